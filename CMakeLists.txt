@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(geokos VERSION 0.1.0 DESCRIPTION "The hot loops of Earth science, written once in Kokkos" LANGUAGES C CXX)
+
+option(GEOKOS_BUILD_COMMAND "Build io/ and the geokos command" ${PROJECT_IS_TOP_LEVEL})
+option(GEOKOS_BUILD_TESTS "Build the tests; they need the command" ${GEOKOS_BUILD_COMMAND})
+option(GEOKOS_WITH_MPI "Split jobs over MPI ranks" ${PROJECT_IS_TOP_LEVEL})
+option(GEOKOS_WITH_NETCDF "Read and write HDF5 and netCDF files" ${GEOKOS_BUILD_COMMAND})
+option(GEOKOS_PORTABLE "Build programs that run on any x86-64-v3 machine, with few shared libraries" OFF)
+option(GEOKOS_SANITIZE "Use AddressSanitizer, UBSan and Kokkos's bounds checks" OFF)
+option(GEOKOS_WARNINGS_ARE_ERRORS "Fail on compiler warnings" OFF)
+set(GEOKOS_CPU native CACHE STRING "The value of -march for the kernels; empty to leave it to the compiler's flags")
+set(GEOKOS_CUDA_ARCH "" CACHE STRING "Require a Kokkos with CUDA; picks the set-up's build for this compute capability")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)  # for this directory alone; nvcc has no gnu++20
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(core)
+add_subdirectory(schemes/zm)
+if(GEOKOS_BUILD_COMMAND)
+  add_subdirectory(io)
+  add_subdirectory(app)
+endif()
+if(GEOKOS_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/geokos)
+configure_package_config_file(cmake/geokosConfig.cmake.in geokosConfig.cmake INSTALL_DESTINATION ${package_dir})
+write_basic_package_version_file(geokosConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT geokosTargets NAMESPACE geokos:: DESTINATION ${package_dir})
+install(FILES ${PROJECT_BINARY_DIR}/geokosConfig.cmake ${PROJECT_BINARY_DIR}/geokosConfigVersion.cmake
+  DESTINATION ${package_dir})
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})

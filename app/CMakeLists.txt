@@ -1,0 +1,50 @@
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+# Its CMake target is a shared library on Debian; one file uses it, so the headers do.
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
+
+configure_file(version.hpp.in generated/version.hpp @ONLY)
+
+# `geokos init SCHEME` prints configs/SCHEME.toml.
+foreach(scheme zm)
+  set(config ${PROJECT_SOURCE_DIR}/configs/${scheme}.toml)
+  file(READ ${config} example)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${config})
+  configure_file(example.hpp.in generated/${scheme}_example.hpp @ONLY)
+endforeach()
+
+# In the CUDA build nvcc compiles all that links Kokkos, so the engines are a library of their own.
+add_library(geokos_engines STATIC zm/engine.cpp zm/batch_layout.cpp)
+target_link_libraries(geokos_engines PUBLIC geokos::base PRIVATE geokos::zm)
+
+# Inputs and built-in cases, which the kernel tests use too.
+add_library(geokos_inputs STATIC
+  zm/columns.cpp zm/dataset_columns.cpp zm/global_columns.cpp zm/model_column.cpp zm/sounding_columns.cpp)
+target_link_libraries(geokos_inputs PUBLIC geokos_engines geokos::io)
+
+add_executable(geokos_command
+  batch_size.cpp check_command.cpp comparison.cpp config.cpp cuda_build.cpp json_reports.cpp machine.cpp main.cpp
+  options.cpp run_command.cpp schemes.cpp settings.cpp small_commands.cpp terminal.cpp text_reports.cpp
+  zm/bench.cpp zm/driver.cpp zm/keys.cpp zm/results.cpp zm/summary.cpp)
+target_include_directories(geokos_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(geokos_command SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
+target_link_libraries(geokos_command PRIVATE geokos_inputs CLI11::CLI11 nlohmann_json::nlohmann_json
+  $<IF:$<BOOL:${GEOKOS_PORTABLE}>,fmt::fmt-header-only,fmt::fmt> OpenMP::OpenMP_CXX)
+# These are not hot, and their libraries' templates take long to optimise.
+set_source_files_properties(config.cpp json_reports.cpp options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+foreach(target geokos_engines geokos_inputs geokos_command)
+  target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/schemes/zm/include)
+  geokos_set_options(${target})
+endforeach()
+
+if("CUDA" IN_LIST Kokkos_DEVICES)
+  set(command_name geokos-cuda)
+else()
+  set(command_name geokos)
+endif()
+set_target_properties(geokos_command PROPERTIES OUTPUT_NAME ${command_name})
+geokos_finish_program(geokos_command)
+install(TARGETS geokos_command)

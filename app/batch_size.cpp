@@ -1,0 +1,52 @@
+#include "batch_size.hpp"
+
+#include "geokos/core/error.hpp"
+#include "machine.hpp"
+
+namespace geokos::app {
+
+std::size_t choose_batch_size(const Execution& execution, std::size_t items,
+                              const std::function<BatchBytes(std::size_t)>& bytes_for) {
+  const bool on_gpu = execution.backend == Backend::cuda;
+  const BatchPlan plan = plan_batches(execution, {}, 1);
+  const auto in_flight = [&](std::size_t batch) {
+    return std::min<std::size_t>(plan.streams, (items + batch - 1) / batch);
+  };
+  const auto kernel_bytes = [&](std::size_t batch) {
+    const BatchBytes bytes = bytes_for(batch);
+    return static_cast<double>(in_flight(batch) * (bytes.buffers + bytes.workspace));
+  };
+  const auto host_bytes = [&](std::size_t batch) {
+    return (plan.staged ? static_cast<double>(in_flight(batch) * bytes_for(batch).buffers) : 0) +
+           (on_gpu ? 0 : kernel_bytes(batch));
+  };
+
+  // A GPU needs a thread for each of its lanes; CPU threads need enough blocks to share out, and like them in cache.
+  const std::size_t preferred = on_gpu ? 65'536 : std::size_t{1024} * execution.threads;
+  std::size_t batch = std::max<std::size_t>(std::min(execution.batch > 0 ? execution.batch : preferred, items), 1);
+  const double host_budget =
+      std::min(0.5 * static_cast<double>(available_memory_bytes()) / execution.ranks_on_node, on_gpu ? 4e9 : 5e8);
+  const double device_free = on_gpu ? static_cast<double>(free_device_bytes()) : HUGE_VAL;
+  while (execution.batch == 0 && batch > 1 &&
+         (host_bytes(batch) > host_budget || kernel_bytes(batch) > 0.5 * device_free))
+    batch /= 2;
+
+  const std::string what = concat("a batch of ", batch, " (architecture.batch)");
+  require_memory(host_bytes(batch), what);
+  if (kernel_bytes(batch) > device_free) {
+    fail_machine(what, " needs ", format_bytes(kernel_bytes(batch)), " on the GPU, but ", format_bytes(device_free),
+                 " is free");
+  }
+  return batch;
+}
+
+BatchPlan plan_batches(const Execution& execution, ItemRange items, std::size_t batch_items) {
+  BatchPlan plan;
+  plan.items = items;
+  plan.batch_items = batch_items;
+  plan.staged = execution.shape == LaunchShape::gpu;
+  plan.streams = plan.staged ? execution.streams : 1;
+  return plan;
+}
+
+}  // namespace geokos::app

@@ -1,0 +1,94 @@
+// The CPU-versus-GPU regression test.
+
+#include <algorithm>
+
+#include "command.hpp"
+#include "cuda_build.hpp"
+#include "geokos/core/error.hpp"
+#include "geokos/io/netcdf.hpp"
+#include "machine.hpp"
+#include "settings.hpp"
+#include "terminal.hpp"
+
+namespace geokos::app {
+namespace {
+
+std::vector<Execution> executions_for(const std::vector<Backend>& backends, Architecture architecture) {
+  std::vector<Execution> executions;
+  for (const Backend backend : backends) {
+    for (const LaunchShape shape : {LaunchShape::cpu, LaunchShape::gpu}) {
+      architecture.shape = shape;
+      if (backend != Backend::cuda || shape == LaunchShape::gpu)
+        executions.push_back(architecture.execution(backend, Ranks()));
+    }
+  }
+  return executions;
+}
+
+/// All of the reference, unless the configuration names the results. Notes the results that it lacks.
+std::vector<std::string> fields_to_hold_to(const io::Source& reference, Job& job, CheckRecord& record) {
+  if (!job.named_results().empty()) return job.named_results();
+  std::vector<std::string> fields = variable_names(reference.header());
+  job.add_results(fields);
+  for (const io::Variable& result : job.results().variables) {
+    if (reference.header().find(result.name) == nullptr) record.not_in_reference.push_back(result.name);
+  }
+  return fields;
+}
+
+ExitCode check(const Options& options, Settings& settings, const std::vector<Backend>& backends, CheckRecord record) {
+  const std::vector<Execution> executions = executions_for(backends, settings.architecture);
+  const auto reference = settings.check_reference.empty() ? nullptr : io::open_netcdf(settings.check_reference);
+  if (executions.size() == 1 && !reference)
+    fail("one run has nothing to be compared with; name another back end, or a reference");
+  const std::unique_ptr<Job> job = settings.open_job();
+  const auto reference_fields = reference ? fields_to_hold_to(*reference, *job, record) : std::vector<std::string>{};
+
+  double values = 0;
+  for (const io::Variable& result : job->results().variables)
+    values += static_cast<double>(io::element_count(result.shape()));
+  require_memory(2 * sizeof(double) * values, "holding the results of two runs");
+
+  const Runtime runtime(settings.architecture.host_threads(Ranks()));
+  std::optional<io::MemoryDataset> first;
+  for (const Execution& execution : executions) {
+    io::MemoryDataset results(describe(execution), job->results());
+    job->run(execution, Ranks(), &results);
+    record.runs.push_back(results.origin());
+    if (first)
+      record.comparisons.push_back(
+          compare(results, *first, variable_names(results.header()), settings.check_tolerance));
+    // A run with the first one's bits would only repeat its comparison with the reference.
+    if (reference && (!first || !record.comparisons.back().is_exact())) {
+      record.comparisons.push_back(compare(results, *reference, reference_fields, settings.check_tolerance));
+    }
+    if (first) continue;
+    for (const std::string& warning : job->report(Ranks()).warnings) warn(warning);
+    first.emplace(std::move(results));
+  }
+  print(record, options.json);
+  return record.passed() ? ExitCode::done : ExitCode::different;
+}
+
+}  // namespace
+
+bool CheckRecord::passed() const { return std::ranges::all_of(comparisons, &Comparison::passed); }
+
+Command plan_check(const Options& options) {
+  const auto settings = std::make_shared<Settings>(options);
+  std::vector<Backend> backends = settings->check_backends;
+  std::ranges::for_each(backends, require_available);
+  CheckRecord record;
+  if (backends.empty()) {
+    for (const Backend backend : all_backends) {
+      const Availability state = availability(backend);
+      if (state.available) backends.push_back(backend);
+      if (!state.available) record.not_run.emplace_back(name(backend), state.detail);
+    }
+  }
+  if (backends.empty()) require_available(Backend::serial);
+  return {.execute = [=](const Ranks&) { return check(options, *settings, backends, record); },
+          .needs_cuda = std::ranges::find(backends, Backend::cuda) != backends.end()};
+}
+
+}  // namespace geokos::app

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <iostream>
+
+#include "geokos/core/ranks.hpp"
+#include "options.hpp"
+#include "reports.hpp"
+
+namespace geokos::app {
+
+enum class ExitCode : std::uint8_t {
+  done = 0,
+  different = 1,
+  bad_input = 2,
+  some_items_failed = 3,
+  machine = 4,
+  interrupted = 130
+};
+
+/// A command whose configuration has been checked. Neither MPI nor Kokkos has started, so the CUDA build can take over.
+struct Command {
+  std::function<ExitCode(const Ranks&)> execute;
+  bool needs_cuda = false;
+  bool uses_all_ranks = false;  ///< otherwise the first rank alone executes it
+};
+
+Command plan_run(const Options& options);
+Command plan_check(const Options& options);
+Command plan_compare(const Options& options);
+Command plan_bench(const Options& options);
+Command plan_info(const Options& options);
+
+void print(const auto& record, bool json) { std::cout << (json ? as_json(record) : as_text(record)); }
+
+}  // namespace geokos::app

@@ -1,0 +1,105 @@
+#include <nlohmann/json.hpp>
+
+#include "reports.hpp"
+
+namespace geokos::app {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Names from a user's file may not be valid UTF-8. Numbers that are not finite become null.
+std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+Json to_json(const Execution& execution) {
+  return {{"backend", name(execution.backend)}, {"launch", name(execution.shape)}, {"threads", execution.threads}};
+}
+
+Json to_json(const FieldComparison& field) {
+  Json json{{"name", field.name}, {"passed", field.passed()}};
+  if (!field.problem.empty()) {
+    json["problem"] = field.problem;
+    return json;
+  }
+  json.update({{"values", field.values},
+               {"outside", field.outside},
+               {"nan_pairs", field.nan_pairs},
+               {"max_abs", field.largest_absolute},
+               {"max_rel", field.largest_relative},
+               {"rms", field.rms}});
+  if (!field.worst_index.empty())
+    json["worst"] = {{"index", field.worst_index}, {"a", field.worst_a}, {"b", field.worst_b}};
+  return json;
+}
+
+Json to_json(const Comparison& comparison) {
+  Json json{{"a", comparison.a},
+            {"b", comparison.b},
+            {"passed", comparison.passed()},
+            {"bitwise", comparison.tolerance.bitwise},
+            {"rtol", comparison.tolerance.relative},
+            {"atol", comparison.tolerance.absolute},
+            {"flipped_items", comparison.flipped_items},
+            {"fields", Json::array()}};
+  for (const FieldComparison& field : comparison.fields) json["fields"].push_back(to_json(field));
+  return json;
+}
+
+Json to_object(const InfoRecord& pairs) {
+  Json json = Json::object();
+  for (const auto& [key, value] : pairs) json[key] = value;
+  return json;
+}
+
+}  // namespace
+
+std::string as_json(const RunRecord& run) {
+  Json json{{"scheme", run.scheme}};
+  json.update(to_json(run.execution));
+  json.update({{"ranks", run.ranks},
+               {"precision", "double"},
+               {"items", run.report.items},
+               {"failed_items", run.report.failed_items},
+               {"compute_seconds", run.timings.compute},
+               {"read_seconds", run.timings.read},
+               {"write_seconds", run.timings.write},
+               {"transfer_seconds", run.timings.transfer},
+               {"peak_memory_bytes", run.peak_memory_bytes},
+               {"output", run.output.empty() ? Json() : Json(run.output.string())},
+               {"warnings", run.report.warnings}});
+  for (const Finding& finding : run.report.findings) json["summary"][finding.key] = finding.value;
+  return dump(json);
+}
+
+std::string as_json(const Comparison& comparison) { return dump(to_json(comparison)); }
+
+std::string as_json(const CheckRecord& check) {
+  Json json{{"passed", check.passed()},
+            {"runs", check.runs},
+            {"not_run", to_object(check.not_run)},
+            {"not_in_reference", check.not_in_reference},
+            {"comparisons", Json::array()}};
+  for (const Comparison& comparison : check.comparisons) json["comparisons"].push_back(to_json(comparison));
+  return dump(json);
+}
+
+std::string as_json(const BenchRecord& bench) {
+  Json json = to_json(bench.execution);
+  json["hardware"] = bench.hardware;
+  for (const auto& [scheme, result] : bench.results) {
+    for (const BenchRow& row : result.rows) {
+      const auto items = static_cast<double>(row.items);
+      json["results"].push_back({{"scheme", scheme->name},
+                                 {"name", row.name},
+                                 {"input", result.description},
+                                 {"items", row.items},
+                                 {"seconds", row.seconds},
+                                 {"items_per_second", items / row.seconds},
+                                 {"scalar_items_per_second", items / row.baseline_seconds}});
+    }
+  }
+  return dump(json);
+}
+
+std::string as_json(const InfoRecord& info) { return dump(to_object(info)); }
+
+}  // namespace geokos::app

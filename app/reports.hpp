@@ -1,0 +1,48 @@
+#pragma once
+// What the commands print: text for people, or one JSON object.
+
+#include "comparison.hpp"
+#include "scheme.hpp"
+
+namespace geokos::app {
+
+struct RunRecord {
+  std::string scheme, item_name;
+  Execution execution;
+  int ranks;
+  Report report;
+  Timings timings;
+  std::size_t peak_memory_bytes;
+  std::filesystem::path output;
+};
+
+struct CheckRecord {
+  std::vector<std::string> runs;
+  std::vector<std::pair<std::string, std::string>> not_run;  ///< back ends, and why
+  std::vector<std::string> not_in_reference;
+  std::vector<Comparison> comparisons;
+
+  [[nodiscard]] bool passed() const;
+};
+
+struct BenchRecord {
+  Execution execution;
+  std::string hardware;
+  std::vector<std::pair<const Scheme*, BenchResult>> results;
+};
+
+using InfoRecord = std::vector<std::pair<std::string, std::string>>;
+
+std::string as_text(const RunRecord& run);
+std::string as_text(const Comparison& comparison);
+std::string as_text(const CheckRecord& check);
+std::string as_text(const BenchRecord& bench);
+std::string as_text(const InfoRecord& info);
+
+std::string as_json(const RunRecord& run);
+std::string as_json(const Comparison& comparison);
+std::string as_json(const CheckRecord& check);
+std::string as_json(const BenchRecord& bench);
+std::string as_json(const InfoRecord& info);
+
+}  // namespace geokos::app

@@ -1,0 +1,110 @@
+#include "command.hpp"
+#include "geokos/core/error.hpp"
+#include "geokos/io/netcdf.hpp"
+#include "machine.hpp"
+#include "settings.hpp"
+#include "terminal.hpp"
+#include "version.hpp"
+
+namespace geokos::app {
+namespace {
+
+void refuse_to_overwrite(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs) {
+  for (const auto& input : inputs) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(output, input, missing))
+      fail("output.file is ", output.string(), ", which is also an input; expected another path");
+  }
+}
+
+/// The job's results, with all that is needed to make them again. There is no date, so that equal runs give equal
+/// files.
+io::Header describe_results(const Job& job, Settings& settings, const Execution& execution, const Ranks& ranks) {
+  Config& config = settings.config;
+  config.resolve("architecture.backend", std::string(name(execution.backend)));
+  config.resolve("architecture.launch", std::string(name(execution.shape)));
+  config.resolve("architecture.threads", execution.threads);
+  config.resolve("architecture.batch", static_cast<std::int64_t>(execution.batch));
+  config.resolve("architecture.streams", execution.streams);
+  config.resolve("output.file", settings.output.string());
+  io::Header header = job.results();
+  header.attributes["Conventions"] = "CF-1.8";
+  header.attributes["source"] = concat("geokos ", version);
+  header.attributes["geokos_version"] = std::string(version);
+  header.attributes["geokos_format_version"] = std::vector<double>{result_format_version};
+  header.attributes["geokos_scheme"] = settings.scheme.name;
+  header.attributes["geokos_configuration"] = ranks.broadcast(config.resolved(), 0);  // ranks may differ in threads
+  return header;
+}
+
+/// All runs but the last discard their results.
+Timings run_repeatedly(Job& job, const Execution& execution, const Ranks& ranks, io::Sink* sink, int repeats) {
+  double best = HUGE_VAL;
+  for (int i = 1; i < repeats; ++i) best = std::min(best, job.run(execution, ranks, nullptr).compute);
+  Timings timings = job.run(execution, ranks, sink);
+  timings.compute = std::min(best, timings.compute);
+  return timings;
+}
+
+ExitCode run(const Options& options, Settings& settings, Backend backend, const Ranks& ranks) {
+  if (options.quiet || !ranks.is_first()) Progress::silence();
+  Execution execution;
+  std::unique_ptr<Job> job;
+  std::optional<Runtime> runtime;
+  double opening = 0;
+  ranks.together([&] {
+    execution = settings.architecture.execution(backend, ranks);
+    {
+      const Stopwatch watch(opening);
+      job = settings.open_job();
+    }
+    refuse_to_overwrite(settings.output, job->input_files());
+    refuse_to_overwrite(settings.output, {options.config});
+    runtime.emplace(execution.threads, ranks.rank_on_node());
+  });
+
+  Timings timings;
+  double running = 0;
+  double running_and_writing = 0;
+  const auto work = [&](io::Sink* sink) {
+    const Stopwatch watch(running);
+    timings = run_repeatedly(*job, execution, ranks, sink, options.repeat.value_or(1));
+  };
+  if (settings.output.empty()) {
+    ranks.together([&] { work(nullptr); });
+  } else {
+    const Stopwatch watch(running_and_writing);
+    io::write_netcdf(settings.output, describe_results(*job, settings, execution, ranks), ranks,
+                     [&](io::Sink& sink) { work(&sink); });
+  }
+
+  // The slowest rank's times. Creating and closing the file is the least of what any rank spent outside its work.
+  const double file_overhead = std::max(-ranks.max(running - running_and_writing), 0.0);
+  const RunRecord record{
+      .scheme = settings.scheme.name,
+      .item_name = settings.scheme.item_name,
+      .execution = execution,
+      .ranks = ranks.size(),
+      .report = job->report(ranks),
+      .timings = {ranks.max(timings.compute), ranks.max(opening + timings.read),
+                  ranks.max(timings.write) + file_overhead, ranks.max(timings.transfer)},
+      .peak_memory_bytes = static_cast<std::size_t>(ranks.max(static_cast<double>(peak_memory_bytes()))),
+      .output = settings.output};
+  if (ranks.is_first()) {
+    for (const std::string& warning : record.report.warnings) warn(warning);
+    if (options.json || !options.quiet) print(record, options.json);
+  }
+  return record.report.failed_items > 0 ? ExitCode::some_items_failed : ExitCode::done;
+}
+
+}  // namespace
+
+Command plan_run(const Options& options) {
+  const auto settings = std::make_shared<Settings>(options);
+  const Backend backend = settings->architecture.choose_backend();
+  return {.execute = [=](const Ranks& ranks) { return run(options, *settings, backend, ranks); },
+          .needs_cuda = backend == Backend::cuda,
+          .uses_all_ranks = true};
+}
+
+}  // namespace geokos::app

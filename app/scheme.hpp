@@ -1,0 +1,94 @@
+#pragma once
+// What a scheme's driver gives the commands. To add a scheme, write a driver and list it in schemes.cpp.
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "config.hpp"
+#include "geokos/core/backend.hpp"
+#include "geokos/core/ranks.hpp"
+#include "geokos/io/dataset.hpp"
+
+namespace geokos::app {
+
+/// Where and how one run goes.
+struct Execution {
+  Backend backend = Backend::serial;
+  LaunchShape shape = LaunchShape::cpu;
+  int threads = 1;
+  std::size_t batch = 0;  ///< 0: chosen from the memory at hand
+  int streams = 1;
+  int ranks_on_node = 1;  ///< they share its memory
+};
+
+struct Timings {
+  double compute = 0, read = 0, write = 0, transfer = 0;  ///< [s]
+};
+
+/// A figure of the science in a run.
+struct Finding {
+  std::string key;
+  double value;
+};
+
+struct Report {
+  std::size_t items = 0;
+  std::size_t failed_items = 0;
+  std::string summary;  ///< a few lines for people
+  std::vector<Finding> findings;
+  std::vector<std::string> warnings;
+};
+
+/// A configured scheme with its input open.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  [[nodiscard]] virtual std::vector<std::filesystem::path> input_files() const = 0;
+  /// The results that `run` writes, with the input's coordinates.
+  [[nodiscard]] virtual const io::Header& results() const = 0;
+  /// The results that the configuration lists by name; empty for the default ones, or all.
+  [[nodiscard]] virtual std::vector<std::string> named_results() const = 0;
+  /// Also produces those of the named results that it can.
+  virtual void add_results(const std::vector<std::string>& names) = 0;
+
+  /// Works through this rank's share without communicating, and writes it to `sink` if there is one.
+  virtual Timings run(const Execution& execution, const Ranks& ranks, io::Sink* sink) = 0;
+  /// Collective: the last run, over all ranks.
+  [[nodiscard]] virtual Report report(const Ranks& ranks) const = 0;
+};
+
+struct BenchOptions {
+  Execution execution;
+  std::filesystem::path input;  ///< empty for the built-in case
+  std::size_t items = 0;        ///< 0 for the scheme's own size
+  int repeats = 5;
+};
+
+struct BenchRow {
+  std::string name;
+  std::size_t items;
+  double seconds;           ///< in the launch shape that the back end chooses
+  double baseline_seconds;  ///< in the scalar shape on the same back end; NaN where that is the chosen one
+};
+
+struct BenchResult {
+  std::string description;
+  std::vector<BenchRow> rows;
+};
+
+struct Scheme {
+  std::string name;
+  std::string item_name;  ///< what it counts: "columns"
+  std::string_view example_configuration;
+  /// Reads all of the scheme's keys, so that unknown ones can be reported first. Its result then opens the input.
+  std::function<std::unique_ptr<Job>()> (*configure)(Config& config);
+  BenchResult (*bench)(const BenchOptions& options);
+};
+
+const std::vector<Scheme>& all_schemes();
+std::vector<std::string> scheme_names();
+const Scheme& find_scheme(const std::string& name);
+
+}  // namespace geokos::app

@@ -1,0 +1,127 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "geokos/core/error.hpp"
+#include "reports.hpp"
+#include "settings.hpp"
+#include "terminal.hpp"
+
+namespace geokos::app {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+std::string count_of(std::size_t count) { return format_count(static_cast<double>(count)); }
+
+std::string rule_of(const Tolerance& tolerance) {
+  return tolerance.bitwise ? "bit for bit"
+                           : fmt::format("within atol {:g} + rtol {:g}", tolerance.absolute, tolerance.relative);
+}
+
+std::string field_table(const std::vector<FieldComparison>& fields) {
+  Rows rows{{"field", "values", "outside", "max abs", "max rel", "rms", "worst point"}};
+  for (const FieldComparison& field : fields) {
+    if (!field.problem.empty()) {
+      rows.push_back({field.name, "-", "-", "-", "-", "-", field.problem});
+      continue;
+    }
+    std::string worst;
+    if (!field.worst_index.empty())
+      worst = fmt::format("{}: {} and {}  ", io::format_shape(field.worst_index), field.worst_a, field.worst_b);
+    if (field.nan_pairs > 0) worst += fmt::format("({} NaN in both)", count_of(field.nan_pairs));
+    rows.push_back({field.name, count_of(field.values), count_of(field.outside),
+                    fmt::format("{:.3g}", field.largest_absolute), fmt::format("{:.3g}", field.largest_relative),
+                    fmt::format("{:.3g}", field.rms), worst});
+  }
+  return format_table(rows, "<>>>>><");
+}
+
+std::string flipped_line(const std::vector<std::size_t>& items) {
+  if (items.empty()) return "";
+  std::string list;
+  for (std::size_t i = 0; i < std::min<std::size_t>(items.size(), 10); ++i)
+    list += concat(i == 0 ? "" : ", ", items[i]);
+  return fmt::format("  triggered on one side only, and left out of the table: {} ({}{})\n", count_of(items.size()),
+                     list, items.size() > 10 ? ", ..." : "");
+}
+
+std::string verdict(const Comparison& comparison) {
+  const auto differing =
+      std::ranges::count_if(comparison.fields, [](const FieldComparison& field) { return !field.passed(); });
+  if (comparison.passed()) {
+    return fmt::format("{}: {} fields agree {}", comparison.tolerance.bitwise ? "IDENTICAL" : "AGREE",
+                       comparison.fields.size(), rule_of(comparison.tolerance));
+  }
+  if (differing == 0 && comparison.flipped_items.empty()) return "DIFFERENT: there were no values to compare";
+  return fmt::format(
+      "DIFFERENT: {} of {} fields do not agree {}{}", differing, comparison.fields.size(),
+      rule_of(comparison.tolerance),
+      comparison.flipped_items.empty() ? "" : fmt::format("; flipped triggers: {}", comparison.flipped_items.size()));
+}
+
+}  // namespace
+
+std::string as_text(const RunRecord& run) {
+  const Timings& time = run.timings;
+  std::string text = run.report.summary;
+  text += fmt::format("{}{}: computed in {}", describe(run.execution),
+                      run.ranks > 1 ? concat(", ", run.ranks, " ranks") : "", format_seconds(time.compute));
+  if (time.compute > 0)
+    text += fmt::format(" ({} {} a second)", format_count(static_cast<double>(run.report.items) / time.compute),
+                        run.item_name);
+  text += fmt::format("; input {}, output {}", format_seconds(time.read), format_seconds(time.write));
+  if (time.transfer > 0) text += ", copies " + format_seconds(time.transfer);
+  return text + (run.output.empty() ? "\nno file written; set output.file for one\n"
+                                    : "\nwrote " + run.output.string() + "\n");
+}
+
+std::string as_text(const Comparison& comparison) {
+  return fmt::format("{} against {}\n{}{}{}\n", comparison.a, comparison.b, field_table(comparison.fields),
+                     flipped_line(comparison.flipped_items), verdict(comparison));
+}
+
+std::string as_text(const CheckRecord& check) {
+  std::string text;
+  for (const Comparison& comparison : check.comparisons) {
+    // Tables of zeros are all alike, so only the first is shown.
+    const bool repeats_the_first =
+        &comparison != check.comparisons.data() && comparison.is_exact() && check.comparisons[0].is_exact();
+    text += repeats_the_first ? fmt::format("{} against {}\n{}\n", comparison.a, comparison.b, verdict(comparison))
+                              : as_text(comparison);
+    text += "\n";
+  }
+  for (const std::string& name : check.not_in_reference) text += fmt::format("not in the reference: {}\n", name);
+  for (const auto& [backend, reason] : check.not_run) text += fmt::format("not run: {}: {}\n", backend, reason);
+  const auto failed =
+      std::ranges::count_if(check.comparisons, [](const Comparison& comparison) { return !comparison.passed(); });
+  if (failed > 0)
+    return text + fmt::format("FAILED: {} of {} comparisons found differences\n", failed, check.comparisons.size());
+  return text +
+         fmt::format("PASSED: {} runs agree {}\n", check.runs.size(), rule_of(check.comparisons.front().tolerance));
+}
+
+std::string as_text(const BenchRecord& bench) {
+  std::string text = fmt::format("{} on {}\n", describe(bench.execution), bench.hardware);
+  for (const auto& [scheme, result] : bench.results) {
+    Rows rows{{"", scheme->item_name + "/s", "ns each", "scalar shape, " + scheme->item_name + "/s", "gain"}};
+    for (const BenchRow& row : result.rows) {
+      const auto items = static_cast<double>(row.items);
+      const bool has_baseline = !std::isnan(row.baseline_seconds);
+      rows.push_back({row.name, format_count(items / row.seconds), fmt::format("{:.1f}", 1e9 * row.seconds / items),
+                      has_baseline ? format_count(items / row.baseline_seconds) : "-",
+                      has_baseline ? fmt::format("{:.1f}x", row.baseline_seconds / row.seconds) : "-"});
+    }
+    text += fmt::format("{}: {}\n{}", scheme->name, result.description, format_table(rows, "<>>>>"));
+  }
+  return text;
+}
+
+std::string as_text(const InfoRecord& info) {
+  std::string text;
+  for (const auto& [key, value] : info) text += fmt::format("{:<10} {}\n", key, value);
+  return text;
+}
+
+}  // namespace geokos::app

@@ -1,0 +1,117 @@
+#include "driver.hpp"
+
+#include <algorithm>
+
+#include "batch_size.hpp"
+#include "bench.hpp"
+#include "geokos/core/error.hpp"
+#include "keys.hpp"
+#include "machine.hpp"
+#include "results.hpp"
+#include "terminal.hpp"
+#include "zm_example.hpp"
+
+namespace geokos::app {
+namespace {
+
+class ZmJob final : public Job {
+ public:
+  ZmJob(const ZmSettings& settings, Config& config)
+      : settings_(settings),
+        input_(settings.open_input(config)),
+        params_(settings.params_for(input_, config)),
+        processes_(settings.processes_for(input_, config)),
+        result_names_(settings.results_for(processes_, config)),
+        results_(describe_zm_results(input_, result_names_)) {
+    if (input_.fields.contains("eastward_wind") != input_.fields.contains("northward_wind")) {
+      input_.warnings.push_back(input_.origin + ": it has only one wind component, so no momentum is transported");
+    }
+  }
+
+  [[nodiscard]] std::vector<std::filesystem::path> input_files() const override { return settings_.files; }
+  [[nodiscard]] const io::Header& results() const override { return results_; }
+
+  [[nodiscard]] std::vector<std::string> named_results() const override {
+    return settings_.fields == Config::Names{"all"} ? Config::Names{} : settings_.fields.value_or(Config::Names{});
+  }
+
+  void add_results(const std::vector<std::string>& names) override {
+    for (const FieldUse& use : zm_fields()) {
+      if (processes_.contains(use.process) && std::ranges::count(names, use.key()) > 0) result_names_.insert(use.key());
+    }
+    results_ = describe_zm_results(input_, result_names_);
+  }
+
+  Timings run(const Execution& execution, const Ranks& ranks, io::Sink* sink) override {
+    const Launch launch{execution.shape, execution.threads};
+    const ItemRange share = ranks.share(input_.grid.columns);
+    const std::size_t batch = choose_batch_size(execution, share.count, [&](std::size_t columns) {
+      const BatchLayout layout = layout_for(columns);
+      return BatchBytes{layout.input_bytes + layout.output_bytes,
+                        zm_workspace_bytes(execution.backend, launch, layout.grid)};
+    });
+    const BatchLayout layout = layout_for(batch);
+
+    Timings timings;
+    Progress progress(share.count);
+    summary_ = {};
+    BatchPlan plan = plan_batches(execution, share, batch);
+    plan.input_bytes = layout.input_bytes;
+    plan.output_bytes = layout.output_bytes;
+    plan.fill = [&](ItemRange columns, std::byte* input) {
+      stop_if_interrupted();
+      const Stopwatch watch(timings.read);
+      input_.fill(layout, columns, input);
+    };
+    plan.drain = [&](ItemRange columns, const std::byte* output) {
+      const Stopwatch watch(timings.write);
+      const BatchResults results{layout, columns, output};
+      const auto statuses = results.statuses();
+      summary_.add(input_, results, statuses);
+      if (sink != nullptr) write_zm_results(*sink, results_, input_, results, statuses);
+      progress.advance(columns.count);
+    };
+    const BatchTimes times = run_zm_batches(execution.backend, launch, params_, layout, plan);
+    timings.compute = times.compute_seconds;
+    timings.transfer = times.transfer_seconds;
+    for (const io::Variable& coordinate : input_.coordinates.header().variables) {
+      if (sink != nullptr && ranks.is_first()) sink->write_all(coordinate, input_.coordinates.read_all(coordinate));
+    }
+    return timings;
+  }
+
+  [[nodiscard]] Report report(const Ranks& ranks) const override {
+    std::string names;
+    for (const Process process : processes_)
+      names += concat(names.empty() ? "" : ", ", process_names.at(static_cast<std::size_t>(process)));
+    return summary_.report(
+        input_, ranks,
+        concat("zm (", settings_.preset, "; ", names, ") on ", input_.origin, ", ", input_.grid.levels, " levels"));
+  }
+
+ private:
+  [[nodiscard]] BatchLayout layout_for(std::size_t columns) const {
+    std::set<std::string> optional_fields = ZmSummary::needed_fields();
+    optional_fields.insert(result_names_.begin(), result_names_.end());
+    optional_fields.insert(input_.fields.begin(), input_.fields.end());
+    return {{columns, input_.grid.levels, input_.grid.tracers}, processes_, optional_fields};
+  }
+
+  ZmSettings settings_;
+  Columns input_;
+  zm::Params params_;
+  std::set<Process> processes_;
+  std::set<std::string> result_names_;
+  io::Header results_;
+  ZmSummary summary_;
+};
+
+std::function<std::unique_ptr<Job>()> configure(Config& config) {
+  return [settings = ZmSettings(config), &config] { return std::make_unique<ZmJob>(settings, config); };
+}
+
+}  // namespace
+
+Scheme zm_scheme() { return {"zm", "columns", zm_example, configure, bench_zm}; }
+
+}  // namespace geokos::app

@@ -1,0 +1,199 @@
+#include "keys.hpp"
+
+#include <algorithm>
+
+#include "geokos/core/error.hpp"
+#include "geokos/io/files.hpp"
+#include "geokos/io/netcdf.hpp"
+
+namespace geokos::app {
+namespace {
+
+const std::set<std::string> main_results{"cape",
+                                         "triggered",
+                                         "launch_level",
+                                         "cloud_top_level",
+                                         "cloud_base_mass_flux",
+                                         "updraft_mass_flux",
+                                         "downdraft_mass_flux",
+                                         "convective_heating",
+                                         "convective_moistening",
+                                         "condensate_detrainment",
+                                         "column_condensate_detrainment",
+                                         "convective_precipitation",
+                                         "evaporation_heating",
+                                         "evaporation_moistening",
+                                         "surface_precipitation",
+                                         "surface_snow",
+                                         "eastward_wind_tendency",
+                                         "northward_wind_tendency",
+                                         "dissipation_heating",
+                                         "tracer_tendency"};
+
+std::string name_of(Process process) { return std::string(process_names.at(static_cast<std::size_t>(process))); }
+
+bool is_result(const FieldUse& use) { return !use.is_input && use.element != Element::status; }
+
+}  // namespace
+
+ZmSettings::ZmSettings(Config& config) {
+  if (config.choice("architecture.precision", {"double", "single"}) == "single") {
+    config.reject("architecture.precision", "is 'single', but zm runs in double precision only; expected 'double'");
+  }
+  config.resolve("architecture.precision", std::string("double"));
+  read_params(config);
+  read_input(config);
+  if (const auto names = config.choices("zm.processes", {process_names.begin(), process_names.end()})) {
+    processes.emplace();
+    for (const std::string& name : *names)
+      processes->insert(static_cast<Process>(std::ranges::find(process_names, name) - process_names.begin()));
+  }
+  Config::Names results{"all", "status"};
+  for (const FieldUse& use : zm_fields()) {
+    if (is_result(use)) results.push_back(use.key());
+  }
+  fields = config.choices("output.fields", results);
+  if (fields && std::ranges::count(*fields, "all") > 0) fields = {"all"};
+}
+
+void ZmSettings::read_params(Config& config) {
+  preset = config.choice("zm.preset", {"cam3", "cam6"}).value_or("cam6");
+  config.resolve("zm.preset", preset);
+  params = preset == "cam3" ? zm::Params::cam3() : zm::Params::cam6();
+  zm::Params::for_each(params, [&]<class Value>(const zm::ParameterInfo& info, Value& value) {
+    const std::string key = concat("zm.", info.name);
+    std::optional<Value> given;
+    if constexpr (std::is_same_v<Value, bool>) {
+      given = config.flag(key);
+    } else if constexpr (std::is_same_v<Value, int>) {
+      given = config.integer(key, static_cast<std::int64_t>(info.lowest), static_cast<std::int64_t>(info.highest));
+    } else {
+      given = config.number(key, info.lowest, info.highest);
+    }
+    value = given.value_or(value);
+    if (given) given_params.emplace(info.name);
+  });
+}
+
+void ZmSettings::read_input(Config& config) {
+  files = config.input_paths("input.file");
+  case_is_given_ = config.choice("input.case", {"global"}).has_value();
+  const auto read_size = [&](const std::string& key, std::size_t& size, std::int64_t lowest, std::int64_t highest) {
+    const auto given = config.integer(key, lowest, highest);
+    if (given) size = static_cast<std::size_t>(*given);
+    return given.has_value();
+  };
+  if (read_size("input.latitudes", generated.latitudes, 0, 100'000)) size_keys_.emplace_back("input.latitudes");
+  if (read_size("input.longitudes", generated.longitudes, 0, 100'000)) size_keys_.emplace_back("input.longitudes");
+  if (read_size("input.tracers", generated.tracers, 0, 10'000)) size_keys_.emplace_back("input.tracers");
+  levels_are_given = read_size("input.levels", generated.levels, 1, 10'000);
+
+  std::set<std::string> inputs{"tracer_is_dry"};
+  for (const FieldUse& use : zm_fields()) {
+    if (use.is_input) inputs.insert(use.key());
+  }
+  for (const std::string& ours : inputs) {
+    if (const auto theirs = config.text("input.variables." + ours)) variable_names[ours] = *theirs;
+  }
+}
+
+Columns open_columns(const std::vector<std::filesystem::path>& files, const VariableNames& names,
+                     std::size_t sounding_levels, const std::set<Process>& processes) {
+  if (files.size() == 1 && io::is_hdf5_or_netcdf(files[0]))
+    return dataset_columns(io::open_netcdf(files[0]), names, processes);
+  return sounding_columns(files, sounding_levels, processes);
+}
+
+Columns ZmSettings::open_input(Config& config) const {
+  if (files.empty() && !case_is_given_)
+    config.reject("input", "names nothing to run on; expected file = \"...\" or case = \"global\"");
+  if (!files.empty() && case_is_given_) config.reject("input.case", "is given beside input.file; expected one of them");
+  const bool is_column_file = !files.empty() && io::is_hdf5_or_netcdf(files[0]);
+  if (!files.empty() && !size_keys_.empty())
+    config.reject(size_keys_[0], "applies only to the built-in case; remove it");
+  if (is_column_file && levels_are_given)
+    config.reject("input.levels", "applies only to soundings and the built-in case; remove it");
+  if (!is_column_file && !variable_names.empty())
+    config.reject("input.variables", "applies only to HDF5 and netCDF files; remove it");
+
+  if (!is_column_file) config.resolve("input.levels", static_cast<int>(generated.levels));
+  if (files.empty()) {
+    config.resolve("input.case", std::string("global"));
+    config.resolve("input.latitudes", static_cast<int>(generated.latitudes));
+    config.resolve("input.longitudes", static_cast<int>(generated.longitudes));
+    config.resolve("input.tracers", static_cast<int>(generated.tracers));
+    return global_columns(generated);
+  }
+  Config::Names paths;
+  for (const auto& file : files) paths.push_back(std::filesystem::absolute(file).lexically_normal().string());
+  config.resolve("input.file", paths);
+  for (const auto& [ours, theirs] : variable_names) config.resolve("input.variables." + ours, theirs);
+  return open_columns(files, variable_names, generated.levels, processes.value_or(all_processes));
+}
+
+zm::Params ZmSettings::params_for(const Columns& columns, Config& config) const {
+  zm::Params complete = params;
+  complete.level_order = columns.order;
+  if (!given_params.contains("time_step")) {
+    if (!columns.time_step)
+      config.reject("zm.time_step", concat("is missing, and ", columns.origin,
+                                           " has no attribute time_step; expected the step in seconds"));
+    complete.time_step = *columns.time_step;
+  }
+  if (!given_params.contains("top_active_level")) {
+    complete.top_active_level = columns.default_top_active_level();
+  } else if (static_cast<std::size_t>(params.top_active_level) >= columns.grid.levels) {
+    config.reject("zm.top_active_level", concat("is ", params.top_active_level, "; expected less than the input's ",
+                                                columns.grid.levels, " levels"));
+  }
+  zm::check(columns.origin, complete, columns.grid.levels);
+  zm::Params::for_each(complete, [&](const zm::ParameterInfo& info, const auto& value) {
+    config.resolve(concat("zm.", info.name), value);
+  });
+  return complete;
+}
+
+std::string missing_input(const Columns& columns, Process process) {
+  for (const FieldUse& use : zm_fields()) {
+    const bool needed = use.is_input && use.process == process && use.info.presence == Presence::required;
+    if (needed && !columns.fields.contains(use.key())) return use.key();
+  }
+  return "";
+}
+
+std::set<Process> ZmSettings::processes_for(const Columns& columns, Config& config) const {
+  std::set<Process> running;
+  Config::Names names;
+  for (const Process process : processes.value_or(all_processes)) {
+    const std::string missing = missing_input(columns, process);
+    if (!missing.empty() && processes)
+      config.reject("zm.processes",
+                    concat("holds '", name_of(process), "', but ", columns.origin, " has no ", missing));
+    if (!missing.empty()) continue;
+    running.insert(process);
+    names.push_back(name_of(process));
+  }
+  config.resolve("zm.processes", names);
+  return running;
+}
+
+std::set<std::string> ZmSettings::results_for(const std::set<Process>& running, Config& config) const {
+  const bool wants_all = fields == Config::Names{"all"};
+  std::set<std::string> results;
+  for (const FieldUse& use : zm_fields()) {
+    if (!is_result(use)) continue;
+    const bool is_named = fields && std::ranges::count(*fields, use.key()) > 0;
+    if (is_named && use.process != Process::convection && !running.contains(use.process)) {
+      config.reject("output.fields", concat("holds '", use.key(), "', but the process '", name_of(use.process),
+                                            "' does not run; see zm.processes and the inputs it needs"));
+    }
+    if (is_named || (running.contains(use.process) && (wants_all || (!fields && main_results.contains(use.key())))))
+      results.insert(use.key());
+  }
+  Config::Names names(results.begin(), results.end());
+  names.emplace_back("status");
+  config.resolve("output.fields", names);
+  return results;
+}
+
+}  // namespace geokos::app

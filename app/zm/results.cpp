@@ -1,0 +1,97 @@
+#include "results.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "geokos/core/error.hpp"
+
+namespace geokos::app {
+namespace {
+
+struct StatusVariable {
+  FieldInfo info;
+  int (*value)(const zm::ColumnStatus&);
+};
+
+constexpr std::array status_variables{
+    StatusVariable{{"status", "1", "0 if the column succeeded, else why it failed", Extent::column},
+                   [](const zm::ColumnStatus& status) { return static_cast<int>(status.fault); }},
+    StatusVariable{{"status_field", "1", "input that holds the column's first bad value", Extent::column},
+                   [](const zm::ColumnStatus& status) { return static_cast<int>(status.input); }},
+    StatusVariable{{"status_level", "1", "level of the column's first bad value, or -1", Extent::column},
+                   [](const zm::ColumnStatus& status) { return status.level; }},
+};
+
+/// CF's `coordinates`: those of the input that lie along the variable's dimensions without being one of them.
+std::string auxiliary_coordinates(const io::Variable& variable, const Columns& input) {
+  const auto spans = [&](const io::Dimension& dimension) {
+    return std::ranges::count(variable.dimensions, dimension.name, &io::Dimension::name) > 0;
+  };
+  std::string names;
+  for (const io::Variable& coordinate : input.coordinates.header().variables) {
+    if (!spans({coordinate.name}) && std::ranges::all_of(coordinate.dimensions, spans))
+      names += concat(names.empty() ? "" : " ", coordinate.name);
+  }
+  return names;
+}
+
+io::Variable variable_for(const FieldInfo& info, Element element, const Columns& input) {
+  io::Variable variable{std::string(info.name),
+                        input.dimensions(info.extent),
+                        {{"units", std::string(info.units)}, {"long_name", std::string(info.long_name)}},
+                        element == Element::real ? io::Storage::float64 : io::Storage::int32};
+  if (const std::string names = auxiliary_coordinates(variable, input); !names.empty())
+    variable.attributes["coordinates"] = names;
+  if (info.name.ends_with("_level"))
+    variable.attributes["comment"] = "an index from 0, in the order of the levels here; -1 for none";
+  return variable;
+}
+
+void set_flags(io::Variable& variable, const auto& entries, const auto& name_of) {
+  std::vector<double> values;
+  std::string meanings;
+  for (const auto& entry : entries) {
+    meanings += concat(values.empty() ? "" : " ", std::invoke(name_of, entry));
+    values.push_back(static_cast<double>(values.size()));
+  }
+  variable.attributes["flag_values"] = values;
+  variable.attributes["flag_meanings"] = meanings;
+}
+
+}  // namespace
+
+io::Header describe_zm_results(const Columns& input, const std::set<std::string>& names) {
+  io::Header header = input.coordinates.header();
+  for (const FieldUse& use : zm_fields()) {
+    if (!use.is_input && names.contains(use.key()))
+      header.variables.push_back(variable_for(use.info, use.element, input));
+  }
+  for (const StatusVariable& status : status_variables) {
+    io::Variable& variable = header.variables.emplace_back(variable_for(status.info, Element::integer, input));
+    if (variable.name == "status") set_flags(variable, zm::fault_names, std::identity());
+    if (variable.name == "status_field") set_flags(variable, zm::valid_ranges, &zm::ValidRange::name);
+  }
+  std::string column_names;
+  for (const std::string& name : input.names) column_names += concat(column_names.empty() ? "" : ",", name);
+  if (!column_names.empty()) header.attributes["column_names"] = column_names;
+  return header;
+}
+
+void write_zm_results(io::Sink& sink, const io::Header& header, const Columns& input, const BatchResults& results,
+                      std::span<const zm::ColumnStatus> statuses) {
+  std::vector<double> widened(results.columns.count);
+  for (const auto& [key, array] : results.layout.arrays) {
+    const io::Variable* variable = array.use.is_input ? nullptr : header.find(key);
+    if (variable == nullptr) continue;
+    const bool is_real = array.use.element == Element::real;
+    if (!is_real) std::copy_n(results.array<int>(key), widened.size(), widened.begin());
+    io::write_items(sink, *variable, input.axes(array.use.info.extent), results.columns,
+                    is_real ? results.array<double>(key) : widened.data(), results.layout.leading);
+  }
+  for (const StatusVariable& status : status_variables) {
+    std::ranges::transform(statuses, widened.begin(), status.value);
+    io::write_items(sink, *header.find(status.info.name), {}, results.columns, widened.data(), widened.size());
+  }
+}
+
+}  // namespace geokos::app

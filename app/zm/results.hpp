@@ -1,0 +1,14 @@
+#pragma once
+// ZM's results as variables of a file.
+
+#include "summary.hpp"
+
+namespace geokos::app {
+
+/// The input's coordinates, the named results, and the status.
+io::Header describe_zm_results(const Columns& input, const std::set<std::string>& names);
+
+void write_zm_results(io::Sink& sink, const io::Header& header, const Columns& input, const BatchResults& results,
+                      std::span<const zm::ColumnStatus> statuses);
+
+}  // namespace geokos::app

@@ -1,0 +1,46 @@
+# Options are set per target; nothing here touches a host project's flags.
+
+if(GEOKOS_PORTABLE)
+  set(cpu_flag -march=x86-64-v3)
+elseif(GEOKOS_CPU AND CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ppc64" AND GEOKOS_CPU STREQUAL native)
+  set(cpu_flag -mcpu=native)
+elseif(GEOKOS_CPU)
+  set(cpu_flag -march=${GEOKOS_CPU})
+endif()
+
+function(geokos_set_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
+    COMPILE_WARNING_AS_ERROR ${GEOKOS_WARNINGS_ARE_ERRORS})
+  # The same bits everywhere: no contraction but explicit fused multiply-adds, and no fast-math from the host's flags.
+  target_compile_options(${target} PRIVATE ${cpu_flag} -fno-fast-math -ffp-contract=off -fno-math-errno
+    -Wall -Wextra -Wno-psabi $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)  # g++ 12 sees overlaps in std::string
+  if("CUDA" IN_LIST Kokkos_DEVICES AND NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    set(through_nvcc $<IN_LIST:KOKKOS_DEPENDENCE,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>>)
+    target_compile_options(${target} PRIVATE $<${through_nvcc}:--fmad=false>)
+  endif()
+  if(GEOKOS_SANITIZE)
+    target_compile_definitions(${target} PRIVATE KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK _GLIBCXX_ASSERTIONS)
+    target_compile_options(${target} PRIVATE -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+  endif()
+endfunction()
+
+# geokos::NAME, the same in the tree and installed. Its public headers are those in ./include.
+function(geokos_add_library name)
+  add_library(geokos_${name} STATIC ${ARGN})
+  add_library(geokos::${name} ALIAS geokos_${name})
+  set_target_properties(geokos_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(geokos_${name} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  geokos_set_options(geokos_${name})
+  install(TARGETS geokos_${name} EXPORT geokosTargets)
+  install(DIRECTORY include/ TYPE INCLUDE)
+endfunction()
+
+function(geokos_finish_program target)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  if(GEOKOS_PORTABLE)
+    target_link_libraries(${target} PRIVATE geokos_cpu_check)
+  endif()
+endfunction()

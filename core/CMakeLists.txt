@@ -1,0 +1,16 @@
+# What configuration and file code need. It includes no Kokkos, so nvcc never sees its users.
+geokos_add_library(base src/backend.cpp src/error.cpp)
+
+geokos_add_library(core src/field.cpp src/runtime.cpp src/stream.cpp src/workspace.cpp)
+target_link_libraries(geokos_core PUBLIC geokos::base Kokkos::kokkos)
+
+geokos_add_library(ranks src/ranks.cpp)
+target_link_libraries(geokos_ranks PUBLIC geokos::base)
+if(GEOKOS_WITH_MPI)
+  target_compile_definitions(geokos_ranks PRIVATE GEOKOS_WITH_MPI)
+  target_link_libraries(geokos_ranks PRIVATE MPI::MPI_CXX)
+endif()
+
+if(GEOKOS_PORTABLE)
+  add_library(geokos_cpu_check OBJECT src/cpu_check.cpp)
+endif()

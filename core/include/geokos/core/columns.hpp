@@ -1,0 +1,156 @@
+#pragma once
+// How the lanes of a pack reach their columns: in the caller's fields, and in scratch.
+// Kernels always count levels from the top; the caller's order is mapped here, without a copy.
+
+#include <cstddef>
+#include <utility>
+
+#include "geokos/core/backend.hpp"
+#include "geokos/core/compat.hpp"
+#include "geokos/core/pack.hpp"
+
+namespace geokos {
+
+/// One scratch value per level. A CPU thread has its levels side by side; GPU threads have their columns side by side.
+template <class T>
+class Profile {
+ public:
+  GEOKOS_INLINE Profile(T* top, int stride, int rows) : top_(top), stride_(stride), rows_(rows) {}
+
+  GEOKOS_INLINE T& operator[](int level) const {
+#ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
+    if (level < 0 || level >= rows_) Kokkos::abort("geokos::Profile: level out of bounds");
+#endif
+    return top_[T::size == 1 ? std::ptrdiff_t{level} * stride_ : level];
+  }
+
+  /// Each lane's value at its own level.
+  [[nodiscard]] GEOKOS_INLINE T at(const T& level) const {
+    T values;
+    for (int lane = 0; lane < T::size; ++lane) values.set(lane, (*this)[static_cast<int>(level[lane])][lane]);
+    return values;
+  }
+
+ private:
+  T* top_;
+  int stride_;
+  [[maybe_unused]] int rows_;
+};
+
+/// How many profiles a struct that holds nothing else has.
+template <template <class> class Profiles>
+inline constexpr int profile_count = sizeof(Profiles<ScalarPack<double>>) / sizeof(Profile<ScalarPack<double>>);
+
+/// The scratch of one pack of columns, from which structs of profiles are taken in turn.
+template <class T>
+class Tile {
+ public:
+  GEOKOS_INLINE Tile(T* first, int stride, int rows) : next_(first), stride_(stride), rows_(rows) {}
+
+  template <template <class> class Profiles>
+  GEOKOS_INLINE Profiles<T> take() {
+    return take<Profiles>(std::make_integer_sequence<int, profile_count<Profiles>>());
+  }
+
+ private:
+  template <template <class> class Profiles, int... Index>
+  GEOKOS_INLINE Profiles<T> take(std::integer_sequence<int, Index...> /*members*/) {
+    const std::ptrdiff_t length = std::ptrdiff_t{rows_} * stride_;
+    T* const first = next_;
+    next_ += length * static_cast<int>(sizeof...(Index));
+    return {Profile<T>(first + Index * length, stride_, rows_)...};
+  }
+
+  T* next_;
+  int stride_;
+  int rows_;
+};
+
+/// Room for the interfaces too, and odd, so that profiles do not compete for the same cache sets.
+constexpr int tile_rows(int levels) { return (levels + 1) | 1; }
+
+/// Finds a level, counted from the top, in a field of either order.
+struct LevelMap {
+  LevelOrder order;
+
+  template <class View, class... Tracer>
+  GEOKOS_INLINE auto& operator()(const View& field, std::size_t column, int level, Tracer... tracer) const {
+    return field(column, order == LevelOrder::top_first ? level : field.extent_int(1) - 1 - level, tracer...);
+  }
+  template <class View>
+  GEOKOS_INLINE auto& operator()(const View& field, std::size_t column) const {
+    return field(column);
+  }
+};
+
+/// Neighbouring columns, one per lane. A short run repeats its last column, so all lanes hold real data.
+/// `index` is nothing, a level, or a level and a tracer, as the field's rank demands.
+template <class T>
+struct ColumnRun {
+  using Real = typename T::Real;
+  std::size_t first;
+  int count;
+  LevelMap element;
+
+  [[nodiscard]] GEOKOS_INLINE std::size_t column(int lane) const { return first + (lane < count ? lane : count - 1); }
+
+  template <class View, class... Index>
+  GEOKOS_INLINE T load(const View& field, Index... index) const {
+    const auto* memory = &element(field, first, index...);
+    if constexpr (std::is_same_v<typename View::non_const_value_type, Real>) {
+      if (count == T::size) return T::load(memory);
+    }
+    T values;
+    for (int lane = 0; lane < T::size; ++lane) values.set(lane, static_cast<Real>(memory[column(lane) - first]));
+    return values;
+  }
+
+  template <class View, class... Index>
+  GEOKOS_INLINE void store(const T& values, const View& field, Index... index) const {
+    auto* memory = &element(field, first, index...);
+    if constexpr (std::is_same_v<typename View::value_type, Real>) {
+      if (count == T::size) return values.store(memory);
+    }
+    for (int lane = 0; lane < T::size && lane < count; ++lane) {
+      memory[lane] = static_cast<typename View::value_type>(values[lane]);
+    }
+  }
+
+  /// Fetches the next run's part of the row. Hardware prefetchers cannot follow a stream for every level of every
+  /// field.
+  template <class View, class... Index>
+  GEOKOS_INLINE void prefetch(const View& field, Index... index) const {
+    if constexpr (T::size > 1) {
+      const auto address = simd::bit_cast<std::uintptr_t>(&element(field, first, index...));
+      for (std::size_t line = 0; line < sizeof(T); line += 64) simd::prefetch(address + 2 * sizeof(T) - 1 - line);
+    }
+  }
+
+  /// Loads this run's values and prefetches the next run's.
+  template <class View, class... Index>
+  GEOKOS_INLINE T stream(const View& field, Index... index) const {
+    prefetch(field, index...);
+    return load(field, index...);
+  }
+};
+
+/// Any columns, one per lane, as compaction leaves them. Lanes from `count` on are not stored.
+template <class T>
+struct ColumnList {
+  std::size_t columns[T::size];
+  int count;
+  LevelMap element;
+
+  [[nodiscard]] GEOKOS_INLINE std::size_t column(int lane) const { return columns[lane]; }
+
+  template <class View, class... Index>
+  GEOKOS_INLINE void store(const T& values, const View& field, Index... index) const {
+    auto* row = &element(field, 0, index...);
+    GEOKOS_UNROLL
+    for (int lane = 0; lane < T::size; ++lane) {
+      if (lane < count) row[columns[lane]] = static_cast<typename View::value_type>(values[lane]);
+    }
+  }
+};
+
+}  // namespace geokos

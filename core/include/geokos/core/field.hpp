@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+#include "geokos/core/compat.hpp"
+#include "geokos/core/error.hpp"
+#include "geokos/core/field_info.hpp"
+
+namespace geokos {
+
+/// Borrowed memory whose first index (column, system) is contiguous; that dimension may be padded.
+/// It names the execution space too: with a memory space alone, Serial's fields would belong to OpenMP.
+template <class Data, class Exec>
+using Field =
+    Kokkos::View<Data, Kokkos::LayoutLeft, Kokkos::Device<Exec, typename Exec::memory_space>, Kokkos::MemoryUnmanaged>;
+
+/// The first `columns` of an array allocated as (leading, rest...), as Fortran's `a(:columns, :)`.
+/// The padding is never read or written.
+template <class Data, class Exec, class Value, class... Rest>
+Field<Data, Exec> padded_field(Value* data, std::size_t columns, std::size_t leading, Rest... rest) {
+  if (columns > leading) fail("geokos::padded_field: ", columns, " columns exceed the leading dimension ", leading);
+  const Field<Data, Exec> whole(data, leading, static_cast<std::size_t>(rest)...);
+  return Kokkos::subview(whole, std::pair<std::size_t, std::size_t>(0, columns), ((void)rest, Kokkos::ALL)...);
+}
+
+/// Wraps an array of the size that `info` and `grid` call for, whatever the field's rank.
+template <class View>
+void wrap_field(View& field, typename View::value_type* data, const FieldInfo& info, const Grid& grid,
+                std::size_t leading) {
+  using Data = typename View::data_type;
+  using Exec = typename View::execution_space;
+  if constexpr (View::rank == 1) {
+    field = padded_field<Data, Exec>(data, grid.columns, leading);
+  } else if constexpr (View::rank == 2) {
+    field = padded_field<Data, Exec>(data, grid.columns, leading, grid.rows(info.extent));
+  } else {
+    field = padded_field<Data, Exec>(data, grid.columns, leading, grid.levels, grid.tracers);
+  }
+}
+
+[[noreturn]] void fail_extents(std::string_view caller, const FieldInfo& info, const Grid& found, const Grid& expected);
+
+/// Throws unless each field of `fields` fits the grid. `Fields` lists them in `for_each(self, visit)`.
+template <class Fields>
+void check_extents(std::string_view caller, const Fields& fields, const Grid& grid) {
+  Fields::for_each(fields, [&](const FieldInfo& info, const auto& field) {
+    const Grid found{field.extent(0), field.extent(1), field.extent(2)};
+    if (field.data() == nullptr && info.presence == Presence::optional) return;
+    const bool fits = found.columns == grid.columns && found.levels == grid.rows(info.extent) &&
+                      found.tracers == grid.planes(info.extent);
+    if (!fits) fail_extents(caller, info, found, grid);
+    if (field.data() == nullptr && field.size() > 0) fail(caller, ": ", info.name, " is a null pointer");
+  });
+}
+
+}  // namespace geokos

@@ -1,0 +1,204 @@
+#pragma once
+// The two launch shapes. Both use range and MDRange parallel_for alone, so a host's threads may call them at once.
+// Kernels are functors rather than lambdas: nvcc's wrapper for a host-device lambda allocates when it is copied.
+
+#include <algorithm>
+#include <atomic>
+#include <cfenv>
+#include <string>
+
+#include "geokos/core/columns.hpp"
+#include "geokos/core/workspace.hpp"
+
+namespace geokos {
+
+namespace detail {
+
+/// Passes a functor as a kernel argument. Constant memory, Kokkos's default, makes CUDA streams wait for each other.
+template <class Policy, class Kernel>
+void launch(const char* label, const Policy& policy, const Kernel& kernel) {
+  static_assert(sizeof(Kernel) < 3900, "with its policy, a kernel must fit in the 4 kB of CUDA's arguments");
+  static const std::string name = label;  // one per kernel type, so that only the first launch allocates
+  using Kokkos::Experimental::WorkItemProperty;
+  Kokkos::parallel_for(name, Kokkos::Experimental::require(policy, WorkItemProperty::HintLightWeight), kernel);
+}
+
+/// Default rounding, subnormals and no traps, whatever the host has set. Unused lanes may compute 0/0.
+class DefaultFloatingPoint {
+ public:
+  DefaultFloatingPoint() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatingPoint() { std::fesetenv(&saved_); }
+  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
+  DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
+
+ private:
+  std::fenv_t saved_{};
+};
+
+}  // namespace detail
+
+/// kernel(i) for each i below `items`.
+template <class Exec, class Kernel>
+void for_each_item(const char* label, const Exec& exec, int items, const Kernel& kernel) {
+  detail::launch(label, Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>>(exec, 0, items), kernel);
+}
+
+/// kernel(i, level) for each i below `items` and each level from `first_level` to before `end_level`.
+template <class Exec, class Kernel>
+void for_each_item_and_level(const char* label, const Exec& exec, int items, int first_level, int end_level,
+                             const Kernel& kernel) {
+  using Order = Kokkos::Rank<2, Kokkos::Iterate::Left, Kokkos::Iterate::Left>;
+  if (first_level >= end_level) return;
+  const Kokkos::MDRangePolicy<Exec, Order, Kokkos::IndexType<int>> policy(exec, {0, first_level}, {items, end_level},
+                                                                          {128, 1});
+  detail::launch(label, policy, kernel);
+}
+
+template <class Exec>
+LaunchShape shape_on(const Exec& /*exec*/, const Launch& launch) {
+  return resolve(launch.shape, runs_on_host<Exec>);
+}
+
+/// The `cpu` shape: each thread has one tile, and takes blocks of columns until none is left.
+template <class Real, class Exec>
+class CpuShape {
+ public:
+  using T = NativePack<Real>;
+
+  /// The runs of columns that fall to one thread.
+  class Share {
+   public:
+    Share(std::atomic<std::size_t>& next, std::size_t columns, std::size_t block)
+        : next_(next), columns_(columns), block_(block) {}
+
+    template <class Body>
+    void for_each_run(LevelOrder order, const Body& body) const {
+      for (std::size_t start = next_.fetch_add(block_); start < columns_; start = next_.fetch_add(block_)) {
+        const std::size_t end = std::min(start + block_, columns_);
+        for (std::size_t first = start; first < end; first += T::size) {
+          body(ColumnRun<T>{first, static_cast<int>(std::min<std::size_t>(T::size, end - first)), {order}});
+        }
+      }
+    }
+
+   private:
+    std::atomic<std::size_t>& next_;
+    std::size_t columns_, block_;
+  };
+
+  CpuShape(const Exec& exec, const Launch& launch, const Grid& grid, int profiles)
+      : exec_(exec), columns_(grid.columns), rows_(tile_rows(static_cast<int>(grid.levels))), profiles_(profiles) {
+    const int pool = exec.concurrency();
+    const std::size_t allowed = launch.max_threads > 0 ? std::min(launch.max_threads, pool) : pool;
+    threads_ = static_cast<int>(std::min(allowed, (columns_ + T::size - 1) / T::size));
+  }
+
+  [[nodiscard]] std::size_t workspace_bytes() const {
+    return footprint<T>(static_cast<std::size_t>(rows_) * profiles_ * threads_);
+  }
+
+  /// Calls worker(share, tile) once on each thread.
+  template <class Worker>
+  void run(const char* label, Workspace<Exec>& workspace, const Worker& worker) const {
+    typename Workspace<Exec>::Frame frame(workspace);
+    const auto tiles = frame.template take<T**>(label, rows_ * profiles_, threads_);
+    // Cloudy and clear regions differ in cost, so threads take small blocks; host launches return when they are done.
+    const std::size_t packs_per_block = std::clamp<std::size_t>(columns_ / T::size / 16 / threads_, 1, 64);
+    std::atomic<std::size_t> next = 0;
+    for_each_item(label, exec_, threads_, [&](int thread) {
+      const detail::DefaultFloatingPoint environment;
+      worker(Share(next, columns_, packs_per_block * T::size), Tile<T>(&tiles(0, thread), 1, rows_));
+    });
+  }
+
+ private:
+  const Exec& exec_;
+  std::size_t columns_;
+  int rows_, profiles_, threads_;
+};
+
+/// The columns that the `gpu` shape has in flight, and their scratch.
+template <class Real, class Exec>
+struct Chunk {
+  using T = ScalarPack<Real>;
+  std::size_t first;
+  int count;
+  int rows;
+  LevelOrder order;
+  Field<T**, Exec> scratch;
+
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION ColumnRun<T> run(int i) const { return {first + i, 1, {order}}; }
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION Tile<T> tile(int i) const {
+    return {&scratch(i, 0), scratch.extent_int(0), rows};
+  }
+};
+
+/// The `gpu` shape: a thread per column, in chunks that fill a device but keep the scratch bounded.
+template <class Real, class Exec>
+class GpuShape {
+ public:
+  GpuShape(const Grid& grid, int profiles)
+      : columns_(grid.columns), rows_(tile_rows(static_cast<int>(grid.levels))), profiles_(profiles) {}
+
+  /// Whole warps, so that rows stay aligned. On the host, small enough for the caches.
+  [[nodiscard]] std::size_t chunk_columns() const {
+    return std::min<std::size_t>((columns_ + 31) / 32 * 32, runs_on_host<Exec> ? 224 : 65536);
+  }
+
+  [[nodiscard]] std::size_t workspace_bytes() const {
+    return footprint<ScalarPack<Real>>(chunk_columns() * rows_ * profiles_);
+  }
+
+  /// Calls enqueue(chunk), which launches kernels, for one chunk after another.
+  template <class Enqueue>
+  void for_each_chunk(const char* label, Workspace<Exec>& workspace, LevelOrder order, const Enqueue& enqueue) const {
+    typename Workspace<Exec>::Frame frame(workspace);
+    const auto scratch = frame.template take<ScalarPack<Real>**>(label, chunk_columns(), rows_ * profiles_);
+    for (std::size_t first = 0; first < columns_; first += chunk_columns()) {
+      enqueue(Chunk<Real, Exec>{first, static_cast<int>(std::min(chunk_columns(), columns_ - first)), rows_, order,
+                                scratch});
+    }
+  }
+
+ private:
+  std::size_t columns_;
+  int rows_, profiles_;
+};
+
+namespace detail {
+template <class Real, class Exec, class Kernel>
+struct ThreadPerColumn {
+  Chunk<Real, Exec> chunk;
+  Kernel kernel;
+  KOKKOS_INLINE_FUNCTION void operator()(int i) const { kernel(chunk.run(i), chunk.tile(i)); }
+};
+}  // namespace detail
+
+/// The workspace that for_each_column needs.
+template <class Real, class Exec>
+std::size_t column_workspace_bytes(const Exec& exec, const Launch& launch, const Grid& grid, int profiles) {
+  return shape_on(exec, launch) == LaunchShape::cpu
+             ? CpuShape<Real, Exec>(exec, launch, grid, profiles).workspace_bytes()
+             : GpuShape<Real, Exec>(grid, profiles).workspace_bytes();
+}
+
+/// kernel(run, tile) for all columns, in either shape. `Kernel::profiles` says how many profiles a tile holds.
+template <class Real, class Exec, class Kernel>
+void for_each_column(const char* label, const Exec& exec, const Launch& launch, const Grid& grid, LevelOrder order,
+                     Workspace<Exec>& workspace, const Kernel& kernel) {
+  if (shape_on(exec, launch) == LaunchShape::gpu) {
+    GpuShape<Real, Exec>(grid, Kernel::profiles).for_each_chunk(label, workspace, order, [&](const auto& chunk) {
+      for_each_item(label, exec, chunk.count, detail::ThreadPerColumn<Real, Exec, Kernel>{chunk, kernel});
+    });
+  } else if constexpr (runs_on_host<Exec>) {
+    const CpuShape<Real, Exec> shape(exec, launch, grid, Kernel::profiles);
+    shape.run(label, workspace, [&](const auto& share, const auto& tile) {
+      share.for_each_run(order, [&](const auto& run) { kernel(run, tile); });
+    });
+  }
+}
+
+}  // namespace geokos

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "geokos/core/batch_plan.hpp"
+
+namespace geokos {
+
+/// The processes that share a job of independent items. Without MPI, or without a launcher, there is one.
+/// Every method but the accessors and `share` is collective.
+class Ranks {
+ public:
+  /// This process alone; needs no MPI.
+  Ranks() = default;
+  /// The ranks of a communicator, given as its Fortran handle (`MPI_Comm_c2f`), so that this header needs no mpi.h.
+  explicit Ranks(int communicator);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] int rank_on_node() const { return rank_on_node_; }
+  [[nodiscard]] int size_on_node() const { return size_on_node_; }
+  [[nodiscard]] int communicator() const { return communicator_; }
+  [[nodiscard]] bool is_first() const { return rank_ == 0; }
+
+  [[nodiscard]] ItemRange share(std::size_t items) const { return ItemRange{0, items}.piece(rank_, size_); }
+
+  /// Runs `work`, which must not wait for a rank that may have thrown. If it throws on any rank, all ranks throw the
+  /// lowest such rank's error.
+  void together(const std::function<void()>& work) const;
+
+  [[nodiscard]] double sum(double value) const;
+  [[nodiscard]] double max(double value) const;
+  /// The given rank's text, on all ranks.
+  [[nodiscard]] std::string broadcast(std::string text, int from) const;
+
+ private:
+  int communicator_ = 0;
+  int rank_ = 0, size_ = 1, rank_on_node_ = 0, size_on_node_ = 1;
+};
+
+/// Starts and ends MPI for a program, but only if a launcher started it: MPI_Init alone costs 0.3 s.
+class MpiSession {
+ public:
+  MpiSession();
+  ~MpiSession();
+  MpiSession(const MpiSession&) = delete;
+  MpiSession& operator=(const MpiSession&) = delete;
+
+  [[nodiscard]] const Ranks& ranks() const { return ranks_; }
+
+  /// The MPI library's name and version; empty in a build without MPI.
+  static std::string library();
+
+ private:
+  Ranks ranks_;
+  bool started_ = false;
+};
+
+}  // namespace geokos

@@ -1,0 +1,156 @@
+#pragma once
+// One SIMD register, and the few operations on it that C++ operators cannot express.
+// This is the only file that knows instruction sets.
+
+#include <Kokkos_Macros.hpp>
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#if !defined(__CUDA_ARCH__) && defined(__AVX2__)
+#include <immintrin.h>
+#elif !defined(__CUDA_ARCH__) && defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+/// For the smallest operations, which must vanish into their callers.
+#ifdef __CUDACC__
+#define GEOKOS_INLINE __host__ __device__ __forceinline__
+#define GEOKOS_UNROLL
+#elif defined(__SANITIZE_ADDRESS__)
+#define GEOKOS_INLINE inline  // inlining all the instrumentation would take many minutes to compile
+#define GEOKOS_UNROLL
+#else
+#define GEOKOS_INLINE __attribute__((always_inline)) inline
+#define GEOKOS_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+namespace geokos::simd {
+
+#if defined(__AVX512F__) && defined(__AVX512DQ__)
+inline constexpr int native_bytes = 64;
+inline constexpr const char* instruction_set = "AVX-512";
+#elif defined(__AVX2__) && defined(__FMA__)
+inline constexpr int native_bytes = 32;
+inline constexpr const char* instruction_set = "AVX2";
+#elif defined(__aarch64__)
+inline constexpr int native_bytes = 16;
+inline constexpr const char* instruction_set = "NEON";
+#else
+inline constexpr int native_bytes = 16;
+inline constexpr const char* instruction_set = "generic";
+#endif
+
+template <class Real>
+using Unsigned = std::conditional_t<sizeof(Real) == 8, std::uint64_t, std::uint32_t>;
+
+template <class To, class From>
+GEOKOS_INLINE To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+/// A register of one lane: a plain number. It is all that a GPU thread needs.
+template <class Real>
+struct ScalarRegister {
+  static constexpr int lanes = 1;
+  using Values = Real;
+  using Bits = Unsigned<Real>;
+  using Flags = bool;
+
+  GEOKOS_INLINE static Values broadcast(Real value) { return value; }
+  GEOKOS_INLINE static Real lane(Values values, int /*lane*/) { return values; }
+  GEOKOS_INLINE static Values fma(Values a, Values b, Values c) { return std::fma(a, b, c); }
+  GEOKOS_INLINE static Values sqrt(Values a) { return std::sqrt(a); }
+  GEOKOS_INLINE static Values select(Flags flags, Values a, Values b) { return flags ? a : b; }
+  GEOKOS_INLINE static Flags invert(Flags flags) { return !flags; }
+  GEOKOS_INLINE static unsigned to_bitset(Flags flags) { return flags ? 1 : 0; }
+};
+
+#ifdef __CUDA_ARCH__
+// Device code has no vector types. Packs never run there, but nvcc must still be able to parse them.
+template <class Real, int Bytes>
+using Register = ScalarRegister<Real>;
+#else
+
+template <class Real, int Bytes>
+struct VectorRegister {
+  static constexpr int lanes = Bytes / sizeof(Real);
+  // NOLINTBEGIN(modernize-use-using): g++ drops the attribute from a dependent alias
+  typedef Real Values __attribute__((vector_size(Bytes)));
+  typedef Unsigned<Real> Bits __attribute__((vector_size(Bytes)));
+  typedef std::make_signed_t<Unsigned<Real>> Flags __attribute__((vector_size(Bytes)));
+  // NOLINTEND(modernize-use-using)
+
+  template <class OtherReal, int OtherBytes>
+  static constexpr bool is = std::is_same_v<Real, OtherReal> && Bytes == OtherBytes;
+
+  GEOKOS_INLINE static Values broadcast(Real value) { return value - Values{}; }  // adding would lose the sign of -0
+  GEOKOS_INLINE static Real lane(Values values, int lane) { return values[lane]; }
+  GEOKOS_INLINE static Values select(Flags flags, Values a, Values b) { return flags < 0 ? a : b; }
+  GEOKOS_INLINE static Flags invert(Flags flags) { return ~flags; }
+
+  GEOKOS_INLINE static Values fma(Values a, Values b, Values c) {
+#if defined(__AVX512F__)
+    if constexpr (is<double, 64>) return _mm512_fmadd_pd(a, b, c);
+    if constexpr (is<float, 64>) return _mm512_fmadd_ps(a, b, c);
+#endif
+#if defined(__AVX2__) && defined(__FMA__)
+    if constexpr (is<double, 32>) return _mm256_fmadd_pd(a, b, c);
+    if constexpr (is<float, 32>) return _mm256_fmadd_ps(a, b, c);
+#elif defined(__aarch64__)
+    if constexpr (is<double, 16>) return vfmaq_f64(c, a, b);
+    if constexpr (is<float, 16>) return vfmaq_f32(c, a, b);
+#endif
+    for (int i = 0; i < lanes; ++i) c[i] = std::fma(a[i], b[i], c[i]);
+    return c;
+  }
+
+  GEOKOS_INLINE static Values sqrt(Values a) {
+#if defined(__AVX512F__)
+    if constexpr (is<double, 64>) return _mm512_maskz_sqrt_pd(0xff, a);
+    if constexpr (is<float, 64>) return _mm512_maskz_sqrt_ps(0xffff, a);
+#endif
+#if defined(__AVX2__)
+    if constexpr (is<double, 32>) return _mm256_sqrt_pd(a);
+    if constexpr (is<float, 32>) return _mm256_sqrt_ps(a);
+#elif defined(__aarch64__)
+    if constexpr (is<double, 16>) return vsqrtq_f64(a);
+    if constexpr (is<float, 16>) return vsqrtq_f32(a);
+#endif
+    for (int i = 0; i < lanes; ++i) a[i] = std::sqrt(a[i]);
+    return a;
+  }
+
+  /// Bit i tells whether lane i is set.
+  GEOKOS_INLINE static unsigned to_bitset(Flags flags) {
+#if defined(__AVX512DQ__)
+    if constexpr (is<double, 64>) return _mm512_movepi64_mask(bit_cast<__m512i>(flags));
+    if constexpr (is<float, 64>) return _mm512_movepi32_mask(bit_cast<__m512i>(flags));
+#endif
+#if defined(__AVX2__)
+    if constexpr (is<double, 32>) return _mm256_movemask_pd(bit_cast<Values>(flags));
+    if constexpr (is<float, 32>) return _mm256_movemask_ps(bit_cast<Values>(flags));
+#endif
+    unsigned bits = 0;
+    for (int i = 0; i < lanes; ++i) bits |= static_cast<unsigned>(flags[i]) & (1U << i);
+    return bits;
+  }
+};
+
+template <class Real, int Bytes>
+using Register = std::conditional_t<Bytes == sizeof(Real), ScalarRegister<Real>, VectorRegister<Real, Bytes>>;
+#endif
+
+/// Asks the CPU to bring a cache line nearer. Any address will do: a prefetch cannot fault.
+GEOKOS_INLINE void prefetch([[maybe_unused]] std::uintptr_t address) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(bit_cast<const void*>(address), 0, 2);
+#endif
+}
+
+}  // namespace geokos::simd

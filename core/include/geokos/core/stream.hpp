@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstring>
+
+#include "geokos/core/compat.hpp"
+
+namespace geokos {
+
+/// A queue of copies and kernels, with time marks between them. On the host, each step is done when it is enqueued.
+template <class Exec>
+class Stream {
+ public:
+  using StagingSpace = Kokkos::HostSpace;
+  static constexpr int marks = 4;
+
+  [[nodiscard]] const Exec& exec() const { return exec_; }
+  // Not deep_copy: on Kokkos 3.4 it moves Serial's large copies to OpenMP.
+  void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+  void mark(int index) {
+    wait();
+    times_[index] = std::chrono::steady_clock::now();
+  }
+  void wait() { compat::fence(exec_, "geokos::Stream::wait"); }
+  /// From mark `index` to the next, after wait().
+  [[nodiscard]] double seconds_after(int index) const {
+    return std::chrono::duration<double>(times_[index + 1] - times_[index]).count();
+  }
+
+ private:
+  Exec exec_;
+  std::array<std::chrono::steady_clock::time_point, marks> times_;
+};
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+class Stream<Kokkos::Cuda> {
+ public:
+  using StagingSpace = Kokkos::CudaHostPinnedSpace;
+  static constexpr int marks = 4;
+
+  Stream();
+  [[nodiscard]] const Kokkos::Cuda& exec() const { return exec_; }
+  void copy(void* to, const void* from, std::size_t bytes);
+  void mark(int index);
+  void wait();
+  [[nodiscard]] double seconds_after(int index) const;
+
+ private:
+  struct Handles {
+    Handles();
+    ~Handles();
+    Handles(const Handles&) = delete;
+    Handles& operator=(const Handles&) = delete;
+    cudaStream_t stream{};
+    std::array<cudaEvent_t, marks> events{};
+  };
+  Handles handles_;  // outlives the instance that wraps its stream
+  Kokkos::Cuda exec_;
+};
+#endif
+
+}  // namespace geokos

@@ -1,0 +1,24 @@
+#include "geokos/core/backend.hpp"
+
+#include "geokos/core/error.hpp"
+
+namespace geokos {
+
+std::string_view name(Backend backend) {
+  constexpr std::array<std::string_view, 3> names{"serial", "openmp", "cuda"};
+  return names.at(static_cast<std::size_t>(backend));
+}
+
+std::string_view name(LaunchShape shape) {
+  constexpr std::array<std::string_view, 3> names{"auto", "cpu", "gpu"};
+  return names.at(static_cast<std::size_t>(shape));
+}
+
+LaunchShape resolve(LaunchShape shape, bool on_host) {
+  if (shape == LaunchShape::automatic) return on_host ? LaunchShape::cpu : LaunchShape::gpu;
+  if (shape == LaunchShape::cpu && !on_host)
+    fail("the launch shape 'cpu' cannot run on a GPU; expected 'gpu' or 'auto'");
+  return shape;
+}
+
+}  // namespace geokos

@@ -1,0 +1,106 @@
+#include "geokos/core/ranks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <optional>
+
+#include "geokos/core/error.hpp"
+
+#ifdef GEOKOS_WITH_MPI
+#include <mpi.h>
+#endif
+
+namespace geokos {
+namespace {
+
+/// Launchers of Open MPI, MPICH and Slurm set one of these.
+bool started_by_launcher() {
+  constexpr std::array variables{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMI_RANK", "PMIX_RANK"};
+  return std::ranges::any_of(variables, [](const char* variable) { return std::getenv(variable) != nullptr; });
+}
+
+}  // namespace
+
+void Ranks::together(const std::function<void()>& work) const {
+  std::optional<Error> error;
+  try {
+    work();
+  } catch (...) {
+    error = current_error();
+  }
+  const int culprit = -static_cast<int>(max(error ? -rank_ : -size_));
+  if (culprit == size_) return;
+  const auto cause = static_cast<Error::Cause>(max(error && rank_ == culprit ? static_cast<int>(error->cause()) : 0));
+  const std::string message = broadcast(error ? error->what() : "", culprit);
+  throw Error(culprit == 0 ? message : concat("rank ", culprit, ": ", message), cause);
+}
+
+#ifdef GEOKOS_WITH_MPI
+
+Ranks::Ranks(int communicator) : communicator_(communicator) {
+  MPI_Comm all = MPI_Comm_f2c(communicator);
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_rank(all, &rank_);
+  MPI_Comm_size(all, &size_);
+  MPI_Comm_split_type(all, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  MPI_Comm_rank(node, &rank_on_node_);
+  MPI_Comm_size(node, &size_on_node_);
+  MPI_Comm_free(&node);
+}
+
+double Ranks::sum(double value) const {
+  if (size_ > 1) MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, MPI_Comm_f2c(communicator_));
+  return value;
+}
+
+double Ranks::max(double value) const {
+  if (size_ > 1) MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_Comm_f2c(communicator_));
+  return value;
+}
+
+std::string Ranks::broadcast(std::string text, int from) const {
+  if (size_ == 1) return text;
+  int length = static_cast<int>(text.size());
+  MPI_Bcast(&length, 1, MPI_INT, from, MPI_Comm_f2c(communicator_));
+  text.resize(length);
+  MPI_Bcast(text.data(), length, MPI_CHAR, from, MPI_Comm_f2c(communicator_));
+  return text;
+}
+
+MpiSession::MpiSession() : started_(started_by_launcher()) {
+  if (!started_) return;
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  ranks_ = Ranks(MPI_Comm_c2f(MPI_COMM_WORLD));
+}
+
+MpiSession::~MpiSession() {
+  if (started_) MPI_Finalize();
+}
+
+std::string MpiSession::library() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  const std::string version = text.data();
+  return version.substr(0, version.find_first_of(",\n"));
+}
+
+#else
+
+Ranks::Ranks(int /*communicator*/) { fail("geokos was built without MPI; configure it with GEOKOS_WITH_MPI=ON"); }
+double Ranks::sum(double value) const { return value; }
+double Ranks::max(double value) const { return value; }
+std::string Ranks::broadcast(std::string text, int /*from*/) const { return text; }
+
+MpiSession::MpiSession() {
+  // Each process would do the whole job and write the same file.
+  if (started_by_launcher()) fail("an MPI launcher started this program, but it was built without MPI");
+}
+MpiSession::~MpiSession() = default;
+std::string MpiSession::library() { return ""; }
+
+#endif
+
+}  // namespace geokos

@@ -1,0 +1,93 @@
+#pragma once
+// Named arrays with dimensions and attributes, wherever they live. All values pass as doubles, in C order.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace geokos::io {
+
+struct Dimension {
+  std::string name;  ///< empty in a plain HDF5 file
+  std::size_t size = 0;
+};
+
+using Shape = std::vector<std::size_t>;
+std::size_t element_count(const Shape& shape);
+/// "(256, 51)".
+std::string format_shape(const Shape& shape);
+
+class Attributes : public std::map<std::string, std::variant<std::string, std::vector<double>>, std::less<>> {
+ public:
+  using map::map;
+  [[nodiscard]] std::optional<std::string> text(std::string_view name) const;
+  /// Empty if the attribute is missing or is text.
+  [[nodiscard]] std::vector<double> numbers(std::string_view name) const;
+};
+
+enum class Storage : std::uint8_t { float64, int32 };
+
+struct Variable {
+  std::string name;
+  std::vector<Dimension> dimensions;
+  Attributes attributes{};
+  Storage storage = Storage::float64;
+
+  [[nodiscard]] Shape shape() const;
+};
+
+/// What a dataset holds, without the values.
+struct Header {
+  std::vector<Variable> variables;
+  Attributes attributes;
+
+  [[nodiscard]] const Variable* find(std::string_view name) const;
+};
+
+/// A block of an array.
+struct Box {
+  Shape start, count;
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+  /// For messages: a path, or "the built-in case 'global'".
+  [[nodiscard]] virtual const std::string& origin() const = 0;
+  [[nodiscard]] virtual const Header& header() const = 0;
+  /// Values arrive unpacked, with NaN for missing ones, in the variable's own units.
+  virtual void read(const Variable& variable, const Box& box, double* values) const = 0;
+
+  [[nodiscard]] std::vector<double> read_all(const Variable& variable) const;
+};
+
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  virtual void write(const Variable& variable, const Box& box, const double* values) = 0;
+
+  void write_all(const Variable& variable, const std::vector<double>& values);
+};
+
+class MemoryDataset final : public Source, public Sink {
+ public:
+  /// Values are NaN until they are written.
+  explicit MemoryDataset(std::string origin, Header header = {});
+  void add(Variable variable, std::vector<double> values);
+
+  [[nodiscard]] const std::string& origin() const override { return origin_; }
+  [[nodiscard]] const Header& header() const override { return header_; }
+  void read(const Variable& variable, const Box& box, double* values) const override;
+  void write(const Variable& variable, const Box& box, const double* values) override;
+
+ private:
+  std::string origin_;
+  Header header_;
+  std::map<std::string, std::vector<double>> values_;
+};
+
+}  // namespace geokos::io

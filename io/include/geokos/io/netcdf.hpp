@@ -1,0 +1,24 @@
+#pragma once
+// HDF5 and netCDF in; netCDF-4 out. In a build without netCDF these functions say so.
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "geokos/core/ranks.hpp"
+#include "geokos/io/dataset.hpp"
+
+namespace geokos::io {
+
+/// The numeric arrays at the root of an HDF5, netCDF-4 or classic netCDF file.
+std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path);
+
+/// Collective. Creates the variables of `header`, lets each rank write its share in `fill`, and then gives the file
+/// its name. If anything fails on any rank, all ranks throw, and a file that had that name is unchanged.
+void write_netcdf(const std::filesystem::path& path, const Header& header, const Ranks& ranks,
+                  const std::function<void(Sink&)>& fill);
+
+/// The library's version; empty in a build without it.
+std::string netcdf_library();
+
+}  // namespace geokos::io

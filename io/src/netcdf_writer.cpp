@@ -1,0 +1,122 @@
+#include <netcdf.h>
+
+#include <cmath>
+#include <utility>
+
+#include "geokos/core/error.hpp"
+#include "geokos/io/files.hpp"
+#include "geokos/io/netcdf.hpp"
+
+#ifdef GEOKOS_PARALLEL_NETCDF
+#include <netcdf_par.h>
+#endif
+
+namespace geokos::io {
+namespace {
+
+/// Methods named as collective must be called by all ranks; `write` is independent.
+class NetcdfSink final : public Sink {
+ public:
+  explicit NetcdfSink(std::string name) : name_(std::move(name)) {}
+
+  /// Collective.
+  void create(const std::string& path, const Ranks& ranks) {
+    if (ranks.size() == 1) return check(nc_create(path.c_str(), NC_NETCDF4 | NC_CLOBBER, &id_));
+#ifdef GEOKOS_PARALLEL_NETCDF
+    check(
+        nc_create_par(path.c_str(), NC_NETCDF4 | NC_CLOBBER, MPI_Comm_f2c(ranks.communicator()), MPI_INFO_NULL, &id_));
+#else
+    fail(name_, ": this netCDF library cannot write from ", ranks.size(), " ranks; build geokos with a parallel one");
+#endif
+  }
+
+  /// Collective.
+  void define(const Header& header) {
+    put_attributes(NC_GLOBAL, header.attributes, NC_DOUBLE);
+    for (const Variable& variable : header.variables) {
+      std::vector<int> dimensions;
+      for (const Dimension& dimension : variable.dimensions) {
+        int& id = dimensions.emplace_back();
+        if (nc_inq_dimid(id_, dimension.name.c_str(), &id) != NC_NOERR)
+          check(nc_def_dim(id_, dimension.name.c_str(), dimension.size, &id));
+      }
+      const nc_type type = variable.storage == Storage::int32 ? NC_INT : NC_DOUBLE;
+      int& id = variables_[variable.name];
+      check(nc_def_var(id_, variable.name.c_str(), type, static_cast<int>(dimensions.size()), dimensions.data(), &id));
+      check(nc_def_var_fill(id_, id, NC_NOFILL, nullptr));  // every value gets written, so once is enough
+      put_attributes(id, variable.attributes, type);
+    }
+    check(nc_enddef(id_));
+  }
+
+  void write(const Variable& variable, const Box& box, const double* values) override {
+    check(nc_put_vara_double(id_, variables_.at(variable.name), box.start.data(), box.count.data(), values));
+  }
+
+  /// Collective.
+  void close() {
+    if (id_ >= 0) check(nc_close(std::exchange(id_, -1)));
+  }
+
+ private:
+  void check(int code) const {
+    if (code != NC_NOERR) fail_machine(name_, ": writing failed (is the disk full?): ", nc_strerror(code));
+  }
+
+  void put_attributes(int variable, const Attributes& attributes, nc_type number_type) const {
+    for (const auto& [name, value] : attributes) {
+      if (const auto* text = std::get_if<std::string>(&value)) {
+        check(nc_put_att_text(id_, variable, name.c_str(), text->size(), text->data()));
+      } else {
+        const auto& numbers = std::get<std::vector<double>>(value);
+        check(nc_put_att_double(id_, variable, name.c_str(), number_type, numbers.size(), numbers.data()));
+      }
+    }
+  }
+
+  std::string name_;
+  int id_ = -1;
+  std::map<std::string, int> variables_;
+};
+
+std::size_t data_bytes(const Header& header) {
+  std::size_t bytes = 0;
+  for (const Variable& variable : header.variables) {
+    bytes += element_count(variable.shape()) * (variable.storage == Storage::int32 ? 4 : 8);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+void write_netcdf(const std::filesystem::path& path, const Header& header, const Ranks& ranks,
+                  const std::function<void(Sink&)>& fill) {
+  std::optional<PendingFile> file;
+  ranks.together([&] {
+    if (ranks.is_first()) file.emplace(path, data_bytes(header));
+  });
+  const std::string temporary = ranks.broadcast(file ? file->temporary().string() : "", 0);
+  ranks.together([&] {
+    if (!std::filesystem::exists(temporary)) fail(path.string(), ": its folder is not shared by all ranks");
+  });
+
+  NetcdfSink sink(path.string());
+  ranks.together([&] { sink.create(temporary, ranks); });
+  try {
+    ranks.together([&] { sink.define(header); });
+    ranks.together([&] { fill(sink); });
+  } catch (const Error& cause) {
+    try {
+      sink.close();
+    } catch (const Error&) {
+      throw cause;  // the first failure explains the second
+    }
+    throw;
+  }
+  ranks.together([&] { sink.close(); });
+  ranks.together([&] {
+    if (file) file->publish();
+  });
+}
+
+}  // namespace geokos::io

@@ -1,0 +1,68 @@
+#include "geokos/io/units.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "geokos/io/text.hpp"
+
+namespace geokos::io {
+namespace {
+
+struct Spellings {
+  std::string_view si;
+  std::string_view names;  ///< separated by commas; the first is shown in messages
+  Conversion to_si{};
+};
+
+constexpr std::array known{
+    Spellings{"K", "K,kelvin,kelvins,degK,degreeK,degreesK,°K"},
+    Spellings{"K", "degC,C,°C,celsius,degreeC,degreesC,degreeCelsius,degreesCelsius", {1, 273.15}},
+    Spellings{"Pa", "Pa,pascal,pascals,N m-2"},
+    Spellings{"Pa", "hPa,hectopascal,hectopascals,mb,mbar,millibar,millibars", {100}},
+    Spellings{"Pa", "kPa", {1000}},
+    Spellings{"m", "m,metre,metres,meter,meters,gpm"},
+    Spellings{"m", "km", {1000}},
+    Spellings{"m2 s-2", "m2 s-2,J kg-1"},
+    Spellings{"m s-1", "m s-1"},
+    Spellings{"m s-1", "km h-1", {1 / 3.6}},
+    Spellings{"m s-1", "knot,knots,kt,kts", {1852.0 / 3600}},
+    Spellings{"kg kg-1", "kg kg-1,g g-1,1"},
+    Spellings{"kg kg-1", "g kg-1", {1e-3}},
+    Spellings{"1", "1,fraction,(0 - 1),0-1,none,dimensionless,unitless,-"},
+    Spellings{"1", "%,percent", {0.01}},
+};
+
+/// Lower case, without blanks or signs of powers, and with "a/b2" as "ab-2".
+std::string normalised(std::string_view units) {
+  std::string text = to_lower(units);
+  std::erase_if(text, [](char c) { return std::string_view(" _*^.{}").find(c) != std::string_view::npos; });
+  const std::size_t slash = text.find('/');
+  if (slash == std::string::npos) return text;
+  const std::size_t power = std::min(text.find_first_of("0123456789", slash), text.size());
+  text.insert(power, power == text.size() ? "-1" : "-");
+  return text.erase(slash, 1);
+}
+
+}  // namespace
+
+bool same_units(std::string_view a, std::string_view b) { return normalised(a) == normalised(b); }
+
+std::optional<Conversion> conversion(std::string_view from, std::string_view to) {
+  if (same_units(from, to)) return Conversion{};
+  for (const Spellings& entry : known) {
+    const auto matches = [&](std::string_view name) { return same_units(name, from); };
+    if (entry.si == to && std::ranges::any_of(split(entry.names, ","), matches)) return entry.to_si;
+  }
+  return std::nullopt;
+}
+
+std::string convertible_units(std::string_view to) {
+  std::vector<std::string> names;
+  for (const Spellings& entry : known) {
+    if (entry.si == to) names.emplace_back(split(entry.names, ",").front());
+  }
+  return names.empty() ? std::string(to) : list_alternatives(names);
+}
+
+}  // namespace geokos::io

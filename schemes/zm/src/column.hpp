@@ -1,0 +1,95 @@
+#pragma once
+// A pack of columns in scratch: the sounding, and what the parcel hands to the plume.
+
+#include "geokos/core/columns.hpp"
+#include "geokos/zm/fields.hpp"
+#include "screen.hpp"
+
+namespace geokos::zm {
+
+template <class T>
+struct Column {
+  Profile<T> temperature, humidity, pressure, interface_pressure;
+  Profile<T> height, interface_height;  ///< above sea level
+  Profile<T> parcel_temperature, parcel_humidity;
+
+  [[nodiscard]] GEOKOS_INLINE T thickness(int k) const { return interface_height[k] - interface_height[k + 1]; }
+  [[nodiscard]] GEOKOS_INLINE T mass(const Setup& c, int k) const {
+    return (interface_pressure[k + 1] - interface_pressure[k]) * (1 / c.g);
+  }
+  /// h, with this much vapour.
+  [[nodiscard]] GEOKOS_INLINE T static_energy(const Setup& c, int k, const T& vapour) const {
+    return c.cp * temperature[k] + c.g * height[k] + c.latent * vapour;
+  }
+};
+
+/// Level indices are held as reals, so that they compare and select like any other value.
+template <class T>
+struct Parcel {
+  T boundary_layer_top;  ///< [m] above sea level
+  T boundary_layer_level, perturbation, land_fraction;
+  T launch_level;  ///< b
+  T lcl_level, lcl_temperature, lcl_pressure;
+  T cape, equilibrium_level;
+};
+
+/// Copies and checks the inputs, and finds the top of the boundary layer.
+template <class T, class Inputs>
+KOKKOS_FUNCTION void load_column(const Setup& c, const Inputs& inputs, const ColumnRun<T>& run, const Column<T>& column,
+                                 Parcel<T>& parcel, Screen<T>& screen) {
+  const T geopotential = run.load(inputs.surface_geopotential);
+  const T depth = run.load(inputs.boundary_layer_height);
+  const T elevation = geopotential / c.g;
+  parcel.perturbation = run.load(inputs.temperature_perturbation);
+  parcel.land_fraction = run.load(inputs.land_fraction);
+  parcel.boundary_layer_top = depth + elevation;
+
+  T top_pressure = run.load(inputs.interface_pressure, 0);
+  T top_height = run.load(inputs.interface_height, 0);
+  screen.interface(0, valid<Input::interface_pressure>(top_pressure), valid<Input::interface_height>(top_height));
+  column.interface_pressure[0] = top_pressure;
+  column.interface_height[0] = top_height + elevation;
+
+  T pressure_above = 0;
+  T height_above = HUGE_VAL;
+  T raised = 0;
+  T boundary_layer_level = c.levels - 1;
+  for (int k = 0; k < c.levels; ++k) {
+    const T temperature = run.load(inputs.temperature, k);
+    const T humidity = run.load(inputs.specific_humidity, k);
+    const T pressure = run.load(inputs.pressure, k);
+    const T height = run.load(inputs.height, k);
+    screen.layer(k, valid<Input::temperature>(temperature), valid<Input::specific_humidity>(humidity),
+                 valid<Input::pressure>(pressure, pressure > pressure_above && pressure >= top_pressure),
+                 valid<Input::height>(height, height < height_above && height <= top_height));
+    const T base_pressure = run.load(inputs.interface_pressure, k + 1);
+    const T base_height = run.load(inputs.interface_height, k + 1);
+    screen.interface(
+        k + 1,
+        valid<Input::interface_pressure>(base_pressure, base_pressure > top_pressure && base_pressure >= pressure),
+        valid<Input::interface_height>(base_height, base_height < top_height && base_height <= height));
+
+    raised += select(humidity < smallest_humidity, 1, 0);
+    column.temperature[k] = temperature;
+    column.humidity[k] = max(humidity, smallest_humidity);
+    column.pressure[k] = pressure;
+    column.height[k] = height + elevation;
+    column.interface_pressure[k + 1] = base_pressure;
+    column.interface_height[k + 1] = base_height + elevation;
+    if (k >= c.top_active_level) {
+      const auto holds_top = abs(height - depth) < 0.5 * column.thickness(k);
+      boundary_layer_level = select(holds_top, min(boundary_layer_level, k), boundary_layer_level);
+    }
+    pressure_above = pressure;
+    height_above = height;
+    top_pressure = base_pressure;
+    top_height = base_height;
+  }
+  parcel.boundary_layer_level = boundary_layer_level;
+  screen.surface(valid<Input::surface_geopotential>(geopotential), valid<Input::boundary_layer_height>(depth),
+                 valid<Input::temperature_perturbation>(parcel.perturbation),
+                 valid<Input::land_fraction>(parcel.land_fraction));
+  screen.count_raised_humidities(select(screen.failed(), 0, raised));
+}
+
+}  // namespace geokos::zm

@@ -1,0 +1,38 @@
+#include "call.hpp"
+#include "convection_cpu.hpp"
+#include "convection_gpu.hpp"
+
+namespace geokos::zm {
+
+// Convection needs the most: the other processes keep fewer profiles, and evaporation's table is smaller than the
+// slack.
+template <class Exec, class Real>
+std::size_t workspace_bytes(const Exec& exec, std::size_t columns, std::size_t levels, const Launch& launch) {
+  constexpr std::size_t slack = 4096;
+  const Grid grid{columns, levels};
+  return slack + (shape_on(exec, launch) == LaunchShape::gpu
+                      ? gpu_convection_bytes(GpuShape<Real, Exec>(grid, gpu_convection_profiles))
+                      : CpuShape<Real, Exec>(exec, launch, grid, cpu_convection_profiles).workspace_bytes());
+}
+
+template <class Exec, class Real>
+void convect(const Exec& exec, const Params& params, const ConvectionInputs<Exec, Real>& inputs,
+             const Plume<Exec, Real>& plume, const ConvectionOutputs<Exec, Real>& outputs, Workspace<Exec>& workspace,
+             const Launch& launch) {
+  const Grid grid = grid_of(inputs.temperature);
+  if (!check_call("geokos::zm::convect", params, grid, inputs, plume, outputs)) return;
+  const Convection<Exec, Real> job{Setup(params, grid.levels), inputs, plume, outputs};
+  if (shape_on(exec, launch) == LaunchShape::gpu) {
+    convect_on_gpu(exec, GpuShape<Real, Exec>(grid, gpu_convection_profiles), job, workspace);
+  } else if constexpr (runs_on_host<Exec>) {
+    convect_on_cpu(CpuShape<Real, Exec>(exec, launch, grid, cpu_convection_profiles), job, workspace);
+  }
+}
+
+#define GEOKOS_INSTANTIATE(Exec)                                                                            \
+  template std::size_t workspace_bytes<Exec, double>(const Exec&, std::size_t, std::size_t, const Launch&); \
+  template void convect(const Exec&, const Params&, const ConvectionInputs<Exec>&, const Plume<Exec>&,      \
+                        const ConvectionOutputs<Exec>&, Workspace<Exec>&, const Launch&);
+GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+
+}  // namespace geokos::zm

@@ -1,0 +1,122 @@
+#pragma once
+// The steps of `convect` that touch the caller's fields. Both launch shapes are built from these.
+
+#include "blanks.hpp"
+#include "closure.hpp"
+#include "trigger.hpp"
+
+namespace geokos::zm {
+
+/// The parcel's profiles are dead before the cloud's are born, so they share their scratch.
+inline constexpr int working_profiles = std::max(profile_count<ParcelProfiles>, profile_count<CloudProfiles>);
+
+template <class Exec, class Real>
+struct Convection {
+  Setup c;
+  ConvectionInputs<Exec, Real> inputs;
+  Plume<Exec, Real> plume;
+  ConvectionOutputs<Exec, Real> out;
+  Blanks<Real, 27, 9> blanks{plume, out};
+
+  /// Returns the lanes with good input.
+  template <class T>
+  GEOKOS_INLINE MaskOf<T> load(const ColumnRun<T>& run, const Column<T>& column, Parcel<T>& parcel) const {
+    Screen<T> screen(c);
+    load_column(c, inputs, run, column, parcel, screen);
+    screen.store(run, plume.status);
+    return !screen.failed();
+  }
+
+  /// Lifts the parcel and stores its results over the blanks. Returns the lanes that convect.
+  template <class T>
+  KOKKOS_FUNCTION MaskOf<T> trigger(const ColumnRun<T>& run, const Column<T>& column, const ParcelProfiles<T>& profiles,
+                                    Parcel<T>& parcel, const MaskOf<T>& valid) const {
+    const bool wants_profiles = out.parcel_temperature.data() != nullptr || out.parcel_buoyancy.data() != nullptr ||
+                                out.parcel_specific_humidity.data() != nullptr;
+    const int reached = lift_parcel(c, column, profiles, parcel, valid, wants_profiles);
+    const auto triggered = parcel.cape > c.cape_threshold;
+    run.store(c.reorder(parcel.launch_level), plume.launch_level);
+    store_if_wanted(run, c.reorder(parcel.boundary_layer_level), out.boundary_layer_top_level);
+    store_if_wanted(run, c.reorder(parcel.lcl_level), out.lcl_level);
+    store_if_wanted(run, c.reorder(parcel.equilibrium_level), out.equilibrium_level);
+    store_if_wanted(run, parcel.lcl_temperature, out.lcl_temperature);
+    store_if_wanted(run, parcel.lcl_pressure, out.lcl_pressure);
+    store_if_wanted(run, parcel.cape, out.cape);
+    store_if_wanted(run, select(triggered, 1, 0), out.triggered);
+
+    T checksum = parcel.cape + parcel.lcl_temperature + parcel.lcl_pressure;
+    for (int k = 0, bottom = lowest(parcel.launch_level); wants_profiles && k < c.levels; ++k) {
+      const bool lifted = k >= reached && k <= bottom;
+      const T buoyancy = lifted ? profiles.buoyancy.buoyancy[k] : T(0);
+      store_if_wanted(run, lifted ? column.parcel_temperature[k] : column.temperature[k], out.parcel_temperature, k);
+      store_if_wanted(run, lifted ? column.parcel_humidity[k] : column.humidity[k], out.parcel_specific_humidity, k);
+      store_if_wanted(run, buoyancy, out.parcel_buoyancy, k);
+      checksum += buoyancy;
+    }
+    blanks.spoil(run, !valid);
+    reject(run, valid && !is_finite(checksum));
+    return triggered && valid && is_finite(checksum);
+  }
+
+  /// Stores the results in layer k, which is the cloud's highest or any below.
+  template <class Lanes, class T>
+  GEOKOS_INLINE void store_layer(const Lanes& lanes, const CloudProfiles<T>& p, const Parcel<T>& parcel,
+                                 const Cloud<T>& cloud, int k) const {
+    const T& m = cloud.base_mass_flux;
+    const auto below_base = cloud.exists && k >= parcel.launch_level;
+    T heating = select(below_base, c.cp * m * cloud.subcloud_warming, 0);
+    T moistening = select(below_base, m * cloud.subcloud_moistening, 0);
+    if (k <= cloud.lowest_level) {
+      const auto inside = cloud.exists && k >= cloud.top_level && k <= parcel.launch_level;
+      const T per_mass = m * p.air.inverse_mass[k];
+      const auto rate = [&](const T& amount) { return select(inside, amount * per_mass, 0); };
+      const T condensed = p.up.condensation[k] - p.down.evaporation[k];
+      heating = select(below_base, heating, rate(c.latent * condensed + c.cp * (p.flux.heat[k + 1] - p.flux.heat[k])));
+      moistening = select(below_base, moistening, rate(p.flux.moisture[k + 1] - p.flux.moisture[k] - condensed));
+      const T downdraft_intake = k + 1 < c.levels ? p.down.mass_flux[k] - p.down.mass_flux[k + 1] : T(0);
+      lanes.store(select(inside, m * p.up.mass_flux[k], 0), plume.updraft_mass_flux, k);
+      lanes.store(select(inside, m * p.down.mass_flux[k], 0), plume.downdraft_mass_flux, k);
+      lanes.store(rate(p.up.entrainment[k]), plume.updraft_entrainment, k);
+      lanes.store(rate(p.up.detrainment[k]), plume.updraft_detrainment, k);
+      lanes.store(rate(downdraft_intake), plume.downdraft_entrainment, k);
+      lanes.store(rate(p.up.rain[k] - p.down.evaporation[k]), plume.precipitation_production, k);
+      lanes.store(rate(p.up.detrainment[k] * p.up.condensate[k + 1]), out.condensate_detrainment, k);
+      store_if_wanted(lanes, rate(p.up.condensation[k]), out.updraft_condensation, k);
+      store_if_wanted(lanes, rate(p.down.evaporation[k]), out.downdraft_evaporation, k);
+      store_if_wanted(lanes, p.up.condensate[k], out.updraft_condensate, k);
+      store_if_wanted(lanes, c.cp * p.up.dry_energy[k], out.updraft_dry_static_energy, k);
+      store_if_wanted(lanes, p.up.humidity[k], out.updraft_specific_humidity, k);
+      store_if_wanted(lanes, c.cp * p.down.dry_energy[k], out.downdraft_dry_static_energy, k);
+      store_if_wanted(lanes, p.down.humidity[k], out.downdraft_specific_humidity, k);
+    }
+    lanes.store(heating, out.convective_heating, k);
+    lanes.store(moistening, out.convective_moistening, k);
+  }
+
+  /// Stores the cloud's numbers. This comes last, since it may find that the column has failed.
+  template <class Lanes, class T>
+  KOKKOS_FUNCTION void store_cloud(const Lanes& lanes, const Cloud<T>& cloud) const {
+    const auto level = [&](const T& index) { return c.reorder(select(cloud.exists, index, -1)); };
+    const auto value = [&](const T& number) { return select(cloud.exists, number, 0); };
+    lanes.store(c.reorder(cloud.top_level), plume.cloud_top_level);
+    lanes.store(level(cloud.downdraft_level), plume.downdraft_top_level);
+    lanes.store(value(cloud.precipitation), plume.convective_precipitation);
+    store_if_wanted(lanes, value(cloud.detrained_condensate), out.column_condensate_detrainment);
+    store_if_wanted(lanes, value(cloud.base_mass_flux), out.cloud_base_mass_flux);
+    store_if_wanted(lanes, value(cloud.max_entrainment_rate), out.max_entrainment_rate);
+    store_if_wanted(lanes, value(cloud.cape_response), out.cape_response);
+    store_if_wanted(lanes, level(cloud.detrainment_level), out.detrainment_start_level);
+    store_if_wanted(lanes, level(cloud.saturation_level), out.updraft_saturation_level);
+    reject(lanes, !is_finite(value(cloud.cape_response + cloud.precipitation)));  // all profiles feed these two
+  }
+
+  template <class Lanes, class Mask>
+  GEOKOS_INLINE void reject(const Lanes& lanes, const Mask& not_finite) const {
+    for (int lane = 0; any(not_finite) && lane < lanes.count; ++lane) {
+      if (not_finite[lane]) plume.status(lanes.column(lane)) = {Fault::no_finite_result};
+    }
+    blanks.spoil(lanes, not_finite);
+  }
+};
+
+}  // namespace geokos::zm

@@ -1,0 +1,147 @@
+// Precipitation on its way down: evaporation after Sundqvist (1988), freezing and melting.
+
+#include "blanks.hpp"
+#include "call.hpp"
+#include "geokos/core/launch.hpp"
+#include "saturation.hpp"
+#include "screen.hpp"
+
+namespace geokos::zm {
+namespace detail {
+
+// CAM interpolates the mixed-phase vapour pressure linearly between whole kelvins, and that is part of the scheme.
+constexpr double table_start = 127.16;
+constexpr double table_end = 375.16;
+constexpr int table_size = 256;
+
+template <class Exec, class Real>
+struct VapourPressureTable {
+  using T = std::conditional_t<runs_on_host<Exec>, NativePack<Real>, ScalarPack<Real>>;
+  static constexpr int packs = table_size / T::size;
+  double freezing;
+  Field<Real*, Exec> nodes;
+
+  KOKKOS_FUNCTION void operator()(int pack) const {
+    T index;
+    for (int lane = 0; lane < T::size; ++lane) index.set(lane, pack * T::size + lane);
+    const T t = table_start + index;
+    const T ice = clamp((freezing - t) / 20, 0, 1);
+    (ice * ice_vapour_pressure(t) + (1 - ice) * liquid_vapour_pressure(t)).store(&nodes(pack * T::size));
+  }
+
+  template <class Values>
+  [[nodiscard]] GEOKOS_INLINE Values at(const Values& temperature) const {
+    const Values position = max(min(temperature, table_end) - table_start, 0);  // also for NaN, within the table
+    const Values node = floor(position);
+    Values colder;
+    Values warmer;
+    for (int lane = 0; lane < Values::size; ++lane) {
+      colder.set(lane, nodes(static_cast<int>(node[lane])));
+      warmer.set(lane, nodes(static_cast<int>(node[lane]) + 1));
+    }
+    return colder + (position - node) * (warmer - colder);
+  }
+};
+
+template <class Exec, class Real>
+struct Evaporation {
+  static constexpr int profiles = 1;  // none is used, but a tile cannot be empty
+  Setup c;
+  EvaporationInputs<Exec, Real> in;
+  Plume<Exec, Real> plume;
+  EvaporationOutputs<Exec, Real> out;
+  VapourPressureTable<Exec, Real> table;
+  Blanks<Real, 6> blanks{out};
+
+  /// [kg m-2 s-1] What falls through an interface, and how much rain is left to evaporate.
+  template <class T>
+  struct Fall {
+    T total, snow, unspent;
+  };
+
+  template <class T>
+  KOKKOS_FUNCTION void operator()(const ColumnRun<T>& run, const Tile<T>& /*tile*/) const {
+    Screen<T> screen(c);
+    screen.inherit(run, plume.status);
+    Fall<T> fall{0, 0, run.load(plume.convective_precipitation)};
+    store_fluxes(run, fall, 0);
+    for (int k = 0; k < c.levels; ++k) {
+      const T cloud = run.stream(in.cloud_fraction, k);
+      const T production = run.stream(plume.precipitation_production, k);
+      screen.layer(k, valid<Input::cloud_fraction>(cloud));
+      run.prefetch(out.evaporation_heating, k);
+      run.prefetch(out.evaporation_moistening, k);
+      if (any(fall.total > 0 || fall.snow > 0 || production != 0)) {
+        fall = fall_through_layer(run, fall, cloud, production, k);
+      } else {
+        run.store(T(0), out.evaporation_heating, k);
+        run.store(T(0), out.evaporation_moistening, k);
+      }
+      store_fluxes(run, fall, k + 1);
+    }
+    run.store(fall.total, out.surface_precipitation);
+    run.store(fall.snow, out.surface_snow);
+    screen.store(run, out.status);
+    blanks.spoil(run, screen.failed());
+  }
+
+  template <class T>
+  GEOKOS_INLINE Fall<T> fall_through_layer(const ColumnRun<T>& run, const Fall<T>& above, const T& cloud,
+                                           const T& production, int k) const {
+    const T temperature = run.stream(in.temperature, k) + c.time_step / c.cp * run.stream(in.convective_heating, k);
+    const T humidity = max(max(run.stream(in.specific_humidity, k), smallest_humidity) +
+                               c.time_step * run.stream(in.convective_moistening, k),
+                           smallest_humidity);
+    const T mass = (run.stream(in.interface_pressure, k + 1) - run.load(in.interface_pressure, k)) * (1 / c.g);
+    const T inverse_mass = 1 / mass;
+    const T saturation = humidity_of(c, table.at(temperature), run.stream(in.pressure, k));
+    const T deficit = max(saturation - humidity, 0);
+
+    const T unlimited = c.rain_evaporation_coefficient * (1 - cloud) * (deficit / saturation) * sqrt(above.total);
+    const T limit = min(deficit * (1 / c.time_step), min(above.total, above.unspent) * inverse_mass);
+    const T evaporation = select(above.total > 0, min(unlimited, limit), 0);
+
+    const auto warm = temperature > c.freezing;
+    const T melting = select(warm, above.snow * inverse_mass, 0);
+    const T snow_share = select(above.total > 0, min(above.snow / above.total, 1), 0);
+    const T frozen_share = select(melting > 0, 0, max(snow_share, clamp((c.freezing - temperature) * 0.2, 0, 1)));
+    const T net_snow = frozen_share * production - select(warm, 0, snow_share * evaporation) - melting;
+
+    // Adding 0 turns -0 into the 0 that a layer without precipitation gets.
+    run.store(c.fusion * net_snow - c.latent * evaporation + 0, out.evaporation_heating, k);
+    run.store(evaporation, out.evaporation_moistening, k);
+    return {max(above.total + mass * (production - evaporation), 0), max(above.snow + mass * net_snow, 0),
+            above.unspent - mass * evaporation};
+  }
+
+  template <class T>
+  GEOKOS_INLINE void store_fluxes(const ColumnRun<T>& run, const Fall<T>& fall, int interface) const {
+    store_if_wanted(run, fall.total, out.precipitation_flux, interface);
+    store_if_wanted(run, fall.snow, out.snow_flux, interface);
+  }
+};
+
+}  // namespace detail
+
+template <class Exec, class Real>
+void evaporate(const Exec& exec, const Params& params, const EvaporationInputs<Exec, Real>& inputs,
+               const Plume<Exec, Real>& plume, const EvaporationOutputs<Exec, Real>& outputs,
+               Workspace<Exec>& workspace, const Launch& launch) {
+  constexpr const char* label = "geokos::zm::evaporate";
+  const Grid grid = grid_of(inputs.temperature);
+  if (!check_call(label, params, grid, inputs, plume, outputs)) return;
+  const Setup setup(params, grid.levels);
+  typename Workspace<Exec>::Frame frame(workspace);
+  using Table = detail::VapourPressureTable<Exec, Real>;
+  const Table table{setup.freezing, frame.template take<Real*>(label, detail::table_size)};
+  for_each_item("geokos::zm::vapour_pressure_table", exec, Table::packs, table);
+  for_each_column<Real>(label, exec, launch, grid, params.level_order, workspace,
+                        detail::Evaporation<Exec, Real>{setup, inputs, plume, outputs, table});
+}
+
+#define GEOKOS_INSTANTIATE(Exec)                                                                          \
+  template void evaporate(const Exec&, const Params&, const EvaporationInputs<Exec>&, const Plume<Exec>&, \
+                          const EvaporationOutputs<Exec>&, Workspace<Exec>&, const Launch&);
+GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+
+}  // namespace geokos::zm

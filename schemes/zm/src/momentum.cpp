@@ -1,0 +1,116 @@
+// Convective momentum transport with the pressure gradient of Gregory, Kershaw and Inness (1997); Richter and Rasch
+// (2008).
+
+#include "blanks.hpp"
+#include "call.hpp"
+#include "drafts.hpp"
+#include "geokos/core/launch.hpp"
+#include "screen.hpp"
+
+namespace geokos::zm {
+namespace detail {
+
+template <class T>
+struct WindProfiles {
+  Profile<T> wind, shear, in_updraft;
+  Profile<T> flux;  ///< upward through the layer's top
+
+  [[nodiscard]] GEOKOS_INLINE T at_interface(int k) const { return 0.5 * (wind[k - 1] + wind[k]); }
+};
+
+/// Fills in the flux of one wind component.
+template <class T>
+KOKKOS_FUNCTION void find_momentum_flux(const Setup& c, const Drafts<T>& drafts, const WindProfiles<T>& w) {
+  for (int k = drafts.first; k <= drafts.last; ++k) w.shear[k] = (w.wind[k] - w.wind[k - 1]) / drafts.mass[k - 1];
+  w.shear[drafts.last + 1] = 0;  // no plume passes there
+  const auto pressure_force = [&](const Profile<T>& flux, double coefficient, int k) {
+    const double weight = k == c.levels - 1 ? 1 : 0.5;
+    return -weight * coefficient * drafts.mass[k] * (flux[k] * w.shear[k] + flux[k + 1] * w.shear[k + 1]);
+  };
+
+  T up = 0;
+  for (int k = drafts.last; k > drafts.first; --k) {
+    const T added =
+        drafts.up_entrainment[k] * w.wind[k] + pressure_force(drafts.up_flux, c.updraft_pressure_coefficient, k);
+    up = drafts.in_updraft(k, up, added, w.at_interface(k));
+    w.in_updraft[k] = up;
+  }
+  T down = 0;
+  w.flux[drafts.first] = w.flux[drafts.last + 1] = 0;
+  for (int k = drafts.first + 1; k <= drafts.last; ++k) {
+    const T around = w.at_interface(k);
+    const T added = drafts.down_entrainment[k - 1] * w.wind[k - 1] +
+                    pressure_force(drafts.down_flux, c.downdraft_pressure_coefficient, k - 1);
+    down = drafts.in_downdraft(k, down, added, around);
+    const T flux = drafts.up_flux[k] * (w.in_updraft[k] - around) + drafts.down_flux[k] * (down - around);
+    w.flux[k] = select(drafts.crosses(k), flux, 0);
+  }
+}
+
+template <class Exec, class Real>
+struct Momentum {
+  static constexpr int profiles = profile_count<DraftProfiles> + 2 * profile_count<WindProfiles>;
+  Setup c;
+  MomentumInputs<Exec, Real> in;
+  Plume<Exec, Real> plume;
+  MomentumOutputs<Exec, Real> out;
+  Blanks<Real, 3> blanks{out};
+
+  template <class T>
+  KOKKOS_FUNCTION void operator()(const ColumnRun<T>& run, Tile<T> tile) const {
+    const auto u = tile.template take<WindProfiles>();
+    const auto v = tile.template take<WindProfiles>();
+    Screen<T> screen(c);
+    screen.inherit(run, plume.status);
+    for (int k = 0; k < c.levels; ++k) {
+      u.wind[k] = run.stream(in.eastward_wind, k);
+      v.wind[k] = run.stream(in.northward_wind, k);
+      screen.layer(k, valid<Input::eastward_wind>(u.wind[k]), valid<Input::northward_wind>(v.wind[k]));
+      blanks.clear_row(run, k);
+    }
+
+    const Drafts<T> drafts(c, run, plume, in.interface_pressure, tile);
+    if (drafts.first <= drafts.last) {
+      find_momentum_flux(c, drafts, u);
+      find_momentum_flux(c, drafts, v);
+    }
+    T energy_flux = 0;
+    for (int k = drafts.first; k <= drafts.last; ++k) {
+      const T inverse_mass = 1 / drafts.mass[k];
+      const T du = (u.flux[k + 1] - u.flux[k]) * inverse_mass;
+      const T dv = (v.flux[k + 1] - v.flux[k]) * inverse_mass;
+      // The kinetic energy that is lost returns as heat.
+      const T energy_flux_below =
+          k < drafts.last ? u.at_interface(k + 1) * u.flux[k + 1] + v.at_interface(k + 1) * v.flux[k + 1] : T(0);
+      const T kinetic_gain = du * (u.wind[k] + 0.5 * c.time_step * du) + dv * (v.wind[k] + 0.5 * c.time_step * dv);
+      const T heating = (energy_flux_below - energy_flux) * inverse_mass - kinetic_gain;
+      energy_flux = energy_flux_below;
+      // Adding 0 turns -0 into 0, since the sign of a zero flux depends on the other lanes.
+      run.store(select(drafts.touches(k), du + 0, 0), out.eastward_wind_tendency, k);
+      run.store(select(drafts.touches(k), dv + 0, 0), out.northward_wind_tendency, k);
+      run.store(select(drafts.touches(k), heating + 0, 0), out.dissipation_heating, k);
+    }
+    screen.store(run, out.status);
+    blanks.spoil(run, screen.failed());
+  }
+};
+
+}  // namespace detail
+
+template <class Exec, class Real>
+void transport_momentum(const Exec& exec, const Params& params, const MomentumInputs<Exec, Real>& inputs,
+                        const Plume<Exec, Real>& plume, const MomentumOutputs<Exec, Real>& outputs,
+                        Workspace<Exec>& workspace, const Launch& launch) {
+  constexpr const char* label = "geokos::zm::transport_momentum";
+  const Grid grid = grid_of(inputs.eastward_wind);
+  if (!check_call(label, params, grid, inputs, plume, outputs)) return;
+  for_each_column<Real>(label, exec, launch, grid, params.level_order, workspace,
+                        detail::Momentum<Exec, Real>{Setup(params, grid.levels), inputs, plume, outputs});
+}
+
+#define GEOKOS_INSTANTIATE(Exec)                                                                                \
+  template void transport_momentum(const Exec&, const Params&, const MomentumInputs<Exec>&, const Plume<Exec>&, \
+                                   const MomentumOutputs<Exec>&, Workspace<Exec>&, const Launch&);
+GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+
+}  // namespace geokos::zm

@@ -1,0 +1,93 @@
+"""Runs the command as a user does, and reads its files with other people's libraries."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "tests/data/zm"
+SHARED = Path(os.environ.get("GEOKOS_REFERENCE_DATA", ROOT.parent / "shared")).resolve()
+COMMAND = Path(os.environ.get("GEOKOS_COMMAND", ROOT / "build/release/bin/geokos")).resolve()
+MPIEXEC = os.environ.get("GEOKOS_MPIEXEC", "mpiexec")
+
+# Lets Open MPI put 4 ranks on fewer cores, and run in a container.
+MPI_ENVIRONMENT = {
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+}
+
+
+def shared(path):
+    if not (SHARED / path).exists():
+        pytest.skip(f"{path} is not in GEOKOS_REFERENCE_DATA ({SHARED})")
+    return SHARED / path
+
+
+def geokos(*arguments, code=0, ranks=None, environment=None, **options):
+    if ranks and not MPIEXEC:
+        pytest.skip("built without MPI")
+    launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []
+    result = subprocess.run(
+        [*launcher, COMMAND, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env={**os.environ, **MPI_ENVIRONMENT, **(environment or {})},
+        **options,
+    )
+    assert result.returncode == code, result.stdout + result.stderr
+    return result
+
+
+def geokos_json(*arguments, **options):
+    return json.loads(geokos(*arguments, "--json", **options).stdout)
+
+
+def settings(*assignments):
+    """The arguments for a ZM run in the working folder, with nothing in its file but the scheme."""
+    Path("zm.toml").write_text('scheme = "zm"\n')
+    return ["zm.toml", *(word for assignment in assignments for word in ("--set", assignment))]
+
+
+def load(path):
+    with h5py.File(path) as file:
+        is_dimension = lambda data: b"not a netCDF variable" in data.attrs.get("NAME", b"")  # noqa: E731
+        return {name: data[()] for name, data in file.items() if not is_dimension(data)}
+
+
+def run_zm(source, *assignments, **options):
+    """All results for an input file, or for the built-in case if `source` is None."""
+    source = f"input.file={source}" if source else "input.case=global"
+    geokos("run", *settings(source, "output.file=out.nc", "output.fields=all", *assignments), **options)
+    return load("out.nc")
+
+
+def save(path, arrays, units=None, **attributes):
+    with h5py.File(path, "w") as file:
+        file.attrs.update(attributes)
+        for name, values in arrays.items():
+            file[name] = values
+        for name, text in (units or {}).items():
+            file[name].attrs["units"] = text
+    return path
+
+
+def assert_same_bits(found, expected):
+    assert found.keys() == expected.keys()
+    for name, values in expected.items():
+        assert found[name].shape == values.shape, name
+        assert np.ascontiguousarray(found[name]).tobytes() == np.ascontiguousarray(values).tobytes(), name
+
+
+def take_columns(arrays, index):
+    return {
+        name: values if name == "tracer_is_dry" else values[:, index] if values.ndim == 3 else values[index]
+        for name, values in arrays.items()
+    }
