@@ -1,12 +1,14 @@
-# Kokkos comes from the host project, else from the site, else from where scripts/build-kokkos.sh put it.
+# Where the set-up scripts keep what they build.
+if(DEFINED ENV{GEOKOS_CACHE})
+  set(geokos_cache $ENV{GEOKOS_CACHE})
+elseif(DEFINED ENV{XDG_CACHE_HOME})
+  set(geokos_cache $ENV{XDG_CACHE_HOME}/geokos)
+else()
+  set(geokos_cache $ENV{HOME}/.cache/geokos)
+endif()
+
+# Kokkos comes from the host project, else from the site, else from that cache.
 if(NOT TARGET Kokkos::kokkos)
-  if(DEFINED ENV{GEOKOS_CACHE})
-    set(cache $ENV{GEOKOS_CACHE})
-  elseif(DEFINED ENV{XDG_CACHE_HOME})
-    set(cache $ENV{XDG_CACHE_HOME}/geokos)
-  else()
-    set(cache $ENV{HOME}/.cache/geokos)
-  endif()
   if(GEOKOS_CUDA_ARCH)
     set(flavour sm${GEOKOS_CUDA_ARCH})
   else()
@@ -17,7 +19,7 @@ if(NOT TARGET Kokkos::kokkos)
   endif()
   set(GEOKOS_KOKKOS_FLAVOUR ${flavour} CACHE INTERNAL "")
 
-  find_package(Kokkos CONFIG QUIET HINTS ${cache}/kokkos-3.4.01-${flavour})
+  find_package(Kokkos CONFIG QUIET HINTS ${geokos_cache}/kokkos-3.4.01-${flavour})
   if(NOT Kokkos_FOUND OR Kokkos_VERSION VERSION_LESS 3.4)
     message(FATAL_ERROR "geokos needs Kokkos 3.4 or later. Add yours to CMAKE_PREFIX_PATH, or run 'make', which builds one.")
   endif()

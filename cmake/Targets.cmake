@@ -14,7 +14,11 @@ function(geokos_set_options target)
     COMPILE_WARNING_AS_ERROR ${GEOKOS_WARNINGS_ARE_ERRORS})
   # The same bits everywhere: no contraction but explicit fused multiply-adds, and no fast-math from the host's flags.
   target_compile_options(${target} PRIVATE ${cpu_flag} -fno-fast-math -ffp-contract=off -fno-math-errno
-    -Wall -Wextra -Wno-psabi $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)  # g++ 12 sees overlaps in std::string
+    -Wall -Wextra -Wno-psabi)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # Expression replacement undoes the interleaving of a pack's registers. g++ 12 imagines overlaps in std::string.
+    target_compile_options(${target} PRIVATE -fno-tree-ter -Wno-restrict)
+  endif()
   if("CUDA" IN_LIST Kokkos_DEVICES AND NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     set(through_nvcc $<IN_LIST:KOKKOS_DEPENDENCE,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>>)
     target_compile_options(${target} PRIVATE $<${through_nvcc}:--fmad=false>)

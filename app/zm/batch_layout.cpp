@@ -12,9 +12,7 @@ std::string FieldUse::key() const {
 
 BatchLayout::BatchLayout(const Grid& batch_grid, std::set<Process> wanted, const std::set<std::string>& optional_fields,
                          bool padded)
-    : grid(batch_grid),
-      processes(std::move(wanted)),
-      leading(padded ? 8 * ((grid.columns + 7) / 8 | 1U) : grid.columns) {
+    : grid(batch_grid), processes(std::move(wanted)), leading(padded ? padded_leading(grid.columns) : grid.columns) {
   const auto reserve = [](std::size_t& used, std::size_t bytes) {
     return std::exchange(used, used + (bytes + 63) / 64 * 64);
   };

@@ -40,7 +40,7 @@ struct BatchLayout {
   };
 
   /// Holds what the processes require, and the optional fields named. `grid.columns` is the size of a full batch.
-  /// With `padded`, levels lie an odd number of cache lines apart, so that they spread over the cache's sets.
+
   BatchLayout(const Grid& grid, std::set<Process> processes, const std::set<std::string>& optional_fields,
               bool padded = true);
 

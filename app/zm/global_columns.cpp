@@ -35,8 +35,8 @@ void make_column(const Weather& weather, ModelColumn& column) {
   const double continent = weather(0);
   const double elevation = 6000 * std::pow(std::max(continent - 0.2, 0.0), 2);
   const double surface_pressure = (101'200 + 900 * weather(1)) * std::exp(-elevation / 8200);
-  const double surface_temperature = 301 - 46 * poleward + 3 * weather(2) - 0.005 * elevation;
-  const double lapse_rate = (5.9 - 0.6 * poleward + 0.8 * weather(3)) * 1e-3;
+  const double surface_temperature = 302 - (22 + 26 * poleward) * poleward + 3 * weather(2) - 0.005 * elevation;
+  const double lapse_rate = (6.1 - 0.6 * poleward + 0.8 * weather(3)) * 1e-3;
   const double tropopause_temperature = 194 + 24 * poleward;
   const double mixed_layer_top = surface_pressure * (0.94 + 0.03 * weather(4));
   const double surface_wetness = 0.72 + 0.12 * weather(5);

@@ -29,8 +29,8 @@ std::vector<std::string_view> words_of(std::string_view line) { return split(lin
 std::size_t end_of(std::string_view word, std::string_view line) { return word.data() + word.size() - line.data(); }
 
 bool is_heading(std::string_view line) {
-  const auto words = words_of(line);
-  return words.size() > 1 && to_lower(words[0]) == "pres";
+  const std::string lower = to_lower(trim(line));
+  return lower.starts_with("pres") && lower.find("hght") != std::string::npos;  // an index below the table starts alike
 }
 
 bool is_rule_or_blank(std::string_view line) { return line.find_first_not_of("- \t") == std::string_view::npos; }
@@ -159,7 +159,7 @@ std::vector<Sounding> parse_wyoming(std::string_view page, const std::string& or
     if (lower.ends_with("<pre>")) inside_pre = true;
     if (lower.starts_with('<') || lower.starts_with("station information")) table.reset();
 
-    if (lower.find("observations") != std::string::npos && lower.find("<title") == std::string::npos) {
+    if (lower.starts_with("<h2") || lower.find(" observations at ") != std::string::npos) {
       title = without_tags(lines[i]);
       table.reset();
     } else if (is_heading(lines[i])) {

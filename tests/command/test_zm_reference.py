@@ -53,7 +53,13 @@ def test_matches_cam(case, preset, reference, backend, launch):
 
 @pytest.mark.parametrize("case", GENERATED + OBSERVED)
 def test_is_near_cam_with_its_loose_root_finder(case):
-    bounds = {"parcel_temperature": 2e-3, "parcel_buoyancy": 2e-3, "lcl_temperature": 2e-3, "lcl_pressure": 3, "cape": 0.15}
+    bounds = {
+        "parcel_temperature": 2e-3,
+        "parcel_buoyancy": 2e-3,
+        "lcl_temperature": 2e-3,
+        "lcl_pressure": 3,
+        "cape": 0.15,
+    }
     expected = load(locate(case, "cam6.expected"))
     found = run_zm(locate(case, "in"))
     for name, values in expected.items():
@@ -86,7 +92,9 @@ def test_budgets_close(case, preset):
     assert_closed(total(found["precipitation_production"]) - rain, 3e-17)
     assert_closed(total(heating + LATENT * moistening), 1e-11)
     assert_closed(total(moistening + found["evaporation_moistening"]) + reaching + detrained, 2e-17)
-    energy = total(heating + found["evaporation_heating"]) - LATENT * (reaching + detrained) - FUSION * found["surface_snow"]
+    energy = (
+        total(heating + found["evaporation_heating"]) - LATENT * (reaching + detrained) - FUSION * found["surface_snow"]
+    )
     assert_closed(np.delete(energy, OPEN_ENERGY_BUDGETS.get((case, preset), [])), 6e-11)
     assert_closed(energy, 1.9)
 

@@ -17,11 +17,11 @@ class Blanks {
 
   /// Sets one row of each real field that has it to 0; in row 0, also the integers to -1.
   template <class T>
-  GEOKOS_INLINE void clear_row(const ColumnRun<T>& run, int row) const {
+  GEOKOS_INLINE void clear_row(const ColumnRun<T> run, int row) const {
     for (int i = 0; i < real_count_; ++i) {
-      if (row < reals_[i].rows) fill(run, reals_[i].first + row * reals_[i].stride, Real{0});
+      if (row < reals_[i].rows) run.write(T(0), reals_[i].first + row * reals_[i].stride + run.first);
     }
-    for (int i = 0; row == 0 && i < integer_count_; ++i) fill(run, integers_[i], -1);
+    for (int i = 0; row == 0 && i < integer_count_; ++i) run.write(T(-1), integers_[i] + run.first);
   }
 
   /// Marks all results of the failed lanes' columns: NaN and -1.
@@ -49,15 +49,6 @@ class Blanks {
     } else if constexpr (std::is_same_v<typename View::value_type, int>) {
       if (integer_count_ == MostIntegers) fail("geokos::zm: more integer outputs than Blanks has room for");
       integers_[integer_count_++] = field.data();
-    }
-  }
-
-  template <class T, class Value>
-  GEOKOS_INLINE static void fill(const ColumnRun<T>& run, Value* row, Value value) {
-    if (run.count == T::size) {
-      for (int lane = 0; lane < T::size; ++lane) row[run.first + lane] = value;
-    } else {
-      for (int lane = 0; lane < T::size; ++lane) row[run.column(lane)] = value;
     }
   }
 

@@ -33,6 +33,34 @@ struct Parcel {
   T cape, equilibrium_level;
 };
 
+/// Finds the first bad value of each column, from the top down.
+template <class T, class Inputs>
+KOKKOS_FUNCTION void screen_levels(const Setup& c, const Inputs& inputs, const ColumnRun<T>& run, Screen<T>& screen) {
+  T top_pressure = run.load(inputs.interface_pressure, 0);
+  T top_height = run.load(inputs.interface_height, 0);
+  screen.interface(0, valid<Input::interface_pressure>(top_pressure), valid<Input::interface_height>(top_height));
+  T pressure_above = 0;
+  T height_above = HUGE_VAL;
+  for (int k = 0; k < c.levels; ++k) {
+    const T pressure = run.load(inputs.pressure, k);
+    const T height = run.load(inputs.height, k);
+    const T base_pressure = run.load(inputs.interface_pressure, k + 1);
+    const T base_height = run.load(inputs.interface_height, k + 1);
+    screen.layer(k, valid<Input::temperature>(run.load(inputs.temperature, k)),
+                 valid<Input::specific_humidity>(run.load(inputs.specific_humidity, k)),
+                 valid<Input::pressure>(pressure, pressure > pressure_above && pressure >= top_pressure),
+                 valid<Input::height>(height, height < height_above && height <= top_height));
+    screen.interface(
+        k + 1,
+        valid<Input::interface_pressure>(base_pressure, base_pressure > top_pressure && base_pressure >= pressure),
+        valid<Input::interface_height>(base_height, base_height < top_height && base_height <= height));
+    pressure_above = pressure;
+    height_above = height;
+    top_pressure = base_pressure;
+    top_height = base_height;
+  }
+}
+
 /// Copies and checks the inputs, and finds the top of the boundary layer.
 template <class T, class Inputs>
 KOKKOS_FUNCTION void load_column(const Setup& c, const Inputs& inputs, const ColumnRun<T>& run, const Column<T>& column,
@@ -43,15 +71,17 @@ KOKKOS_FUNCTION void load_column(const Setup& c, const Inputs& inputs, const Col
   parcel.perturbation = run.load(inputs.temperature_perturbation);
   parcel.land_fraction = run.load(inputs.land_fraction);
   parcel.boundary_layer_top = depth + elevation;
+  for (int k = 0; k <= c.levels; ++k) {
+    column.interface_pressure[k] = run.load(inputs.interface_pressure, k);
+    column.interface_height[k] = run.load(inputs.interface_height, k) + elevation;
+  }
 
-  T top_pressure = run.load(inputs.interface_pressure, 0);
-  T top_height = run.load(inputs.interface_height, 0);
-  screen.interface(0, valid<Input::interface_pressure>(top_pressure), valid<Input::interface_height>(top_height));
-  column.interface_pressure[0] = top_pressure;
-  column.interface_height[0] = top_height + elevation;
-
-  T pressure_above = 0;
-  T height_above = HUGE_VAL;
+  // A cheap test that nearly all columns pass: levels strictly in order are in range if the outermost ones are.
+  auto plain = valid<Input::interface_pressure>(column.interface_pressure[0]).passes() &&
+               valid<Input::pressure>(run.load(inputs.pressure, 0)).passes() &&
+               valid<Input::interface_pressure>(column.interface_pressure[c.levels]).passes() &&
+               valid<Input::interface_height>(run.load(inputs.interface_height, 0)).passes() &&
+               valid<Input::interface_height>(run.load(inputs.interface_height, c.levels)).passes();
   T raised = 0;
   T boundary_layer_level = c.levels - 1;
   for (int k = 0; k < c.levels; ++k) {
@@ -59,36 +89,26 @@ KOKKOS_FUNCTION void load_column(const Setup& c, const Inputs& inputs, const Col
     const T humidity = run.load(inputs.specific_humidity, k);
     const T pressure = run.load(inputs.pressure, k);
     const T height = run.load(inputs.height, k);
-    screen.layer(k, valid<Input::temperature>(temperature), valid<Input::specific_humidity>(humidity),
-                 valid<Input::pressure>(pressure, pressure > pressure_above && pressure >= top_pressure),
-                 valid<Input::height>(height, height < height_above && height <= top_height));
-    const T base_pressure = run.load(inputs.interface_pressure, k + 1);
-    const T base_height = run.load(inputs.interface_height, k + 1);
-    screen.interface(
-        k + 1,
-        valid<Input::interface_pressure>(base_pressure, base_pressure > top_pressure && base_pressure >= pressure),
-        valid<Input::interface_height>(base_height, base_height < top_height && base_height <= height));
-
-    raised += select(humidity < smallest_humidity, 1, 0);
     column.temperature[k] = temperature;
     column.humidity[k] = max(humidity, smallest_humidity);
     column.pressure[k] = pressure;
     column.height[k] = height + elevation;
-    column.interface_pressure[k + 1] = base_pressure;
-    column.interface_height[k + 1] = base_height + elevation;
-    if (k >= c.top_active_level) {
-      const auto holds_top = abs(height - depth) < 0.5 * column.thickness(k);
+    plain = plain && valid<Input::temperature>(temperature).in_range() &&
+            valid<Input::specific_humidity>(humidity).in_range() && column.interface_pressure[k] < pressure &&
+            pressure < column.interface_pressure[k + 1] && column.interface_height[k] > column.height[k] &&
+            column.height[k] > column.interface_height[k + 1];
+    if (any(humidity < smallest_humidity)) raised += select(humidity < smallest_humidity, 1, 0);
+    const auto holds_top = abs(height - depth) < 0.5 * column.thickness(k);
+    if (k >= c.top_active_level && any(holds_top)) {
       boundary_layer_level = select(holds_top, min(boundary_layer_level, k), boundary_layer_level);
     }
-    pressure_above = pressure;
-    height_above = height;
-    top_pressure = base_pressure;
-    top_height = base_height;
   }
   parcel.boundary_layer_level = boundary_layer_level;
+
   screen.surface(valid<Input::surface_geopotential>(geopotential), valid<Input::boundary_layer_height>(depth),
                  valid<Input::temperature_perturbation>(parcel.perturbation),
                  valid<Input::land_fraction>(parcel.land_fraction));
+  if (!all(plain)) screen_levels(c, inputs, run, screen);
   screen.count_raised_humidities(select(screen.failed(), 0, raised));
 }
 

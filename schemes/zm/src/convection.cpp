@@ -19,6 +19,7 @@ template <class Exec, class Real>
 void convect(const Exec& exec, const Params& params, const ConvectionInputs<Exec, Real>& inputs,
              const Plume<Exec, Real>& plume, const ConvectionOutputs<Exec, Real>& outputs, Workspace<Exec>& workspace,
              const Launch& launch) {
+  const DefaultFloatingPoint environment;
   const Grid grid = grid_of(inputs.temperature);
   if (!check_call("geokos::zm::convect", params, grid, inputs, plume, outputs)) return;
   const Convection<Exec, Real> job{Setup(params, grid.levels), inputs, plume, outputs};

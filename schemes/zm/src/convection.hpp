@@ -3,6 +3,7 @@
 
 #include "blanks.hpp"
 #include "closure.hpp"
+#include "geokos/core/lookahead.hpp"
 #include "trigger.hpp"
 
 namespace geokos::zm {
@@ -28,12 +29,12 @@ struct Convection {
   }
 
   /// Lifts the parcel and stores its results over the blanks. Returns the lanes that convect.
-  template <class T>
+  template <class T, class Meanwhile>
   KOKKOS_FUNCTION MaskOf<T> trigger(const ColumnRun<T>& run, const Column<T>& column, const ParcelProfiles<T>& profiles,
-                                    Parcel<T>& parcel, const MaskOf<T>& valid) const {
+                                    Parcel<T>& parcel, const MaskOf<T>& valid, Meanwhile&& meanwhile) const {
     const bool wants_profiles = out.parcel_temperature.data() != nullptr || out.parcel_buoyancy.data() != nullptr ||
                                 out.parcel_specific_humidity.data() != nullptr;
-    const int reached = lift_parcel(c, column, profiles, parcel, valid, wants_profiles);
+    const int reached = lift_parcel(c, column, profiles, parcel, valid, wants_profiles, meanwhile);
     const auto triggered = parcel.cape > c.cape_threshold;
     run.store(c.reorder(parcel.launch_level), plume.launch_level);
     store_if_wanted(run, c.reorder(parcel.boundary_layer_level), out.boundary_layer_top_level);

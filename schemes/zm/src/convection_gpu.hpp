@@ -37,7 +37,8 @@ struct GpuConvection {
       state.valid = job.load(chunk.run(i), column, state.parcel);
     } else if constexpr (stage == Stage::trigger) {
       auto parcel = state.parcel;
-      state.triggered = job.trigger(chunk.run(i), column, tile.template take<ParcelProfiles>(), parcel, state.valid);
+      state.triggered =
+          job.trigger(chunk.run(i), column, tile.template take<ParcelProfiles>(), parcel, state.valid, NoLookahead());
       state.parcel = parcel;
     } else if constexpr (stage == Stage::cloud) {
       const auto parcel = state.parcel;

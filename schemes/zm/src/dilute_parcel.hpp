@@ -68,10 +68,10 @@ GEOKOS_INLINE void mix_parcel(const Setup& c, const Column<T>& column, const Dil
 
 /// The first pass: the mixture's temperature in every layer, and the highest layer where it becomes saturated.
 /// Returns the highest layer where the finished parcel could be buoyant.
-template <class T>
+template <class T, class Meanwhile>
 KOKKOS_FUNCTION T find_mixture_temperatures(const Setup& c, const Column<T>& column, const Buoyancy<T>& profiles,
-                                            const DiluteScratch<T>& scratch, Parcel<T>& parcel,
-                                            const MaskOf<T>& valid) {
+                                            const DiluteScratch<T>& scratch, Parcel<T>& parcel, const MaskOf<T>& valid,
+                                            Meanwhile& meanwhile) {
   const T b = parcel.launch_level;
   T below = column.temperature.at(b);
   T forecast = below;
@@ -80,6 +80,7 @@ KOKKOS_FUNCTION T find_mixture_temperatures(const Setup& c, const Column<T>& col
   T lcl_level = b;
   T last_hope = c.levels;
   for (int k = lowest(b); k >= c.top_active_level; --k) {
+    meanwhile();
     const auto aloft = valid && k <= b;
     const T pressure = column.pressure[k];
     const T water = scratch.water[k];
@@ -154,18 +155,19 @@ struct RainAndIce {
 };
 
 /// Returns the highest layer that was recorded.
-template <class T>
+template <class T, class Meanwhile>
 KOKKOS_FUNCTION int lift_dilute_parcel(const Setup& c, const Column<T>& column, const Buoyancy<T>& profiles,
                                        const DiluteScratch<T>& scratch, Parcel<T>& parcel, const MaskOf<T>& valid,
-                                       bool to_the_top) {
+                                       bool to_the_top, Meanwhile& meanwhile) {
   mix_parcel(c, column, scratch, parcel.launch_level);
-  const T last_hope = find_mixture_temperatures(c, column, profiles, scratch, parcel, valid);
+  const T last_hope = find_mixture_temperatures(c, column, profiles, scratch, parcel, valid, meanwhile);
   find_dilute_lcl(c, column, scratch, parcel, valid);
 
   // The second pass: rain falls out and condensate freezes.
   Ascent<T> ascent(c, column, profiles, parcel, valid, to_the_top);
   RainAndIce<T> below;
   while (ascent.goes_on()) {
+    meanwhile();
     const int k = ascent.level();
     const auto above_launch = k < parcel.launch_level;
     const T pressure = column.pressure[k];

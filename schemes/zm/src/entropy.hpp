@@ -106,9 +106,8 @@ inline constexpr double inversion_reach = 10;
 template <class T>
 GEOKOS_INLINE Nearby<T> invert_entropy(const Setup& c, const T& target, const T& pressure, const T& water,
                                        const T& centre, Air<T>& air, const MaskOf<T>& wanted) {
-  constexpr double last_step = 0.01;          // [K] the error left after it is cubic: below 1e-9 K
-  constexpr double last_step_at_kink = 1e-9;  // [K] a step across saturation leaves an error of its own size
-  constexpr int most_rounds = 60;             // bisection alone would need 35
+  constexpr double tolerance = 1e-9;  // [K]
+  constexpr int most_rounds = 60;     // bisection alone would need 35
 
   const T coldest = max(centre - inversion_reach, 0.5 * centre);
   const T warmest = centre + inversion_reach;
@@ -122,9 +121,13 @@ GEOKOS_INLINE Nearby<T> invert_entropy(const Setup& c, const T& target, const T&
         miss * slopes.by_temperature / max(fma(0.5 * miss, slopes.by_temperature_twice, steepness), 0.5 * steepness);
     const Nearby<T> next = nearby(air, clamp(air.temperature + step, coldest, warmest));
 
-    const auto crosses = (water < air.saturation) ^ (water < next.saturation);
-    const auto unsettled =
-        wanted && abs(next.temperature - air.temperature) > select(crosses, last_step_at_kink, last_step);
+    // The step leaves an error of its cube, times a bound on the entropy's third derivative, which in cloud is mostly
+    // that of q*. A step across saturation leaves an error of its own size.
+    const auto unsaturated = water < air.saturation;
+    const T size = abs(next.temperature - air.temperature);
+    const T cubic = fma(select(unsaturated, 0, 300 * air.saturation) * air.growth, square(air.growth), 5e-6);
+    const T error = select(unsaturated ^ (water < next.saturation), size, square(size) * size * cubic);
+    const auto unsettled = wanted && error > tolerance;
     if (!any(unsettled) || round == most_rounds) return next;
 
     too_cold = select(miss > 0, air.temperature, too_cold);

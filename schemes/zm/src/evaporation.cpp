@@ -128,6 +128,7 @@ void evaporate(const Exec& exec, const Params& params, const EvaporationInputs<E
                const Plume<Exec, Real>& plume, const EvaporationOutputs<Exec, Real>& outputs,
                Workspace<Exec>& workspace, const Launch& launch) {
   constexpr const char* label = "geokos::zm::evaporate";
+  const DefaultFloatingPoint environment;
   const Grid grid = grid_of(inputs.temperature);
   if (!check_call(label, params, grid, inputs, plume, outputs)) return;
   const Setup setup(params, grid.levels);

@@ -102,6 +102,7 @@ void transport_momentum(const Exec& exec, const Params& params, const MomentumIn
                         const Plume<Exec, Real>& plume, const MomentumOutputs<Exec, Real>& outputs,
                         Workspace<Exec>& workspace, const Launch& launch) {
   constexpr const char* label = "geokos::zm::transport_momentum";
+  const DefaultFloatingPoint environment;
   const Grid grid = grid_of(inputs.eastward_wind);
   if (!check_call(label, params, grid, inputs, plume, outputs)) return;
   for_each_column<Real>(label, exec, launch, grid, params.level_order, workspace,

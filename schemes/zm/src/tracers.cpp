@@ -109,6 +109,7 @@ void transport_tracers(const Exec& exec, const Params& params, const TracerInput
                        const Plume<Exec, Real>& plume, const TracerOutputs<Exec, Real>& outputs,
                        Workspace<Exec>& workspace, const Launch& launch) {
   constexpr const char* label = "geokos::zm::transport_tracers";
+  const DefaultFloatingPoint environment;
   const Grid grid = grid_of(inputs.tracer_mixing_ratio);
   if (!check_call(label, params, grid, inputs, plume, outputs)) return;
   if (inputs.tracer_is_dry.data() != nullptr) {

@@ -23,14 +23,15 @@ GEOKOS_INLINE void prepare_layer(const Setup& c, const Column<T>& column, const 
   if (c.dilute_parcel && k + 1 < c.levels) describe_intake(c, column, p.dilute, k);
 }
 
-/// Fills in the parcel, and returns the highest layer that it reached.
-template <class T>
+/// Fills in the parcel, and returns the highest layer that it reached. `meanwhile()` is called every
+/// few hundred cycles, to prefetch.
+template <class T, class Meanwhile>
 KOKKOS_FUNCTION int lift_parcel(const Setup& c, const Column<T>& column, const ParcelProfiles<T>& p, Parcel<T>& parcel,
-                                const MaskOf<T>& valid, bool to_the_top) {
+                                const MaskOf<T>& valid, bool to_the_top, Meanwhile& meanwhile) {
   parcel.launch_level = find_launch_level(c, column, parcel.boundary_layer_level);
-  const int reached = c.dilute_parcel
-                          ? lift_dilute_parcel(c, column, p.buoyancy, p.dilute, parcel, valid, to_the_top)
-                          : lift_undilute_parcel(c, column, p.buoyancy, p.undilute, parcel, valid, to_the_top);
+  const int reached =
+      c.dilute_parcel ? lift_dilute_parcel(c, column, p.buoyancy, p.dilute, parcel, valid, to_the_top, meanwhile)
+                      : lift_undilute_parcel(c, column, p.buoyancy, p.undilute, parcel, valid, to_the_top, meanwhile);
   find_cape(c, column, p.buoyancy, reached, parcel);
   return reached;
 }

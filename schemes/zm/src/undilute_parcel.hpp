@@ -46,10 +46,10 @@ GEOKOS_INLINE void find_undilute_lcl(const Setup& c, const Column<T>& column, Pa
 }
 
 /// Returns the highest layer that was recorded.
-template <class T>
+template <class T, class Meanwhile>
 KOKKOS_FUNCTION int lift_undilute_parcel(const Setup& c, const Column<T>& column, const Buoyancy<T>& profiles,
                                          const UndiluteScratch<T>& scratch, Parcel<T>& parcel, const MaskOf<T>& valid,
-                                         bool to_the_top) {
+                                         bool to_the_top, Meanwhile& meanwhile) {
   find_undilute_lcl(c, column, parcel);
   Ascent<T> ascent(c, column, profiles, parcel, valid, to_the_top);
   T coldest = HUGE_VAL;
@@ -64,6 +64,7 @@ KOKKOS_FUNCTION int lift_undilute_parcel(const Setup& c, const Column<T>& column
   T from_pressure = column.pressure.at(parcel.launch_level);
   T vapour = water;
   while (ascent.goes_on()) {
+    meanwhile();
     const int k = ascent.level();
     const T pressure = column.pressure[k];
     const auto cloudy = k <= parcel.lcl_level;
@@ -73,6 +74,7 @@ KOKKOS_FUNCTION int lift_undilute_parcel(const Setup& c, const Column<T>& column
         from_temperature * exp_unchecked(adiabatic_exponent(vapour) * log_unchecked(pressure / from_pressure));
     if (any(cloudy)) {
       temperature = select(cloudy, adjust_to_saturation(c, temperature, vapour, pressure), temperature);
+      meanwhile();
       vapour = select(cloudy, saturation_humidity(c, temperature, pressure), vapour);
       from_temperature = select(cloudy, temperature, from_temperature);
       from_pressure = select(cloudy, pressure, from_pressure);

@@ -83,6 +83,12 @@ struct LevelMap {
   }
 };
 
+/// Counts from the pack's end: if it is not aligned, its first line has come with the pack before.
+template <class T>
+GEOKOS_INLINE void prefetch_pack(std::uintptr_t address) {
+  for (std::size_t line = 0; line < sizeof(T); line += 64) simd::prefetch(address + sizeof(T) - 1 - line);
+}
+
 /// Neighbouring columns, one per lane. A short run repeats its last column, so all lanes hold real data.
 /// `index` is nothing, a level, or a level and a tracer, as the field's rank demands.
 template <class T>
@@ -107,23 +113,24 @@ struct ColumnRun {
 
   template <class View, class... Index>
   GEOKOS_INLINE void store(const T& values, const View& field, Index... index) const {
-    auto* memory = &element(field, first, index...);
-    if constexpr (std::is_same_v<typename View::value_type, Real>) {
+    write(values, &element(field, first, index...));
+  }
+
+  /// `memory` is where the first lane belongs.
+  template <class Value>
+  GEOKOS_INLINE void write(const T& values, Value* memory) const {
+    if constexpr (std::is_same_v<Value, Real>) {
       if (count == T::size) return values.store(memory);
     }
-    for (int lane = 0; lane < T::size && lane < count; ++lane) {
-      memory[lane] = static_cast<typename View::value_type>(values[lane]);
-    }
+    for (int lane = 0; lane < T::size && lane < count; ++lane) memory[lane] = static_cast<Value>(values[lane]);
   }
 
   /// Fetches the next run's part of the row. Hardware prefetchers cannot follow a stream for every level of every
   /// field.
   template <class View, class... Index>
   GEOKOS_INLINE void prefetch(const View& field, Index... index) const {
-    if constexpr (T::size > 1) {
-      const auto address = simd::bit_cast<std::uintptr_t>(&element(field, first, index...));
-      for (std::size_t line = 0; line < sizeof(T); line += 64) simd::prefetch(address + 2 * sizeof(T) - 1 - line);
-    }
+    if constexpr (T::size > 1)
+      prefetch_pack<T>(simd::bit_cast<std::uintptr_t>(&element(field, first, index...)) + sizeof(T));
   }
 
   /// Loads this run's values and prefetches the next run's.

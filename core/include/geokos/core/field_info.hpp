@@ -25,6 +25,13 @@ struct Grid {
   [[nodiscard]] std::size_t planes(Extent extent) const { return extent == Extent::tracer_layers ? tracers : 1; }
 };
 
+/// A fast leading dimension for this many doubles. Rows an odd number of cache lines apart, and of pages if they are
+/// long, spread over all sets of the caches and of the TLB; with a power of two they compete for a few.
+constexpr std::size_t padded_leading(std::size_t columns) {
+  const std::size_t lines = (columns + 7) / 8;
+  return 8 * (lines | (lines < 512 ? 1U : 65U));
+}
+
 enum class Presence : std::uint8_t {
   required,
   optional,  ///< may be left empty

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cfenv>
 #include <string>
 
 #include "geokos/core/columns.hpp"
+#include "geokos/core/floating_point.hpp"
 #include "geokos/core/workspace.hpp"
 
 namespace geokos {
@@ -22,21 +22,6 @@ void launch(const char* label, const Policy& policy, const Kernel& kernel) {
   using Kokkos::Experimental::WorkItemProperty;
   Kokkos::parallel_for(name, Kokkos::Experimental::require(policy, WorkItemProperty::HintLightWeight), kernel);
 }
-
-/// Default rounding, subnormals and no traps, whatever the host has set. Unused lanes may compute 0/0.
-class DefaultFloatingPoint {
- public:
-  DefaultFloatingPoint() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatingPoint() { std::fesetenv(&saved_); }
-  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
-  DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
-
- private:
-  std::fenv_t saved_{};
-};
 
 }  // namespace detail
 
@@ -109,7 +94,7 @@ class CpuShape {
     const std::size_t packs_per_block = std::clamp<std::size_t>(columns_ / T::size / 16 / threads_, 1, 64);
     std::atomic<std::size_t> next = 0;
     for_each_item(label, exec_, threads_, [&](int thread) {
-      const detail::DefaultFloatingPoint environment;
+      const DefaultFloatingPoint environment;
       worker(Share(next, columns_, packs_per_block * T::size), Tile<T>(&tiles(0, thread), 1, rows_));
     });
   }

@@ -164,11 +164,8 @@ template <class Real>
 using ScalarPack = Pack<Real, 1, sizeof(Real)>;
 
 /// The value type of the `cpu` launch shape. Several registers give the processor independent work to overlap.
-#ifndef GEOKOS_PACK_REGISTERS
-#define GEOKOS_PACK_REGISTERS 2
-#endif
 template <class Real>
-using NativePack = Pack<Real, GEOKOS_PACK_REGISTERS * simd::native_bytes / sizeof(Real)>;
+using NativePack = Pack<Real, (simd::native_bytes < 32 ? 64 : 128) / sizeof(Real)>;
 
 template <class T>
 using MaskOf = typename T::Mask;

@@ -1,0 +1,50 @@
+# Set-up, then the CMake presets. People who bring their own dependencies can use the presets directly.
+JOBS ?= $(shell nproc)
+CUDA_ARCH ?= $(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -m1 '^[0-9]' | tr -d .),90)
+CMAKE_FLAGS ?=
+
+configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) >/dev/null
+build = cmake --build --preset $(1) --parallel $(JOBS) $(if $(2),--target $(2))
+
+.PHONY: all demo test sanitize cuda gpu-bundle lint bench clean
+.NOTPARALLEL:
+
+all:
+	@scripts/setup.sh build
+	@$(call configure,release)
+	@$(call build,release,geokos_command)
+
+demo: all
+	@scripts/demo.sh
+
+test:
+	@scripts/setup.sh test
+	@$(call configure,release)
+	@$(call build,release)
+	@ctest --preset release
+
+sanitize:
+	@scripts/setup.sh build
+	@$(call configure,sanitize)
+	@$(call build,sanitize,kernel_tests)
+	@ctest --preset sanitize
+
+cuda: all
+	@scripts/setup.sh cuda $(CUDA_ARCH)
+	@$(call configure,cuda,-DGEOKOS_CUDA_ARCH=$(CUDA_ARCH))
+	@$(call build,cuda)
+
+gpu-bundle:
+	@scripts/gpu-bundle.sh $(CUDA_ARCH)
+
+lint:
+	@scripts/setup.sh lint
+	@$(call configure,release)
+	@scripts/lint.sh
+
+bench: all
+	build/release/bin/geokos bench zm --input tests/data/zm/global51.in.h5 --backend serial
+	build/release/bin/geokos bench zm --input tests/data/zm/global51.in.h5
+
+clean:
+	rm -rf build

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Runs each scheme's built-in case on every available back end, then checks that they agree.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+geokos=$root/build/release/bin/geokos
+mkdir -p "$root/build/demo"
+cd "$root/build/demo"
+
+show() {
+  printf '\n$ geokos %s\n' "$*"
+  "$geokos" "$@"
+}
+
+show info
+"$geokos" init zm >zm.toml
+for backend in $("$geokos" info | awk '$2 == "available" { print $1 }'); do
+  show run zm.toml --backend "$backend"
+done
+show run "$root/configs/zm_sounding.toml"
+show check zm.toml --set input.latitudes=64 --set input.longitudes=128
+printf '\nThe results are in %s, and the command is %s\n' "$PWD" "$geokos"

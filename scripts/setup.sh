@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Installs what a task needs and the machine lacks, and says so. It does nothing if everything is there.
+#   setup.sh build | test | lint | cuda ARCH
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+mkdir -p "$cache"
+log=$cache/setup.log
+
+debian_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "this is not Debian or Ubuntu, so nothing is installed; you need the equivalents of: $*"
+    return
+  fi
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "installing ${missing[*]}"
+  logged "$log" as_root apt-get update
+  logged "$log" as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+python_packages() {
+  local environment=$cache/python
+  cmp -s "$root/requirements-dev.txt" "$environment/installed.txt" && return
+  python3 -c 'import ensurepip' 2>/dev/null || debian_packages python3-venv
+  say "installing the Python packages of requirements-dev.txt into $environment"
+  logged "$log" python3 -m venv "$environment"
+  logged "$log" "$environment/bin/pip" install -r "$root/requirements-dev.txt"
+  cp "$root/requirements-dev.txt" "$environment/installed.txt"
+}
+
+debian_packages g++ cmake ninja-build patch libopenmpi-dev openmpi-bin libnetcdf-mpi-dev libtomlplusplus-dev \
+  libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+
+case ${1:-} in
+build) ;;
+test) python_packages ;;
+lint)
+  debian_packages git clang-format-19 clang-tidy-19 libomp-19-dev shellcheck
+  python_packages
+  ;;
+cuda)
+  command -v nvcc >/dev/null || die "nvcc is not on the PATH; install NVIDIA's CUDA toolkit, 12 or later (no GPU is needed to build)"
+  exec "$root/scripts/build-kokkos.sh" cuda "${2:-}"
+  ;;
+*) die "usage: setup.sh build | test | lint | cuda ARCH" ;;
+esac
+"$root/scripts/build-kokkos.sh" host

@@ -1,0 +1,177 @@
+"""The commands, their configuration and their exit codes."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import DATA, ROOT, assert_same_bits, geokos, geokos_json, load, run_zm, save, settings
+
+SMALL = ("input.case=global", "input.latitudes=8", "input.longitudes=9")
+NO_CUDA = {"GEOKOS_CUDA_COMMAND": "/nonexistent"}
+
+
+@pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.name)
+def test_every_shipped_configuration_runs_and_checks(config):
+    assert geokos_json("run", config)["summary"]["convecting_columns"] > 0
+    assert geokos_json("check", config)["passed"]
+
+
+def test_init_prints_a_configuration_whose_comments_hold_the_defaults():
+    text = geokos("init", "zm").stdout
+    Path("plain.toml").write_text(text)
+    Path("spelt_out.toml").write_text(re.sub(r"^# (?!fields)(\w+ = )", r"\1", text, flags=re.MULTILINE))
+    for name in ("plain", "spelt_out"):
+        geokos("run", f"{name}.toml", "--set", "input.latitudes=8", "--set", f"output.file={name}.nc")
+    assert_same_bits(load("spelt_out.nc"), load("plain.nc"))
+
+
+def test_json_holds_the_documented_keys():
+    report = geokos_json("run", *settings(*SMALL), "--backend", "openmp", "--threads", 3, "--repeat", 2, ranks=2)
+    expected = {"scheme": "zm", "backend": "openmp", "threads": 3, "ranks": 2, "precision": "double", "items": 72}
+    assert expected.items() <= report.items() and report["failed_items"] == report["transfer_seconds"] == 0
+    assert all(report[key] > 0 for key in ("compute_seconds", "read_seconds", "write_seconds", "peak_memory_bytes"))
+
+
+def test_quiet_prints_nothing_and_auto_says_what_it_chose():
+    quiet = geokos("run", *settings(*SMALL), "--quiet")
+    assert quiet.stdout == quiet.stderr == ""
+    assert (
+        "openmp, 5 threads" in geokos("run", *settings(*SMALL), environment={**NO_CUDA, "OMP_NUM_THREADS": "5"}).stdout
+    )
+
+
+def test_input_paths_are_relative_to_their_file_but_not_from_set():
+    os.mkdir("folder")
+    os.symlink(DATA / "rough16.in.h5", "folder/columns.h5")
+    os.symlink(DATA / "edge51.in.h5", "columns.h5")
+    Path("folder/zm.toml").write_text('scheme = "zm"\ninput.file = "columns.h5"\noutput.file = "here.nc"')
+    assert geokos_json("run", "folder/zm.toml")["items"] == 32 and Path("here.nc").exists()
+    assert geokos_json("run", "folder/zm.toml", "--set", "input.file=columns.h5")["items"] == 35
+
+
+@pytest.mark.parametrize(
+    "lines, message",
+    [
+        ("[zm]\ncape_treshold = 1", "zm.toml:4: unknown key 'cape_treshold' in [zm]; did you mean 'cape_threshold'?"),
+        ("[architektur]", "zm.toml:3: unknown table 'architektur'; did you mean 'architecture'?"),
+        ("[zm]\nthreads = 2", "it belongs in [architecture]"),
+        ("zm = 3", "zm.toml:3: zm is a value; expected a table"),
+        ("[zm]\ntime_step = 'long'", "zm.toml:4: zm.time_step is 'long'; expected a number"),
+        ("[zm]\nadjustment_time = nan", "zm.toml:4: zm.adjustment_time is nan"),
+        ("[zm]\nmax_buoyant_layers = 6", "expected a whole number from 1 to 5"),
+        ("[zm]\nmax_buoyant_layers = 2.5", "expected a whole number from 1 to 5"),
+        ("[zm]\ntop_active_level = 51", "zm.toml:4: zm.top_active_level is 51"),
+        ("[architecture]\nbackend = 'opnmp'", "did you mean 'openmp'?"),
+        ("[architecture]\nprecision = 'single'", "double precision only"),
+        ("[output]\nfields = ['cap']", "zm.toml:4: output.fields holds 'cap'; did you mean 'cape'?"),
+        ("input.file = 'x.h5'", "is given beside input.file"),
+        ("[zm", "zm.toml:3:"),
+    ],
+)
+def test_a_bad_configuration_is_explained(lines, message):
+    Path("zm.toml").write_text(f'scheme = "zm"\ninput.case = "global"\n{lines}')
+    result = geokos("run", "zm.toml", code=2)
+    assert message in result.stderr and result.stdout == "" and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ([], "no command was given"),
+        (["rum"], "did you mean 'run'?"),
+        (["run"], "CONFIG is required"),
+        (["run", "absent.toml"], "absent.toml: no such file"),
+        (["init", "zn"], "unknown scheme 'zn'"),
+        (["bench", "--threads", "many"], "expected a whole number"),
+    ],
+)
+def test_bad_usage_is_explained(arguments, message):
+    assert message in geokos(*arguments, code=2).stderr
+
+
+def test_cuda_without_a_gpu_is_one_plain_message():
+    for environment in (NO_CUDA, {"CUDA_VISIBLE_DEVICES": ""}):
+        for command in (["run", "--backend", "cuda"], ["check", "--backends", "serial,cuda"]):
+            result = geokos(*command, *settings(*SMALL, "output.file=out.nc"), code=2, environment=environment)
+            assert re.fullmatch("geokos: the back end 'cuda' is not available: .*\n", result.stderr)
+            assert result.stdout == "" and not Path("out.nc").exists()
+
+
+def test_the_command_hands_over_to_a_cuda_build_that_works():
+    mock = Path("geokos-cuda").resolve()
+    mock.write_text('#!/bin/sh\necho "mock got $*"\n')
+    mock.chmod(0o755)
+    environment = {"GEOKOS_CUDA_COMMAND": str(mock)}
+    assert geokos("run", *settings(*SMALL), environment=environment).stdout.startswith("mock got run zm.toml --set")
+    assert geokos_json("run", *settings(*SMALL), "--backend", "serial", environment=environment)["backend"] == "serial"
+    mock.write_text("#!/bin/sh\necho 'libcuda.so.1: cannot open' >&2; exit 127\n")
+    assert (
+        "libcuda.so.1" in geokos("run", *settings(*SMALL), "--backend", "cuda", code=2, environment=environment).stderr
+    )
+
+
+def test_info_and_bench():
+    info = geokos_json("info")
+    assert info["serial"] == "available" and re.fullmatch(r"\d+\.\d+\.\d+", info["kokkos"]) and "bits" in info["simd"]
+    rows = geokos_json("bench", "zm", "--backend", "serial", "--items", 100, "--repeat", 1)["results"]
+    assert rows[0]["items"] == 100 and rows[0]["items_per_second"] > 0 and rows[0]["scalar_items_per_second"] > 0
+
+
+def test_check_runs_every_shape_and_names_what_it_did_not_run():
+    report = geokos_json("check", *settings(*SMALL), environment=NO_CUDA)
+    assert len(report["runs"]) == 4 and len(report["comparisons"]) == 3 and list(report["not_run"]) == ["cuda"]
+
+
+def test_check_against_a_reference():
+    stored = run_zm(None, *SMALL)
+    assert "PASSED" in geokos("check", *settings(*SMALL), "--reference", "out.nc").stdout
+    stored["parcel_buoyancy"][4, 4, 45] += 1e-9
+    save("moved.h5", stored)
+    assert "(4, 4, 45)" in geokos("check", *settings(*SMALL), "--reference", "moved.h5", code=1).stdout
+    geokos("check", *settings(*SMALL), "--reference", "moved.h5", "--atol", 1e-8)
+    geokos("check", *settings(*SMALL, "check.atol=1e-8"), "--reference", "moved.h5", "--bitwise", code=1)
+    save("more.h5", {"cape": stored["cape"], "vorticity": stored["cape"]})
+    assert "missing from" in geokos("check", *settings(*SMALL), "--reference", "more.h5", code=1).stdout
+
+
+def test_check_against_cam():
+    arguments = *settings(f"input.file={DATA / 'coarse16.in.h5'}"), "--rtol", 1e-6, "--atol", 1e-8, "--reference"
+    geokos("check", *arguments, DATA / "coarse16.cam6_converged.expected.h5")
+    geokos("check", *arguments, DATA / "coarse16.cam3.expected.h5", code=1)
+
+
+def compare(a, b, *options, code, units=None):
+    return geokos_json("compare", save("a.h5", a, units), save("b.h5", b, units and {"x": "K"}), *options, code=code)
+
+
+def test_compare_reports_the_differences():
+    a, b = {"x": [[1.0, 2.0], [3.0, 10.5]]}, {"x": [[1.0, 2.1], [3.0, 10.0]]}
+    (field,) = compare(a, b, code=1)["fields"]
+    assert field["outside"] == 2 and field["worst"] == {"index": [1, 1], "a": 10.5, "b": 10.0}
+    assert (field["max_abs"], field["max_rel"], field["rms"]) == pytest.approx((0.5, 0.05, np.sqrt(0.26 / 4)))
+    compare(a, b, "--rtol", 0.051, code=0)
+    compare(a, b, "--rtol", 0.049, code=1)
+    compare(a, b, "--rtol", 0.03, "--atol", 0.21, code=0)
+
+
+def test_compare_passes_nothing_doubtful():
+    one, loose = {"x": [1.0, 2.0]}, ("--atol", 1e9)
+    compare({"x": [1.0, np.nan]}, {"x": [1.0, np.nan]}, code=0)
+    compare({"x": [0.0]}, {"x": [-0.0]}, code=1)
+    compare({"x": [1.0, np.nan]}, one, *loose, code=1)
+    compare(one, {"x": [1.0, np.inf]}, "--rtol", 1, code=1)
+    compare(one, {"x": [[1.0, 2.0]]}, *loose, code=1)
+    compare(one, one, *loose, units={"x": "m"}, code=1)
+    compare(one, {**one, "y": [1.0]}, *loose, code=1)
+    compare(one, {**one, "y": [1.0]}, "--fields", "x", code=0)
+    compare({}, {}, code=1)
+    compare({"x": [np.nan]}, {"x": [np.nan]}, code=1)
+
+
+def test_compare_counts_flipped_triggers_apart():
+    a = {"triggered": [1, 0, 1], "heating": [[5.0, 5.0], [0.0, 0.0], [1.0, 1.0]]}
+    b = {"triggered": [0, 0, 1], "heating": [[0.0, 0.0], [0.0, 0.0], [1.0, 1.0]]}
+    report = compare(a, b, "--atol", 10, code=1)
+    assert report["flipped_items"] == [0] and all(field["max_abs"] == 0 for field in report["fields"])

@@ -1,0 +1,75 @@
+#include <numeric>
+
+#include "geokos/io/items.hpp"
+#include "geokos/io/text.hpp"
+#include "geokos/io/units.hpp"
+#include "support/errors.hpp"
+
+namespace geokos::io {
+namespace {
+
+TEST(Items, AnyRangeIsReadFromAnyOrderOfAxes) {
+  // (tracer, time, level, latitude, longitude), holding each element's own index.
+  const Variable variable{"v", {{"tracer", 2}, {"time", 2}, {"level", 3}, {"latitude", 3}, {"longitude", 4}}};
+  std::vector<double> indices(element_count(variable.shape()));
+  std::iota(indices.begin(), indices.end(), 0);
+  MemoryDataset source("source");
+  source.add(variable, indices);
+  constexpr std::size_t items = 24;
+  constexpr std::size_t leading = 25;
+
+  for (std::size_t first = 0; first < items; ++first) {
+    for (std::size_t count = 0; first + count <= items; ++count) {
+      std::vector<double> batch(leading * 6, -1);
+      read_items(source, variable, {.level = 2, .tracer = 0}, {first, count}, batch.data(), leading);
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        const std::size_t item = first + i % leading;
+        const std::size_t row = i / leading;
+        const std::size_t index = row / 3 * 72 + item / 12 * 36 + row % 3 * 12 + item % 12;
+        ASSERT_EQ(batch[i], i % leading < count ? static_cast<double>(index) : -1) << first << " + " << count;
+      }
+    }
+  }
+
+  MemoryDataset copy("copy", source.header());
+  std::vector<double> batch(leading * 6);
+  for (std::size_t piece = 0; piece < 5; ++piece) {
+    read_items(source, variable, {2, 0}, ItemRange{0, items}.piece(piece, 5), batch.data(), leading);
+    write_items(copy, variable, {2, 0}, ItemRange{0, items}.piece(piece, 5), batch.data(), leading);
+  }
+  EXPECT_EQ(copy.read_all(variable), indices);
+}
+
+TEST(Items, AShapeThatOverflowsIsRefused) { EXPECT_ERROR(element_count({1ULL << 40, 1ULL << 40}), "too large"); }
+
+TEST(Units, CommonSpellingsConvert) {
+  const auto in_si = [](double value, const char* from, const char* to) {
+    return conversion(from, to).value_or(Conversion{0, -1})(value);
+  };
+  for (const char* speed : {"m/s", "m s**-1", "m s^-1", "m.s-1"}) EXPECT_EQ(in_si(3, speed, "m s-1"), 3);
+  for (const char* geopotential : {"m2/s2", "m**2 s**-2", "m^2/s^2", "J/kg"})
+    EXPECT_EQ(in_si(3, geopotential, "m2 s-2"), 3);
+  for (const char* celsius : {"degC", "°C", "degrees_Celsius", "deg C"}) EXPECT_EQ(in_si(0, celsius, "K"), 273.15);
+  for (const char* pressure : {"hPa", "mb", "millibars"}) EXPECT_EQ(in_si(850, pressure, "Pa"), 85'000);
+  EXPECT_EQ(in_si(1000, "g/kg", "kg kg-1"), 1);
+  EXPECT_EQ(in_si(50, "%", "1"), 0.5);
+}
+
+TEST(Units, UnknownOrUnlikeOnesDoNot) {
+  EXPECT_FALSE(conversion("degF", "K"));
+  EXPECT_FALSE(conversion("m", "m2 s-2"));
+  EXPECT_FALSE(conversion("ms", "m s-1"));
+  EXPECT_FALSE(conversion("%", "kg kg-1"));
+}
+
+TEST(Text, NumbersAreWholeAndFinite) {
+  EXPECT_EQ(parse_number("+1.5e2"), 150);
+  for (const char* text : {"", "1,5", "1.5x", "nan", "1e999", "+-1"}) EXPECT_FALSE(parse_number(text)) << text;
+}
+
+TEST(Text, LinesEndInAnyConvention) {
+  EXPECT_THAT(split_lines("a\r\nb\rc\n\nd"), ::testing::ElementsAre("a", "b", "c", "", "d"));
+}
+
+}  // namespace
+}  // namespace geokos::io

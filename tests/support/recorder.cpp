@@ -1,0 +1,43 @@
+#include "recorder.hpp"
+
+#include <Kokkos_Core.hpp>
+
+#include <atomic>
+
+namespace {
+
+std::atomic<int> views;
+std::atomic<int> global_fences;
+
+}  // namespace
+
+// Kokkos 3.4 never calls the fence callback, so the linker wraps Kokkos::fence() itself.
+#if KOKKOS_VERSION < 30500
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" void __real__ZN6Kokkos5fenceEv();
+extern "C" void __wrap__ZN6Kokkos5fenceEv() {
+  ++global_fences;
+  __real__ZN6Kokkos5fenceEv();
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+#endif
+
+namespace geokos::test {
+
+namespace tools = Kokkos::Tools::Experimental;
+
+Recorder::Recorder() {
+  tools::set_allocate_data_callback(
+      [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t) { ++views; });
+  tools::set_begin_fence_callback([](const char*, std::uint32_t, std::uint64_t*) { ++global_fences; });
+  views = heap_blocks = global_fences = 0;
+}
+
+Recorder::~Recorder() {
+  tools::set_allocate_data_callback(nullptr);
+  tools::set_begin_fence_callback(nullptr);
+}
+
+Recorder::Counts Recorder::counts() { return {views, heap_blocks, global_fences}; }
+
+}  // namespace geokos::test
