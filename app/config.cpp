@@ -172,7 +172,7 @@ std::optional<std::string> Config::text(const std::string& key) {
 std::optional<std::string> Config::choice(const std::string& key, const Names& allowed) {
   const toml::node* node = state_->ask(key);
   if (node == nullptr) return std::nullopt;
-  const std::string value = node->value_or(std::string());
+  std::string value = node->value_or(std::string());
   if (std::ranges::find(allowed, value) == allowed.end())
     reject(key, concat("is ", show(*node), io::suggest(value, allowed)));
   return value;

@@ -2,6 +2,11 @@
 
 if(GEOKOS_PORTABLE)
   set(cpu_flag -march=x86-64-v3)
+  # -fopenmp takes the first libgomp on the link path, so offer it a folder that holds only the static one.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgomp.a
+    OUTPUT_VARIABLE static_gomp OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(COPY ${static_gomp} DESTINATION ${PROJECT_BINARY_DIR}/static)
+  set(OpenMP_gomp_LIBRARY ${static_gomp} CACHE FILEPATH "")
 elseif(GEOKOS_CPU AND CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ppc64" AND GEOKOS_CPU STREQUAL native)
   set(cpu_flag -mcpu=native)
 elseif(GEOKOS_CPU)
@@ -14,7 +19,7 @@ function(geokos_set_options target)
     COMPILE_WARNING_AS_ERROR ${GEOKOS_WARNINGS_ARE_ERRORS})
   # The same bits everywhere: no contraction but explicit fused multiply-adds, and no fast-math from the host's flags.
   target_compile_options(${target} PRIVATE ${cpu_flag} -fno-fast-math -ffp-contract=off -fno-math-errno
-    -Wall -Wextra -Wno-psabi)
+    -Wall -Wextra -Wno-psabi -Wno-missing-braces)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # Expression replacement undoes the interleaving of a pack's registers. g++ 12 imagines overlaps in std::string.
     target_compile_options(${target} PRIVATE -fno-tree-ter -Wno-restrict)
@@ -46,5 +51,6 @@ function(geokos_finish_program target)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   if(GEOKOS_PORTABLE)
     target_link_libraries(${target} PRIVATE geokos_cpu_check)
+    target_link_directories(${target} BEFORE PRIVATE ${PROJECT_BINARY_DIR}/static)
   endif()
 endfunction()

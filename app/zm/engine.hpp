@@ -39,9 +39,9 @@ struct BatchLayout {
     std::size_t offset;
   };
 
-  /// Holds what the processes require, and the optional fields named. `grid.columns` is the size of a full batch.
+  /// Holds what the processes require, and the optional fields named. The grid is that of a full batch.
 
-  BatchLayout(const Grid& grid, std::set<Process> processes, const std::set<std::string>& optional_fields,
+  BatchLayout(const Grid& batch_grid, std::set<Process> wanted, const std::set<std::string>& optional_fields,
               bool padded = true);
 
   Grid grid;

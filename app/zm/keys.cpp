@@ -106,7 +106,7 @@ Columns open_columns(const std::vector<std::filesystem::path>& files, const Vari
 
 Columns ZmSettings::open_input(Config& config) const {
   if (files.empty() && !case_is_given_)
-    config.reject("input", "names nothing to run on; expected file = \"...\" or case = \"global\"");
+    config.reject("input", R"(names nothing to run on; expected file = "..." or case = "global")");
   if (!files.empty() && case_is_given_) config.reject("input.case", "is given beside input.file; expected one of them");
   const bool is_column_file = !files.empty() && io::is_hdf5_or_netcdf(files[0]);
   if (!files.empty() && !size_keys_.empty())

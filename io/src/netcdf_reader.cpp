@@ -134,7 +134,7 @@ class NetcdfSource final : public Source {
 
   /// Removes the attributes that `read` applies.
   Encoding take_encoding(Variable& variable, int id, nc_type type) const {
-    const auto take = [&](const char* name, std::vector<double> otherwise) {
+    const auto take = [&](const char* name, const std::vector<double>& otherwise) {
       if (variable.attributes.text(name))
         fail(origin_, ": ", variable.name, "'s ", name, " is text; expected a number");
       const std::vector<double> numbers = variable.attributes.numbers(name);

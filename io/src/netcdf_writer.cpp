@@ -21,7 +21,10 @@ class NetcdfSink final : public Sink {
 
   /// Collective.
   void create(const std::string& path, const Ranks& ranks) {
-    if (ranks.size() == 1) return check(nc_create(path.c_str(), NC_NETCDF4 | NC_CLOBBER, &id_));
+    if (ranks.size() == 1) {
+      check(nc_create(path.c_str(), NC_NETCDF4 | NC_CLOBBER, &id_));
+      return;
+    }
 #ifdef GEOKOS_PARALLEL_NETCDF
     check(
         nc_create_par(path.c_str(), NC_NETCDF4 | NC_CLOBBER, MPI_Comm_f2c(ranks.communicator()), MPI_INFO_NULL, &id_));

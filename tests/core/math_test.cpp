@@ -9,6 +9,7 @@
 #include "support/backends.hpp"
 
 namespace geokos::test {
+namespace {
 
 enum class Function : std::uint8_t { exp, exp_unchecked, log, log_unchecked, pow, sqrt };
 
@@ -30,8 +31,6 @@ struct ApplyKernel {
   Kokkos::View<Real*, typename Exec::memory_space> x, y;
   KOKKOS_FUNCTION void operator()(int i) const { x(i) = apply<ScalarPack<Real>>(function, x(i), y(i))[0]; }
 };
-
-namespace {
 
 template <class Real>
 struct Samples {

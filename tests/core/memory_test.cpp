@@ -8,6 +8,7 @@
 #include "support/errors.hpp"
 
 namespace geokos::test {
+namespace {
 
 template <class Exec>
 struct Square {
@@ -18,8 +19,6 @@ struct Square {
     output(i) = scratch(i) * input(i);
   }
 };
-
-namespace {
 
 GEOKOS_KERNEL_SUITE(Memory, EveryBackend);
 
@@ -47,7 +46,7 @@ TYPED_TEST(Memory, FramesHandOutAlignedDisjointScratchAndTakeItBack) {
     EXPECT_ERROR(inner.template take<char*>("third", 1), "third needs");
   }
   EXPECT_GT(static_cast<const void*>(second), static_cast<const void*>(first + 3));
-  EXPECT_EQ(simd::bit_cast<std::uintptr_t>(second) % 256, 0U);
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(second) % 256, 0U);
   EXPECT_EQ(Frame(workspace).template take<double*>("again", 70).data(), second);
   EXPECT_EQ(workspace.peak_bytes(), bytes);
 }

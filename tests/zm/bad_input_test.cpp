@@ -30,7 +30,7 @@ Arrays all_but_the_victim(const Arrays& arrays) {
 
 bool is_blank(const Arrays& out, const std::string& name) {
   const std::vector<double> values = out.take({victim}).values.at(name);
-  return std::all_of(values.begin(), values.end(), [](double value) { return std::isnan(value) || value == -1; });
+  return std::ranges::all_of(values, [](double value) { return std::isnan(value) || value == -1; });
 }
 
 TYPED_TEST(ZmBadInput, ABadColumnIsNamedAndSpoilsNoOther) {

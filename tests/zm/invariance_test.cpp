@@ -70,7 +70,7 @@ TYPED_TEST(ZmInvariance, ATracerIgnoresTheOthers) {
   const std::vector<double> two = tendencies(2);
   EXPECT_TRUE(tendencies(0).empty());
   EXPECT_TRUE(std::equal(two.begin(), two.end(), tendencies(40).begin()));
-  EXPECT_GT(*std::max_element(two.begin(), two.end()), 0);
+  EXPECT_GT(std::ranges::max(two), 0);
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ class Blanks {
  public:
   template <class... Structs>
   explicit Blanks(const Structs&... structs) {
-    (Structs::for_each(structs, [this](const FieldInfo& /*info*/, const auto& field) { add(field); }), ...);
+    (Structs::for_each(structs, [this](const FieldInfo& /*info*/, const auto& field) { this->add(field); }), ...);
   }
 
   /// Sets one row of each real field that has it to 0; in row 0, also the integers to -1.

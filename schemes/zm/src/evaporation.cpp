@@ -7,7 +7,7 @@
 #include "screen.hpp"
 
 namespace geokos::zm {
-namespace detail {
+namespace {
 
 // CAM interpolates the mixed-phase vapour pressure linearly between whole kelvins, and that is part of the scheme.
 constexpr double table_start = 127.16;
@@ -121,7 +121,7 @@ struct Evaporation {
   }
 };
 
-}  // namespace detail
+}  // namespace
 
 template <class Exec, class Real>
 void evaporate(const Exec& exec, const Params& params, const EvaporationInputs<Exec, Real>& inputs,
@@ -133,11 +133,11 @@ void evaporate(const Exec& exec, const Params& params, const EvaporationInputs<E
   if (!check_call(label, params, grid, inputs, plume, outputs)) return;
   const Setup setup(params, grid.levels);
   typename Workspace<Exec>::Frame frame(workspace);
-  using Table = detail::VapourPressureTable<Exec, Real>;
-  const Table table{setup.freezing, frame.template take<Real*>(label, detail::table_size)};
+  using Table = VapourPressureTable<Exec, Real>;
+  const Table table{setup.freezing, frame.template take<Real*>(label, table_size)};
   for_each_item("geokos::zm::vapour_pressure_table", exec, Table::packs, table);
   for_each_column<Real>(label, exec, launch, grid, params.level_order, workspace,
-                        detail::Evaporation<Exec, Real>{setup, inputs, plume, outputs, table});
+                        Evaporation<Exec, Real>{setup, inputs, plume, outputs, table});
 }
 
 #define GEOKOS_INSTANTIATE(Exec)                                                                          \

@@ -8,7 +8,7 @@
 #include "screen.hpp"
 
 namespace geokos::zm {
-namespace detail {
+namespace {
 
 template <class T>
 struct WindProfiles {
@@ -95,7 +95,7 @@ struct Momentum {
   }
 };
 
-}  // namespace detail
+}  // namespace
 
 template <class Exec, class Real>
 void transport_momentum(const Exec& exec, const Params& params, const MomentumInputs<Exec, Real>& inputs,
@@ -106,7 +106,7 @@ void transport_momentum(const Exec& exec, const Params& params, const MomentumIn
   const Grid grid = grid_of(inputs.eastward_wind);
   if (!check_call(label, params, grid, inputs, plume, outputs)) return;
   for_each_column<Real>(label, exec, launch, grid, params.level_order, workspace,
-                        detail::Momentum<Exec, Real>{Setup(params, grid.levels), inputs, plume, outputs});
+                        Momentum<Exec, Real>{Setup(params, grid.levels), inputs, plume, outputs});
 }
 
 #define GEOKOS_INSTANTIATE(Exec)                                                                                \

@@ -7,7 +7,7 @@
 #include "screen.hpp"
 
 namespace geokos::zm {
-namespace detail {
+namespace {
 
 template <class T>
 struct TracerProfiles {
@@ -102,7 +102,7 @@ struct Tracers {
   }
 };
 
-}  // namespace detail
+}  // namespace
 
 template <class Exec, class Real>
 void transport_tracers(const Exec& exec, const Params& params, const TracerInputs<Exec, Real>& inputs,
@@ -120,7 +120,7 @@ void transport_tracers(const Exec& exec, const Params& params, const TracerInput
     if (inputs.specific_humidity.data() == nullptr) fail(label, ": specific_humidity is empty; tracer_is_dry needs it");
   }
   for_each_column<Real>(label, exec, launch, grid, params.level_order, workspace,
-                        detail::Tracers<Exec, Real>{Setup(params, grid.levels), inputs, plume, outputs});
+                        Tracers<Exec, Real>{Setup(params, grid.levels), inputs, plume, outputs});
 }
 
 #define GEOKOS_INSTANTIATE(Exec)                                                                             \

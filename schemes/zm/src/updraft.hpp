@@ -43,7 +43,7 @@ GEOKOS_INLINE void estimate_entrainment_rates(const Column<T>& column, const Env
   }
   const auto unstable = base_energy - least_energy > 100;
 
-  T i1 = 0, i2 = 0, i3 = 0, i4 = 0;  // NOLINT(readability-isolate-declaration)
+  T i1 = 0, i2 = 0, i3 = 0, i4 = 0;
   rate[cloud.lowest_level] = 0;
   for (int k = cloud.lowest_level - 1; k >= cloud.highest_level; --k) {
     const T dz = column.thickness(k);

@@ -130,7 +130,7 @@ struct ColumnRun {
   template <class View, class... Index>
   GEOKOS_INLINE void prefetch(const View& field, Index... index) const {
     if constexpr (T::size > 1)
-      prefetch_pack<T>(simd::bit_cast<std::uintptr_t>(&element(field, first, index...)) + sizeof(T));
+      prefetch_pack<T>(reinterpret_cast<std::uintptr_t>(&element(field, first, index...)) + sizeof(T));
   }
 
   /// Loads this run's values and prefetches the next run's.

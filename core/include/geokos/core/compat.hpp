@@ -26,7 +26,7 @@
 namespace geokos {
 
 template <class Exec>
-inline constexpr bool runs_on_host = Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+inline constexpr bool runs_on_host = static_cast<bool>(Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible);
 
 namespace compat {
 

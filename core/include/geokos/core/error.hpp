@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -22,7 +22,7 @@ std::string format_bytes(double bytes);
 /// The one exception that geokos throws. Its message says what, where, found and expected.
 class Error : public std::runtime_error {
  public:
-  enum class Cause {
+  enum class Cause : std::uint8_t {
     input,        ///< bad arguments, configuration or data, or a back end that is not available
     machine,      ///< disk, memory or device
     interrupted,  ///< a signal asked the program to stop

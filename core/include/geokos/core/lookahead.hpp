@@ -14,7 +14,7 @@ class Lookahead {
   /// Takes the fields that have levels.
   template <class... Structs>
   explicit Lookahead(const Structs&... structs) {
-    (Structs::for_each(structs, [this](const auto& /*info*/, const auto& field) { add(field); }), ...);
+    (Structs::for_each(structs, [this](const auto& /*info*/, const auto& field) { this->add(field); }), ...);
   }
 
   void aim_after(const ColumnRun<T>& run) {
@@ -42,7 +42,7 @@ class Lookahead {
   template <class View>
   void add(const View& field) {
     if (View::rank != 2 || field.data() == nullptr || count_ == most_fields) return;
-    fields_[count_++] = {simd::bit_cast<std::uintptr_t>(field.data()), field.stride(1) * sizeof(*field.data())};
+    fields_[count_++] = {reinterpret_cast<std::uintptr_t>(field.data()), field.stride(1) * sizeof(*field.data())};
     rows_ = std::max(rows_, field.extent_int(1));
   }
 

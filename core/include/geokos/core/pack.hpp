@@ -146,7 +146,7 @@ struct alignas(RegisterBytes) Pack {
   GEOKOS_INLINE friend Pack abs(const Pack& a) { return a.rework_bits<0, 0>(~simd::Unsigned<Real>{0} >> 1, 0); }
   GEOKOS_INLINE friend Pack clamp(const Pack& a, const Pack& low, const Pack& high) { return min(high, max(low, a)); }
   GEOKOS_INLINE friend Pack square(const Pack& a) { return a * a; }
-  GEOKOS_INLINE friend Mask is_finite(const Pack& a) { return a - a == Pack(0); }
+  GEOKOS_INLINE friend Mask is_finite(const Pack& a) { return abs(a) < HUGE_VAL; }
 
   /// The extremes over the lanes, for loop bounds.
   GEOKOS_INLINE friend Real smallest(const Pack& a) {

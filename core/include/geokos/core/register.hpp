@@ -149,7 +149,7 @@ using Register = std::conditional_t<Bytes == sizeof(Real), ScalarRegister<Real>,
 /// Asks the CPU to bring a cache line nearer. Any address will do: a prefetch cannot fault.
 GEOKOS_INLINE void prefetch([[maybe_unused]] std::uintptr_t address) {
 #ifndef __CUDA_ARCH__
-  __builtin_prefetch(bit_cast<const void*>(address), 0, 2);
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
 #endif
 }
 
