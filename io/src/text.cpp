@@ -39,6 +39,17 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view non_breaking = "\xC2\xA0";
+  std::string plain;
+  while (!text.empty()) {
+    const bool replace = text.starts_with(non_breaking);
+    plain += replace ? ' ' : text.front();
+    text.remove_prefix(replace ? non_breaking.size() : 1);
+  }
+  return plain;
+}
+
 std::vector<std::string_view> split_lines(std::string_view text) {
   std::vector<std::string_view> lines;
   while (!text.empty()) {

@@ -147,7 +147,8 @@ void append(Sounding& sounding, const SoundingReport& report, const std::string&
 }  // namespace
 
 std::vector<Sounding> parse_wyoming(std::string_view page, const std::string& origin) {
-  const auto lines = split_lines(page);
+  const std::string plain = with_plain_spaces(page);
+  const auto lines = split_lines(plain);
   std::vector<Sounding> soundings;
   std::optional<Table> table;
   std::string title;

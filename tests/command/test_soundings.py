@@ -46,10 +46,11 @@ def test_real_pages_give_cams_results(preset, reference):
         PAGE.lower(),
         re.sub("<[^>]*>", "", PAGE),
         PAGE.replace("\n", "\n\n"),
+        PAGE.replace(" ", "\u00a0"),
         PAGE.replace(ROW, "\t".join(ROW.split())),
         PAGE.replace(ROW, f"{ROW}\n{ROW[:14]}"),
     ],
-    ids=["windows", "lower case", "plain text", "blank lines", "tabs", "repeated pressure"],
+    ids=["windows", "lower case", "plain text", "blank lines", "non-breaking spaces", "tabs", "repeated pressure"],
 )
 def test_other_ways_of_saving_give_the_same(text):
     assert_same_bits(run_zm(save_page(text)), run_zm(SAMPLE))

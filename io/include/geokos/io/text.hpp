@@ -10,6 +10,9 @@ namespace geokos::io {
 std::string to_lower(std::string_view text);
 std::string_view trim(std::string_view text);
 
+/// With a plain space for each non-breaking one of UTF-8, which browsers and word processors put in copied text.
+std::string with_plain_spaces(std::string_view text);
+
 /// Ends at LF, CRLF or CR.
 std::vector<std::string_view> split_lines(std::string_view text);
 
