@@ -63,7 +63,10 @@ ExitCode check(const Options& options, Settings& settings, const std::vector<Bac
       record.comparisons.push_back(compare(results, *reference, reference_fields, settings.check_tolerance));
     }
     if (first) continue;
-    for (const std::string& warning : job->report(Ranks()).warnings) warn(warning);
+    const Report report = job->report(Ranks());
+    for (const std::string& warning : report.warnings) warn(warning);
+    if (report.failed_items > 0 && report.failed_items == report.items)
+      fail("all ", report.items, " ", settings.scheme.item_name, " failed, so there is nothing to check");
     first.emplace(std::move(results));
   }
   print(record, options.json);
@@ -80,6 +83,7 @@ Command plan_check(const Options& options) {
   std::ranges::for_each(backends, require_available);
   CheckRecord record;
   if (backends.empty()) {
+    if (settings->architecture.backend) require_available(*settings->architecture.backend);
     for (const Backend backend : all_backends) {
       const Availability state = availability(backend);
       if (state.available) backends.push_back(backend);

@@ -40,6 +40,12 @@ std::string find_problem(const io::Source& a, const io::Source& b, std::string_v
   if (in_a->shape() != in_b->shape()) {
     return concat("shapes differ: ", io::format_shape(in_a->shape()), " and ", io::format_shape(in_b->shape()));
   }
+  for (std::size_t axis = 0; axis < in_a->dimensions.size(); ++axis) {
+    const std::string& along = in_a->dimensions[axis].name;
+    const bool is_elsewhere = std::ranges::count(in_b->dimensions, along, &io::Dimension::name) > 0;
+    if (!along.empty() && along != in_b->dimensions[axis].name && is_elsewhere)
+      return concat("the axis '", along, "' is in different places");
+  }
   const auto units_a = in_a->attributes.text("units");
   const auto units_b = in_b->attributes.text("units");
   if (units_a && units_b && !io::same_units(*units_a, *units_b))

@@ -35,7 +35,7 @@ struct Config::State {
   }
 
   [[nodiscard]] std::string place(const std::string& key) const {
-    if (was_set(key)) return "--set";
+    if (was_set(key)) return "the command line";
     return line_of(key) == 0 ? origin.string() : concat(origin.string(), ":", line_of(key));
   }
 

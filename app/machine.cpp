@@ -74,6 +74,9 @@ void defer_interrupts() {
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // nohup ignores it
   action.sa_handler = SIG_IGN;  // a write beyond the file size limit then fails, and is reported
   sigaction(SIGXFSZ, &action, nullptr);
 }

@@ -20,7 +20,7 @@ std::size_t peak_memory_bytes();
 /// Throws, with the size, unless that much is available.
 void require_memory(double bytes, const std::string& what);
 
-/// After this, Ctrl-C and SIGTERM only make stop_if_interrupted() throw, so that files are cleaned up.
+/// After this, Ctrl-C, SIGTERM and SIGHUP only make stop_if_interrupted() throw, so that files are cleaned up.
 void defer_interrupts();
 void stop_if_interrupted();
 

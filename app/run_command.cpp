@@ -31,7 +31,7 @@ io::Header describe_results(const Job& job, Settings& settings, const Execution&
   header.attributes["Conventions"] = "CF-1.8";
   header.attributes["source"] = concat("geokos ", version);
   header.attributes["geokos_version"] = std::string(version);
-  header.attributes["geokos_format_version"] = std::vector<double>{result_format_version};
+  header.attributes["geokos_format_version"].emplace<std::vector<double>>(1, result_format_version);
   header.attributes["geokos_scheme"] = settings.scheme.name;
   header.attributes["geokos_configuration"] = ranks.broadcast(config.resolved(), 0);  // ranks may differ in threads
   return header;

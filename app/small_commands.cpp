@@ -9,6 +9,7 @@
 #include "geokos/io/text.hpp"
 #include "machine.hpp"
 #include "settings.hpp"
+#include "terminal.hpp"
 #include "version.hpp"
 
 namespace geokos::app {
@@ -24,6 +25,10 @@ ExitCode compare_files(const Options& options, const Tolerance& tolerance) {
   for (const std::string& name : options.fields) {
     if (std::ranges::find(names, name) == names.end())
       fail("--fields: neither file has '", name, "'", io::suggest(name, names));
+  }
+  for (const io::Source* file : {a.get(), b.get()}) {
+    for (const std::string& name : options.fields.empty() ? file->header().left_out : std::vector<std::string>{})
+      warn(concat(file->origin(), ": '", name, "' is not compared; only numbers at the root of a file are"));
   }
   const Comparison comparison = compare(*a, *b, options.fields.empty() ? names : options.fields, tolerance);
   print(comparison, options.json);

@@ -1,10 +1,23 @@
 #include "columns.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "geokos/core/error.hpp"
 #include "geokos/zm/info.hpp"
 
 namespace geokos::app {
+namespace {
+
+/// Whether a column's pressures, from the top, may speak for all columns.
+bool are_sound(const std::vector<double>& interfaces, const std::vector<double>& layers) {
+  bool sound = interfaces.front() >= 0 && interfaces.back() >= 20'000 && interfaces.back() <= 200'000;
+  for (std::size_t k = 0; k < layers.size(); ++k)
+    sound = sound && interfaces[k] < layers[k] && layers[k] < interfaces[k + 1];
+  return sound;
+}
+
+}  // namespace
 
 std::vector<io::Dimension> Columns::dimensions(Extent extent) const {
   std::vector<io::Dimension> all = layer_dimensions;
@@ -35,12 +48,20 @@ std::vector<double> Columns::sample(const FieldInfo& field, ItemRange columns) c
 }
 
 int Columns::default_top_active_level() const {
-  if (top_active_level) return *top_active_level;
+  if (top_active_level) {
+    const double level = *top_active_level;
+    const bool is_index = level >= 0 && level < 1e6 && level == std::floor(level);
+    if (!is_index) fail(origin, ": the attribute top_active_level is ", level, "; expected a whole number from 0");
+    return static_cast<int>(level);
+  }
   for (std::size_t column = 0; column < grid.columns; ++column) {
     std::vector<double> pressures = sample(zm::info::interface_pressure, {column, 1});
-    if (order == LevelOrder::ground_first) std::ranges::reverse(pressures);
-    const auto out_of_order = [](double above, double below) { return !(above < below); };
-    if (std::ranges::adjacent_find(pressures, out_of_order) != pressures.end()) continue;
+    std::vector<double> layers = sample(zm::info::pressure, {column, 1});
+    if (order == LevelOrder::ground_first) {
+      std::ranges::reverse(pressures);
+      std::ranges::reverse(layers);
+    }
+    if (!are_sound(pressures, layers)) continue;
     const auto high =
         std::count_if(pressures.begin(), pressures.end() - 1, [](double pressure) { return pressure < 4000; });
     return std::max(static_cast<int>(high) - 1, 0);

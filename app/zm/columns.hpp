@@ -22,8 +22,7 @@ struct Columns {
   std::set<std::string> fields;  ///< the inputs that it has
   std::vector<int> tracer_is_dry;
   LevelOrder order = LevelOrder::top_first;
-  std::optional<double> time_step;
-  std::optional<int> top_active_level;
+  std::optional<double> time_step, top_active_level;  ///< as the input gives them, unchecked
 
   std::vector<io::Dimension> layer_dimensions;  ///< of a field of layers, in the input's order
   int level_axis = 0;

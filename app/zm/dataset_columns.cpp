@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "columns.hpp"
@@ -61,6 +62,7 @@ class Binder {
       for (const auto& [name, array] : to.arrays) read_input(*source, inputs.at(name), grid, range, array, to.leading);
     };
     for (const Plausible& range : plausible) check_implied_units(range);
+    check_heights_are_above_ground();
     find_level_order();
     read_attributes();
     carry_coordinates();
@@ -108,7 +110,9 @@ class Binder {
   }
 
   void find_tracers(const io::Variable& tracers) {
-    if (tracers.dimensions.size() != columns_.layer_dimensions.size() + 1) {
+    if (tracers.dimensions.size() != columns_.layer_dimensions.size() + 1 ||
+        !std::ranges::equal(std::span(tracers.dimensions).subspan(1), columns_.layer_dimensions, {},
+                            &io::Dimension::size, &io::Dimension::size)) {
       refuse(tracers.name, " has the shape ", describe(tracers.dimensions), "; expected a tracer axis, then ",
              describe(columns_.layer_dimensions));
     }
@@ -163,9 +167,8 @@ class Binder {
     }
   }
 
-  /// The median of measure(column's values) over up to 15 columns spread through the file, so that no bad column
-  /// decides.
-  [[nodiscard]] double typical(const FieldInfo& info, const auto& measure) const {
+  /// measure(column's values) for up to 15 columns spread through the file, in rising order.
+  [[nodiscard]] std::vector<double> survey(const FieldInfo& info, const auto& measure) const {
     const std::size_t samples = std::min<std::size_t>(columns_.grid.columns, 15);
     std::vector<double> measures;
     for (std::size_t i = 0; i < samples; ++i) {
@@ -175,6 +178,12 @@ class Binder {
         measures.push_back(measure(values));
     }
     std::ranges::sort(measures);
+    return measures;
+  }
+
+  /// The median, so that no bad column decides.
+  [[nodiscard]] double typical(const FieldInfo& info, const auto& measure) const {
+    const std::vector<double> measures = survey(info, measure);
     return measures.empty() ? NAN : measures[measures.size() / 2];
   }
 
@@ -187,6 +196,14 @@ class Binder {
              ", but a typical column peaks at ", peak, "; if it is in ", range.suspect,
              ", give it that as its units attribute");
     }
+  }
+
+  void check_heights_are_above_ground() {
+    const auto grounds =
+        survey(zm::info::interface_height, [](const auto& values) { return std::ranges::min(values); });
+    if (grounds.empty() || grounds.back() < 10) return;
+    columns_.warnings.push_back(concat(columns_.origin, ": interface_height starts at up to ", grounds.back(),
+                                       " m; expected 0, because heights are taken as above the ground, not the sea"));
   }
 
   void find_level_order() {
@@ -205,11 +222,7 @@ class Binder {
 
   void read_attributes() {
     columns_.time_step = number_attribute("time_step");
-    if (const auto level = number_attribute("top_active_level")) {
-      const bool is_index = *level >= 0 && *level < 1e6 && *level == std::floor(*level);
-      if (!is_index) refuse("the attribute top_active_level is ", *level, "; expected a whole number from 0");
-      columns_.top_active_level = static_cast<int>(*level);
-    }
+    columns_.top_active_level = number_attribute("top_active_level");
     const std::string names = source_->header().attributes.text("column_names").value_or("");
     const auto pieces = io::split(names, ",");
     if (pieces.size() == columns_.grid.columns) columns_.names.assign(pieces.begin(), pieces.end());

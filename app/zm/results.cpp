@@ -71,6 +71,10 @@ io::Header describe_zm_results(const Columns& input, const std::set<std::string>
     if (variable.name == "status") set_flags(variable, zm::fault_names, std::identity());
     if (variable.name == "status_field") set_flags(variable, zm::valid_ranges, &zm::ValidRange::name);
   }
+  for (const io::Variable& coordinate : input.coordinates.header().variables) {
+    if (std::ranges::count(header.variables, coordinate.name, &io::Variable::name) > 1)
+      fail(input.origin, ": its coordinate '", coordinate.name, "' has the name of a result; expected another name");
+  }
   std::string column_names;
   for (const std::string& name : input.names) column_names += concat(column_names.empty() ? "" : ",", name);
   if (!column_names.empty()) header.attributes["column_names"] = column_names;

@@ -25,7 +25,16 @@ class Reported {
   }
 
   [[nodiscard]] std::size_t count() const { return points_.size(); }
+  [[nodiscard]] double bottom_pressure() const { return points_.front().pressure; }
   [[nodiscard]] double top_pressure() const { return points_.back().pressure; }
+
+  /// The most that pressure falls between two reports.
+  [[nodiscard]] double widest_gap() const {
+    double widest = 0;
+    for (std::size_t i = 1; i < points_.size(); ++i)
+      widest = std::max(widest, points_[i - 1].pressure - points_[i].pressure);
+    return widest;
+  }
 
   double operator()(double pressure) const {
     const auto above = std::ranges::lower_bound(points_, pressure, std::greater(), &Point::pressure);
@@ -80,6 +89,15 @@ bool interpolate(const io::Sounding& sounding, const std::string& place, ModelCo
     warnings.push_back(concat(place, ": its dew points end at ", log_humidity.top_pressure() / 100,
                               " hPa; the air above is taken as dry"));
   }
+
+  if (log_humidity.bottom_pressure() < reports[0].pressure - 1000) {
+    warnings.push_back(concat(place, ": its dew points start at ", log_humidity.bottom_pressure() / 100,
+                              " hPa; the air below is taken as equally humid, which can change CAPE greatly"));
+  }
+  if (const double gap = std::max(temperature.widest_gap(), log_humidity.widest_gap()); gap > 25'000)
+    warnings.push_back(concat(place, ": it has a gap of ", gap / 100, " hPa, which is interpolated"));
+  if (std::ranges::any_of(reports, [](const Report& report) { return report.dew_point > report.temperature + 1; }))
+    warnings.push_back(place + ": a dew point is over 1 K above its temperature; it is used as it is");
 
   column.place_levels(reports[0].pressure);
   column.surface_geopotential = Constants().gravity * surface_height(reports, place);

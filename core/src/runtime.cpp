@@ -7,7 +7,6 @@ namespace geokos {
 namespace {
 
 #ifdef KOKKOS_ENABLE_CUDA
-__global__ void do_nothing() {}
 
 int device_count() {
   int count = 0;
@@ -18,11 +17,11 @@ std::string why_no_gpu() {
   int count = 0;
   const cudaError_t error = cudaGetDeviceCount(&count);
   if (error != cudaSuccess) return concat("no usable NVIDIA GPU was found (", cudaGetErrorString(error), ")");
-  cudaFuncAttributes attributes{};
+  constexpr int built_for[]{__CUDA_ARCH_LIST__};  // asking a kernel would put a context of each rank on this GPU
   cudaDeviceProp device{};
   cudaGetDeviceProperties(&device, 0);
   // Kokkos aborts on a GPU of another generation, even one that could compile the PTX.
-  if (cudaFuncGetAttributes(&attributes, do_nothing) != cudaSuccess || attributes.ptxVersion / 10 != device.major) {
+  if (built_for[0] / 100 != device.major || built_for[0] / 10 % 10 > device.minor) {
     return concat("the CUDA build is not for this GPU (", device.name, "); run 'make cuda CUDA_ARCH=", device.major,
                   device.minor, "'");
   }

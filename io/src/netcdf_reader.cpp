@@ -32,6 +32,9 @@ struct Encoding {
   int id = 0;
   std::vector<double> missing;
   Conversion unpack;
+  Shape chunk{};  ///< empty unless the variable is stored in chunks
+  std::size_t chunk_bytes = 0;
+  mutable std::size_t cached_chunks = 0;
 };
 
 class NetcdfSource final : public Source {
@@ -45,6 +48,7 @@ class NetcdfSource final : public Source {
     check(nc_inq_nvars(file_.id, &variables), "its variables");
     header_.attributes = read_attributes(NC_GLOBAL);
     for (int id = 0; id < variables; ++id) add_variable(id);
+    note_groups();
     check_classic_size(std::filesystem::file_size(path));
   }
 
@@ -54,6 +58,7 @@ class NetcdfSource final : public Source {
   void read(const Variable& variable, const Box& box, double* values) const override {
     const Encoding& encoding = encodings_.at(variable.name);
     const std::size_t count = element_count(box.count);
+    if (count > 0) cache_chunks(variable, box, encoding);
     check(nc_get_vara_double(file_.id, encoding.id, box.start.data(), box.count.data(), values), variable.name);
     for (const double missing : encoding.missing) std::replace(values, values + count, missing, double{NAN});
     if (!encoding.unpack.is_identity()) std::transform(values, values + count, values, encoding.unpack);
@@ -72,6 +77,23 @@ class NetcdfSource final : public Source {
 
   void check(int code, std::string_view what) const {
     if (code != NC_NOERR) fail(origin_, ": cannot read ", what, ": ", nc_strerror(code));
+  }
+
+  /// Makes room for all chunks under a box. The next batch mostly needs the same, and would decompress them again.
+  void cache_chunks(const Variable& variable, const Box& box, const Encoding& encoding) const {
+    constexpr std::size_t most_bytes = std::size_t{1} << 30;
+    if (encoding.chunk.empty()) return;
+    std::size_t chunks = 1;
+    for (std::size_t axis = 0; axis < box.start.size(); ++axis) {
+      const std::size_t size = encoding.chunk[axis];
+      chunks *= (box.start[axis] + box.count[axis] - 1) / size - box.start[axis] / size + 1;
+    }
+    if (chunks <= encoding.cached_chunks) return;
+    encoding.cached_chunks = chunks;
+    const std::size_t slots = std::min<std::size_t>(100 * chunks, 1'000'000) + 1;  // few collisions in HDF5's hash
+    check(nc_set_var_chunk_cache(file_.id, encoding.id, std::min(chunks * encoding.chunk_bytes, most_bytes), slots,
+                                 0.75F),
+          variable.name);
   }
 
   /// A classic header's entry: a length and the bytes, padded to four.
@@ -127,9 +149,31 @@ class NetcdfSource final : public Source {
     }
     least_bytes_ += classic_bytes(variable.name.size()) + 24 + 4 * variable.dimensions.size() +
                     element_count(variable.shape()) * size_of(type);
-    if (!is_numeric(type)) return;
-    encodings_[variable.name] = take_encoding(variable, id, type);
+    if (!is_numeric(type)) {
+      header_.left_out.push_back(variable.name);
+      return;
+    }
+    Encoding& encoding = encodings_[variable.name] = take_encoding(variable, id, type);
+    int storage = NC_CONTIGUOUS;
+    Shape chunk(rank);
+    check(nc_inq_var_chunking(file_.id, id, &storage, chunk.data()), variable.name);
+    if (storage == NC_CHUNKED) {
+      encoding.chunk = chunk;
+      encoding.chunk_bytes = element_count(chunk) * size_of(type);
+    }
     header_.variables.push_back(std::move(variable));
+  }
+
+  void note_groups() {
+    int count = 0;
+    check(nc_inq_grps(file_.id, &count, nullptr), "its groups");
+    std::vector<int> groups(count);
+    check(nc_inq_grps(file_.id, nullptr, groups.data()), "its groups");
+    for (const int group : groups) {
+      Name name{};
+      check(nc_inq_grpname(group, name.data()), "its groups");
+      header_.left_out.push_back(concat(name.data(), "/"));
+    }
   }
 
   /// Removes the attributes that `read` applies.

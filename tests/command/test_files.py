@@ -221,3 +221,54 @@ def test_no_columns_is_a_valid_job(given):
     empty = save("empty.h5", take_columns(given, slice(0, 0)), **ATTRIBUTES)
     assert geokos_json("run", *settings(f"input.file={empty}", "output.file=out.nc"))["items"] == 0
     assert load("out.nc")["cape"].shape == (0,)
+
+
+@pytest.mark.parametrize("spoiled", [["interface_pressure"], ["interface_pressure", "pressure"]])
+def test_a_bad_first_column_does_not_choose_the_top_active_level(given, spoiled):
+    sound = run_zm(save("sound.h5", take_columns(given, slice(1, None)), time_step=1800))
+    for name in spoiled:
+        given[name][0] /= 100
+    found = run_zm(save("bad.h5", given, time_step=1800), code=3 if len(spoiled) == 1 else 0)
+    assert sound["cloud_base_mass_flux"].any()
+    assert_same_bits(take_columns(found, slice(1, None)), sound)
+
+
+def test_the_configuration_replaces_a_bad_attribute(given):
+    source = save("in.h5", given, time_step=1800, top_active_level=-1)
+    assert "the attribute top_active_level is -1" in refusal(source)
+    assert_same_bits(run_zm(source, "zm.top_active_level=10"), run_zm(COLUMNS))
+
+
+def test_heights_above_the_sea_get_a_warning(given):
+    warnings = lambda: geokos_json("run", *settings(f"input.file={save('in.h5', given, **ATTRIBUTES)}"))["warnings"]  # noqa: E731
+    assert "above the ground" not in str(warnings())
+    for name in ("height", "interface_height"):
+        given[name] += 300
+    assert "starts at up to 300 m" in str(warnings())
+
+
+def test_compressed_chunks_give_the_same(given):
+    with h5py.File("chunked.h5", "w") as file:
+        file.attrs.update(ATTRIBUTES)
+        for name, values in given.items():
+            file.create_dataset(name, data=values, chunks=tuple(min(n, 3) for n in values.shape), compression="gzip")
+    assert_same_bits(run_zm("chunked.h5", "architecture.batch=4"), run_zm(COLUMNS))
+
+
+def test_check_refuses_input_of_which_nothing_succeeds(given):
+    given["temperature"][:] = np.nan
+    source = save("in.h5", given, **ATTRIBUTES)
+    assert "all 35 columns failed" in geokos("check", *settings(f"input.file={source}"), code=2).stderr
+
+
+def test_compare_sees_swapped_axes_and_names_what_it_leaves_out():
+    for path, axes in {"a.nc": ("lat", "lon"), "b.nc": ("lon", "lat")}.items():
+        with netCDF4.Dataset(path, "w") as file:
+            for axis in axes:
+                file.createDimension(axis, 2)
+            file.createVariable("t", "f8", axes)[:] = 1
+            file.createVariable("station", str, "lat")
+            file.createGroup("more")
+    result = geokos("compare", "a.nc", "b.nc", code=1)
+    assert "the axis 'lat' is in different places" in result.stdout
+    assert "'station' is not compared" in result.stderr and "'more/' is not compared" in result.stderr

@@ -89,3 +89,17 @@ def test_a_short_sounding_gets_a_warning():
 )
 def test_a_damaged_page_is_refused(text, message):
     assert message in geokos("run", *settings(f"input.file={save_page(text)}"), code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "rows, dew_point, message",
+    [
+        (slice(0, 12), "", "dew points start at"),
+        (slice(12, 22), "", "it has a gap of"),
+        (slice(12, 13), "40.0", "above its temperature"),
+    ],
+)
+def test_doubtful_dew_points_get_a_warning(rows, dew_point, message):
+    lines = PAGE.splitlines()
+    lines[rows] = [f"{row[:21]}{dew_point:>7}{row[28:]}" if re.match(r" +\d+\.\d", row) else row for row in lines[rows]]
+    assert message in geokos("run", *settings(f"input.file={save_page(chr(10).join(lines))}")).stderr

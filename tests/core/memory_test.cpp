@@ -58,7 +58,7 @@ TEST(MemoryDeathTest, SanitizedBuildSeesOverrunsWithinTheWorkspace) {
   Workspace<Kokkos::Serial>::Frame frame(workspace);
   const auto field = frame.take<double*>("field", 32);
   EXPECT_DEATH(*static_cast<volatile double*>(field.data() + 32) = 1, "use-after-poison");
-  EXPECT_DEATH(field(32) = 1, "bounds");
+  EXPECT_DEATH([&]() noexcept { field(32) = 1; }(), "bounds");  // Kokkos 3.4 throws where later ones abort
 }
 #endif
 

@@ -1,13 +1,12 @@
 // What a host model relies on.
 
-#include <atomic>
 #include <cfenv>
 #include <deque>
-#include <thread>
 
 #include "harness.hpp"
 #include "support/backends.hpp"
 #include "support/recorder.hpp"
+#include "support/threads.hpp"
 
 namespace geokos::test {
 namespace {
@@ -49,21 +48,14 @@ TEST_F(HostThreads, EachRunsItsOwnStepsAtOnce) {
     for (unsigned i = 0; i < count; ++i)
       steps.emplace_back(compat::new_serial_instance(), presets()[i % 2], inputs_of(i), StepOptions{.launch = {shape}});
 
-    // All keep going until each has done several steps, so that they overlap however they are scheduled.
-    std::atomic<unsigned> satisfied = 0;
-    std::vector<std::thread> threads;
-    threads.reserve(count);
-    for (auto& step : steps) {
-      threads.emplace_back([&] {
-        for (int round = 1; satisfied < count; ++round) {
-          step.run();
-          if (round == 10) ++satisfied;
-        }
-      });
+    std::vector<Arrays> expected;
+    expected.reserve(count);
+    for (unsigned i = 0; i < count; ++i) expected.push_back(run<SerialGpu>(presets()[i % 2], inputs_of(i)));
+
+    for (int round = 0; round < 10; ++round) {
+      run_at_once(count, [&](unsigned i) { steps[i].run(); });
+      for (unsigned i = 0; i < count; ++i) ASSERT_TRUE(same_bits(steps[i].results(), expected[i]));
     }
-    for (std::thread& thread : threads) thread.join();
-    for (unsigned i = 0; i < count; ++i)
-      EXPECT_TRUE(same_bits(steps[i].results(), run<SerialGpu>(presets()[i % 2], inputs_of(i))));
   }
 }
 

@@ -90,11 +90,11 @@ struct alignas(RegisterBytes) Pack {
   /// `memory` needs no alignment.
   GEOKOS_INLINE static Pack load(const Real* memory) {
     Pack pack;
-    GEOKOS_EACH_REGISTER memcpy(&pack.values[r], memory + r * Register::lanes, sizeof(pack.values[r]));
+    GEOKOS_EACH_REGISTER pack.values[r] = Register::load(memory + r * Register::lanes);
     return pack;
   }
   GEOKOS_INLINE void store(Real* memory) const {
-    GEOKOS_EACH_REGISTER memcpy(memory + r * Register::lanes, &values[r], sizeof(values[r]));
+    GEOKOS_EACH_REGISTER Register::store(values[r], memory + r * Register::lanes);
   }
 
   GEOKOS_INLINE Real operator[](int lane) const { return reinterpret_cast<const Real*>(values)[lane]; }

@@ -62,6 +62,9 @@ struct ScalarRegister {
   using Bits = Unsigned<Real>;
   using Flags = bool;
 
+  // Not memcpy, which nvcc turns into single bytes.
+  GEOKOS_INLINE static Values load(const Real* memory) { return *memory; }
+  GEOKOS_INLINE static void store(Values values, Real* memory) { *memory = values; }
   GEOKOS_INLINE static Values broadcast(Real value) { return value; }
   GEOKOS_INLINE static Real lane(Values values, int /*lane*/) { return values; }
   GEOKOS_INLINE static Values fma(Values a, Values b, Values c) { return std::fma(a, b, c); }
@@ -82,6 +85,7 @@ struct VectorRegister {
   static constexpr int lanes = Bytes / sizeof(Real);
   // NOLINTBEGIN(modernize-use-using): g++ drops the attribute from a dependent alias
   typedef Real Values __attribute__((vector_size(Bytes)));
+  typedef Real Unaligned __attribute__((vector_size(Bytes), aligned(sizeof(Real))));
   typedef Unsigned<Real> Bits __attribute__((vector_size(Bytes)));
   typedef std::make_signed_t<Unsigned<Real>> Flags __attribute__((vector_size(Bytes)));
   // NOLINTEND(modernize-use-using)
@@ -89,6 +93,8 @@ struct VectorRegister {
   template <class OtherReal, int OtherBytes>
   static constexpr bool is = std::is_same_v<Real, OtherReal> && Bytes == OtherBytes;
 
+  GEOKOS_INLINE static Values load(const Real* memory) { return *reinterpret_cast<const Unaligned*>(memory); }
+  GEOKOS_INLINE static void store(Values values, Real* memory) { *reinterpret_cast<Unaligned*>(memory) = values; }
   GEOKOS_INLINE static Values broadcast(Real value) { return value - Values{}; }  // adding would lose the sign of -0
   GEOKOS_INLINE static Real lane(Values values, int lane) { return values[lane]; }
   GEOKOS_INLINE static Values select(Flags flags, Values a, Values b) { return flags < 0 ? a : b; }

@@ -44,6 +44,7 @@ struct Variable {
 struct Header {
   std::vector<Variable> variables;
   Attributes attributes;
+  std::vector<std::string> left_out{};  ///< a file's groups, and its variables that are not numbers
 
   [[nodiscard]] const Variable* find(std::string_view name) const;
 };
