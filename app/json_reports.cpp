@@ -56,7 +56,7 @@ std::string as_json(const RunRecord& run) {
   Json json{{"scheme", run.scheme}};
   json.update(to_json(run.execution));
   json.update({{"ranks", run.ranks},
-               {"precision", "double"},
+               {"precision", run.report.precision},
                {"items", run.report.items},
                {"failed_items", run.report.failed_items},
                {"compute_seconds", run.timings.compute},
@@ -91,11 +91,14 @@ std::string as_json(const BenchRecord& bench) {
       json["results"].push_back({{"scheme", scheme->name},
                                  {"name", row.name},
                                  {"input", result.description},
-                                 {"items", row.items},
+                                 {"item_name", result.item_name}, {"items", row.items},
                                  {"seconds", row.seconds},
                                  {"items_per_second", items / row.seconds},
-                                 {"scalar_items_per_second", items / row.baseline_seconds}});
-    }
+                                 {"baseline", row.baseline.empty() ? Json() : Json(row.baseline)},
+  {"baseline_items_per_second", items / row.baseline_seconds},
+  {"joules", row.joules}});
+  }
+  for (const std::string& note : result.notes) json["notes"].push_back(note);
   }
   return dump(json);
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "bench_result.hpp"
 #include "config.hpp"
 #include "geokos/core/backend.hpp"
 #include "geokos/core/ranks.hpp"
@@ -38,7 +39,13 @@ struct Report {
   std::string summary;  ///< a few lines for people
   std::vector<Finding> findings;
   std::vector<std::string> warnings;
+  std::string precision = "double";
 };
+
+inline constexpr std::size_t most_failure_messages = 10;
+
+/// Collective: the first `most` lines of all ranks' texts, in the ranks' order.
+std::vector<std::string> gather_lines(const Ranks& ranks, const std::string& own, std::size_t most);
 
 /// A configured scheme with its input open.
 class Job {
@@ -53,7 +60,8 @@ class Job {
   /// Also produces those of the named results that it can.
   virtual void add_results(const std::vector<std::string>& names) = 0;
 
-  /// Works through this rank's share without communicating, and writes it to `sink` if there is one.
+  /// Works through this rank's share, and writes it to `sink` if there is one. If it communicates, it must throw on
+  /// all ranks or on none.
   virtual Timings run(const Execution& execution, const Ranks& ranks, io::Sink* sink) = 0;
   /// Collective: the last run, over all ranks.
   [[nodiscard]] virtual Report report(const Ranks& ranks) const = 0;
@@ -64,18 +72,6 @@ struct BenchOptions {
   std::filesystem::path input;  ///< empty for the built-in case
   std::size_t items = 0;        ///< 0 for the scheme's own size
   int repeats = 5;
-};
-
-struct BenchRow {
-  std::string name;
-  std::size_t items;
-  double seconds;           ///< in the launch shape that the back end chooses
-  double baseline_seconds;  ///< in the scalar shape on the same back end; NaN where that is the chosen one
-};
-
-struct BenchResult {
-  std::string description;
-  std::vector<BenchRow> rows;
 };
 
 struct Scheme {

@@ -61,6 +61,22 @@ std::string verdict(const Comparison& comparison) {
       comparison.flipped_items.empty() ? "" : fmt::format("; flipped triggers: {}", comparison.flipped_items.size()));
 }
 
+std::string bench_table(const BenchResult& result) {
+  const bool with_energy = std::ranges::any_of(result.rows, [](const BenchRow& row) { return !std::isnan(row.joules); });
+  const std::string rate = result.item_name + "/s";
+  Rows rows{{"", rate, "ns each", "against", "its " + rate, "ratio", with_energy ? "joules" : ""}};
+  for (const BenchRow& row : result.rows) {
+    const auto items = static_cast<double>(row.items);
+    const double gain = row.baseline_seconds / row.seconds;
+    const bool compared = !row.baseline.empty();
+    rows.push_back({row.name, format_count(items / row.seconds), fmt::format("{:.4g}", 1e9 * row.seconds / items), row.baseline,
+                    compared ? format_count(items / row.baseline_seconds) : "",
+                    compared ? fmt::format("{:.2f}x {}", std::max(gain, 1 / gain), gain >= 1 ? "faster" : "slower") : "",
+                    with_energy ? fmt::format("{:.3g}", row.joules) : ""});
+  }
+  return format_table(rows, "<>><>>>");
+}
+
 }  // namespace
 
 std::string as_text(const RunRecord& run) {
@@ -105,17 +121,10 @@ std::string as_text(const CheckRecord& check) {
 std::string as_text(const BenchRecord& bench) {
   std::string text = fmt::format("{} on {}\n", describe(bench.execution), bench.hardware);
   for (const auto& [scheme, result] : bench.results) {
-    Rows rows{{"", scheme->item_name + "/s", "ns each", "scalar shape, " + scheme->item_name + "/s", "gain"}};
-    for (const BenchRow& row : result.rows) {
-      const auto items = static_cast<double>(row.items);
-      const bool has_baseline = !std::isnan(row.baseline_seconds);
-      rows.push_back({row.name, format_count(items / row.seconds), fmt::format("{:.1f}", 1e9 * row.seconds / items),
-                      has_baseline ? format_count(items / row.baseline_seconds) : "-",
-                      has_baseline ? fmt::format("{:.1f}x", row.baseline_seconds / row.seconds) : "-"});
-    }
-    text += fmt::format("{}: {}\n{}", scheme->name, result.description, format_table(rows, "<>>>>"));
+    text += fmt::format("{}: {}\n{}", scheme->name, result.description, bench_table(result));
+    for (const std::string& note : result.notes) text += fmt::format("  {}\n", note);
   }
-  return text;
+return text;
 }
 
 std::string as_text(const InfoRecord& info) {

@@ -38,13 +38,6 @@ constexpr std::array plausible{
     Plausible{zm::info::land_fraction, -HUGE_VAL, 1.5, "%"},
 };
 
-std::string describe(const std::vector<io::Dimension>& dimensions) {
-  std::string text;
-  for (const auto& [name, size] : dimensions)
-    text += concat(text.empty() ? "" : ", ", name, name.empty() ? "" : "=", size);
-  return "(" + text + ")";
-}
-
 class Binder {
  public:
   Binder(std::shared_ptr<const io::Source> source, const VariableNames& names)
@@ -76,17 +69,10 @@ class Binder {
   [[nodiscard]] const io::Variable* find(std::string_view ours, bool required) const {
     const auto renamed = names_.find(std::string(ours));
     const std::string theirs(renamed == names_.end() ? ours : renamed->second);
-    const io::Variable* variable = source_->header().find(theirs);
-    if (variable != nullptr || (!required && renamed == names_.end())) return variable;
-    std::string present;
-    for (const io::Variable& other : source_->header().variables) {
-      if (present.size() < 300) present += concat(present.empty() ? "" : ", ", other.name);
-    }
-    refuse("no variable '", theirs, "' among ", present.empty() ? "its none" : present,
-           present.size() < 300 ? "" : ", ...", "; give the file's name for ", ours, " in [input.variables]");
+    return required || renamed != names_.end() ? &io::require_input(*source_, ours, theirs) : source_->header().find(theirs);
   }
 
-  /// The level axis is the one along which there is one more interface than there are layers.
+/// The level axis is the one along which there is one more interface than there are layers.
   void find_grid(bool with_tracers) {
     const io::Variable& layers = *find(zm::info::temperature.name, true);
     const io::Variable& interfaces = *find(zm::info::interface_pressure.name, true);
@@ -96,8 +82,8 @@ class Binder {
     const auto axis = level - shape.begin();
     if (shape.size() != interface_shape.size() || level == shape.end() || *level == 0 ||
         interface_shape[axis] != *level + 1) {
-      refuse(interfaces.name, " has the shape ", describe(interfaces.dimensions), "; expected that of ", layers.name,
-             ", ", describe(layers.dimensions), ", with one more level");
+      refuse(interfaces.name, " has the shape ", io::format_dimensions(interfaces.dimensions), "; expected that of ", layers.name,
+             ", ", io::format_dimensions(layers.dimensions), ", with one more level");
     }
     columns_.layer_dimensions = layers.dimensions;
     columns_.level_axis = static_cast<int>(axis);
@@ -113,8 +99,8 @@ class Binder {
     if (tracers.dimensions.size() != columns_.layer_dimensions.size() + 1 ||
         !std::ranges::equal(std::span(tracers.dimensions).subspan(1), columns_.layer_dimensions, {},
                             &io::Dimension::size, &io::Dimension::size)) {
-      refuse(tracers.name, " has the shape ", describe(tracers.dimensions), "; expected a tracer axis, then ",
-             describe(columns_.layer_dimensions));
+      refuse(tracers.name, " has the shape ", io::format_dimensions(tracers.dimensions), "; expected a tracer axis, then ",
+             io::format_dimensions(columns_.layer_dimensions));
     }
     columns_.tracer_dimension = tracers.dimensions.front().name;
     columns_.grid.tracers = tracers.dimensions.front().size;
@@ -124,7 +110,7 @@ class Binder {
     const io::Variable* flags = find("tracer_is_dry", false);
     if (flags == nullptr) return;
     if (flags->shape() != io::Shape{columns_.grid.tracers}) {
-      refuse(flags->name, " has the shape ", describe(flags->dimensions), "; expected one value per tracer, (",
+      refuse(flags->name, " has the shape ", io::format_dimensions(flags->dimensions), "; expected one value per tracer, (",
              columns_.grid.tracers, ")");
     }
     std::ranges::transform(source_->read_all(*flags), columns_.tracer_is_dry.begin(), [&](double flag) {
@@ -138,13 +124,9 @@ class Binder {
     const io::Variable* variable = find(info.name, use.process == Process::convection);
     if (variable == nullptr || (info.extent == Extent::tracer_layers && columns_.grid.tracers == 0)) return;
     const auto expected = columns_.dimensions(info.extent);
-    // Equal sizes can hide swapped axes, which only their names reveal.
-    const auto fits = [&](const io::Dimension& a, const io::Dimension& b) {
-      const bool belongs_elsewhere = a.name != b.name && std::ranges::count(expected, a.name, &io::Dimension::name) > 0;
-      return a.size == b.size && (a.name.empty() || !belongs_elsewhere);
-    };
-    if (!std::ranges::equal(variable->dimensions, expected, fits)) {
-      refuse(variable->name, " has the shape ", describe(variable->dimensions), "; expected ", describe(expected));
+    const auto fits = [&](const io::Dimension& a, const io::Dimension& b) { return io::stands_for(a, b, expected); };
+if (!std::ranges::equal(variable->dimensions, expected, fits)) {
+      refuse(variable->name, " has the shape ", io::format_dimensions(variable->dimensions), "; expected ", io::format_dimensions(expected));
     }
     inputs_[std::string(info.name)] = {info, variable, columns_.axes(info.extent), find_conversion(info, *variable)};
     columns_.fields.emplace(info.name);
@@ -263,10 +245,7 @@ class Binder {
     for (const io::Variable& variable : source_->header().variables) {
       const auto dimensions = coordinate_dimensions(variable);
       if (!dimensions) continue;
-      io::Variable copy{variable.name, *dimensions, variable.attributes};
-      std::erase_if(copy.attributes,
-                    [](const auto& entry) { return entry.first.starts_with('_') || entry.first == "bounds"; });
-      columns_.coordinates.add(std::move(copy), source_->read_all(variable));
+      columns_.coordinates.add(io::as_coordinate({variable.name, *dimensions, variable.attributes}), source_->read_all(variable));
     }
   }
 

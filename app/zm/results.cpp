@@ -47,15 +47,10 @@ io::Variable variable_for(const FieldInfo& info, Element element, const Columns&
   return variable;
 }
 
-void set_flags(io::Variable& variable, const auto& entries, const auto& name_of) {
-  std::vector<double> values;
-  std::string meanings;
-  for (const auto& entry : entries) {
-    meanings += concat(values.empty() ? "" : " ", std::invoke(name_of, entry));
-    values.push_back(static_cast<double>(values.size()));
-  }
-  variable.attributes["flag_values"] = values;
-  variable.attributes["flag_meanings"] = meanings;
+std::vector<std::string_view> checked_inputs() {
+  std::vector<std::string_view> names(zm::valid_ranges.size());
+  std::ranges::transform(zm::valid_ranges, names.begin(), &zm::ValidRange::name);
+  return names;
 }
 
 }  // namespace
@@ -68,14 +63,11 @@ io::Header describe_zm_results(const Columns& input, const std::set<std::string>
   }
   for (const StatusVariable& status : status_variables) {
     io::Variable& variable = header.variables.emplace_back(variable_for(status.info, Element::integer, input));
-    if (variable.name == "status") set_flags(variable, zm::fault_names, std::identity());
-    if (variable.name == "status_field") set_flags(variable, zm::valid_ranges, &zm::ValidRange::name);
+    if (variable.name == "status") io::set_flags(variable, zm::fault_names);
+    if (variable.name == "status_field") io::set_flags(variable, checked_inputs());
   }
-  for (const io::Variable& coordinate : input.coordinates.header().variables) {
-    if (std::ranges::count(header.variables, coordinate.name, &io::Variable::name) > 1)
-      fail(input.origin, ": its coordinate '", coordinate.name, "' has the name of a result; expected another name");
-  }
-  std::string column_names;
+  io::check_names_differ(input.origin, header);
+std::string column_names;
   for (const std::string& name : input.names) column_names += concat(column_names.empty() ? "" : ",", name);
   if (!column_names.empty()) header.attributes["column_names"] = column_names;
   return header;

@@ -11,21 +11,9 @@
 namespace geokos::app {
 namespace {
 
-constexpr std::size_t most_messages = 10;
+
 constexpr std::size_t most_rows = 12;
 constexpr double seconds_per_day = 86'400;  // so a flux in kg m-2 s-1 becomes mm a day
-
-/// The first `most` lines of all ranks, in the ranks' order.
-std::vector<std::string> gather_lines(const Ranks& ranks, const std::string& own, std::size_t most) {
-  std::vector<std::string> lines;
-  for (int rank = 0; rank < ranks.size() && lines.size() < most; ++rank) {
-    const std::string text = ranks.broadcast(own, rank);
-    for (const std::string_view line : io::split(text, "\n")) {
-      if (lines.size() < most) lines.emplace_back(line);
-    }
-  }
-  return lines;
-}
 
 std::string row_for(const Columns& input, const BatchResults& results, std::size_t i, double rain) {
   const std::size_t column = results.columns.first + i;
@@ -76,7 +64,7 @@ void ZmSummary::add(const Columns& input, const BatchResults& results, std::span
     const std::size_t column = results.columns.first + i;
     const double rain = precipitation[i] * seconds_per_day;
     if (input.grid.columns <= most_rows) rows_ += row_for(input, results, i, rain);
-    if (statuses[i].fault != zm::Fault::none && ++failed_ <= most_messages)
+    if (statuses[i].fault != zm::Fault::none && ++failed_ <= most_failure_messages)
       failures_ += zm::describe(statuses[i], column) + "\n";
     raised_values_ += statuses[i].raised_humidities;
     raised_columns_ += statuses[i].raised_humidities > 0 ? 1 : 0;
@@ -120,7 +108,7 @@ Report ZmSummary::report(const Columns& input, const Ranks& ranks, const std::st
                                           format_count(raised_columns)));
   }
   if (failed == 0) return report;
-  for (const std::string& message : gather_lines(ranks, failures_, most_messages))
+  for (const std::string& message : gather_lines(ranks, failures_, most_failure_messages))
     report.warnings.push_back(input.origin + ": " + message);
   report.warnings.push_back(fmt::format("{} of {} columns failed; 'status' in the results says which and why",
                                         format_count(failed), format_count(static_cast<double>(input.grid.columns))));

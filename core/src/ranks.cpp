@@ -9,6 +9,9 @@
 
 #ifdef GEOKOS_WITH_MPI
 #include <mpi.h>
+#if __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
 #endif
 
 namespace geokos {
@@ -68,6 +71,46 @@ std::string Ranks::broadcast(std::string text, int from) const {
   return text;
 }
 
+void Ranks::max(std::span<int> values) const {
+  constexpr std::size_t most = 1 << 30;
+  for (std::size_t first = 0; size_ > 1 && first < values.size(); first += most) {
+    MPI_Allreduce(MPI_IN_PLACE, &values[first], static_cast<int>(std::min(most, values.size() - first)), MPI_INT, MPI_MAX, MPI_Comm_f2c(communicator_));
+  }
+}
+
+std::vector<std::size_t> Ranks::all_gather(std::size_t value) const {
+  std::vector<std::size_t> values(size_, value);
+  if (size_ > 1) MPI_Allgather(&value, sizeof value, MPI_BYTE, values.data(), sizeof value, MPI_BYTE, MPI_Comm_f2c(communicator_));
+  return values;
+}
+
+void Ranks::all_to_all(const void* sent, const Pieces& sent_pieces, void* received, const Pieces& received_pieces) const {
+  MPI_Alltoallv(sent, sent_pieces.words.data(), sent_pieces.offsets.data(), MPI_UINT32_T, received,
+                received_pieces.words.data(), received_pieces.offsets.data(), MPI_UINT32_T, MPI_Comm_f2c(communicator_));
+}
+
+bool Ranks::reads_device_memory() {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)  // Open MPI, MPICH
+  return MPIX_Query_cuda_support() != 0;
+#else
+  return false;
+#endif
+}
+
+DuplicatedRanks::DuplicatedRanks(const Ranks& original) : ranks_(original) {
+  if (original.size() == 1) return;
+  MPI_Comm duplicate = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_Comm_f2c(original.communicator()), &duplicate);
+  ranks_.communicator_ = MPI_Comm_c2f(duplicate);
+}
+
+DuplicatedRanks::~DuplicatedRanks() {
+  int finalized = 0;
+  if (ranks_.size() == 1 || MPI_Finalized(&finalized) != MPI_SUCCESS || finalized != 0) return;
+  MPI_Comm duplicate = MPI_Comm_f2c(ranks_.communicator());
+  MPI_Comm_free(&duplicate);
+}
+
 MpiSession::MpiSession() : started_(started_by_launcher()) {
   if (!started_) return;
   int provided = 0;
@@ -93,6 +136,14 @@ Ranks::Ranks(int /*communicator*/) { fail("geokos was built without MPI; configu
 double Ranks::sum(double value) const { return value; }
 double Ranks::max(double value) const { return value; }
 std::string Ranks::broadcast(std::string text, int /*from*/) const { return text; }
+void Ranks::max(std::span<int> /*values*/) const {}
+std::vector<std::size_t> Ranks::all_gather(std::size_t value) const { return {value}; }
+void Ranks::all_to_all(const void* /*sent*/, const Pieces& /*sent_pieces*/, void* /*received*/, const Pieces& /*received_pieces*/) const {
+  fail("geokos::Ranks::all_to_all: there is one rank; expected several");
+}
+bool Ranks::reads_device_memory() { return false; }
+DuplicatedRanks::DuplicatedRanks(const Ranks& original) : ranks_(original) {}
+DuplicatedRanks::~DuplicatedRanks() = default;
 
 MpiSession::MpiSession() {
   // Each process would do the whole job and write the same file.

@@ -26,8 +26,8 @@ CudaStream::Handles::~Handles() {
 
 CudaStream::Stream() : exec_(handles_.stream) {}
 
-void CudaStream::copy(void* to, const void* from, std::size_t bytes) {
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handles_.stream), "to start a copy");
+void enqueue_copy(const Kokkos::Cuda& exec, void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, exec.cuda_stream()), "to start a copy");
 }
 
 void CudaStream::mark(int index) {

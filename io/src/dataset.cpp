@@ -33,6 +33,17 @@ std::string format_shape(const Shape& shape) {
   return "(" + text + ")";
 }
 
+std::string format_dimensions(const std::vector<Dimension>& dimensions) {
+  std::string text;
+  for (const auto& [name, size] : dimensions) text += concat(text.empty() ? "" : ", ", name, name.empty() ? "" : "=", size);
+  return "(" + text + ")";
+}
+
+bool stands_for(const Dimension& found, const Dimension& expected, const std::vector<Dimension>& all) {
+  const bool belongs_elsewhere = found.name != expected.name && std::ranges::count(all, found.name, &Dimension::name) > 0;
+  return found.size == expected.size && (found.name.empty() || !belongs_elsewhere);
+}
+
 std::optional<std::string> Attributes::text(std::string_view name) const {
   const auto entry = find(name);
   if (entry == end() || !std::holds_alternative<std::string>(entry->second)) return std::nullopt;
@@ -51,6 +62,27 @@ Shape Variable::shape() const {
   return sizes;
 }
 
+Variable as_coordinate(Variable variable) {
+  std::erase_if(variable.attributes, [](const auto& entry) { return entry.first.starts_with('_') || entry.first == "bounds"; });
+  return variable;
+}
+
+void set_flags(Variable& variable, std::span<const std::string_view> names) {
+  std::vector<double> values(names.size());
+  std::iota(values.begin(), values.end(), 0);
+  std::string meanings;
+  for (const std::string_view name : names) meanings += concat(meanings.empty() ? "" : " ", name);
+  variable.attributes["flag_values"] = values;
+  variable.attributes["flag_meanings"] = meanings;
+}
+
+void check_names_differ(const std::string& origin, const Header& results) {
+  for (const Variable& variable : results.variables) {
+    if (results.find(variable.name) != &variable)
+      fail(origin, ": its coordinate '", variable.name, "' has the name of a result; expected another name");
+  }
+}
+
 const Variable* Header::find(std::string_view name) const {
   const auto variable = std::ranges::find(variables, name, &Variable::name);
   return variable == variables.end() ? nullptr : &*variable;
@@ -60,6 +92,16 @@ std::vector<double> Source::read_all(const Variable& variable) const {
   std::vector<double> values(element_count(variable.shape()));
   if (!values.empty()) read(variable, whole(variable), values.data());
   return values;
+}
+
+const Variable& require_input(const Source& source, std::string_view ours, const std::string& theirs) {
+  if (const Variable* variable = source.header().find(theirs)) return *variable;
+  std::string present;
+  for (const Variable& other : source.header().variables) {
+    if (present.size() < 300) present += concat(present.empty() ? "" : ", ", other.name);
+  }
+  fail(source.origin(), ": no variable '", theirs, "' among ", present.empty() ? "its none" : present,
+       present.size() < 300 ? "" : ", ...", "; give the file's name for ", ours, " in [input.variables]");
 }
 
 void Sink::write_all(const Variable& variable, const std::vector<double>& values) {

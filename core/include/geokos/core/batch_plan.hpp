@@ -35,6 +35,8 @@ struct BatchPlan {
   std::function<void(ItemRange batch, std::byte* input)> fill;
   /// Takes a batch's output from a host buffer. Batches arrive in order.
   std::function<void(ItemRange batch, const std::byte* output)> drain;
+  /// Runs all that can fail, but the computing. If that communicates, this must be Ranks::together.
+  std::function<void(const std::function<void()>& work)> step = [](const auto& work) { work(); };
 };
 
 /// Summed over batches. On a GPU these overlap each other and the host's work.

@@ -26,18 +26,22 @@ class BatchSlot {
   void start(ItemRange batch, const Compute& compute) {
     auto* const input = reinterpret_cast<std::byte*>(buffer_.data());
     auto* const output = input + output_offset_;
-    plan_.fill(batch, on_host());
+    plan_.step([&] {
+      plan_.fill(batch, on_host());
+      stream_.mark(0);
+      if (staged()) enqueue_copy(stream_.exec(), input, on_host(), plan_.input_bytes);
+      stream_.mark(1);
+    });
     batch_ = batch;
-    stream_.mark(0);
-    if (staged()) stream_.copy(input, on_host(), plan_.input_bytes);
-    stream_.mark(1);
     compute(stream_.exec(), batch, input, output, workspace_);
-    stream_.mark(2);
-    if (staged()) stream_.copy(on_host() + output_offset_, output, plan_.output_bytes);
-    stream_.mark(3);
+    plan_.step([&] {
+      stream_.mark(2);
+      if (staged()) enqueue_copy(stream_.exec(), on_host() + output_offset_, output, plan_.output_bytes);
+      stream_.mark(3);
+    });
   }
 
-  /// Waits for this slot's stream alone.
+/// Waits for this slot's stream alone.
   void finish(BatchTimes& times) {
     if (batch_.count == 0) return;
     stream_.wait();
@@ -76,12 +80,12 @@ BatchTimes run_batches(const BatchPlan& plan, std::size_t workspace_bytes, const
   }
   const std::size_t batches = (plan.items.count + plan.batch_items - 1) / plan.batch_items;
   std::deque<detail::BatchSlot<Exec>> slots;
-  while (slots.size() < std::min<std::size_t>(plan.streams, batches)) slots.emplace_back(plan, workspace_bytes);
+  plan.step([&] { while (slots.size() < std::min<std::size_t>(plan.streams, batches)) slots.emplace_back(plan, workspace_bytes); });
 
   BatchTimes times;
   for (std::size_t turn = 0; turn < batches + slots.size(); ++turn) {
     auto& slot = slots[turn % slots.size()];
-    slot.finish(times);
+    plan.step([&] { slot.finish(times); });
     if (turn >= batches) continue;
     const std::size_t first = plan.items.first + turn * plan.batch_items;
     slot.start({first, std::min(plan.batch_items, plan.items.end() - first)}, compute);

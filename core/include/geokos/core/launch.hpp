@@ -47,6 +47,13 @@ LaunchShape shape_on(const Exec& /*exec*/, const Launch& launch) {
   return resolve(launch.shape, runs_on_host<Exec>);
 }
 
+/// How many threads the `cpu` shape may use.
+template <class Exec>
+int host_threads(const Exec& exec, const Launch& launch) {
+  const int pool = exec.concurrency();
+  return launch.max_threads > 0 ? std::min(launch.max_threads, pool) : pool;
+}
+
 /// The `cpu` shape: each thread has one tile, and takes blocks of columns until none is left.
 template <class Real, class Exec>
 class CpuShape {
@@ -76,9 +83,8 @@ class CpuShape {
 
   CpuShape(const Exec& exec, const Launch& launch, const Grid& grid, int profiles)
       : exec_(exec), columns_(grid.columns), rows_(tile_rows(static_cast<int>(grid.levels))), profiles_(profiles) {
-    const int pool = exec.concurrency();
-    const std::size_t allowed = launch.max_threads > 0 ? std::min(launch.max_threads, pool) : pool;
-    threads_ = static_cast<int>(std::min(allowed, (columns_ + T::size - 1) / T::size));
+    const std::size_t allowed = host_threads(exec, launch);
+threads_ = static_cast<int>(std::min(allowed, (columns_ + T::size - 1) / T::size));
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const {

@@ -87,6 +87,12 @@ struct alignas(RegisterBytes) Pack {
     GEOKOS_EACH_REGISTER values[r] = Register::broadcast(static_cast<Real>(value));
   }
 
+  GEOKOS_INLINE static Pack broadcast(Real value) {
+    Pack pack;
+    GEOKOS_EACH_REGISTER pack.values[r] = Register::broadcast(value);
+    return pack;
+  }
+
   /// `memory` needs no alignment.
   GEOKOS_INLINE static Pack load(const Real* memory) {
     Pack pack;
@@ -95,6 +101,30 @@ struct alignas(RegisterBytes) Pack {
   }
   GEOKOS_INLINE void store(Real* memory) const {
     GEOKOS_EACH_REGISTER Register::store(values[r], memory + r * Register::lanes);
+  }
+
+  /// Between `Size` packs and `Size` runs of memory: lane j of packs[i] is memory[j * stride + i].
+  GEOKOS_INLINE static void load_transposed(const Real* memory, std::ptrdiff_t stride, Pack* packs) {
+    constexpr int lanes = Register::lanes;
+    GEOKOS_EACH_REGISTER {
+      GEOKOS_UNROLL for (int first = 0; first < Size; first += lanes) {
+        typename Register::Values square[lanes];
+        GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) square[j] = Register::load(memory + (r * lanes + j) * stride + first);
+        Register::transpose(square);
+        GEOKOS_UNROLL for (int i = 0; i < lanes; ++i) packs[first + i].values[r] = square[i];
+      }
+    }
+  }
+  GEOKOS_INLINE static void store_transposed(const Pack* packs, Real* memory, std::ptrdiff_t stride) {
+    constexpr int lanes = Register::lanes;
+    GEOKOS_EACH_REGISTER {
+      GEOKOS_UNROLL for (int first = 0; first < Size; first += lanes) {
+        typename Register::Values square[lanes];
+        GEOKOS_UNROLL for (int i = 0; i < lanes; ++i) square[i] = packs[first + i].values[r];
+        Register::transpose(square);
+        GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) Register::store(square[j], memory + (r * lanes + j) * stride + first);
+      }
+    }
   }
 
   GEOKOS_INLINE Real operator[](int lane) const { return reinterpret_cast<const Real*>(values)[lane]; }

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "geokos/core/batch_plan.hpp"
 
@@ -34,10 +36,40 @@ class Ranks {
   [[nodiscard]] double max(double value) const;
   /// The given rank's text, on all ranks.
   [[nodiscard]] std::string broadcast(std::string text, int from) const;
+  /// Element by element, in place.
+  void max(std::span<int> values) const;
+  [[nodiscard]] std::vector<std::size_t> all_gather(std::size_t value) const;
+
+  /// The piece of a buffer that goes to, or comes from, each rank.
+  struct Pieces {
+    static constexpr std::size_t word_bytes = 4;
+    explicit Pieces(const Ranks& ranks) : words(ranks.size()), offsets(ranks.size()) {}
+    std::vector<int> words, offsets;
+  };
+  /// Needs more than one rank.
+  void all_to_all(const void* sent, const Pieces& sent_pieces, void* received, const Pieces& received_pieces) const;
+
+  /// Whether MPI says that it can take a GPU's addresses. Not collective.
+  static bool reads_device_memory();
 
  private:
+  friend class DuplicatedRanks;
   int communicator_ = 0;
   int rank_ = 0, size_ = 1, rank_on_node_ = 0, size_on_node_ = 1;
+};
+
+/// The same ranks on a communicator of their own, whose messages cannot meet the host model's.
+class DuplicatedRanks {
+ public:
+  explicit DuplicatedRanks(const Ranks& original);
+  ~DuplicatedRanks();
+  DuplicatedRanks(const DuplicatedRanks&) = delete;
+  DuplicatedRanks& operator=(const DuplicatedRanks&) = delete;
+
+  [[nodiscard]] const Ranks& ranks() const { return ranks_; }
+
+ private:
+  Ranks ranks_;
 };
 
 /// Starts and ends MPI for a program, but only if a launcher started it: MPI_Init alone costs 0.3 s.

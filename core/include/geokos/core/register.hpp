@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #if !defined(__CUDA_ARCH__) && defined(__AVX2__)
 #include <immintrin.h>
@@ -72,6 +73,7 @@ struct ScalarRegister {
   GEOKOS_INLINE static Values select(Flags flags, Values a, Values b) { return flags ? a : b; }
   GEOKOS_INLINE static Flags invert(Flags flags) { return !flags; }
   GEOKOS_INLINE static unsigned to_bitset(Flags flags) { return flags ? 1 : 0; }
+  GEOKOS_INLINE static void transpose(Values (& /*square*/)[1]) {}
 };
 
 #ifdef __CUDA_ARCH__
@@ -145,6 +147,27 @@ struct VectorRegister {
     unsigned bits = 0;
     for (int i = 0; i < lanes; ++i) bits |= static_cast<unsigned>(flags[i]) & (1U << i);
     return bits;
+  }
+
+  /// Swaps the off-diagonal blocks of `Block` lanes, then those twice as large.
+  template <int Block = 1>
+  GEOKOS_INLINE static void transpose(Values (&square)[lanes]) {
+    GEOKOS_UNROLL for (int i = 0; i < lanes; ++i) {
+      if ((i & Block) == 0) swap_blocks<Block>(square[i], square[i | Block], std::make_integer_sequence<int, lanes>());
+    }
+    if constexpr (2 * Block < lanes) transpose<2 * Block>(square);
+  }
+
+  template <int Block, int... Lane>
+  GEOKOS_INLINE static void swap_blocks(Values& a, Values& b, std::integer_sequence<int, Lane...> /*lanes*/) {
+#ifdef __clang__
+    const Values low = __builtin_shufflevector(a, b, ((Lane & Block) == 0 ? Lane : lanes + Lane - Block)...);
+    b = __builtin_shufflevector(a, b, ((Lane & Block) == 0 ? Lane + Block : lanes + Lane)...);
+#else
+    const Values low = __builtin_shuffle(a, b, Flags{((Lane & Block) == 0 ? Lane : lanes + Lane - Block)...});
+    b = __builtin_shuffle(a, b, Flags{((Lane & Block) == 0 ? Lane + Block : lanes + Lane)...});
+#endif
+    a = low;
   }
 };
 

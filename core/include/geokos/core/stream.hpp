@@ -9,6 +9,13 @@
 
 namespace geokos {
 
+/// Between any two memories, after the work already on `exec`.
+template <class Exec>
+void enqueue_copy(const Exec& /*exec*/, void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0) std::memcpy(to, from, bytes);  // not deep_copy: on Kokkos 3.4 it moves Serial's large copies to OpenMP
+}
+GEOKOS_IF_CUDA(void enqueue_copy(const Kokkos::Cuda& exec, void* to, const void* from, std::size_t bytes);)
+
 /// A queue of copies and kernels, with time marks between them. On the host, each step is done when it is enqueued.
 template <class Exec>
 class Stream {
@@ -17,8 +24,6 @@ class Stream {
   static constexpr int marks = 4;
 
   [[nodiscard]] const Exec& exec() const { return exec_; }
-  // Not deep_copy: on Kokkos 3.4 it moves Serial's large copies to OpenMP.
-  void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
   void mark(int index) {
     wait();
     times_[index] = std::chrono::steady_clock::now();
@@ -43,7 +48,6 @@ class Stream<Kokkos::Cuda> {
 
   Stream();
   [[nodiscard]] const Kokkos::Cuda& exec() const { return exec_; }
-  void copy(void* to, const void* from, std::size_t bytes);
   void mark(int index);
   void wait();
   [[nodiscard]] double seconds_after(int index) const;

@@ -41,6 +41,13 @@ class Workspace {
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
   [[nodiscard]] std::size_t peak_bytes() const { return peak_; }
 
+  /// Throws unless this much is free, so that a call with several steps can fail before the first.
+  void require(const char* what, std::size_t bytes) const {
+    if (bytes <= capacity_ - used_) return;
+    fail("geokos::Workspace: ", what, " needs ", used_ + bytes, " bytes in all, but the workspace has ", capacity_,
+         "; size it with the scheme's workspace_bytes()");
+  }
+
   /// Hands out scratch and takes it back when it ends. Frames nest; only the innermost may take.
   /// Work already enqueued may go on using the memory, because later work on the instance runs after it.
   class Frame {
@@ -53,7 +60,9 @@ class Workspace {
       workspace_.used_ = start_;
     }
 
-    /// An uninitialised field, for example `take<double**>("fluxes", columns, levels)`.
+    [[nodiscard]] Workspace& workspace() const { return workspace_; }
+
+/// An uninitialised field, for example `take<double**>("fluxes", columns, levels)`.
     template <class Data, class... Extents>
     Field<Data, Exec> take(const char* what, Extents... extents) {
       using Value = typename Field<Data, Exec>::value_type;
@@ -69,11 +78,8 @@ class Workspace {
 
  private:
   void* carve(const char* what, std::size_t bytes, std::size_t reserved) {
-    if (reserved > capacity_ - used_) {
-      fail("geokos::Workspace: ", what, " needs ", used_ + reserved, " bytes in all, but the workspace has ", capacity_,
-           "; size it with the scheme's workspace_bytes()");
-    }
-    void* start = memory_ + used_;
+    require(what, reserved);
+void* start = memory_ + used_;
     std::size_t room = reserved;
     std::align(detail::workspace_alignment, bytes, start, room);
     if constexpr (runs_on_host<Exec>) detail::poison(static_cast<char*>(start) + bytes, room - bytes);

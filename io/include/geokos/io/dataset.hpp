@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -20,6 +21,11 @@ using Shape = std::vector<std::size_t>;
 std::size_t element_count(const Shape& shape);
 /// "(256, 51)".
 std::string format_shape(const Shape& shape);
+
+/// "(column=256, level=51)", without the names that are empty.
+std::string format_dimensions(const std::vector<Dimension>& dimensions);
+/// Whether `found` can be `expected`, which is one of `all`. Equal sizes can hide swapped axes, which only names reveal.
+bool stands_for(const Dimension& found, const Dimension& expected, const std::vector<Dimension>& all);
 
 class Attributes : public std::map<std::string, std::variant<std::string, std::vector<double>>, std::less<>> {
  public:
@@ -40,6 +46,11 @@ struct Variable {
   [[nodiscard]] Shape shape() const;
 };
 
+/// A file's coordinate as a result carries it: without the attributes that would no longer hold.
+Variable as_coordinate(Variable variable);
+/// CF's attributes for a variable whose values count through these names.
+void set_flags(Variable& variable, std::span<const std::string_view> names);
+
 /// What a dataset holds, without the values.
 struct Header {
   std::vector<Variable> variables;
@@ -48,6 +59,9 @@ struct Header {
 
   [[nodiscard]] const Variable* find(std::string_view name) const;
 };
+
+/// Throws if a coordinate from `origin` has the name of a result.
+void check_names_differ(const std::string& origin, const Header& results);
 
 /// A block of an array.
 struct Box {
@@ -65,6 +79,9 @@ class Source {
 
   [[nodiscard]] std::vector<double> read_all(const Variable& variable) const;
 };
+
+/// The variable `theirs`, which is to serve as our input `ours`. Throws, listing what there is, if it is missing.
+const Variable& require_input(const Source& source, std::string_view ours, const std::string& theirs);
 
 class Sink {
  public:

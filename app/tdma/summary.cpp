@@ -1,0 +1,63 @@
+#include "summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "geokos/core/error.hpp"
+#include "terminal.hpp"
+
+namespace geokos::app {
+
+void TdmaSummary::add_statuses(ItemRange systems, const tdma::Status* statuses) {
+  for (std::size_t i = 0; i < systems.count; ++i) {
+    ++counts.at(static_cast<std::size_t>(statuses[i]));
+    if (statuses[i] <= tdma::Status::pivoted || counts[2] + counts[3] > most_failure_messages) continue;
+    failures += concat("system ", systems.first + i,
+                       statuses[i] == tdma::Status::singular ? " is singular to working precision\n"
+                                                             : " has a coefficient, right-hand side or solution that is not finite\n");
+  }
+}
+
+void TdmaSummary::add_unknowns(std::span<const double> unknowns) {
+  for (const double x : unknowns) largest_unknown = std::max(largest_unknown, std::abs(x));
+}
+
+Report TdmaSummary::report(const SystemsInput& input, const Ranks& ranks, const std::string& title) const {
+  Report report;
+  auto totals = counts;
+  for (std::size_t status = 0; status < totals.size(); ++status) {
+    totals.at(status) = ranks.sum(counts.at(status));
+    report.findings.push_back({std::string(tdma::status_names.at(status)), totals.at(status)});
+  }
+  const auto [plain, pivoted, singular, not_finite] = totals;
+  const double largest = ranks.max(largest_unknown);
+  const double bytes = ranks.max(static_cast<double>(traffic.bytes));
+  const double messages = ranks.max(static_cast<double>(traffic.messages));
+  const auto gathered = static_cast<double>(traffic.gathered_systems);
+  report.findings.insert(report.findings.end(), {{"max_abs_solution", largest}, {"bytes_sent", bytes}, {"messages_sent", messages}, {"gathered_systems", gathered}});
+  report.items = input.systems();
+  report.failed_items = static_cast<std::size_t>(singular + not_finite);
+  const std::string systems = format_count(static_cast<double>(input.systems()));
+  report.summary = fmt::format("{}\n{} of {} systems solved, {} of them with pivoting; |x| up to {:.6g}\n", title,
+                               format_count(plain + pivoted), systems, format_count(pivoted), largest);
+  if (messages > 0) {
+    report.summary += fmt::format("a rank sent up to {} in {} messages; {} systems were gathered on one rank\n",
+                                  format_bytes(bytes), format_count(messages), format_count(gathered));
+  }
+
+  const std::string& origin = input.source().origin();
+  if (!advice.empty()) report.warnings.push_back(advice);
+  if (const double lost = ranks.sum(beyond_single); lost > 0) {
+    report.warnings.push_back(fmt::format("{}: {} values are beyond the range of single precision, and became infinite or lost digits",
+                                          origin, format_count(lost)));
+  }
+  if (report.failed_items == 0) return report;
+  for (const std::string& message : gather_lines(ranks, failures, most_failure_messages)) report.warnings.push_back(concat(origin, ": ", message));
+  report.warnings.push_back(fmt::format("{} of {} systems failed ({} singular, {} not finite); 'status' in the results says which",
+                                        format_count(singular + not_finite), systems, format_count(singular), format_count(not_finite)));
+  return report;
+}
+
+}  // namespace geokos::app

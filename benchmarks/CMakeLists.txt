@@ -1,0 +1,24 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+# The peers' libraries are opened at run time, so only cuSPARSE's header is needed here.
+add_library(geokos_peers STATIC energy.cpp tdma/lapack.cpp)
+target_include_directories(geokos_peers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(geokos_peers PUBLIC geokos::base PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+
+# What `geokos bench` runs beside the peers.
+add_library(geokos_contests STATIC tdma/contest.cpp)
+target_link_libraries(geokos_contests PUBLIC geokos_peers PRIVATE geokos::tdma)
+if("CUDA" IN_LIST Kokkos_DEVICES)
+  target_sources(geokos_contests PRIVATE tdma/cusparse.cpp)
+else()
+  target_sources(geokos_contests PRIVATE tdma/cusparse_absent.cpp)
+endif()
+geokos_set_options(geokos_peers)
+geokos_set_options(geokos_contests)
+
+if(GEOKOS_WITH_MPI)
+  add_executable(tdma_cube tdma/cube.cpp)
+  target_link_libraries(tdma_cube PRIVATE geokos::tdma_distributed)
+  geokos_set_options(tdma_cube)
+  geokos_finish_program(tdma_cube)
+endif()

@@ -1,0 +1,224 @@
+// The entrants take turns, so that a busy spell of the machine costs all alike. Each starts from fresh arrays and
+// cold caches, and solves in place.
+
+#include "contest.hpp"
+
+#include <chrono>
+
+#include "energy.hpp"
+#include "geokos/core/dispatch.hpp"
+#include "geokos/core/launch.hpp"
+#include "geokos/tdma.hpp"
+#include "known_systems.hpp"
+#include "peers.hpp"
+
+namespace geokos::app {
+namespace {
+
+/// Visits each element of the arrays, in runs that suit the back end.
+struct Elements {
+  PeerArrays a;
+  bool interleaved;
+  KnownSystems known;
+  std::int64_t run;
+
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION std::int64_t size() const { return std::int64_t{a.systems} * a.rows; }
+  [[nodiscard]] int runs() const { return static_cast<int>((size() + run - 1) / run); }
+
+  template <class Visit>
+  KOKKOS_INLINE_FUNCTION void visit(int item, const Visit& body) const {
+    const std::int64_t length = interleaved ? a.systems : a.rows;
+    std::int64_t fast = item * run % length;
+    std::int64_t slow = item * run / length;
+    for (std::int64_t i = item * run; i < (item + 1) * run && i < size(); ++i) {
+      body(i, interleaved ? fast : slow, interleaved ? slow : fast);
+      if (++fast == length) fast = 0, ++slow;
+    }
+  }
+};
+
+struct Fill : Elements {
+  KOKKOS_FUNCTION void operator()(int item) const {
+    visit(item, [&](std::int64_t i, std::int64_t system, std::int64_t row) {
+      a.lower[i] = known.lower(system, row);
+      a.diagonal[i] = known.diagonal(system, row);
+      a.upper[i] = known.upper(system, row);
+      a.x[i] = known.rhs(system, row);
+    });
+  }
+};
+
+struct CountWrong : Elements {
+  KOKKOS_FUNCTION void operator()(int item, std::int64_t& wrong) const {
+    visit(item, [&](std::int64_t i, std::int64_t system, std::int64_t row) {
+      wrong += std::fabs(a.x[i] - KnownSystems::solution(system, row)) < 1e-14 ? 0 : 1;
+    });
+  }
+};
+
+/// The least that a solve must do: read four arrays, and overwrite one.
+struct Floor : Elements {
+  KOKKOS_FUNCTION void operator()(int item) const {
+    const std::int64_t end = (item + 1) * run < size() ? (item + 1) * run : size();
+    for (std::int64_t i = item * run; i < end; ++i) a.x[i] = a.x[i] * a.diagonal[i] + a.lower[i] + a.upper[i];
+  }
+};
+
+struct Touch {
+  double* values;
+  KOKKOS_FUNCTION void operator()(int i) const { values[std::int64_t{8} * i] += 1; }
+};
+
+struct Entrant {
+  std::string name;
+  Arranged arranged;
+  std::function<void()> solve;
+  std::vector<std::string> baselines{};  ///< the first of these that takes part is compared with
+  bool periodic = false;
+  bool has_answer = true;
+  double seconds = HUGE_VAL, joules = NAN;
+};
+
+template <class Exec>
+class Contest {
+ public:
+  Contest(const Exec& exec, const ContestOptions& options, int rows)
+      : exec_(exec),
+        options_(options),
+        values_("geokos::bench", std::size_t{1} * options.systems * rows, 4),
+        status_("geokos::bench", options.systems),
+        ballast_("geokos::bench", std::min<std::size_t>(values_.size(), 1 << 25)),
+        arrays_{array(0), array(1), array(2), array(3), options.systems, rows} {}
+
+  void run(BenchResult& result) {
+    std::string library;
+    const std::vector<Peer> peers = on_host ? lapack_peers(arrays_, threads(), library) : cusparse_peers(arrays_, library);
+    note(result, peers.empty() ? library + " is not installed, so no peer was timed" : "the peers are from " + library);
+    for (const Peer& peer : peers) entrants_.push_back({peer.name, peer.arranged, peer.solve});
+    entrants_.push_back({.name = "floor", .arranged = Arranged::contiguous, .solve = [&] { launch(Floor{elements({})}); }, .has_answer = false});
+    enter("contiguous", Arranged::contiguous, false, {"dgtsv", "gtsv2StridedBatch", "floor"});
+    enter("contiguous, periodic", Arranged::contiguous, true, {"floor"});
+    enter("interleaved", Arranged::interleaved, false, {"gtsvInterleavedBatch", "floor"});
+    enter("interleaved, periodic", Arranged::interleaved, true, {"floor"});
+    enter("one matrix", Arranged::one_matrix, false, {"dgttrs", "floor"});
+
+    for (int round = 0; round < options_.repeats; ++round) {
+      for (Entrant& entrant : entrants_) time(entrant, round == 0);
+    }
+    const EnergyMeter meter(on_host ? "" : gpu_pci_address());
+    if (!on_host && !meter) note(result, "NVML has no energy counter for this GPU");
+    for (Entrant& entrant : entrants_) {
+      if (meter) entrant.joules = joules_of(entrant, meter);
+      result.rows.push_back(row_of(entrant));
+    }
+  }
+
+ private:
+  static constexpr bool on_host = runs_on_host<Exec>;
+  using Clock = std::chrono::steady_clock;
+  template <class Data>
+  using Owned = Kokkos::View<Data, Kokkos::LayoutLeft, typename Exec::memory_space>;
+
+  [[nodiscard]] double* array(int index) const { return values_.data() + index * values_.extent(0); }
+  [[nodiscard]] int threads() const { return host_threads(exec_, options_.launch); }
+
+  static void note(BenchResult& result, const std::string& text) {
+    if (std::count(result.notes.begin(), result.notes.end(), text) == 0) result.notes.push_back(text);
+  }
+
+  [[nodiscard]] Elements elements(const Entrant& entrant) const {
+    return {arrays_, entrant.arranged == Arranged::interleaved, {arrays_.rows, entrant.periodic, entrant.arranged == Arranged::one_matrix}, on_host ? 65'536 : 1};
+  }
+
+  template <class Kernel>
+  void launch(const Kernel& kernel) const {
+    for_each_item("geokos::bench", exec_, kernel.runs(), kernel);
+  }
+
+  /// With one matrix, factoring it is part of the time.
+  void enter(const std::string& name, Arranged arranged, bool periodic, const std::vector<std::string>& baselines) {
+    const tdma::Extents extents(arrays_.systems, arrays_.rows);
+    const auto strides = arranged == Arranged::interleaved ? tdma::Strides{1, arrays_.systems} : tdma::Strides{arrays_.rows, 1};
+    const auto whole = [&](double* data) { return tdma::Array<double, Exec>(data, 2, extents, strides); };
+    const auto coefficient = [&](double* data) {
+      return arranged == Arranged::one_matrix ? tdma::Array<double, Exec>(data, 1, extents[1], {1}) : whole(data);
+    };
+    const tdma::Matrix<Exec> matrix{coefficient(arrays_.lower), coefficient(arrays_.diagonal), coefficient(arrays_.upper)};
+    const tdma::Plan<Exec> plan(exec_, {extents, 1, periodic}, options_.launch);
+    const auto workspace = std::make_shared<Workspace<Exec>>(
+        exec_, plan.workspace_bytes() + (arranged == Arranged::one_matrix ? plan.factor_bytes(matrix) : 0));
+    const auto solve = [=, this, x = whole(arrays_.x)] {
+      if (arranged != Arranged::one_matrix) return plan.solve(exec_, matrix, x, status_, *workspace);
+      typename Workspace<Exec>::Frame frame(*workspace);
+      plan.solve(exec_, plan.factor(exec_, matrix, frame), x, status_, *workspace);
+    };
+    entrants_.push_back({name, arranged, solve, baselines, periodic});
+  }
+
+  void wait() const { compat::fence(exec_, "geokos::bench"); }
+
+  void time(Entrant& entrant, bool check) {
+    options_.checkpoint();
+    launch(Fill{elements(entrant)});
+    for_each_item("geokos::bench::evict", exec_, static_cast<int>(ballast_.size() / 8), Touch{ballast_.data()});
+    wait();
+    const auto start = Clock::now();
+    entrant.solve();
+    wait();
+    entrant.seconds = std::min(entrant.seconds, std::chrono::duration<double>(Clock::now() - start).count());
+    if (!check || !entrant.has_answer) return;
+    const CountWrong count{elements(entrant)};
+    std::int64_t wrong = 0;
+    Kokkos::parallel_reduce("geokos::bench::check", Kokkos::RangePolicy<Exec>(exec_, 0, count.runs()), count, wrong);
+    if (wrong > 0) fail_machine("the benchmark's '", entrant.name, "' got ", wrong, " unknowns wrong");
+  }
+
+  /// The counter is coarse, so this repeats a refill and a solve for seconds, and takes off as many refills.
+  double joules_of(const Entrant& entrant, const EnergyMeter& meter) const {
+    const int count = static_cast<int>(std::clamp(2 / entrant.seconds, 1.0, 1e5));
+    const auto spent = [&](bool solving) {
+      options_.checkpoint();
+      const double before = meter.joules();
+      for (int i = 0; i < count; ++i) {
+        launch(Fill{elements(entrant)});
+        if (solving) entrant.solve();
+      }
+      wait();
+      return meter.joules() - before;
+    };
+    const double with_solves = spent(true);
+    return (with_solves - spent(false)) / count;
+  }
+
+  [[nodiscard]] BenchRow row_of(const Entrant& entrant) const {
+    BenchRow row{.name = concat("n = ", arrays_.rows, ": ", entrant.name), .items = values_.extent(0), .seconds = entrant.seconds, .joules = entrant.joules};
+    for (const std::string& name : entrant.baselines) {
+      const auto other = std::find_if(entrants_.begin(), entrants_.end(), [&](const Entrant& e) { return e.name == name; });
+      if (other == entrants_.end() || !row.baseline.empty()) continue;
+      row.baseline = name;
+      row.baseline_seconds = other->seconds;
+    }
+    return row;
+  }
+
+  Exec exec_;
+  ContestOptions options_;
+  Owned<double**> values_;
+  Owned<tdma::Status*> status_;
+  Owned<double*> ballast_;
+  PeerArrays arrays_;
+  std::vector<Entrant> entrants_;
+};
+
+template <class Exec>
+void run_on(const Exec& exec, const ContestOptions& options, int rows, BenchResult& result) {
+  Contest<Exec>(exec, options, rows).run(result);
+}
+
+}  // namespace
+
+void run_tdma_contest(const ContestOptions& options, int rows, BenchResult& result) {
+  with_backend(options.backend, [&](const auto& exec) { run_on(exec, options, rows, result); });
+}
+
+}  // namespace geokos::app

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "bench_result.hpp"
+#include "geokos/core/backend.hpp"
+
+namespace geokos::app {
+
+struct ContestOptions {
+  Backend backend;
+  Launch launch;
+  int systems, repeats;
+  void (*checkpoint)();  ///< called between runs; may throw
+};
+
+/// Times tridiagonal solves of this many rows beside their peers and the bandwidth floor, and adds the rows to `result`.
+/// Every solver's answer is checked.
+void run_tdma_contest(const ContestOptions& options, int rows, BenchResult& result);
+
+}  // namespace geokos::app

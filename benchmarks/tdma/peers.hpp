@@ -1,0 +1,31 @@
+#pragma once
+// Other people's solvers, called as their users would.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace geokos::app {
+
+/// Arrays in the back end's memory. `x` holds the right-hand sides, and then the solutions.
+struct PeerArrays {
+  double *lower, *diagonal, *upper, *x;
+  int systems, rows;
+};
+
+enum class Arranged : std::uint8_t { contiguous, interleaved, one_matrix };
+
+struct Peer {
+  std::string name;
+  Arranged arranged;
+  std::function<void()> solve;  ///< may overwrite the coefficients; on a GPU it only enqueues, on the default stream
+};
+
+/// Each of these gives none if its library is not installed.
+std::vector<Peer> lapack_peers(const PeerArrays& arrays, int threads, std::string& library);
+std::vector<Peer> cusparse_peers(const PeerArrays& arrays, std::string& library);
+
+/// Of the current GPU; empty without one.
+std::string gpu_pci_address();
+
+}  // namespace geokos::app

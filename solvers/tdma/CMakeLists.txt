@@ -1,0 +1,5 @@
+geokos_add_library(tdma src/arrangement.cpp src/local.cpp src/plan.cpp)
+target_link_libraries(geokos_tdma PUBLIC geokos::core)
+
+geokos_add_library(tdma_distributed src/distributed.cpp src/exchange.cpp)
+target_link_libraries(geokos_tdma_distributed PUBLIC geokos::tdma geokos::ranks)

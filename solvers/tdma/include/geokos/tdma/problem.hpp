@@ -1,0 +1,63 @@
+#pragma once
+// What is to be solved and what came of it, in plain values: configuration code includes this and none of Kokkos.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace geokos::tdma {
+
+/// What became of a system. One that failed has NaN for its solution, and spoils no other.
+enum class Status : std::int32_t {  // NOLINT(performance-enum-size): an int to C, Fortran and MPI
+  solved,
+  pivoted,     ///< solved too, by the slower method with pivoting
+  singular,    ///< to working precision
+  not_finite,  ///< a coefficient, the right-hand side or the solution is infinite or NaN
+};
+
+inline constexpr std::array<std::string_view, 4> status_names{"solved", "solved_with_pivoting", "singular",
+                                                              "not_finite"};
+
+/// The sizes of up to three axes; those left out are 1.
+struct Extents : std::array<std::size_t, 3> {
+  constexpr Extents(std::size_t first = 0, std::size_t second = 1, std::size_t third = 1)  // NOLINT: implicit
+      : array{first, second, third} {}
+};
+
+/// Each method gives the same bits on every back end and launch shape, but the two round differently.
+enum class Method : std::uint8_t {
+  thomas,  ///< a SIMD lane or a GPU thread per system
+  team,    ///< a team of GPU threads per system: for few systems that are long
+};
+
+/// A system along each line of an array. Row i reads  lower[i] x[i-1] + diagonal[i] x[i] + upper[i] x[i+1] = rhs[i].
+struct Problem {
+  Extents extents;  ///< of the solution
+  int axis = 0;     ///< along which the rows lie
+  /// If so, lower[0] multiplies x[n-1] and upper[n-1] multiplies x[0]. If not, their values do not matter.
+  bool periodic = false;
+  Method method = Method::thomas;
+
+  bool operator==(const Problem&) const = default;
+
+[[nodiscard]] constexpr std::size_t rows() const { return extents.at(axis); }
+  /// The extents of the other two axes, in their order.
+  [[nodiscard]] constexpr Extents system_extents() const { return {extents[axis == 0 ? 1 : 0], extents[axis == 2 ? 1 : 2]}; }
+  [[nodiscard]] constexpr std::size_t systems() const { return system_extents()[0] * system_extents()[1]; }
+};
+
+/// How messages get to MPI.
+enum class Staging : std::uint8_t {
+  automatic,  ///< straight from the kernels' memory if MPI can read it, else through pinned buffers on the host
+  always,     ///< through the buffers in any case
+};
+
+/// What one rank sent to the others in a distributed solve.
+struct Traffic {
+  std::size_t messages = 0;          ///< in its all-to-all exchanges
+  std::size_t bytes = 0;             ///< in those messages
+  std::size_t gathered_systems = 0;  ///< of all ranks: those that failed the guards and were solved whole on one rank
+};
+
+}  // namespace geokos::tdma

@@ -1,0 +1,267 @@
+#pragma once
+// Elimination without pivoting, a row at a time, for a pack of systems. Each method has two halves: `Factoring` turns
+// the matrix's rows into steps and guards them, and `Substitution` applies the steps to a right-hand side.
+
+#include "geokos/core/pack.hpp"
+
+namespace geokos::tdma {
+
+template <class T>
+struct Row {
+  T lower, diagonal, upper;
+};
+
+/// Where a row lies, and what it is.
+struct Place {
+  bool first = false, last = false;
+  /// It sums up many rows, and was divided by an original diagonal. Its own diagonal may be what cancellation left.
+  bool reduced = false;
+};
+
+/// For a system that is not periodic. They are replaced, not multiplied by zero, because they may hold NaN.
+template <class T>
+GEOKOS_INLINE void cut_corners(const Place& place, Row<T>& row) {
+  if (place.first) row.lower = 0;
+  if (place.last) row.upper = 0;
+}
+
+template <class Real> struct Limits {
+  static constexpr bool is_double = sizeof(Real) == 8;
+  static constexpr double unit_roundoff = is_double ? 0x1p-53 : 0x1p-24;
+  /// A pivot this much smaller than its diagonal has lost half of its digits.
+  static constexpr double most_cancellation = is_double ? 0x1p26 : 0x1p12;
+  /// A coupling that is dropped, before it can decay into slow subnormals.
+  static constexpr double negligible = is_double ? 0x1p-500 : 0x1p-60;
+};
+
+template <class T>
+GEOKOS_INLINE T nan_unless(const MaskOf<T>& sound, const T& value) {
+  return select(sound, value, T(NAN));
+}
+
+/// Holds if |diagonal - pivot| <= 2 |diagonal|, which bounds |L||U| by 5 |A|, and the pivot is not nearly zero.
+/// In terms of q = diagonal / pivot, the first is |q + 1/3| >= 2/3. Neither depends on the row's scale. NaN fails.
+template <class T>
+GEOKOS_INLINE MaskOf<T> is_safe_pivot(const Place& place, const T& diagonal, const T& inverse_pivot) {
+  constexpr double most = Limits<typename T::Real>::most_cancellation;
+  const T measure = abs(fma(diagonal, inverse_pivot, T(1.0 / 3)));
+  const auto safe = measure >= 2.0 / 3 && measure < most;
+  return place.reduced ? safe && abs(inverse_pivot) < most : safe;
+}
+
+/// Thomas's algorithm. Each row becomes  x[i] + upper x[i+1] = y[i].
+template <class T>
+struct Thomas {
+  /// What the way back needs of a step.
+  struct Link {
+    T upper;
+  };
+
+  struct Step {
+    T inverse_pivot, lower;
+    Link link;
+
+    static constexpr int size = 3;
+    template <class Self, class Visit>
+    GEOKOS_INLINE static void for_each(Self& step, const Visit& visit) {
+      visit(0, step.inverse_pivot), visit(1, step.lower), visit(2, step.link.upper);
+    }
+  };
+
+  struct Factoring {
+    T upper;
+    MaskOf<T> sound;
+
+    GEOKOS_INLINE void start() { upper = 0, sound = MaskOf<T>(true); }
+
+    GEOKOS_INLINE Step next(const Place& place, const Row<T>& row) {
+      const T inverse = 1 / fma(-row.lower, upper, row.diagonal);
+      sound = sound && is_safe_pivot(place, row.diagonal, inverse);
+      upper = row.upper * inverse;
+      return {inverse, row.lower * inverse, {upper}};
+    }
+
+    GEOKOS_INLINE Step eliminate(const Place& place, Row<T> row) {
+      if (place.first) start();
+cut_corners(place, row);
+return next(place, row);
+    }
+
+    /// The one number that Substitution::turn needs; NaN where a guard failed.
+    [[nodiscard]] GEOKOS_INLINE T close(const Place& /*place*/) const { return nan_unless(sound, T(1)); }
+  };
+
+  struct Substitution {
+    T value;  ///< y on the way out, x on the way back
+
+    GEOKOS_INLINE T forward(const Place& place, const Step& step, const T& rhs) {
+      if (place.first) value = 0;
+      return value = fma(-step.lower, value, step.inverse_pivot * rhs);
+    }
+
+    /// The lanes that may go back. A value that is not finite reaches all later ones, so the last speaks for all.
+    GEOKOS_INLINE MaskOf<T> turn(const T& closing) { return is_finite(value * closing); }
+
+    GEOKOS_INLINE T backward(const Link& link, const T& y) { return value = fma(-link.upper, value, y); }
+
+[[nodiscard]] GEOKOS_INLINE T latest() const { return value; }
+  };
+};
+
+/// The modified Thomas algorithm. Each row after the first becomes  spike x[0] + x[i] + upper x[i+1] = y[i], and is
+/// taken `weight` times from the first. A periodic system then gives x[0]; a part of a system gives two reduced rows.
+template <class T>
+struct Bordered {
+  struct Link {
+    T upper, spike;
+  };
+
+  struct Step {
+    T inverse_pivot, lower, weight;
+    Link link;
+
+    static constexpr int size = 5;
+    template <class Self, class Visit>
+    GEOKOS_INLINE static void for_each(Self& step, const Visit& visit) {
+      visit(0, step.inverse_pivot), visit(1, step.lower), visit(2, step.weight);
+      visit(3, step.link.upper), visit(4, step.link.spike);
+    }
+  };
+
+  struct Factoring {
+    typename Thomas<T>::Factoring chain;
+    T spike;
+    Row<T> first;  ///< divided by its original diagonal; its `upper` multiplies the next row's unknown
+    T first_diagonal;
+
+    GEOKOS_INLINE Step start(const Row<T>& row) {
+      const T inverse = 1 / row.diagonal;
+      chain.start();
+      spike = -1;
+      first = {row.lower * inverse, 1, row.upper * inverse};
+      first_diagonal = row.diagonal;
+      chain.sound = abs(first.lower) + abs(first.upper) <= 2 && is_finite(row.diagonal);
+      return {inverse, 0, 0, {0, spike}};
+    }
+
+    GEOKOS_INLINE Step next(const Place& place, const Row<T>& row) {
+      const auto step = chain.next(place, row);
+      spike = drop_if_negligible(-step.lower * spike);
+      chain.sound = chain.sound && max(abs(first.upper), abs(spike) + abs(step.link.upper)) <= 2;
+      return {step.inverse_pivot, step.lower, first.upper, {step.link.upper, spike}};
+    }
+
+    GEOKOS_INLINE void absorb(const Step& step) {
+      first.diagonal = fma(-step.weight, step.link.spike, first.diagonal);
+      first.upper = drop_if_negligible(-step.weight * step.link.upper);
+    }
+
+    /// A row of a periodic system. The last unknown is also the first row's lower neighbour, and x[0] its upper one.
+    GEOKOS_INLINE Step eliminate(const Place& place, const Row<T>& row) {
+      if (place.first) {
+        const Step step = start(row);
+        if (place.last) first.diagonal += first.lower + first.upper;
+        return step;
+      }
+      Step step = next(place, row);
+      if (place.last) step.weight += first.lower, step.link = {0, step.link.spike + step.link.upper};
+      absorb(step);
+      return step;
+    }
+
+    /// The inverse of the first row's pivot; NaN where a guard failed.
+    [[nodiscard]] GEOKOS_INLINE T close(const Place& place) const {
+      const T inverse = 1 / first.diagonal;
+      const auto safe = place.reduced ? is_safe_pivot(place, first_diagonal, inverse / first_diagonal)
+                                      : is_safe_pivot(place, T(1), inverse);
+      return nan_unless(chain.sound && safe, inverse);
+    }
+
+    GEOKOS_INLINE static T drop_if_negligible(const T& coupling) {
+      return select(abs(coupling) < Limits<typename T::Real>::negligible, 0, coupling);
+    }
+  };
+
+  struct Substitution {
+    typename Thomas<T>::Substitution chain;
+    T first;  ///< the first row's right-hand side on the way out, x[0] on the way back
+
+    GEOKOS_INLINE T forward(const Place& place, const Step& step, const T& rhs) {
+      const T y = chain.forward(place, {step.inverse_pivot, step.lower, {step.link.upper}}, rhs);
+      if (place.first) return first = y, chain.value = 0;
+      first = fma(-step.weight, y, first);
+      return y;
+    }
+
+    GEOKOS_INLINE MaskOf<T> turn(const T& closing) { return is_finite(first *= closing); }
+
+    GEOKOS_INLINE T backward(const Link& link, const T& y) {
+      return chain.backward({link.upper}, fma(-link.spike, first, y)); }
+
+[[nodiscard]] GEOKOS_INLINE T latest() const { return chain.value; }
+  };
+};
+
+template <class T>
+struct Equation {
+  Row<T> row;
+  T rhs;
+};
+
+/// What a row's unknown is found from, on the way back.
+template <class Method, class T>
+struct Eliminated {
+  typename Method::Link link;
+  T y;
+};
+
+/// Both halves of a method, for a matrix that is used once.
+template <class Method, class T>
+struct Elimination {
+  typename Method::Factoring matrix;
+  typename Method::Substitution rhs;
+
+  GEOKOS_INLINE Eliminated<Method, T> forward(const Place& place, const Equation<T>& equation) {
+    const auto step = matrix.eliminate(place, equation.row);
+    return {step.link, rhs.forward(place, step, equation.rhs)};
+  }
+  GEOKOS_INLINE MaskOf<T> turn(const Place& place) { return rhs.turn(matrix.close(place)); }
+  GEOKOS_INLINE T backward(const Eliminated<Method, T>& row) { return rhs.backward(row.link, row.y); }
+};
+
+/// Sums up consecutive rows in two, which hold only their first and last unknowns and their neighbours'.
+/// In order, the reduced rows of all parts are again a tridiagonal system. A part of one row has only `top`.
+template <class T>
+struct Reduction {
+  using Inner = Eliminated<Bordered<T>, T>;
+  typename Bordered<T>::Factoring matrix;
+  typename Bordered<T>::Substitution rhs;
+  Equation<T> bottom;
+
+  GEOKOS_INLINE Inner add(const Place& place, const Equation<T>& equation) {
+    auto step = place.first ? matrix.start(equation.row) : matrix.next(place, equation.row);
+    if (place.last) step.weight = 0;
+    if (!place.first && !place.last) matrix.absorb(step);
+    const T y = rhs.forward(place, step, equation.rhs);
+    if (place.last) {
+      const T scale = 1 / (place.reduced ? step.inverse_pivot : step.inverse_pivot * equation.row.diagonal);
+      bottom = {{scale * step.link.spike, scale, scale * step.link.upper}, scale * y};
+    }
+    return {step.link, y};
+  }
+
+  /// Its diagonal is NaN where a guard failed, which then fails the guards of the reduced system.
+  [[nodiscard]] GEOKOS_INLINE Equation<T> top(const Place& place) const {
+    const Row<T>& first = matrix.first;
+    const T scale = place.reduced ? matrix.first_diagonal : T(1);
+    const auto sound = matrix.chain.sound && abs(1 - first.diagonal) <= 2;
+    return {{scale * first.lower, nan_unless(sound, scale * first.diagonal), scale * first.upper}, scale * rhs.first};
+  }
+
+  /// The unknown of a row between the two, from the part's first unknown and the next row's.
+  GEOKOS_INLINE static T fill_in(const Inner& row, const T& first, const T& next) {
+    return typename Bordered<T>::Substitution{{next}, first}.backward(row.link, row.y);
+  }
+};
+
+}  // namespace geokos::tdma

@@ -1,0 +1,103 @@
+#pragma once
+// Arrays as the kernels see them: (system, row, plane), where a pack's lanes are neighbouring systems of one plane.
+
+#include <cstddef>
+
+#include "elimination.hpp"
+#include "geokos/tdma/problem.hpp"
+
+namespace geokos::tdma {
+
+using Index = std::ptrdiff_t;
+
+KOKKOS_INLINE_FUNCTION constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
+KOKKOS_INLINE_FUNCTION constexpr Index smaller(Index a, Index b) { return a < b ? a : b; }
+
+/// The systems in the lanes of one pack.
+struct Group {
+  Index system, plane;
+  int count = 1;
+};
+
+struct Batch {
+  Index systems;  ///< in each plane
+  Index planes;
+  int rows;
+
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION Index size() const { return systems * planes; }
+  /// One system, counted through all planes.
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION Group operator[](Index index) const { return {index % systems, index / systems}; }
+  [[nodiscard]] GEOKOS_INLINE Place place(int row, bool reduced = false) const { return {row == 0, row == rows - 1, reduced}; }
+};
+
+struct LineStrides {
+  Index system, row, plane;
+
+  [[nodiscard]] GEOKOS_INLINE Index offset(const Group& group, int i = 0) const {
+    return group.system * system + i * row + group.plane * plane;
+  }
+};
+
+template <class Value>
+struct Lines {
+  Value* data;
+  LineStrides stride;
+
+  [[nodiscard]] GEOKOS_INLINE Value* at(const Group& group, int row = 0) const { return data + stride.offset(group, row); }
+  [[nodiscard]] GEOKOS_INLINE Lines<const Value> read_only() const { return {data, stride}; }
+};
+
+/// Lanes beyond `count` repeat the last, so that they behave as it does.
+template <class T>
+GEOKOS_INLINE T load_lanes(const typename T::Real* first, Index stride, int count) {
+  if (T::size == 1 || (stride == 1 && count == T::size)) return T::load(first);
+  if (stride == 0) return T::broadcast(*first);
+  T values;
+  for (int lane = 0; lane < T::size; ++lane) values.set(lane, first[smaller(lane, count - 1) * stride]);
+  return values;
+}
+
+/// Bit i of `lanes` tells whether lane i is stored.
+template <class T>
+GEOKOS_INLINE void store_lanes(const T& values, typename T::Real* first, Index stride, std::uint64_t lanes) {
+  if ((T::size == 1 || stride == 1) && lanes == (std::uint64_t{1} << T::size) - 1) return values.store(first);
+  for (int lane = 0; lane < T::size; ++lane) {
+    if (((lanes >> lane) & 1U) != 0) first[lane * stride] = values[lane];
+  }
+}
+
+GEOKOS_INLINE std::uint64_t lanes_of(const Group& group) { return (std::uint64_t{1} << group.count) - 1; }
+
+/// All the arrays of one solve.
+template <class Real>
+struct Systems {
+  Batch batch;
+  Lines<const Real> lower, diagonal, upper, rhs;
+  Lines<Real> solution;
+  Lines<Status> status;
+  LineStrides number;  ///< each system's place among all, the same on every rank however its arrays are laid out
+  bool periodic;
+
+  template <class T>
+  [[nodiscard]] GEOKOS_INLINE Equation<T> equation(const Group& system, int row) const {
+    return {{T::load(lower.at(system, row)), T::load(diagonal.at(system, row)), T::load(upper.at(system, row))},
+            T::load(rhs.at(system, row))};
+  }
+};
+
+/// The fast path leaves these for `resolve`: a system that is to be solved with pivoting, and one whose solution
+/// overflowed after it had replaced the right-hand side.
+inline constexpr Status flagged = Status::pivoted;
+inline constexpr Status overflowed = Status::not_finite;
+
+template <class Mask>
+GEOKOS_INLINE void store_status(const Lines<Status>& status, const Group& group, std::uint64_t accepted, const Mask& finite) {
+  const std::uint64_t solved = accepted & finite.bitset();
+  for (int lane = 0; lane < group.count; ++lane) {
+    status.at(group)[lane * status.stride.system] = ((solved >> lane) & 1U) != 0     ? Status::solved
+                                                    : ((accepted >> lane) & 1U) != 0 ? overflowed
+                                                                                     : flagged;
+  }
+}
+
+}  // namespace geokos::tdma

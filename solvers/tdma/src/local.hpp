@@ -1,0 +1,24 @@
+#pragma once
+// Whole systems on one rank: what Plan and DistributedPlan both build on.
+
+#include "geokos/core/backend.hpp"
+#include "geokos/core/workspace.hpp"
+#include "lines.hpp"
+
+namespace geokos::tdma {
+
+template <class Exec, class Real>
+struct Local {
+  /// The fast path alone, which leaves some systems `flagged` or `overflowed`.
+  static void eliminate(const Exec& exec, const Launch& launch, const Systems<Real>& systems, bool reduced, Workspace<Exec>& workspace);
+  static void resolve(const Exec& exec, const Launch& launch, const Systems<Real>& systems, Workspace<Exec>& workspace);
+  static void solve(const Exec& exec, const Launch& launch, Method method, const Systems<Real>& systems, Workspace<Exec>& workspace);
+  static void mark_solved(const Exec& exec, const Batch& batch, const Lines<Status>& status);
+};
+
+}  // namespace geokos::tdma
+
+/// Expands to the explicit instantiations of a class template, in both precisions.
+#define GEOKOS_TDMA_INSTANTIATE(Class, Exec) \
+  template Class<Exec, double>;              \
+  template Class<Exec, float>;
