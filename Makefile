@@ -2,6 +2,7 @@
 JOBS ?= $(shell nproc)
 CUDA_ARCH ?= $(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -m1 '^[0-9]' | tr -d .),90)
 CMAKE_FLAGS ?=
+MPIEXEC ?= OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 mpiexec
 
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) >/dev/null
 build = cmake --build --preset $(1) --parallel $(JOBS) $(if $(2),--target $(2))
@@ -43,8 +44,13 @@ lint:
 	@scripts/lint.sh
 
 bench: all
+	@scripts/setup.sh bench
+	@$(call build,release,tdma_cube)
 	build/release/bin/geokos bench zm --input tests/data/zm/global51.in.h5 --backend serial
 	build/release/bin/geokos bench zm --input tests/data/zm/global51.in.h5
+	build/release/bin/geokos bench tdma --backend serial --repeat 10
+	build/release/bin/tdma_cube
+	$(MPIEXEC) -n 2 build/release/bin/tdma_cube
 
 clean:
 	rm -rf build

@@ -91,14 +91,15 @@ std::string as_json(const BenchRecord& bench) {
       json["results"].push_back({{"scheme", scheme->name},
                                  {"name", row.name},
                                  {"input", result.description},
-                                 {"item_name", result.item_name}, {"items", row.items},
+                                 {"item_name", result.item_name},
+                                 {"items", row.items},
                                  {"seconds", row.seconds},
                                  {"items_per_second", items / row.seconds},
                                  {"baseline", row.baseline.empty() ? Json() : Json(row.baseline)},
-  {"baseline_items_per_second", items / row.baseline_seconds},
-  {"joules", row.joules}});
-  }
-  for (const std::string& note : result.notes) json["notes"].push_back(note);
+                                 {"baseline_items_per_second", items / row.baseline_seconds},
+                                 {"joules", row.joules}});
+    }
+    for (const std::string& note : result.notes) json["notes"].push_back(note);
   }
   return dump(json);
 }

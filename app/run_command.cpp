@@ -40,7 +40,8 @@ io::Header describe_results(const Job& job, Settings& settings, const Execution&
 /// All runs but the last discard their results.
 Timings run_repeatedly(Job& job, const Execution& execution, const Ranks& ranks, io::Sink* sink, int repeats) {
   double best = HUGE_VAL;
-  for (int i = 1; i < repeats; ++i) ranks.together([&] { best = std::min(best, job.run(execution, ranks, nullptr).compute); });
+  for (int i = 1; i < repeats; ++i)
+    ranks.together([&] { best = std::min(best, job.run(execution, ranks, nullptr).compute); });
   Timings timings = job.run(execution, ranks, sink);
   timings.compute = std::min(best, timings.compute);
   return timings;

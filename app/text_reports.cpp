@@ -62,17 +62,19 @@ std::string verdict(const Comparison& comparison) {
 }
 
 std::string bench_table(const BenchResult& result) {
-  const bool with_energy = std::ranges::any_of(result.rows, [](const BenchRow& row) { return !std::isnan(row.joules); });
+  const bool with_energy =
+      std::ranges::any_of(result.rows, [](const BenchRow& row) { return !std::isnan(row.joules); });
   const std::string rate = result.item_name + "/s";
   Rows rows{{"", rate, "ns each", "against", "its " + rate, "ratio", with_energy ? "joules" : ""}};
   for (const BenchRow& row : result.rows) {
     const auto items = static_cast<double>(row.items);
     const double gain = row.baseline_seconds / row.seconds;
     const bool compared = !row.baseline.empty();
-    rows.push_back({row.name, format_count(items / row.seconds), fmt::format("{:.4g}", 1e9 * row.seconds / items), row.baseline,
-                    compared ? format_count(items / row.baseline_seconds) : "",
-                    compared ? fmt::format("{:.2f}x {}", std::max(gain, 1 / gain), gain >= 1 ? "faster" : "slower") : "",
-                    with_energy ? fmt::format("{:.3g}", row.joules) : ""});
+    rows.push_back(
+        {row.name, format_count(items / row.seconds), fmt::format("{:.4g}", 1e9 * row.seconds / items), row.baseline,
+         compared ? format_count(items / row.baseline_seconds) : "",
+         compared ? fmt::format("{:.2f}x {}", std::max(gain, 1 / gain), gain >= 1 ? "faster" : "slower") : "",
+         with_energy ? fmt::format("{:.3g}", row.joules) : ""});
   }
   return format_table(rows, "<>><>>>");
 }
@@ -124,7 +126,7 @@ std::string as_text(const BenchRecord& bench) {
     text += fmt::format("{}: {}\n{}", scheme->name, result.description, bench_table(result));
     for (const std::string& note : result.notes) text += fmt::format("  {}\n", note);
   }
-return text;
+  return text;
 }
 
 std::string as_text(const InfoRecord& info) {

@@ -13,10 +13,16 @@ show() {
 }
 
 show info
+backends=$("$geokos" info | awk '$2 == "available" { print $1 }')
 "$geokos" init zm >zm.toml
-for backend in $("$geokos" info | awk '$2 == "available" { print $1 }'); do
+for backend in $backends; do
   show run zm.toml --backend "$backend"
 done
 show run "$root/configs/zm_sounding.toml"
 show check zm.toml --set input.latitudes=64 --set input.longitudes=128
+"$geokos" init tdma >tdma.toml
+for backend in $backends; do
+  show run tdma.toml --backend "$backend"
+done
+show check tdma.toml
 printf '\nThe results are in %s, and the command is %s\n' "$PWD" "$geokos"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a task needs and the machine lacks, and says so. It does nothing if everything is there.
-#   setup.sh build | test | lint | cuda ARCH
+#   setup.sh build | bench | test | lint | cuda ARCH
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -37,7 +37,11 @@ debian_packages g++ cmake ninja-build patch libopenmpi-dev openmpi-bin libnetcdf
 
 case ${1:-} in
 build) ;;
-test) python_packages ;;
+bench) debian_packages libopenblas0-serial ;;
+test)
+  debian_packages libopenblas0-serial
+  python_packages
+  ;;
 lint)
   debian_packages git clang-format-19 clang-tidy-19 libomp-19-dev shellcheck
   python_packages
@@ -46,6 +50,6 @@ cuda)
   command -v nvcc >/dev/null || die "nvcc is not on the PATH; install NVIDIA's CUDA toolkit, 12 or later (no GPU is needed to build)"
   exec "$root/scripts/build-kokkos.sh" cuda "${2:-}"
   ;;
-*) die "usage: setup.sh build | test | lint | cuda ARCH" ;;
+*) die "usage: setup.sh build | bench | test | lint | cuda ARCH" ;;
 esac
 "$root/scripts/build-kokkos.sh" host

@@ -16,24 +16,74 @@ endfunction()
 # Kernel tests need no files, MPI or network, so they also go into the GPU bundle.
 function(geokos_add_kernel_tests name)
   geokos_add_test_program(${name} ${ARGN})
-  target_sources(${name} PRIVATE support/main.cpp)
+  target_link_libraries(${name} PRIVATE test_main)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS kernels SKIP_RETURN_CODE 77 ENVIRONMENT OMP_WAIT_POLICY=passive)
   add_dependencies(kernel_tests ${name})
 endfunction()
 add_custom_target(kernel_tests)
 
-geokos_add_kernel_tests(core_tests SOURCES core/math_test.cpp core/memory_test.cpp LIBRARIES geokos::core)
+# The test NAME_on_N runs a command on N ranks.
+function(geokos_add_mpi_tests name counts)
+  foreach(ranks ${counts})
+    add_test(NAME ${name}_on_${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+    # Lets Open MPI put 4 ranks on fewer cores, and run in a container. It leaks, and binds threads to one core.
+    set(environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+      OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_hwloc_base_binding_policy=none
+      ASAN_OPTIONS=detect_leaks=0 OMP_WAIT_POLICY=passive OMP_NUM_THREADS=1 OMP_PROC_BIND=false
+      GEOKOS_TEST_THREADS=2 GEOKOS_TEST_RANKS=${ranks})
+    set_tests_properties(${name}_on_${ranks} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
+  endforeach()
+endfunction()
+
+add_library(test_main OBJECT support/main.cpp)
+target_link_libraries(test_main PUBLIC geokos::ranks)
+geokos_set_options(test_main)
 
 add_library(heap_counter OBJECT support/heap_counter.cpp)
 geokos_set_options(heap_counter)
-geokos_add_kernel_tests(zm_tests
-  SOURCES support/recorder.cpp zm/arrays.cpp zm/bad_input_test.cpp zm/embedding_test.cpp zm/harness.cpp
-          zm/invariance_test.cpp zm/physics_test.cpp zm/thermodynamics_test.cpp
-  LIBRARIES geokos::zm geokos_inputs heap_counter Threads::Threads)
-target_include_directories(zm_tests PRIVATE ${PROJECT_SOURCE_DIR}/schemes/zm/src)
+add_library(recorder OBJECT support/recorder.cpp)
+target_link_libraries(recorder PUBLIC geokos::core Threads::Threads)
+geokos_set_options(recorder)
 if(Kokkos_VERSION VERSION_LESS 3.5)
-  target_link_options(zm_tests PRIVATE -Wl,--wrap=_ZN6Kokkos5fenceEv)
+  target_link_options(recorder INTERFACE -Wl,--wrap=_ZN6Kokkos5fenceEv)
+endif()
+
+geokos_add_kernel_tests(core_tests SOURCES core/math_test.cpp core/memory_test.cpp core/ranks_test.cpp
+  LIBRARIES geokos::core)
+
+geokos_add_kernel_tests(zm_tests
+  SOURCES zm/arrays.cpp zm/bad_input_test.cpp zm/embedding_test.cpp zm/harness.cpp zm/invariance_test.cpp
+          zm/physics_test.cpp zm/thermodynamics_test.cpp
+  LIBRARIES geokos::zm geokos_inputs heap_counter recorder)
+target_include_directories(zm_tests PRIVATE ${PROJECT_SOURCE_DIR}/schemes/zm/src)
+
+geokos_add_kernel_tests(tdma_tests
+  SOURCES tdma/cases.cpp tdma/distributed_test.cpp tdma/embedding_test.cpp tdma/harness.cpp tdma/properties_test.cpp
+  LIBRARIES geokos::tdma_distributed heap_counter recorder)
+if(GEOKOS_WITH_NETCDF)
+  target_sources(tdma_tests PRIVATE tdma/reference_test.cpp)
+  target_compile_definitions(tdma_tests PRIVATE GEOKOS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(tdma_tests PRIVATE geokos::io)
+endif()
+# Teams as large as a warp show a missing barrier.
+add_test(NAME tdma_tests_in_teams_of_32 COMMAND tdma_tests --gtest_filter=Tdma/OpenMP_gpu.*Bits*)
+set_tests_properties(tdma_tests_in_teams_of_32 PROPERTIES LABELS kernels SKIP_RETURN_CODE 77
+  ENVIRONMENT "OMP_WAIT_POLICY=passive;GEOKOS_TEST_THREADS=32")
+
+if(GEOKOS_WITH_MPI)
+  target_sources(tdma_tests PRIVATE tdma/traffic_test.cpp)
+  target_link_libraries(tdma_tests PRIVATE MPI::MPI_CXX)
+  geokos_add_mpi_tests(ranks_tests "1;2;3;4" $<TARGET_FILE:core_tests> --gtest_filter=Ranks.*)
+  geokos_add_mpi_tests(tdma_tests "1;2;3;4" $<TARGET_FILE:tdma_tests> --gtest_filter=TdmaRanks* --gtest_brief=1)
+  set_tests_properties(tdma_tests_on_3 PROPERTIES LABELS kernels)
+
+  add_executable(heat_adi ../examples/heat_adi.cpp)
+  target_link_libraries(heat_adi PRIVATE geokos::tdma_distributed MPI::MPI_CXX)
+  geokos_set_options(heat_adi)
+  geokos_finish_program(heat_adi)
+  geokos_add_mpi_tests(example_heat_adi "1;4;8" $<TARGET_FILE:heat_adi>)
+  geokos_add_mpi_tests(tdma_cube "1;2" $<TARGET_FILE:tdma_cube> 37)
 endif()
 
 if("CUDA" IN_LIST Kokkos_DEVICES)
@@ -42,19 +92,6 @@ endif()
 
 geokos_add_test_program(io_tests SOURCES io/io_test.cpp LIBRARIES geokos::io GTest::gtest_main)
 add_test(NAME io_tests COMMAND io_tests)
-
-geokos_add_test_program(ranks_tests SOURCES core/ranks_test.cpp LIBRARIES geokos::ranks)
-add_test(NAME ranks_tests COMMAND ranks_tests)
-if(GEOKOS_WITH_MPI)
-  # Lets Open MPI put 4 ranks on fewer cores, and run in a container.
-  set(mpi_environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
-  foreach(ranks 1 2 3 4)
-    add_test(NAME ranks_tests_on_${ranks}
-      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:ranks_tests> ${ranks})
-    set_tests_properties(ranks_tests_on_${ranks} PROPERTIES ENVIRONMENT "${mpi_environment}")
-  endforeach()
-endif()
 
 add_executable(one_column ../examples/one_column.cpp)
 target_link_libraries(one_column PRIVATE geokos::zm)

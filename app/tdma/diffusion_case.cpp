@@ -30,7 +30,9 @@ class Diffusion final : public io::Source {
   }
 
  private:
-  [[nodiscard]] double height(std::size_t row) const { return static_cast<double>(row) / static_cast<double>(size_.rows); }
+  [[nodiscard]] double height(std::size_t row) const {
+    return static_cast<double>(row) / static_cast<double>(size_.rows);
+  }
 
   /// K dt / dz^2 at the interface below a row; up to 150, so the step is stiff.
   [[nodiscard]] double mixing(double phase, std::size_t row) const {

@@ -22,7 +22,8 @@ std::vector<const io::Variable*> coordinates_of(const SystemsInput& input) {
   std::vector<const io::Variable*> coordinates;
   for (const io::Dimension& dimension : input.variable(3).dimensions) {
     const io::Variable* found = input.source().header().find(dimension.name);
-    const bool labels_it = found != nullptr && found->dimensions.size() == 1 && found->dimensions[0].name == dimension.name;
+    const bool labels_it =
+        found != nullptr && found->dimensions.size() == 1 && found->dimensions[0].name == dimension.name;
     if (labels_it && std::ranges::count(coordinates, found) == 0) coordinates.push_back(found);
   }
   return coordinates;
@@ -30,7 +31,8 @@ std::vector<const io::Variable*> coordinates_of(const SystemsInput& input) {
 
 io::Header describe_results(const SystemsInput& input, bool with_solution) {
   io::Header header;
-  for (const io::Variable* coordinate : coordinates_of(input)) header.variables.push_back(io::as_coordinate(*coordinate));
+  for (const io::Variable* coordinate : coordinates_of(input))
+    header.variables.push_back(io::as_coordinate(*coordinate));
   io::Variable solution{"solution", input.dimensions(), {{"long_name", "solution of the tridiagonal system"}}};
   // Its units are known only if the matrix has none.
   if (input.variable(1).attributes.text("units").value_or("1") == "1")
@@ -56,7 +58,9 @@ class TdmaJob final : public Job {
 
   [[nodiscard]] std::vector<std::filesystem::path> input_files() const override { return settings_.files; }
   [[nodiscard]] const io::Header& results() const override { return results_; }
-  [[nodiscard]] std::vector<std::string> named_results() const override { return settings_.fields.value_or(Config::Names{}); }
+  [[nodiscard]] std::vector<std::string> named_results() const override {
+    return settings_.fields.value_or(Config::Names{});
+  }
   void add_results(const std::vector<std::string>& /*names*/) override {}  // all are there by default
 
   Timings run(const Execution& execution, const Ranks& ranks, io::Sink* sink) override {
@@ -65,7 +69,10 @@ class TdmaJob final : public Job {
     rows_ = cut ? ranks.share(input_.rows()) : ItemRange{0, input_.rows()};
     summary_ = {};
     advise(execution);
-    TdmaRun run{execution.backend, {execution.shape, execution.threads}, periodic_, settings_.method,
+    TdmaRun run{execution.backend,
+                {execution.shape, execution.threads},
+                periodic_,
+                settings_.method,
                 {1, rows_.count, settings_.single_precision, input_.one_matrix()}};
     const Ranks lockstep = cut ? ranks : Ranks();
     lockstep.together([&] { run.layout.systems = batch_size(execution, systems.count, run); });
@@ -86,7 +93,8 @@ class TdmaJob final : public Job {
     plan.drain = [&](ItemRange batch, const std::byte* output) {
       const Stopwatch watch(timings.write);
       drain_solution(batch, output, sink);
-      if (lockstep.is_first()) drain_status(batch, reinterpret_cast<const tdma::Status*>(output + run.layout.status_offset()), sink);
+      if (lockstep.is_first())
+        drain_status(batch, reinterpret_cast<const tdma::Status*>(output + run.layout.status_offset()), sink);
       progress.advance(batch.count);
     };
     const BatchTimes times = run_tdma_batches(run, plan, summary_.traffic);
@@ -99,9 +107,10 @@ class TdmaJob final : public Job {
   }
 
   [[nodiscard]] Report report(const Ranks& ranks) const override {
-    const std::string title = concat("tdma (", settings_.method == tdma::Method::team ? "team" : "thomas", periodic_ ? ", periodic" : "",
-                                     input_.one_matrix() ? ", one matrix" : "", settings_.single_precision ? ", single precision" : "",
-                                     ") on ", input_.source().origin(), ", ", format_count(static_cast<double>(input_.rows())), " rows");
+    const std::string title =
+        concat("tdma (", settings_.method == tdma::Method::team ? "team" : "thomas", periodic_ ? ", periodic" : "",
+               input_.one_matrix() ? ", one matrix" : "", settings_.single_precision ? ", single precision" : "",
+               ") on ", input_.source().origin(), ", ", format_count(static_cast<double>(input_.rows())), " rows");
     Report report = summary_.report(input_, ranks, title);
     report.precision = settings_.single_precision ? "single" : "double";
     return report;
@@ -142,19 +151,23 @@ class TdmaJob final : public Job {
 
   void drain_solution(ItemRange batch, const std::byte* output, io::Sink* sink) {
     const std::size_t count = batch.count * rows_.count;
-    if (settings_.single_precision) doubles_.assign(reinterpret_cast<const float*>(output), reinterpret_cast<const float*>(output) + count);
-    const double* const unknowns = settings_.single_precision ? doubles_.data() : reinterpret_cast<const double*>(output);
+    if (settings_.single_precision)
+      doubles_.assign(reinterpret_cast<const float*>(output), reinterpret_cast<const float*>(output) + count);
+    const double* const unknowns =
+        settings_.single_precision ? doubles_.data() : reinterpret_cast<const double*>(output);
     summary_.add_unknowns({unknowns, count});
     const io::Variable* solution = results_.find("solution");
     if (sink == nullptr || solution == nullptr) return;
-    input_.for_each_box(batch, rows_, [&](const io::Box& box, std::size_t offset) { sink->write(*solution, box, unknowns + offset); });
+    input_.for_each_box(
+        batch, rows_, [&](const io::Box& box, std::size_t offset) { sink->write(*solution, box, unknowns + offset); });
   }
 
   void drain_status(ItemRange batch, const tdma::Status* statuses, io::Sink* sink) {
     summary_.add_statuses(batch, statuses);
     if (sink == nullptr) return;
     doubles_.resize(batch.count);
-    std::transform(statuses, statuses + batch.count, doubles_.begin(), [](tdma::Status status) { return static_cast<int>(status); });
+    std::transform(statuses, statuses + batch.count, doubles_.begin(),
+                   [](tdma::Status status) { return static_cast<int>(status); });
     io::write_items(*sink, *results_.find("status"), {}, batch, doubles_.data(), batch.count);
   }
 
@@ -175,13 +188,21 @@ BenchResult bench(const BenchOptions& options) {
   constexpr std::array sizes{64, 512};
   constexpr std::size_t most_systems = 4'000'000;  // the peers count the unknowns in an int
   const std::size_t systems = options.items > 0 ? options.items : 65'536;
-  if (!options.input.empty()) fail("--input: the benchmark of tdma makes its own systems; name the scheme that the file is for");
+  if (!options.input.empty())
+    fail("--input: the benchmark of tdma makes its own systems; name the scheme that the file is for");
   if (systems > most_systems) fail("--items is ", systems, "; expected at most ", most_systems, " for tdma");
   const Execution& execution = options.execution;
-  if (execution.backend != Backend::cuda) require_memory(5.0 * sizeof(double) * sizes.back() * static_cast<double>(systems), "the benchmark");
-  BenchResult result{"unknowns", concat(format_count(static_cast<double>(systems)), " dominant systems of n unknowns, in place; best of ", options.repeats)};
+  if (execution.backend != Backend::cuda)
+    require_memory(5.0 * sizeof(double) * sizes.back() * static_cast<double>(systems), "the benchmark");
+  BenchResult result{"unknowns", concat(format_count(static_cast<double>(systems)),
+                                        " dominant systems of n unknowns, in place; best of ", options.repeats)};
   for (const int rows : sizes) {
-    run_tdma_contest({execution.backend, {execution.shape, execution.threads}, static_cast<int>(systems), options.repeats, stop_if_interrupted}, rows, result);
+    run_tdma_contest({execution.backend,
+                      {execution.shape, execution.threads},
+                      static_cast<int>(systems),
+                      options.repeats,
+                      stop_if_interrupted},
+                     rows, result);
   }
   return result;
 }

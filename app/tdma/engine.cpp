@@ -17,11 +17,13 @@ class Engine {
   [[nodiscard]] std::size_t workspace_bytes() const {
     const Plan plan(exec_, problem(run_.layout.systems), run_.launch);
     std::byte unread{};
-    return plan.workspace_bytes() + (factors_once() ? plan.factor_bytes({rows(&unread), rows(&unread), rows(&unread)}) : 0);
+    return plan.workspace_bytes() +
+           (factors_once() ? plan.factor_bytes({rows(&unread), rows(&unread), rows(&unread)}) : 0);
   }
 
   [[nodiscard]] BatchTimes solve_whole(const BatchPlan& batches) const {
-    const auto compute = [&](const Exec& stream, ItemRange batch, std::byte* input, std::byte* output, Workspace<Exec>& workspace) {
+    const auto compute = [&](const Exec& stream, ItemRange batch, std::byte* input, std::byte* output,
+                             Workspace<Exec>& workspace) {
       const Plan plan(stream, problem(batch.count), run_.launch);
       const Arrays a = arrays(batch.count, input, output);
       if (!factors_once()) return plan.solve(stream, a.matrix, a.rhs, a.solution, a.status, workspace);
@@ -35,13 +37,16 @@ class Engine {
     std::map<std::size_t, tdma::DistributedPlan<Exec, Real>> plans;  // for a full batch, and for the last
     std::size_t bytes = 0;
     for (const std::size_t systems : {batches.batch_items, batches.items.count % batches.batch_items}) {
-      const auto& plan = plans.try_emplace(systems, exec_, *run_.sharing_rows, problem(systems), run_.launch).first->second;
+      const auto& plan =
+          plans.try_emplace(systems, exec_, *run_.sharing_rows, problem(systems), run_.launch).first->second;
       bytes = std::max(bytes, plan.workspace_bytes());
     }
-    const auto compute = [&](const Exec& stream, ItemRange batch, std::byte* input, std::byte* output, Workspace<Exec>& workspace) {
+    const auto compute = [&](const Exec& stream, ItemRange batch, std::byte* input, std::byte* output,
+                             Workspace<Exec>& workspace) {
       const Arrays a = arrays(batch.count, input, output);
       const tdma::Traffic more = plans.at(batch.count).solve(stream, a.matrix, a.rhs, a.solution, a.status, workspace);
-      traffic = {traffic.messages + more.messages, traffic.bytes + more.bytes, traffic.gathered_systems + more.gathered_systems};
+      traffic = {traffic.messages + more.messages, traffic.bytes + more.bytes,
+                 traffic.gathered_systems + more.gathered_systems};
     };
     return run_batches<Exec>(batches, bytes, compute);
   }
@@ -57,13 +62,18 @@ class Engine {
   };
 
   [[nodiscard]] bool factors_once() const { return run_.layout.one_matrix && run_.method == tdma::Method::thomas; }
-  [[nodiscard]] tdma::Problem problem(std::size_t systems) const { return {{run_.layout.rows, systems}, 0, run_.periodic, run_.method}; }
-  [[nodiscard]] Array rows(std::byte* start) const { return {reinterpret_cast<Real*>(start), 1, run_.layout.rows, {1}}; }
+  [[nodiscard]] tdma::Problem problem(std::size_t systems) const {
+    return {{run_.layout.rows, systems}, 0, run_.periodic, run_.method};
+  }
+  [[nodiscard]] Array rows(std::byte* start) const {
+    return {reinterpret_cast<Real*>(start), 1, run_.layout.rows, {1}};
+  }
 
   [[nodiscard]] Arrays arrays(std::size_t systems, std::byte* input, std::byte* output) const {
     const SystemsLayout& layout = run_.layout;
     const auto whole = [&](std::byte* start) {
-      return Array(reinterpret_cast<Real*>(start), 2, {layout.rows, systems}, {1, static_cast<std::ptrdiff_t>(layout.rows)});
+      return Array(reinterpret_cast<Real*>(start), 2, {layout.rows, systems},
+                   {1, static_cast<std::ptrdiff_t>(layout.rows)});
     };
     const auto coefficient = [&](std::size_t index) {
       std::byte* const start = input + layout.input_offset(index);
@@ -94,7 +104,9 @@ std::size_t tdma_workspace_bytes(const TdmaRun& run) {
 }
 
 BatchTimes run_tdma_batches(const TdmaRun& run, const BatchPlan& plan, tdma::Traffic& traffic) {
-  return with_engine(run, [&](const auto& engine) { return run.sharing_rows ? engine.solve_cut(plan, traffic) : engine.solve_whole(plan); });
+  return with_engine(run, [&](const auto& engine) {
+    return run.sharing_rows ? engine.solve_cut(plan, traffic) : engine.solve_whole(plan);
+  });
 }
 
 }  // namespace geokos::app

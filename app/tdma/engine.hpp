@@ -32,7 +32,7 @@ struct TdmaRun {
   Launch launch;
   bool periodic;
   tdma::Method method;
-  SystemsLayout layout;                ///< of a full batch
+  SystemsLayout layout;                 ///< of a full batch
   std::optional<Ranks> sharing_rows{};  ///< the ranks across which the rows are cut; the run is then collective
 };
 

@@ -29,11 +29,13 @@ TdmaSettings::TdmaSettings(Config& config)
       case_is_given_(config.choice("input.case", {"diffusion"}).has_value()),
       systems_(config.integer("input.systems", 0, 100'000'000'000)),
       rows_(config.integer("input.rows", 0, 2'000'000'000)) {
-  for (std::size_t array = 0; array < system_arrays.size(); ++array) variable_names_.at(array) = config.text(variable_key(array));
+  for (std::size_t array = 0; array < system_arrays.size(); ++array)
+    variable_names_.at(array) = config.text(variable_key(array));
   if (fields && std::ranges::count(*fields, "all") > 0) fields.reset();
   config.resolve("output.fields", fields.value_or(Config::Names{"solution", "status"}));
   if (cut_rows && method == tdma::Method::team)
-    config.reject("tdma.method", "is 'team', which needs whole systems; expected 'thomas', or tdma.partition = 'systems'");
+    config.reject("tdma.method",
+                  "is 'team', which needs whole systems; expected 'thomas', or tdma.partition = 'systems'");
 }
 
 SystemsInput TdmaSettings::open_input(Config& config) const {
@@ -56,7 +58,8 @@ SystemsInput TdmaSettings::open_input(Config& config) const {
     return {io::open_netcdf(files[0]), names};
   }
   DiffusionCase size;
-  size = {static_cast<std::size_t>(systems_.value_or(size.systems)), static_cast<std::size_t>(rows_.value_or(size.rows))};
+  size = {static_cast<std::size_t>(systems_.value_or(size.systems)),
+          static_cast<std::size_t>(rows_.value_or(size.rows))};
   config.resolve("input.case", std::string("diffusion"));
   config.resolve("input.systems", static_cast<std::int64_t>(size.systems));
   config.resolve("input.rows", static_cast<std::int64_t>(size.rows));
@@ -69,8 +72,10 @@ bool TdmaSettings::is_periodic(const SystemsInput& input, Config& config) const 
   if (!periodic && attributes.contains("periodic")) {
     const std::vector<double> numbers = attributes.numbers("periodic");
     if (numbers.size() != 1 || (numbers[0] != 0 && numbers[0] != 1)) {
-      const std::string found = numbers.size() == 1 ? concat(numbers[0]) : concat("'", attributes.text("periodic").value_or("a list"), "'");
-      fail(input.source().origin(), ": the attribute periodic is ", found, "; expected the number 0 or 1, or the key tdma.periodic");
+      const std::string found =
+          numbers.size() == 1 ? concat(numbers[0]) : concat("'", attributes.text("periodic").value_or("a list"), "'");
+      fail(input.source().origin(), ": the attribute periodic is ", found,
+           "; expected the number 0 or 1, or the key tdma.periodic");
     }
     result = numbers[0] == 1;
   }

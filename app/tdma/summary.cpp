@@ -15,8 +15,9 @@ void TdmaSummary::add_statuses(ItemRange systems, const tdma::Status* statuses) 
     ++counts.at(static_cast<std::size_t>(statuses[i]));
     if (statuses[i] <= tdma::Status::pivoted || counts[2] + counts[3] > most_failure_messages) continue;
     failures += concat("system ", systems.first + i,
-                       statuses[i] == tdma::Status::singular ? " is singular to working precision\n"
-                                                             : " has a coefficient, right-hand side or solution that is not finite\n");
+                       statuses[i] == tdma::Status::singular
+                           ? " is singular to working precision\n"
+                           : " has a coefficient, right-hand side or solution that is not finite\n");
   }
 }
 
@@ -36,7 +37,10 @@ Report TdmaSummary::report(const SystemsInput& input, const Ranks& ranks, const 
   const double bytes = ranks.max(static_cast<double>(traffic.bytes));
   const double messages = ranks.max(static_cast<double>(traffic.messages));
   const auto gathered = static_cast<double>(traffic.gathered_systems);
-  report.findings.insert(report.findings.end(), {{"max_abs_solution", largest}, {"bytes_sent", bytes}, {"messages_sent", messages}, {"gathered_systems", gathered}});
+  report.findings.insert(report.findings.end(), {{"max_abs_solution", largest},
+                                                 {"bytes_sent", bytes},
+                                                 {"messages_sent", messages},
+                                                 {"gathered_systems", gathered}});
   report.items = input.systems();
   report.failed_items = static_cast<std::size_t>(singular + not_finite);
   const std::string systems = format_count(static_cast<double>(input.systems()));
@@ -50,13 +54,16 @@ Report TdmaSummary::report(const SystemsInput& input, const Ranks& ranks, const 
   const std::string& origin = input.source().origin();
   if (!advice.empty()) report.warnings.push_back(advice);
   if (const double lost = ranks.sum(beyond_single); lost > 0) {
-    report.warnings.push_back(fmt::format("{}: {} values are beyond the range of single precision, and became infinite or lost digits",
-                                          origin, format_count(lost)));
+    report.warnings.push_back(
+        fmt::format("{}: {} values are beyond the range of single precision, and became infinite or lost digits",
+                    origin, format_count(lost)));
   }
   if (report.failed_items == 0) return report;
-  for (const std::string& message : gather_lines(ranks, failures, most_failure_messages)) report.warnings.push_back(concat(origin, ": ", message));
-  report.warnings.push_back(fmt::format("{} of {} systems failed ({} singular, {} not finite); 'status' in the results says which",
-                                        format_count(singular + not_finite), systems, format_count(singular), format_count(not_finite)));
+  for (const std::string& message : gather_lines(ranks, failures, most_failure_messages))
+    report.warnings.push_back(concat(origin, ": ", message));
+  report.warnings.push_back(
+      fmt::format("{} of {} systems failed ({} singular, {} not finite); 'status' in the results says which",
+                  format_count(singular + not_finite), systems, format_count(singular), format_count(not_finite)));
   return report;
 }
 

@@ -31,7 +31,8 @@ class SystemsInput {
   void read(std::size_t array, ItemRange systems, ItemRange rows, double* values) const;
 
   /// Calls visit(box, offset) for the boxes that hold these rows of these systems, with where each starts among them.
-  void for_each_box(ItemRange systems, ItemRange rows, const std::function<void(const io::Box&, std::size_t)>& visit) const;
+  void for_each_box(ItemRange systems, ItemRange rows,
+                    const std::function<void(const io::Box&, std::size_t)>& visit) const;
 
  private:
   std::shared_ptr<const io::Source> source_;

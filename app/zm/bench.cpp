@@ -68,8 +68,8 @@ BenchResult bench_zm(const BenchOptions& options) {
   const BatchLayout convection(input.grid, {Process::convection}, optional_fields);
 
   BenchResult result{"columns", fmt::format("{} columns of {} levels from {}; leading dimension {}; best of {}",
-                                 format_count(static_cast<double>(count)), input.grid.levels, input.origin,
-                                 format_count(static_cast<double>(convection.leading)), options.repeats)};
+                                            format_count(static_cast<double>(count)), input.grid.levels, input.origin,
+                                            format_count(static_cast<double>(convection.leading)), options.repeats)};
   const auto time = [&](const std::string& name, zm::Params params, const BatchLayout& layout, bool with_baseline) {
     params.level_order = input.order;
     params.time_step = input.time_step.value_or(params.time_step);
@@ -78,7 +78,8 @@ BenchResult bench_zm(const BenchOptions& options) {
     scalar.shape = LaunchShape::gpu;
     const bool has_baseline = with_baseline && options.execution.shape != scalar.shape;
     result.rows.push_back({name, count, best_seconds(input, params, layout, options.execution, options.repeats),
-                           has_baseline ? "scalar shape" : "", has_baseline ? best_seconds(input, params, layout, scalar, 1) : NAN});
+                           has_baseline ? "scalar shape" : "",
+                           has_baseline ? best_seconds(input, params, layout, scalar, 1) : NAN});
   };
   time("convection, cam6", zm::Params::cam6(), convection, true);
   time("convection, cam3", zm::Params::cam3(), convection, true);

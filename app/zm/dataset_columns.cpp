@@ -69,10 +69,11 @@ class Binder {
   [[nodiscard]] const io::Variable* find(std::string_view ours, bool required) const {
     const auto renamed = names_.find(std::string(ours));
     const std::string theirs(renamed == names_.end() ? ours : renamed->second);
-    return required || renamed != names_.end() ? &io::require_input(*source_, ours, theirs) : source_->header().find(theirs);
+    return required || renamed != names_.end() ? &io::require_input(*source_, ours, theirs)
+                                               : source_->header().find(theirs);
   }
 
-/// The level axis is the one along which there is one more interface than there are layers.
+  /// The level axis is the one along which there is one more interface than there are layers.
   void find_grid(bool with_tracers) {
     const io::Variable& layers = *find(zm::info::temperature.name, true);
     const io::Variable& interfaces = *find(zm::info::interface_pressure.name, true);
@@ -82,8 +83,8 @@ class Binder {
     const auto axis = level - shape.begin();
     if (shape.size() != interface_shape.size() || level == shape.end() || *level == 0 ||
         interface_shape[axis] != *level + 1) {
-      refuse(interfaces.name, " has the shape ", io::format_dimensions(interfaces.dimensions), "; expected that of ", layers.name,
-             ", ", io::format_dimensions(layers.dimensions), ", with one more level");
+      refuse(interfaces.name, " has the shape ", io::format_dimensions(interfaces.dimensions), "; expected that of ",
+             layers.name, ", ", io::format_dimensions(layers.dimensions), ", with one more level");
     }
     columns_.layer_dimensions = layers.dimensions;
     columns_.level_axis = static_cast<int>(axis);
@@ -99,8 +100,8 @@ class Binder {
     if (tracers.dimensions.size() != columns_.layer_dimensions.size() + 1 ||
         !std::ranges::equal(std::span(tracers.dimensions).subspan(1), columns_.layer_dimensions, {},
                             &io::Dimension::size, &io::Dimension::size)) {
-      refuse(tracers.name, " has the shape ", io::format_dimensions(tracers.dimensions), "; expected a tracer axis, then ",
-             io::format_dimensions(columns_.layer_dimensions));
+      refuse(tracers.name, " has the shape ", io::format_dimensions(tracers.dimensions),
+             "; expected a tracer axis, then ", io::format_dimensions(columns_.layer_dimensions));
     }
     columns_.tracer_dimension = tracers.dimensions.front().name;
     columns_.grid.tracers = tracers.dimensions.front().size;
@@ -110,8 +111,8 @@ class Binder {
     const io::Variable* flags = find("tracer_is_dry", false);
     if (flags == nullptr) return;
     if (flags->shape() != io::Shape{columns_.grid.tracers}) {
-      refuse(flags->name, " has the shape ", io::format_dimensions(flags->dimensions), "; expected one value per tracer, (",
-             columns_.grid.tracers, ")");
+      refuse(flags->name, " has the shape ", io::format_dimensions(flags->dimensions),
+             "; expected one value per tracer, (", columns_.grid.tracers, ")");
     }
     std::ranges::transform(source_->read_all(*flags), columns_.tracer_is_dry.begin(), [&](double flag) {
       if (flag != 0 && flag != 1) refuse(flags->name, " holds ", flag, "; expected 0 or 1");
@@ -125,8 +126,9 @@ class Binder {
     if (variable == nullptr || (info.extent == Extent::tracer_layers && columns_.grid.tracers == 0)) return;
     const auto expected = columns_.dimensions(info.extent);
     const auto fits = [&](const io::Dimension& a, const io::Dimension& b) { return io::stands_for(a, b, expected); };
-if (!std::ranges::equal(variable->dimensions, expected, fits)) {
-      refuse(variable->name, " has the shape ", io::format_dimensions(variable->dimensions), "; expected ", io::format_dimensions(expected));
+    if (!std::ranges::equal(variable->dimensions, expected, fits)) {
+      refuse(variable->name, " has the shape ", io::format_dimensions(variable->dimensions), "; expected ",
+             io::format_dimensions(expected));
     }
     inputs_[std::string(info.name)] = {info, variable, columns_.axes(info.extent), find_conversion(info, *variable)};
     columns_.fields.emplace(info.name);
@@ -245,7 +247,8 @@ if (!std::ranges::equal(variable->dimensions, expected, fits)) {
     for (const io::Variable& variable : source_->header().variables) {
       const auto dimensions = coordinate_dimensions(variable);
       if (!dimensions) continue;
-      columns_.coordinates.add(io::as_coordinate({variable.name, *dimensions, variable.attributes}), source_->read_all(variable));
+      columns_.coordinates.add(io::as_coordinate({variable.name, *dimensions, variable.attributes}),
+                               source_->read_all(variable));
     }
   }
 

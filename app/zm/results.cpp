@@ -67,7 +67,7 @@ io::Header describe_zm_results(const Columns& input, const std::set<std::string>
     if (variable.name == "status_field") io::set_flags(variable, checked_inputs());
   }
   io::check_names_differ(input.origin, header);
-std::string column_names;
+  std::string column_names;
   for (const std::string& name : input.names) column_names += concat(column_names.empty() ? "" : ",", name);
   if (!column_names.empty()) header.attributes["column_names"] = column_names;
   return header;

@@ -11,7 +11,6 @@
 namespace geokos::app {
 namespace {
 
-
 constexpr std::size_t most_rows = 12;
 constexpr double seconds_per_day = 86'400;  // so a flux in kg m-2 s-1 becomes mm a day
 

@@ -64,9 +64,12 @@ struct Floor : Elements {
   }
 };
 
+/// Reads a cache line of zeros. Writing it would leave the next entrant to write it back.
 struct Touch {
   double* values;
-  KOKKOS_FUNCTION void operator()(int i) const { values[std::int64_t{8} * i] += 1; }
+  KOKKOS_FUNCTION void operator()(int i) const {
+    if (values[std::int64_t{8} * i] != 0) values[0] = 0;
+  }
 };
 
 struct Entrant {
@@ -85,17 +88,21 @@ class Contest {
   Contest(const Exec& exec, const ContestOptions& options, int rows)
       : exec_(exec),
         options_(options),
-        values_("geokos::bench", std::size_t{1} * options.systems * rows, 4),
+        values_{allocate(options, rows), allocate(options, rows), allocate(options, rows), allocate(options, rows)},
         status_("geokos::bench", options.systems),
-        ballast_("geokos::bench", std::min<std::size_t>(values_.size(), 1 << 25)),
-        arrays_{array(0), array(1), array(2), array(3), options.systems, rows} {}
+        ballast_("geokos::bench", std::min<std::size_t>(4 * values_[0].size(), 1 << 25)),
+        arrays_{values_[0].data(), values_[1].data(), values_[2].data(), values_[3].data(), options.systems, rows} {}
 
   void run(BenchResult& result) {
     std::string library;
-    const std::vector<Peer> peers = on_host ? lapack_peers(arrays_, threads(), library) : cusparse_peers(arrays_, library);
+    const std::vector<Peer> peers =
+        on_host ? lapack_peers(arrays_, threads(), library) : cusparse_peers(arrays_, library);
     note(result, peers.empty() ? library + " is not installed, so no peer was timed" : "the peers are from " + library);
     for (const Peer& peer : peers) entrants_.push_back({peer.name, peer.arranged, peer.solve});
-    entrants_.push_back({.name = "floor", .arranged = Arranged::contiguous, .solve = [&] { launch(Floor{elements({})}); }, .has_answer = false});
+    entrants_.push_back({.name = "floor",
+                         .arranged = Arranged::contiguous,
+                         .solve = [&] { launch(Floor{elements({})}); },
+                         .has_answer = false});
     enter("contiguous", Arranged::contiguous, false, {"dgtsv", "gtsv2StridedBatch", "floor"});
     enter("contiguous, periodic", Arranged::contiguous, true, {"floor"});
     enter("interleaved", Arranged::interleaved, false, {"gtsvInterleavedBatch", "floor"});
@@ -119,7 +126,9 @@ class Contest {
   template <class Data>
   using Owned = Kokkos::View<Data, Kokkos::LayoutLeft, typename Exec::memory_space>;
 
-  [[nodiscard]] double* array(int index) const { return values_.data() + index * values_.extent(0); }
+  static Owned<double*> allocate(const ContestOptions& options, std::size_t rows) {
+    return Owned<double*>("geokos::bench", options.systems * rows);
+  }
   [[nodiscard]] int threads() const { return host_threads(exec_, options_.launch); }
 
   static void note(BenchResult& result, const std::string& text) {
@@ -127,7 +136,10 @@ class Contest {
   }
 
   [[nodiscard]] Elements elements(const Entrant& entrant) const {
-    return {arrays_, entrant.arranged == Arranged::interleaved, {arrays_.rows, entrant.periodic, entrant.arranged == Arranged::one_matrix}, on_host ? 65'536 : 1};
+    return {arrays_,
+            entrant.arranged == Arranged::interleaved,
+            {arrays_.rows, entrant.periodic, entrant.arranged == Arranged::one_matrix},
+            on_host ? 65'536 : 1};
   }
 
   template <class Kernel>
@@ -138,12 +150,14 @@ class Contest {
   /// With one matrix, factoring it is part of the time.
   void enter(const std::string& name, Arranged arranged, bool periodic, const std::vector<std::string>& baselines) {
     const tdma::Extents extents(arrays_.systems, arrays_.rows);
-    const auto strides = arranged == Arranged::interleaved ? tdma::Strides{1, arrays_.systems} : tdma::Strides{arrays_.rows, 1};
+    const auto strides =
+        arranged == Arranged::interleaved ? tdma::Strides{1, arrays_.systems} : tdma::Strides{arrays_.rows, 1};
     const auto whole = [&](double* data) { return tdma::Array<double, Exec>(data, 2, extents, strides); };
     const auto coefficient = [&](double* data) {
       return arranged == Arranged::one_matrix ? tdma::Array<double, Exec>(data, 1, extents[1], {1}) : whole(data);
     };
-    const tdma::Matrix<Exec> matrix{coefficient(arrays_.lower), coefficient(arrays_.diagonal), coefficient(arrays_.upper)};
+    const tdma::Matrix<Exec> matrix{coefficient(arrays_.lower), coefficient(arrays_.diagonal),
+                                    coefficient(arrays_.upper)};
     const tdma::Plan<Exec> plan(exec_, {extents, 1, periodic}, options_.launch);
     const auto workspace = std::make_shared<Workspace<Exec>>(
         exec_, plan.workspace_bytes() + (arranged == Arranged::one_matrix ? plan.factor_bytes(matrix) : 0));
@@ -191,9 +205,13 @@ class Contest {
   }
 
   [[nodiscard]] BenchRow row_of(const Entrant& entrant) const {
-    BenchRow row{.name = concat("n = ", arrays_.rows, ": ", entrant.name), .items = values_.extent(0), .seconds = entrant.seconds, .joules = entrant.joules};
+    BenchRow row{.name = concat("n = ", arrays_.rows, ": ", entrant.name),
+                 .items = values_[0].size(),
+                 .seconds = entrant.seconds,
+                 .joules = entrant.joules};
     for (const std::string& name : entrant.baselines) {
-      const auto other = std::find_if(entrants_.begin(), entrants_.end(), [&](const Entrant& e) { return e.name == name; });
+      const auto other =
+          std::find_if(entrants_.begin(), entrants_.end(), [&](const Entrant& e) { return e.name == name; });
       if (other == entrants_.end() || !row.baseline.empty()) continue;
       row.baseline = name;
       row.baseline_seconds = other->seconds;
@@ -203,7 +221,7 @@ class Contest {
 
   Exec exec_;
   ContestOptions options_;
-  Owned<double**> values_;
+  std::array<Owned<double*>, 4> values_;
   Owned<tdma::Status*> status_;
   Owned<double*> ballast_;
   PeerArrays arrays_;

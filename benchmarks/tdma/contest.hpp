@@ -12,8 +12,8 @@ struct ContestOptions {
   void (*checkpoint)();  ///< called between runs; may throw
 };
 
-/// Times tridiagonal solves of this many rows beside their peers and the bandwidth floor, and adds the rows to `result`.
-/// Every solver's answer is checked.
+/// Times tridiagonal solves of this many rows beside their peers and the bandwidth floor, and adds the rows to
+/// `result`. Every solver's answer is checked.
 void run_tdma_contest(const ContestOptions& options, int rows, BenchResult& result);
 
 }  // namespace geokos::app

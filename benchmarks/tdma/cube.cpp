@@ -24,7 +24,9 @@ struct Part {
   [[nodiscard]] KOKKOS_FUNCTION std::int64_t system(int i, int j, int k) const {
     return (axis == 0 ? j : i) + known.rows * (axis == 2 ? j : k);
   }
-  [[nodiscard]] KOKKOS_FUNCTION std::int64_t row(int i, int j, int k) const { return first_row + (axis == 0 ? i : axis == 1 ? j : k); }
+  [[nodiscard]] KOKKOS_FUNCTION std::int64_t row(int i, int j, int k) const {
+    return first_row + (axis == 0 ? i : axis == 1 ? j : k);
+  }
 
   /// Fills the arrays.
   KOKKOS_FUNCTION void operator()(int i, int j, int k) const {
@@ -46,7 +48,13 @@ bool solve_along(int axis, std::size_t side, const Ranks& ranks) {
   tdma::Problem problem{.extents = {side, side, side}, .axis = axis};
   problem.extents[axis] = ranks.share(side).count;
   const auto cube = [&] { return Cube("cube", problem.extents[0], problem.extents[1], problem.extents[2]); };
-  const Part part{cube(), cube(), cube(), cube(), axis, static_cast<std::int64_t>(ranks.share(side).first), {static_cast<std::int64_t>(side)}};
+  const Part part{cube(),
+                  cube(),
+                  cube(),
+                  cube(),
+                  axis,
+                  static_cast<std::int64_t>(ranks.share(side).first),
+                  {static_cast<std::int64_t>(side)}};
   const Kokkos::View<tdma::Status*> status("status", problem.systems());
   const Everywhere everywhere({0, 0, 0}, {part.x.extent_int(0), part.x.extent_int(1), part.x.extent_int(2)});
 
@@ -60,16 +68,18 @@ bool solve_along(int axis, std::size_t side, const Ranks& ranks) {
     const auto start = std::chrono::steady_clock::now();
     traffic = plan.solve(exec, {part.lower, part.diagonal, part.upper}, part.x, status, workspace);
     Kokkos::fence();
-    seconds = std::min(seconds, ranks.max(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()));
+    seconds =
+        std::min(seconds, ranks.max(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()));
   }
   double error = 0;
   Kokkos::parallel_reduce("error", everywhere, part, Kokkos::Max<double>(error));
   error = ranks.max(error);
   const std::string scratch = format_bytes(ranks.max(static_cast<double>(workspace.peak_bytes())));
   if (ranks.is_first()) {
-    std::printf("  axis %d: %.3f s, %.2f ns an unknown, error %.1e; a rank used %s of scratch, and sent %s in %zu messages\n",
-                axis, seconds, 1e9 * seconds / std::pow(side, 3), error, scratch.c_str(),
-                format_bytes(static_cast<double>(traffic.bytes)).c_str(), traffic.messages);
+    std::printf(
+        "  axis %d: %.3f s, %.2f ns an unknown, error %.1e; a rank used %s of scratch, and sent %s in %zu messages\n",
+        axis, seconds, 1e9 * seconds / std::pow(side, 3), error, scratch.c_str(),
+        format_bytes(static_cast<double>(traffic.bytes)).c_str(), traffic.messages);
   }
   return error < 1e-14;
 }
@@ -80,9 +90,11 @@ int main(int argc, char** argv) try {
   const MpiSession mpi;
   const Ranks& ranks = mpi.ranks();
   const long side = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 512;
-  if (argc > 2 || side < ranks.size() || side > 65'536) fail("usage: tdma_cube [SIDE], from the number of ranks to 65536");
+  if (argc > 2 || side < ranks.size() || side > 65'536)
+    fail("usage: tdma_cube [SIDE], from the number of ranks to 65536");
   const Runtime runtime(1, ranks.rank_on_node());
-  if (ranks.is_first()) std::printf("tdma: a cube of %ld^3 on %d ranks (%s); best of 3\n", side, ranks.size(), Exec::name());
+  if (ranks.is_first())
+    std::printf("tdma: a cube of %ld^3 on %d ranks (%s); best of 3\n", side, ranks.size(), Exec::name());
   bool right = true;
   for (int axis = 0; axis < 3; ++axis) right = solve_along(axis, side, ranks) && right;
   return right ? 0 : 1;

@@ -35,21 +35,28 @@ std::vector<Peer> cusparse_peers(const PeerArrays& a, std::string& library) {
   constexpr int thomas = 0;  // the fastest of its three algorithms; it does not pivot
   std::size_t strided_bytes = 0;
   std::size_t interleaved_bytes = 0;
-  check(GEOKOS_CUSPARSE(cusparseDgtsv2StridedBatch_bufferSizeExt)(created, a.rows, a.lower, a.diagonal, a.upper, a.x, a.systems, a.rows, &strided_bytes));
-  check(GEOKOS_CUSPARSE(cusparseDgtsvInterleavedBatch_bufferSizeExt)(created, thomas, a.rows, a.lower, a.diagonal, a.upper, a.x, a.systems, &interleaved_bytes));
+  check(GEOKOS_CUSPARSE(cusparseDgtsv2StridedBatch_bufferSizeExt)(created, a.rows, a.lower, a.diagonal, a.upper, a.x,
+                                                                  a.systems, a.rows, &strided_bytes));
+  check(GEOKOS_CUSPARSE(cusparseDgtsvInterleavedBatch_bufferSizeExt)(created, thomas, a.rows, a.lower, a.diagonal,
+                                                                     a.upper, a.x, a.systems, &interleaved_bytes));
   const auto buffer = device_buffer(std::max(strided_bytes, interleaved_bytes));
   auto* const strided = GEOKOS_CUSPARSE(cusparseDgtsv2StridedBatch);
   auto* const interleaved = GEOKOS_CUSPARSE(cusparseDgtsvInterleavedBatch);
-  return {{"gtsv2StridedBatch", Arranged::contiguous,
-           [=] { check(strided(handle.get(), a.rows, a.lower, a.diagonal, a.upper, a.x, a.systems, a.rows, buffer.get())); }},
-          {"gtsvInterleavedBatch", Arranged::interleaved,
-           [=] { check(interleaved(handle.get(), thomas, a.rows, a.lower, a.diagonal, a.upper, a.x, a.systems, buffer.get())); }}};
+  return {
+      {"gtsv2StridedBatch", Arranged::contiguous,
+       [=] {
+         check(strided(handle.get(), a.rows, a.lower, a.diagonal, a.upper, a.x, a.systems, a.rows, buffer.get()));
+       }},
+      {"gtsvInterleavedBatch", Arranged::interleaved, [=] {
+         check(interleaved(handle.get(), thomas, a.rows, a.lower, a.diagonal, a.upper, a.x, a.systems, buffer.get()));
+       }}};
 }
 
 std::string gpu_pci_address() {
   int device = 0;
   char address[32]{};
-  const bool found = cudaGetDevice(&device) == cudaSuccess && cudaDeviceGetPCIBusId(address, sizeof address, device) == cudaSuccess;
+  const bool found =
+      cudaGetDevice(&device) == cudaSuccess && cudaDeviceGetPCIBusId(address, sizeof address, device) == cudaSuccess;
   return found ? address : "";
 }
 

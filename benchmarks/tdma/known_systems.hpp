@@ -26,9 +26,12 @@ struct KnownSystems {
   [[nodiscard]] KOKKOS_INLINE_FUNCTION double upper(std::int64_t system, std::int64_t row) const {
     return row == rows - 1 && !periodic ? 0 : noise(one_matrix ? 0 : system, row, 2);
   }
-  [[nodiscard]] KOKKOS_INLINE_FUNCTION static double solution(std::int64_t system, std::int64_t row) { return noise(system, row, 3); }
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION static double solution(std::int64_t system, std::int64_t row) {
+    return noise(system, row, 3);
+  }
   [[nodiscard]] KOKKOS_INLINE_FUNCTION double rhs(std::int64_t system, std::int64_t row) const {
-    return lower(system, row) * solution(system, row == 0 ? rows - 1 : row - 1) + diagonal(system, row) * solution(system, row) +
+    return lower(system, row) * solution(system, row == 0 ? rows - 1 : row - 1) +
+           diagonal(system, row) * solution(system, row) +
            upper(system, row) * solution(system, row == rows - 1 ? 0 : row + 1);
   }
 };

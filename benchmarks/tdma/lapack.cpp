@@ -4,10 +4,12 @@
 namespace geokos::app {
 namespace {
 
-using Gtsv = void(const int* n, const int* nrhs, double* dl, double* d, double* du, double* b, const int* ldb, int* info);
+using Gtsv = void(const int* n, const int* nrhs, double* dl, double* d, double* du, double* b, const int* ldb,
+                  int* info);
 using Gttrf = void(const int* n, double* dl, double* d, double* du, double* du2, int* pivots, int* info);
-using Gttrs = void(const char* trans, const int* n, const int* nrhs, const double* dl, const double* d, const double* du,
-                   const double* du2, const int* pivots, double* b, const int* ldb, int* info, std::size_t trans_length);
+using Gttrs = void(const char* trans, const int* n, const int* nrhs, const double* dl, const double* d,
+                   const double* du, const double* du2, const int* pivots, double* b, const int* ldb, int* info,
+                   std::size_t trans_length);
 
 void solve_each(Gtsv* gtsv, const PeerArrays& a, int threads) {
 #pragma omp parallel for num_threads(threads)
@@ -28,7 +30,8 @@ void solve_with_first(Gttrf* gttrf, Gttrs* gttrs, const PeerArrays& a, int threa
   for (std::ptrdiff_t thread = 0; thread < threads; ++thread) {
     const std::ptrdiff_t first = a.systems * thread / threads;
     const auto count = static_cast<int>(a.systems * (thread + 1) / threads - first);
-    gttrs("N", &a.rows, &count, a.lower + 1, a.diagonal, a.upper, fill.data(), pivots.data(), a.x + first * a.rows, &a.rows, &info, 1);
+    gttrs("N", &a.rows, &count, a.lower + 1, a.diagonal, a.upper, fill.data(), pivots.data(), a.x + first * a.rows,
+          &a.rows, &info, 1);
   }
 }
 

@@ -25,7 +25,7 @@ bool started_by_launcher() {
 
 }  // namespace
 
-void Ranks::together(const std::function<void()>& work) const {
+void Ranks::run_together(const std::function<void()>& work) const {
   std::optional<Error> error;
   try {
     work();
@@ -74,19 +74,23 @@ std::string Ranks::broadcast(std::string text, int from) const {
 void Ranks::max(std::span<int> values) const {
   constexpr std::size_t most = 1 << 30;
   for (std::size_t first = 0; size_ > 1 && first < values.size(); first += most) {
-    MPI_Allreduce(MPI_IN_PLACE, &values[first], static_cast<int>(std::min(most, values.size() - first)), MPI_INT, MPI_MAX, MPI_Comm_f2c(communicator_));
+    MPI_Allreduce(MPI_IN_PLACE, &values[first], static_cast<int>(std::min(most, values.size() - first)), MPI_INT,
+                  MPI_MAX, MPI_Comm_f2c(communicator_));
   }
 }
 
 std::vector<std::size_t> Ranks::all_gather(std::size_t value) const {
   std::vector<std::size_t> values(size_, value);
-  if (size_ > 1) MPI_Allgather(&value, sizeof value, MPI_BYTE, values.data(), sizeof value, MPI_BYTE, MPI_Comm_f2c(communicator_));
+  if (size_ > 1)
+    MPI_Allgather(&value, sizeof value, MPI_BYTE, values.data(), sizeof value, MPI_BYTE, MPI_Comm_f2c(communicator_));
   return values;
 }
 
-void Ranks::all_to_all(const void* sent, const Pieces& sent_pieces, void* received, const Pieces& received_pieces) const {
+void Ranks::all_to_all(const void* sent, const Pieces& sent_pieces, void* received,
+                       const Pieces& received_pieces) const {
   MPI_Alltoallv(sent, sent_pieces.words.data(), sent_pieces.offsets.data(), MPI_UINT32_T, received,
-                received_pieces.words.data(), received_pieces.offsets.data(), MPI_UINT32_T, MPI_Comm_f2c(communicator_));
+                received_pieces.words.data(), received_pieces.offsets.data(), MPI_UINT32_T,
+                MPI_Comm_f2c(communicator_));
 }
 
 bool Ranks::reads_device_memory() {
@@ -138,7 +142,8 @@ double Ranks::max(double value) const { return value; }
 std::string Ranks::broadcast(std::string text, int /*from*/) const { return text; }
 void Ranks::max(std::span<int> /*values*/) const {}
 std::vector<std::size_t> Ranks::all_gather(std::size_t value) const { return {value}; }
-void Ranks::all_to_all(const void* /*sent*/, const Pieces& /*sent_pieces*/, void* /*received*/, const Pieces& /*received_pieces*/) const {
+void Ranks::all_to_all(const void* /*sent*/, const Pieces& /*sent_pieces*/, void* /*received*/,
+                       const Pieces& /*received_pieces*/) const {
   fail("geokos::Ranks::all_to_all: there is one rank; expected several");
 }
 bool Ranks::reads_device_memory() { return false; }

@@ -35,12 +35,14 @@ std::string format_shape(const Shape& shape) {
 
 std::string format_dimensions(const std::vector<Dimension>& dimensions) {
   std::string text;
-  for (const auto& [name, size] : dimensions) text += concat(text.empty() ? "" : ", ", name, name.empty() ? "" : "=", size);
+  for (const auto& [name, size] : dimensions)
+    text += concat(text.empty() ? "" : ", ", name, name.empty() ? "" : "=", size);
   return "(" + text + ")";
 }
 
 bool stands_for(const Dimension& found, const Dimension& expected, const std::vector<Dimension>& all) {
-  const bool belongs_elsewhere = found.name != expected.name && std::ranges::count(all, found.name, &Dimension::name) > 0;
+  const bool belongs_elsewhere =
+      found.name != expected.name && std::ranges::count(all, found.name, &Dimension::name) > 0;
   return found.size == expected.size && (found.name.empty() || !belongs_elsewhere);
 }
 
@@ -63,7 +65,8 @@ Shape Variable::shape() const {
 }
 
 Variable as_coordinate(Variable variable) {
-  std::erase_if(variable.attributes, [](const auto& entry) { return entry.first.starts_with('_') || entry.first == "bounds"; });
+  std::erase_if(variable.attributes,
+                [](const auto& entry) { return entry.first.starts_with('_') || entry.first == "bounds"; });
   return variable;
 }
 

@@ -50,10 +50,10 @@ def geokos_json(*arguments, **options):
     return json.loads(geokos(*arguments, "--json", **options).stdout)
 
 
-def settings(*assignments):
-    """The arguments for a ZM run in the working folder, with nothing in its file but the scheme."""
-    Path("zm.toml").write_text('scheme = "zm"\n')
-    return ["zm.toml", *(word for assignment in assignments for word in ("--set", assignment))]
+def settings(*assignments, scheme="zm"):
+    """The arguments for a run in the working folder, with nothing in its file but the scheme."""
+    Path(f"{scheme}.toml").write_text(f'scheme = "{scheme}"\n')
+    return [f"{scheme}.toml", *(word for assignment in assignments for word in ("--set", assignment))]
 
 
 def load(path):

@@ -14,7 +14,8 @@ NO_CUDA = {"GEOKOS_CUDA_COMMAND": "/nonexistent"}
 
 @pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.name)
 def test_every_shipped_configuration_runs_and_checks(config):
-    assert geokos_json("run", config)["summary"]["convecting_columns"] > 0
+    report = geokos_json("run", config)
+    assert report["summary"][{"zm": "convecting_columns", "tdma": "solved"}[report["scheme"]]] > 0
     assert geokos_json("check", config)["passed"]
 
 
@@ -116,7 +117,7 @@ def test_info_and_bench():
     info = geokos_json("info")
     assert info["serial"] == "available" and re.fullmatch(r"\d+\.\d+\.\d+", info["kokkos"]) and "bits" in info["simd"]
     rows = geokos_json("bench", "zm", "--backend", "serial", "--items", 100, "--repeat", 1)["results"]
-    assert rows[0]["items"] == 100 and rows[0]["items_per_second"] > 0 and rows[0]["scalar_items_per_second"] > 0
+    assert rows[0]["items"] == 100 and rows[0]["items_per_second"] > 0 and rows[0]["baseline_items_per_second"] > 0
 
 
 def test_check_runs_every_shape_and_names_what_it_did_not_run():

@@ -3,11 +3,12 @@
 #include "geokos/core/ranks.hpp"
 
 #include "support/errors.hpp"
+#include "support/world.hpp"
 
 namespace geokos {
 namespace {
 
-Ranks ranks;
+const Ranks& ranks = test::world();
 
 TEST(Ranks, SharesAreContiguousAndEven) {
   for (const std::size_t items : {0, 1, 3, 1001}) {
@@ -44,11 +45,3 @@ TEST(Ranks, LocalRanksShareOneNode) {
 
 }  // namespace
 }  // namespace geokos
-
-int main(int argc, char** argv) {
-  ::testing::InitGoogleTest(&argc, argv);
-  const geokos::MpiSession session;
-  geokos::ranks = session.ranks();
-  const bool all_started = argc < 2 || geokos::concat(session.ranks().size()) == argv[1];
-  return RUN_ALL_TESTS() + (all_started ? 0 : 1);
-}

@@ -1,15 +1,31 @@
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <optional>
 
 #include "geokos/core/backend.hpp"
+#include "world.hpp"
+
+namespace {
+geokos::Ranks all_ranks;
+
+int setting(const char* variable, int otherwise) {
+  const char* text = std::getenv(variable);
+  return text == nullptr ? otherwise : std::stoi(text);
+}
+}  // namespace
+
+const geokos::Ranks& geokos::test::world() { return all_ranks; }
 
 int main(int argc, char** argv) {
   ::testing::InitGoogleTest(&argc, argv);
-  constexpr int threads = 3;  // an odd number, so that work does not divide evenly
   constexpr int skipped = 77;
+  const geokos::MpiSession mpi;
+  all_ranks = mpi.ranks();
+  if (all_ranks.size() != setting("GEOKOS_TEST_RANKS", all_ranks.size())) return 1;
+  const int threads = setting("GEOKOS_TEST_THREADS", 3);  // an odd number, so that work does not divide evenly
   std::optional<geokos::Runtime> runtime;
-  if (geokos::why_unavailable(geokos::Backend::serial).empty()) runtime.emplace(threads);
+  if (geokos::why_unavailable(geokos::Backend::serial).empty()) runtime.emplace(threads, all_ranks.rank_on_node());
   const int failed = RUN_ALL_TESTS();
   return failed != 0 || runtime ? failed : skipped;
 }

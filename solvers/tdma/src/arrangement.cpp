@@ -24,9 +24,11 @@ std::string format_extents(const Problem& problem) {
 bool is_empty(const Extents& extents) { return std::ranges::count(extents, 0U) > 0; }
 
 void check_present(std::string_view caller, std::string_view name, const Layout& array) {
-  if (array.rank < 1 || array.rank > 3) fail(caller, ": ", name, " has ", array.rank, " axes; expected an array of 1, 2 or 3");
+  if (array.rank < 1 || array.rank > 3)
+    fail(caller, ": ", name, " has ", array.rank, " axes; expected an array of 1, 2 or 3");
   if (std::any_of(array.extents.begin() + array.rank, array.extents.end(), [](std::size_t size) { return size != 1; }))
-    fail(caller, ": ", name, " has extents ", format(array.extents, 3), "; expected 1 beyond its ", array.rank, " axes");
+    fail(caller, ": ", name, " has extents ", format(array.extents, 3), "; expected 1 beyond its ", array.rank,
+         " axes");
   if (array.data == nullptr && !is_empty(array.extents)) fail(caller, ": ", name, " is a null pointer");
 }
 
@@ -39,7 +41,8 @@ Strides effective_strides(const Extents& extents, Strides strides) {
 Strides whole_strides(std::string_view caller, std::string_view name, const Problem& problem, const Layout& array) {
   check_present(caller, name, array);
   if (array.extents != problem.extents) {
-    fail(caller, ": ", name, " has extents ", format(array.extents, array.rank), "; expected the plan's, ", format_extents(problem));
+    fail(caller, ": ", name, " has extents ", format(array.extents, array.rank), "; expected the plan's, ",
+         format_extents(problem));
   }
   return effective_strides(array.extents, array.strides);
 }
@@ -58,7 +61,9 @@ void check_elements_are_apart(std::string_view caller, std::string_view name, co
   }
 }
 
-std::array<int, 2> system_axes(const Problem& problem) { return {problem.axis == 0 ? 1 : 0, problem.axis == 2 ? 1 : 2}; }
+std::array<int, 2> system_axes(const Problem& problem) {
+  return {problem.axis == 0 ? 1 : 0, problem.axis == 2 ? 1 : 2};
+}
 
 Strides along_system_axes(const Problem& problem, Index first, Index second) {
   Strides strides{};
@@ -73,13 +78,16 @@ void check(std::string_view caller, const Problem& problem) {
   constexpr std::size_t most_rows = 2'000'000'000;
   constexpr double most_unknowns = 1e15;
   if (problem.axis < 0 || problem.axis > 2) fail(caller, ": axis is ", problem.axis, "; expected 0, 1 or 2");
-  if (problem.rows() > most_rows) fail(caller, ": the systems have ", problem.rows(), " rows; expected at most ", most_rows);
+  if (problem.rows() > most_rows)
+    fail(caller, ": the systems have ", problem.rows(), " rows; expected at most ", most_rows);
   double unknowns = 1;
   for (const std::size_t size : problem.extents) unknowns *= static_cast<double>(std::max<std::size_t>(size, 1));
-  if (unknowns > most_unknowns) fail(caller, ": the extents are ", format_extents(problem), "; expected at most ", most_unknowns, " unknowns");
+  if (unknowns > most_unknowns)
+    fail(caller, ": the extents are ", format_extents(problem), "; expected at most ", most_unknowns, " unknowns");
 }
 
-Strides coefficient_strides(std::string_view caller, std::string_view name, const Problem& problem, const Layout& array) {
+Strides coefficient_strides(std::string_view caller, std::string_view name, const Problem& problem,
+                            const Layout& array) {
   check_present(caller, name, array);
   Layout aligned = array;
   if (array.rank == 1) {
@@ -88,8 +96,8 @@ Strides coefficient_strides(std::string_view caller, std::string_view name, cons
   }
   for (int axis = 0; axis < 3; ++axis) {
     if (aligned.extents[axis] == problem.extents[axis] || aligned.extents[axis] == 1) continue;
-    fail(caller, ": ", name, " has extents ", format(array.extents, array.rank), "; expected the plan's, ", format_extents(problem),
-         ", with 1 along any axis that shares it, or the rows alone, (", problem.rows(), ")");
+    fail(caller, ": ", name, " has extents ", format(array.extents, array.rank), "; expected the plan's, ",
+         format_extents(problem), ", with 1 along any axis that shares it, or the rows alone, (", problem.rows(), ")");
   }
   return effective_strides(aligned.extents, aligned.strides);
 }
@@ -132,7 +140,8 @@ Strides numbering(const Problem& problem) {
 
 int nearer_axis(const Problem& problem, const Strides& strides) {
   const auto [first, second] = system_axes(problem);
-  const bool second_is_nearer = strides[second] != 0 && (strides[first] == 0 || std::abs(strides[second]) < std::abs(strides[first]));
+  const bool second_is_nearer =
+      strides[second] != 0 && (strides[first] == 0 || std::abs(strides[second]) < std::abs(strides[first]));
   return second_is_nearer ? second : first;
 }
 
@@ -143,7 +152,9 @@ Arrangement::Arrangement(const Problem& problem, int lane_axis)
              static_cast<int>(problem.rows())} {}
 
 void Arrangement::merge_planes(std::initializer_list<Strides> arrays) {
-  const auto runs_on = [&](const Strides& strides) { return strides[plane_axis()] == strides[lane_axis_] * batch_.systems; };
+  const auto runs_on = [&](const Strides& strides) {
+    return strides[plane_axis()] == strides[lane_axis_] * batch_.systems;
+  };
   if (std::ranges::all_of(arrays, runs_on)) batch_ = {batch_.size(), 1, batch_.rows};
 }
 

@@ -11,7 +11,8 @@ namespace geokos::tdma {
 void check(std::string_view caller, const Problem& problem);
 
 /// Each of these throws unless the array fits, and gives its strides along the problem's axes: 0 where it is shared.
-Strides coefficient_strides(std::string_view caller, std::string_view name, const Problem& problem, const Layout& array);
+Strides coefficient_strides(std::string_view caller, std::string_view name, const Problem& problem,
+                            const Layout& array);
 Strides rhs_strides(std::string_view caller, const Problem& problem, const Layout& rhs);
 Strides solution_strides(std::string_view caller, const Problem& problem, const Layout& solution, const Layout& rhs);
 Strides status_strides(std::string_view caller, const Problem& problem, const Layout& status);
@@ -49,7 +50,8 @@ class Arrangement {
 };
 
 template <class Exec, class Real>
-std::array<Strides, 3> matrix_strides(std::string_view caller, const Problem& problem, const Matrix<Exec, Real>& matrix) {
+std::array<Strides, 3> matrix_strides(std::string_view caller, const Problem& problem,
+                                      const Matrix<Exec, Real>& matrix) {
   return {coefficient_strides(caller, "lower", problem, matrix.lower.layout()),
           coefficient_strides(caller, "diagonal", problem, matrix.diagonal.layout()),
           coefficient_strides(caller, "upper", problem, matrix.upper.layout())};
@@ -63,7 +65,8 @@ Systems<Real> arrange(std::string_view caller, const Problem& problem, const Mat
   const Strides d = rhs_strides(caller, problem, rhs.layout());
   const auto [a, b, c] = matrix_strides(caller, problem, matrix);
   const Strides flags = status_strides(caller, problem, status.layout());
-  check_distinct(caller, solution.layout(), std::array{matrix.lower.layout(), matrix.diagonal.layout(), matrix.upper.layout()});
+  check_distinct(caller, solution.layout(),
+                 std::array{matrix.lower.layout(), matrix.diagonal.layout(), matrix.upper.layout()});
   Arrangement order(problem, nearer_axis(problem, x));
   order.merge_planes({a, b, c, d, x, flags, numbering(problem)});
   return {order.batch(),

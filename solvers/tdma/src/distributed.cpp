@@ -20,12 +20,14 @@ constexpr const char* solving = "geokos::tdma::DistributedPlan::solve";
 /// Collective. Throws unless the ranks describe parts of the same systems; gives each rank's rows.
 std::vector<std::size_t> agree_on(const Ranks& ranks, const Problem& part, std::size_t number_bytes) {
   ranks.together([&] { check(planning, part); });
-  const std::string own = concat(part.system_extents()[0], " x ", part.system_extents()[1], part.periodic ? " periodic" : "",
-                                 " systems along axis ", part.axis, " in ", number_bytes == 8 ? "double" : "single", " precision");
+  const std::string own =
+      concat(part.system_extents()[0], " x ", part.system_extents()[1], part.periodic ? " periodic" : "",
+             " systems along axis ", part.axis, " in ", number_bytes == 8 ? "double" : "single", " precision");
   const std::string first = ranks.broadcast(own, 0);
   ranks.together([&] {
     if (own != first) fail(planning, ": this rank has ", own, "; expected rank 0's ", first);
-    if (part.method != Method::thomas && ranks.size() > 1) fail(planning, ": the method is team; expected thomas on several ranks");
+    if (part.method != Method::thomas && ranks.size() > 1)
+      fail(planning, ": the method is team; expected thomas on several ranks");
   });
   return ranks.all_gather(part.rows());
 }
@@ -98,8 +100,9 @@ class DistributedPlan<Exec, Real>::Solver {
           status(frame.template take<Status*>(solving, route.slots()).data()) {}
 
     static std::size_t bytes(const Exchange& route) {
-      return footprint<Real>(route.cut_size() * Exchange::numbers_per_row) + footprint<Real>(route.whole_size() * Exchange::numbers_per_row) +
-             footprint<Real>(route.whole_size()) + footprint<Status>(route.slots());
+      return footprint<Real>(route.cut_size() * Exchange::numbers_per_row) +
+             footprint<Real>(route.whole_size() * Exchange::numbers_per_row) + footprint<Real>(route.whole_size()) +
+             footprint<Status>(route.slots());
     }
 
     [[nodiscard]] Parcels<Real> parcels(int numbers) const {
@@ -109,9 +112,12 @@ class DistributedPlan<Exec, Real>::Solver {
     /// Those that this rank solves.
     [[nodiscard]] Systems<Real> systems(bool periodic) const {
       const auto slots = static_cast<Index>(exchange.slots());
-      const auto number = [&](Index k) { return Lines<const Real>{whole + k * slots, {1, Exchange::numbers_per_row * slots, 0}}; };
+      const auto number = [&](Index k) {
+        return Lines<const Real>{whole + k * slots, {1, Exchange::numbers_per_row * slots, 0}};
+      };
       const Batch batch{static_cast<Index>(exchange.share(count)), 1, static_cast<int>(exchange.all_rows())};
-      return {batch, number(0), number(1), number(2), number(3), {solution, {1, slots, 0}}, {status, {1, 0, 0}}, {}, periodic};
+      return {batch, number(0), number(1), number(2), number(3), {solution, {1, slots, 0}}, {status, {1, 0, 0}},
+              {},    periodic};
     }
   };
 
@@ -129,17 +135,19 @@ class DistributedPlan<Exec, Real>::Solver {
                 !part_.periodic && std::all_of(rows.begin() + ranks_.rank() + 1, rows.end(), is_empty)};
     statuses_.resize(part_.systems() + 1);
     flagged_.reserve(part_.systems());
-found_.resize(gathered_->slots());
+    found_.resize(gathered_->slots());
 
     const auto scratch_for = [&](const Exchange& route) {
       return Plan<Exec, Real>(exec, {{route.slots(), route.all_rows()}, 1, part_.periodic}, launch_).workspace_bytes();
     };
     workspace_bytes_ = footprint<int>(statuses_.size()) +
                        std::max(Trip::bytes(*reduced_) + std::max(workspace_bytes_, scratch_for(*reduced_)),
-                                Trip::bytes(*gathered_) + footprint<Index>(round_size()) + std::max(workspace_bytes_, scratch_for(*gathered_)));
+                                Trip::bytes(*gathered_) + footprint<Index>(round_size()) +
+                                    std::max(workspace_bytes_, scratch_for(*gathered_)));
     if (!staged_) return;
     const auto staging = [](std::size_t a, std::size_t b) {
-      return Staged(Kokkos::view_alloc(std::string(planning), Kokkos::WithoutInitializing), std::max(a, b) * Exchange::numbers_per_row);
+      return Staged(Kokkos::view_alloc(std::string(planning), Kokkos::WithoutInitializing),
+                    std::max(a, b) * Exchange::numbers_per_row);
     };
     staged_cut_ = staging(reduced_->cut_size(), gathered_->cut_size());
     staged_whole_ = staging(reduced_->whole_size(), gathered_->whole_size());
@@ -189,16 +197,22 @@ found_.resize(gathered_->slots());
     const Trip trip(*reduced_, part_.systems(), frame);
     const auto reduce = [&] {
       if (own.batch.rows == 0) return;
-      const Reduce<Real> sweep{own.batch, {own.lower, own.diagonal, own.upper, own.rhs}, own.number, trip.parcels(Exchange::numbers_per_row), corners_};
+      const Reduce<Real> sweep{own.batch,
+                               {own.lower, own.diagonal, own.upper, own.rhs},
+                               own.number,
+                               trip.parcels(Exchange::numbers_per_row),
+                               corners_};
       launcher.sweep("geokos::tdma::reduce", sweep, call.workspace);
     };
-    const auto solve_reduced = [&](const Systems<Real>& reduced) {
-      Kernels::eliminate(call.exec, launch_, reduced, true, call.workspace);
+    const auto solve_reduced = [&](Systems<Real> reduced) {
+      reduced.batch.reduced = true;
+      Kernels::eliminate(call.exec, launch_, reduced, call.workspace);
       for_each_system("geokos::tdma::spoil", call.exec, reduced.batch, SpoilUnsolved<Real>{reduced});
     };
     const auto fill_in = [&] {
       if (own.batch.rows == 0) Kernels::mark_solved(call.exec, own.batch, own.status);
-      if (own.batch.rows > 0) launcher.sweep("geokos::tdma::fill_in", FillIn<Real>(own, trip.parcels(1)), call.workspace);
+      if (own.batch.rows > 0)
+        launcher.sweep("geokos::tdma::fill_in", FillIn<Real>(own, trip.parcels(1)), call.workspace);
       statuses_.back() = 0;
       enqueue_copy(call.exec, statuses + part_.systems(), &statuses_.back(), sizeof(int));
       for_each_system("geokos::tdma::list_statuses", call.exec, own.batch, ListStatuses<Real>{own, statuses});
@@ -227,7 +241,8 @@ found_.resize(gathered_->slots());
     ranks_.max(statuses_);
     ranks_.together([&] {
       enqueue_copy(call.exec, statuses, statuses_.data(), bytes);
-      for_each_system("geokos::tdma::adopt_statuses", call.exec, call.systems.batch, AdoptStatuses<Real>{call.systems, statuses});
+      for_each_system("geokos::tdma::adopt_statuses", call.exec, call.systems.batch,
+                      AdoptStatuses<Real>{call.systems, statuses});
       compat::fence(call.exec, solving);
     });
   }
@@ -238,7 +253,8 @@ found_.resize(gathered_->slots());
     Index* const numbers = frame.template take<Index*>(solving, round.size()).data();
     const auto move_rows = [&](int numbers_per_row) {
       const Batch rows{static_cast<Index>(round.size()), call.systems.batch.rows, 0};
-      for_each_system("geokos::tdma::move_rows", call.exec, rows, MoveRows<Real>{call.systems, numbers, trip.parcels(numbers_per_row)});
+      for_each_system("geokos::tdma::move_rows", call.exec, rows,
+                      MoveRows<Real>{call.systems, numbers, trip.parcels(numbers_per_row)});
     };
     const auto pack = [&] {
       enqueue_copy(call.exec, numbers, round.data(), round.size_bytes());
@@ -248,7 +264,8 @@ found_.resize(gathered_->slots());
       Kernels::solve(call.exec, launch_, Method::thomas, whole, call.workspace);
       enqueue_copy(call.exec, found_.data(), trip.status, whole.batch.systems * sizeof(int));
       compat::fence(call.exec, solving);
-      for (Index i = 0; i < whole.batch.systems; ++i) statuses_[round[ranks_.rank() * gathered_->slots() + i]] = found_[i];
+      for (Index i = 0; i < whole.batch.systems; ++i)
+        statuses_[round[ranks_.rank() * gathered_->slots() + i]] = found_[i];
     };
     travel(call, trip, pack, solve_whole, [&] { move_rows(1); });
   }
@@ -269,7 +286,8 @@ found_.resize(gathered_->slots());
 };
 
 template <class Exec, class Real>
-DistributedPlan<Exec, Real>::DistributedPlan(const Exec& exec, const Ranks& ranks, const Problem& part, const Launch& launch, Staging staging)
+DistributedPlan<Exec, Real>::DistributedPlan(const Exec& exec, const Ranks& ranks, const Problem& part,
+                                             const Launch& launch, Staging staging)
     : solver_(std::make_unique<Solver>(exec, ranks, part, launch, staging)) {}
 
 template <class Exec, class Real>
@@ -285,8 +303,9 @@ std::size_t DistributedPlan<Exec, Real>::workspace_bytes() const {
 }
 
 template <class Exec, class Real>
-Traffic DistributedPlan<Exec, Real>::solve(const Exec& exec, const Matrix<Exec, Real>& matrix, const Array<const Real, Exec>& rhs,
-                                           const Array<Real, Exec>& solution, const Array<Status, Exec>& status, Workspace<Exec>& workspace) {
+Traffic DistributedPlan<Exec, Real>::solve(const Exec& exec, const Matrix<Exec, Real>& matrix,
+                                           const Array<const Real, Exec>& rhs, const Array<Real, Exec>& solution,
+                                           const Array<Status, Exec>& status, Workspace<Exec>& workspace) {
   return solver_->solve(exec, matrix, rhs, solution, status, workspace);
 }
 

@@ -16,6 +16,9 @@ struct Place {
   bool first = false, last = false;
   /// It sums up many rows, and was divided by an original diagonal. Its own diagonal may be what cancellation left.
   bool reduced = false;
+  int row = 0;
+
+  [[nodiscard]] GEOKOS_INLINE bool is_plain() const { return !first && !last && !reduced; }
 };
 
 /// For a system that is not periodic. They are replaced, not multiplied by zero, because they may hold NaN.
@@ -25,7 +28,8 @@ GEOKOS_INLINE void cut_corners(const Place& place, Row<T>& row) {
   if (place.last) row.upper = 0;
 }
 
-template <class Real> struct Limits {
+template <class Real>
+struct Limits {
   static constexpr bool is_double = sizeof(Real) == 8;
   static constexpr double unit_roundoff = is_double ? 0x1p-53 : 0x1p-24;
   /// A pivot this much smaller than its diagonal has lost half of its digits.
@@ -83,8 +87,8 @@ struct Thomas {
 
     GEOKOS_INLINE Step eliminate(const Place& place, Row<T> row) {
       if (place.first) start();
-cut_corners(place, row);
-return next(place, row);
+      cut_corners(place, row);
+      return next(place, row);
     }
 
     /// The one number that Substitution::turn needs; NaN where a guard failed.
@@ -104,7 +108,7 @@ return next(place, row);
 
     GEOKOS_INLINE T backward(const Link& link, const T& y) { return value = fma(-link.upper, value, y); }
 
-[[nodiscard]] GEOKOS_INLINE T latest() const { return value; }
+    [[nodiscard]] GEOKOS_INLINE T latest() const { return value; }
   };
 };
 
@@ -196,9 +200,10 @@ struct Bordered {
     GEOKOS_INLINE MaskOf<T> turn(const T& closing) { return is_finite(first *= closing); }
 
     GEOKOS_INLINE T backward(const Link& link, const T& y) {
-      return chain.backward({link.upper}, fma(-link.spike, first, y)); }
+      return chain.backward({link.upper}, fma(-link.spike, first, y));
+    }
 
-[[nodiscard]] GEOKOS_INLINE T latest() const { return chain.value; }
+    [[nodiscard]] GEOKOS_INLINE T latest() const { return chain.value; }
   };
 };
 

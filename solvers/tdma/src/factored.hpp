@@ -16,13 +16,16 @@ struct StoredSteps {
 
   [[nodiscard]] GEOKOS_INLINE Index row_stride() const { return Index{step_size} * width; }
   [[nodiscard]] GEOKOS_INLINE Index block_size() const { return matrices.rows * row_stride() + width; }
-  [[nodiscard]] GEOKOS_INLINE Index size() const { return divide_up(matrices.systems, width) * matrices.planes * block_size(); }
+  [[nodiscard]] GEOKOS_INLINE Index size() const {
+    return divide_up(matrices.systems, width) * matrices.planes * block_size();
+  }
 
   /// The first number of a system's matrix.
   [[nodiscard]] GEOKOS_INLINE Real* of(const Group& system) const {
     if (width == 1) return data;
     const Index plane = matrices.planes == 1 ? 0 : system.plane;
-    return data + (plane * divide_up(matrices.systems, width) + system.system / width) * block_size() + system.system % width;
+    return data + (plane * divide_up(matrices.systems, width) + system.system / width) * block_size() +
+           system.system % width;
   }
 
   template <class T>
@@ -49,10 +52,10 @@ struct Factor {
   };
 
   template <class T>
-  GEOKOS_INLINE void forward(State<T>& state, const Group& group, int i, const T (&in)[3]) const {
-    if (i == 0) state.steps = stored.of(group);
-    const auto step = state.matrix.eliminate(batch.place(i), {in[0], in[1], in[2]});
-    Real* const row = state.steps + i * stored.row_stride();
+  GEOKOS_INLINE void forward(State<T>& state, const Group& group, const Place& place, const T (&in)[3]) const {
+    if (place.first) state.steps = stored.of(group);
+    const auto step = state.matrix.eliminate(place, {in[0], in[1], in[2]});
+    Real* const row = state.steps + place.row * stored.row_stride();
     step.for_each(step, [&](int k, const T& number) { number.store(row + k * stored.width); });
   }
 
@@ -63,7 +66,8 @@ struct Factor {
     for (int lane = 0; lane < group.count; ++lane) {
       for (int i = 0; std::isnan(closing[lane]) && i < batch.rows; ++i) {
         for (int k = 0; k < 3; ++k)
-          state.steps[i * stored.row_stride() + k * stored.width + lane] = *inputs[k].at({group.system + lane, group.plane}, i);
+          state.steps[i * stored.row_stride() + k * stored.width + lane] =
+              *inputs[k].at({group.system + lane, group.plane}, i);
       }
     }
   }
@@ -118,9 +122,9 @@ struct Apply {
   }
 
   template <class T>
-  GEOKOS_INLINE T forward(State<T>& state, const Group& group, int i, const T (&in)[1]) const {
-    if (i == 0) state.steps = stored.of(group);
-    return state.rhs.forward(batch.place(i), step(state, i), in[0]);
+  GEOKOS_INLINE T forward(State<T>& state, const Group& group, const Place& place, const T (&in)[1]) const {
+    if (place.first) state.steps = stored.of(group);
+    return state.rhs.forward(place, step(state, place.row), in[0]);
   }
 
   /// A sound matrix goes back whatever its right-hand side: it has no coefficients left to pivot with.
@@ -132,7 +136,7 @@ struct Apply {
   }
 
   template <class T>
-  GEOKOS_INLINE T backward(State<T>& state, const Group& /*group*/, int i, const T& y) const {
+  GEOKOS_INLINE T backward(State<T>& state, int i, const T& y) const {
     return state.rhs.backward(step(state, i).link, y);
   }
 

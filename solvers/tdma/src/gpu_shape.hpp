@@ -18,7 +18,9 @@ struct ThreadPerSystem {
   ScalarKept<Sweep>* scratch;
   Index width;
 
-  KOKKOS_FUNCTION void operator()(int thread) const { sweep_one(sweep, sweep.batch[first + thread], scratch + thread, width); }
+  KOKKOS_FUNCTION void operator()(int thread) const {
+    sweep_one(sweep, sweep.batch[first + thread], scratch + thread, width);
+  }
 };
 
 /// For contiguous systems: a team moves a tile of them at a time through its own memory, along the rows.
@@ -69,7 +71,7 @@ struct ThroughTiles {
       for (int i = 0; i < count && me < systems; ++i) {
         T in[input_count<Sweep>];
         for (int k = 0; k < input_count<Sweep>; ++k) in[k] = T::load(&shared.tile[k][me][i]);
-        advance(sweep, state, mine, first + i, in, kept, (first + i) * width);
+        advance(sweep, state, mine, sweep.batch.place(first + i), in, kept, (first + i) * width);
       }
       team.barrier();
     }
@@ -79,10 +81,11 @@ struct ThroughTiles {
       for (int first = (rows - 1) / tile_rows * tile_rows; first >= 0; first -= tile_rows) {
         const auto count = static_cast<int>(smaller(tile_rows, rows - first));
         for (int i = count - 1; i >= 0 && me < systems; --i)
-          sweep.backward(state, mine, first + i, kept[(first + i) * width]).store(&shared.tile[0][me][i]);
+          sweep.backward(state, first + i, kept[(first + i) * width]).store(&shared.tile[0][me][i]);
         team.barrier();
         cover(team, systems, count, [&](int system, int i) {
-          if (shared.accepted[system]) *sweep.solution.at({first_system + system, plane}, first + i) = shared.tile[0][system][i];
+          if (shared.accepted[system])
+            *sweep.solution.at({first_system + system, plane}, first + i) = shared.tile[0][system][i];
         });
         team.barrier();
       }

@@ -24,7 +24,8 @@ class Launcher {
     return footprint<char>(std::max({sweep_bytes(), resolve_bytes(), method == Method::team ? team_bytes() : 0}));
   }
 
-  /// With `planes_first`, the same lanes of all planes are swept one after another, so that what they share is in cache.
+  /// With `planes_first`, the same lanes of all planes are swept one after another, so that what they share is in
+  /// cache.
   template <class Sweep>
   void sweep(const char* label, const Sweep& sweep, Workspace<Exec>& workspace, bool planes_first = false) const {
     Frame frame(workspace);
@@ -34,7 +35,8 @@ class Launcher {
     } else if constexpr (runs_on_host<Exec>) {
       const CpuBlocking<Real> blocking(systems_, rows_, periodic_);
       on_host_threads(label, [&](int thread) {
-        sweep_share(sweep, blocking.width, planes_first, thread, threads_, scratch + thread * blocking.bytes_per_thread);
+        sweep_share(sweep, blocking.width, planes_first, thread, threads_,
+                    scratch + thread * blocking.bytes_per_thread);
       });
     }
   }
@@ -55,7 +57,8 @@ class Launcher {
       on_host_threads(label, [&](int thread) {
         Shared shared;
         auto* const own = reinterpret_cast<typename Teams::Inner*>(scratch + thread * bytes_per_team());
-        for (Index system = thread; system < count; system += threads_) Teams{systems, system, own}(TeamOfOne(), shared);
+        for (Index system = thread; system < count; system += threads_)
+          Teams{systems, system, own}(TeamOfOne(), shared);
       });
     }
   }
@@ -88,13 +91,16 @@ class Launcher {
   [[nodiscard]] std::size_t kept_bytes() const { return rows_ * most_kept(periodic_) * sizeof(Real); }
   [[nodiscard]] Index threads_at_once() const { return at_once(kept_bytes(), 32); }
   [[nodiscard]] std::size_t sweep_bytes() const {
-    return on_cpu_ ? threads_ * CpuBlocking<Real>(systems_, rows_, periodic_).bytes_per_thread : threads_at_once() * kept_bytes();
+    return on_cpu_ ? threads_ * CpuBlocking<Real>(systems_, rows_, periodic_).bytes_per_thread
+                   : threads_at_once() * kept_bytes();
   }
 
   [[nodiscard]] Index workers() const { return on_cpu_ ? threads_ : divide_up(threads_at_once(), 2); }
   [[nodiscard]] std::size_t resolve_bytes() const { return workers() * pivoting_bytes<Real>(rows_, periodic_); }
 
-  [[nodiscard]] std::size_t bytes_per_team() const { return Teams::scratch_rows(rows_) * sizeof(typename Teams::Inner); }
+  [[nodiscard]] std::size_t bytes_per_team() const {
+    return Teams::scratch_rows(rows_) * sizeof(typename Teams::Inner);
+  }
   [[nodiscard]] Index teams_at_once() const { return on_cpu_ ? threads_ : at_once(bytes_per_team(), 1); }
   [[nodiscard]] std::size_t team_bytes() const { return teams_at_once() * bytes_per_team(); }
 
@@ -146,7 +152,8 @@ template <class Exec, class Work>
 void for_each_system(const char* label, const Exec& exec, const Batch& batch, const Work& work) {
   constexpr Index most = Index{1} << 30;
   for (Index first = 0; first < batch.size(); first += most)
-    for_each_item(label, exec, static_cast<int>(std::min(most, batch.size() - first)), EachSystem<Work>{batch, first, work});
+    for_each_item(label, exec, static_cast<int>(std::min(most, batch.size() - first)),
+                  EachSystem<Work>{batch, first, work});
 }
 
 }  // namespace geokos::tdma

@@ -13,7 +13,7 @@ using Index = std::ptrdiff_t;
 KOKKOS_INLINE_FUNCTION constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
 KOKKOS_INLINE_FUNCTION constexpr Index smaller(Index a, Index b) { return a < b ? a : b; }
 
-/// The systems in the lanes of one pack.
+/// Neighbouring systems of one plane: a single one, the lanes of a pack, or a block of packs.
 struct Group {
   Index system, plane;
   int count = 1;
@@ -23,11 +23,14 @@ struct Batch {
   Index systems;  ///< in each plane
   Index planes;
   int rows;
+  bool reduced = false;  ///< as in Place
 
   [[nodiscard]] KOKKOS_INLINE_FUNCTION Index size() const { return systems * planes; }
   /// One system, counted through all planes.
-  [[nodiscard]] KOKKOS_INLINE_FUNCTION Group operator[](Index index) const { return {index % systems, index / systems}; }
-  [[nodiscard]] GEOKOS_INLINE Place place(int row, bool reduced = false) const { return {row == 0, row == rows - 1, reduced}; }
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION Group operator[](Index index) const {
+    return {index % systems, index / systems};
+  }
+  [[nodiscard]] GEOKOS_INLINE Place place(int row) const { return {row == 0, row == rows - 1, reduced, row}; }
 };
 
 struct LineStrides {
@@ -43,9 +46,24 @@ struct Lines {
   Value* data;
   LineStrides stride;
 
-  [[nodiscard]] GEOKOS_INLINE Value* at(const Group& group, int row = 0) const { return data + stride.offset(group, row); }
+  [[nodiscard]] GEOKOS_INLINE Value* at(const Group& group, int row = 0) const {
+    return data + stride.offset(group, row);
+  }
   [[nodiscard]] GEOKOS_INLINE Lines<const Value> read_only() const { return {data, stride}; }
 };
+
+/// As a number, because a prefetch may aim beyond the array.
+template <class Value>
+GEOKOS_INLINE std::uintptr_t address_of(const Lines<Value>& array, const Group& group, int row) {
+  return reinterpret_cast<std::uintptr_t>(array.data) + array.stride.offset(group, row) * sizeof(Value);
+}
+
+/// The value type of the `cpu` shape: a cache line of systems.
+template <class Real>
+using LinePack = Pack<Real, 64 / sizeof(Real)>;
+
+template <class T>
+inline constexpr std::uint64_t all_lanes = (std::uint64_t{1} << T::size) - 1;
 
 /// Lanes beyond `count` repeat the last, so that they behave as it does.
 template <class T>
@@ -60,7 +78,7 @@ GEOKOS_INLINE T load_lanes(const typename T::Real* first, Index stride, int coun
 /// Bit i of `lanes` tells whether lane i is stored.
 template <class T>
 GEOKOS_INLINE void store_lanes(const T& values, typename T::Real* first, Index stride, std::uint64_t lanes) {
-  if ((T::size == 1 || stride == 1) && lanes == (std::uint64_t{1} << T::size) - 1) return values.store(first);
+  if ((T::size == 1 || stride == 1) && lanes == all_lanes<T>) return values.store(first);
   for (int lane = 0; lane < T::size; ++lane) {
     if (((lanes >> lane) & 1U) != 0) first[lane * stride] = values[lane];
   }
@@ -91,12 +109,14 @@ inline constexpr Status flagged = Status::pivoted;
 inline constexpr Status overflowed = Status::not_finite;
 
 template <class Mask>
-GEOKOS_INLINE void store_status(const Lines<Status>& status, const Group& group, std::uint64_t accepted, const Mask& finite) {
+GEOKOS_INLINE void store_status(const Lines<Status>& status, const Group& group, std::uint64_t accepted,
+                                const Mask& finite) {
   const std::uint64_t solved = accepted & finite.bitset();
-  for (int lane = 0; lane < group.count; ++lane) {
-    status.at(group)[lane * status.stride.system] = ((solved >> lane) & 1U) != 0     ? Status::solved
-                                                    : ((accepted >> lane) & 1U) != 0 ? overflowed
-                                                                                     : flagged;
+  Status* const first = status.at(group);
+  const Index stride = status.stride.system;
+  for (int lane = 0; lane < group.count; ++lane) first[lane * stride] = Status::solved;
+  for (int lane = 0; lane < group.count && solved != lanes_of(group); ++lane) {
+    if (((solved >> lane) & 1U) == 0) first[lane * stride] = ((accepted >> lane) & 1U) != 0 ? overflowed : flagged;
   }
 }
 

@@ -18,28 +18,31 @@ Launcher<Exec, Real> launcher_for(const Exec& exec, const Launch& launch, const 
 }  // namespace
 
 template <class Exec, class Real>
-void Local<Exec, Real>::eliminate(const Exec& exec, const Launch& launch, const Systems<Real>& systems, bool reduced, Workspace<Exec>& workspace) {
+void Local<Exec, Real>::eliminate(const Exec& exec, const Launch& launch, const Systems<Real>& systems,
+                                  Workspace<Exec>& workspace) {
   const auto launcher = launcher_for(exec, launch, systems);
   if (systems.periodic) {
-    launcher.sweep("geokos::tdma::periodic", Solve<Real, Bordered>(systems, reduced), workspace);
+    launcher.sweep("geokos::tdma::periodic", Solve<Real, Bordered>(systems), workspace);
   } else {
-    launcher.sweep("geokos::tdma::thomas", Solve<Real, Thomas>(systems, reduced), workspace);
+    launcher.sweep("geokos::tdma::thomas", Solve<Real, Thomas>(systems), workspace);
   }
 }
 
 template <class Exec, class Real>
-void Local<Exec, Real>::resolve(const Exec& exec, const Launch& launch, const Systems<Real>& systems, Workspace<Exec>& workspace) {
+void Local<Exec, Real>::resolve(const Exec& exec, const Launch& launch, const Systems<Real>& systems,
+                                Workspace<Exec>& workspace) {
   launcher_for(exec, launch, systems).resolve(systems, workspace);
 }
 
 template <class Exec, class Real>
-void Local<Exec, Real>::solve(const Exec& exec, const Launch& launch, Method method, const Systems<Real>& systems, Workspace<Exec>& workspace) {
+void Local<Exec, Real>::solve(const Exec& exec, const Launch& launch, Method method, const Systems<Real>& systems,
+                              Workspace<Exec>& workspace) {
   if (systems.batch.size() == 0 || systems.batch.rows == 0) return mark_solved(exec, systems.batch, systems.status);
   const DefaultFloatingPoint environment;
   if (method == Method::team && systems.batch.rows > 1) {
     launcher_for(exec, launch, systems).solve_by_teams(systems, workspace);
   } else {
-    eliminate(exec, launch, systems, false, workspace);
+    eliminate(exec, launch, systems, workspace);
   }
   resolve(exec, launch, systems, workspace);
 }

@@ -10,9 +10,11 @@ namespace geokos::tdma {
 template <class Exec, class Real>
 struct Local {
   /// The fast path alone, which leaves some systems `flagged` or `overflowed`.
-  static void eliminate(const Exec& exec, const Launch& launch, const Systems<Real>& systems, bool reduced, Workspace<Exec>& workspace);
+  static void eliminate(const Exec& exec, const Launch& launch, const Systems<Real>& systems,
+                        Workspace<Exec>& workspace);
   static void resolve(const Exec& exec, const Launch& launch, const Systems<Real>& systems, Workspace<Exec>& workspace);
-  static void solve(const Exec& exec, const Launch& launch, Method method, const Systems<Real>& systems, Workspace<Exec>& workspace);
+  static void solve(const Exec& exec, const Launch& launch, Method method, const Systems<Real>& systems,
+                    Workspace<Exec>& workspace);
   static void mark_solved(const Exec& exec, const Batch& batch, const Lines<Status>& status);
 };
 

@@ -14,7 +14,9 @@ struct Parcels {
   int rows, numbers;
 
   /// Number k of row i is `slots` * (i * `numbers` + k) further on.
-  [[nodiscard]] GEOKOS_INLINE Real* of(Index system) const { return data + system / slots * slots * rows * numbers + system % slots; }
+  [[nodiscard]] GEOKOS_INLINE Real* of(Index system) const {
+    return data + system / slots * slots * rows * numbers + system % slots;
+  }
 
   template <class T>
   GEOKOS_INLINE void put(Real* system, Index row, const Equation<T>& equation, int lane) const {
@@ -43,8 +45,7 @@ struct Reduce {
   using State = Reduction<T>;
 
   template <class T>
-  GEOKOS_INLINE void forward(Reduction<T>& state, const Group& /*group*/, int i, const T (&in)[4]) const {
-    const Place place = batch.place(i);
+  GEOKOS_INLINE void forward(Reduction<T>& state, const Group& /*group*/, const Place& place, const T (&in)[4]) const {
     Equation<T> equation = equation_of(in);
     cut_corners({place.first && corners.first, place.last && corners.last}, equation.row);
     state.add(place, equation);
@@ -71,19 +72,20 @@ struct FillIn : Solve<RealType, Thomas> {
   LineStrides number;
   Parcels<Real> ends;  ///< NaN for a system that failed a guard on any rank
 
-  FillIn(const Systems<Real>& systems, const Parcels<Real>& known) : Whole(systems, false), number(systems.number), ends(known) {}
+  FillIn(const Systems<Real>& systems, const Parcels<Real>& known)
+      : Whole(systems), number(systems.number), ends(known) {}
 
   template <class T>
   [[nodiscard]] GEOKOS_INLINE T known(const Group& group, int row) const {
     T values;
     for (int lane = 0; lane < T::size; ++lane)
-      values.set(lane, ends.of(number.offset(group) + smaller(lane, group.count - 1) * number.system)[row * ends.slots]);
+      values.set(lane,
+                 ends.of(number.offset(group) + smaller(lane, group.count - 1) * number.system)[row * ends.slots]);
     return values;
   }
 
   template <class State, class T>
-  GEOKOS_INLINE auto forward(State& state, const Group& group, int i, const T (&in)[4]) const {
-    const Place place = this->batch.place(i);
+  GEOKOS_INLINE auto forward(State& state, const Group& group, const Place& place, const T (&in)[4]) const {
     Equation<T> equation = equation_of(in);
     if (place.first || place.last) equation = {{0, 1, 0}, known<T>(group, place.first ? 0 : 1)};
     return state.elimination.forward(place, equation);
@@ -101,7 +103,8 @@ template <class Real>
 struct SpoilUnsolved {
   Systems<Real> systems;
   KOKKOS_FUNCTION void operator()(const Group& system) const {
-    for (int i = 0; i < systems.batch.rows && *systems.status.at(system) != Status::solved; ++i) *systems.solution.at(system, i) = NAN;
+    for (int i = 0; i < systems.batch.rows && *systems.status.at(system) != Status::solved; ++i)
+      *systems.solution.at(system, i) = NAN;
   }
 };
 

@@ -20,14 +20,16 @@ class PivotedSolve {
     Real entries[width], rhs;
   };
 
-  KOKKOS_FUNCTION PivotedSolve(int rows, BandRow* scratch, Index stride) : rows_(rows), factored_(scratch), stride_(stride) {}
+  KOKKOS_FUNCTION PivotedSolve(int rows, BandRow* scratch, Index stride)
+      : rows_(rows), factored_(scratch), stride_(stride) {}
 
   /// equation(i) gives a row, and solution(i) a reference. Nothing is written before all has been read.
   template <class Equations, class Solution>
   KOKKOS_FUNCTION Status operator()(const Equations& equation, const Solution& solution) const {
     for (int i = 0; i < rows_; ++i) {
       const auto [row, rhs] = without_unused_corners(equation, i);
-      if (!all(is_finite(row.lower) && is_finite(row.diagonal) && is_finite(row.upper) && is_finite(rhs))) return Status::not_finite;
+      if (!all(is_finite(row.lower) && is_finite(row.diagonal) && is_finite(row.upper) && is_finite(rhs)))
+        return Status::not_finite;
     }
     if (!eliminate(equation)) return Status::singular;
 
@@ -119,7 +121,8 @@ class PivotedSolve {
 
 template <class Real>
 constexpr std::size_t pivoting_bytes(Index rows, bool periodic) {
-  return rows * (periodic ? sizeof(typename PivotedSolve<Real, 2>::BandRow) : sizeof(typename PivotedSolve<Real, 1>::BandRow));
+  return rows *
+         (periodic ? sizeof(typename PivotedSolve<Real, 2>::BandRow) : sizeof(typename PivotedSolve<Real, 1>::BandRow));
 }
 
 /// Gives each system that the fast path left its final status, and its solution or NaN. A fixed number of workers
@@ -146,7 +149,8 @@ struct Resolve {
   template <int Reach>
   [[nodiscard]] KOKKOS_FUNCTION Status solve(const Group& system, int worker) const {
     using Solver = PivotedSolve<Real, Reach>;
-    const Solver solver(source.batch.rows, static_cast<typename Solver::BandRow*>(scratch) + worker * worker_stride, row_stride);
+    const Solver solver(source.batch.rows, static_cast<typename Solver::BandRow*>(scratch) + worker * worker_stride,
+                        row_stride);
     return solver([&](int i) { return source.template equation<ScalarPack<Real>>(system, i); },
                   [&](int i) -> Real& { return *source.solution.at(system, i); });
   }

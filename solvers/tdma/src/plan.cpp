@@ -1,7 +1,6 @@
-#include "geokos/tdma.hpp"
-
 #include "arrangement.hpp"
 #include "factored.hpp"
+#include "geokos/tdma.hpp"
 #include "launcher.hpp"
 #include "local.hpp"
 
@@ -30,7 +29,8 @@ template <class Real>
 StoredSteps<Real> stored_steps(Real* data, const Problem& matrices, int lane_axis, LaunchShape shape) {
   using T = ScalarPack<Real>;
   const int width = matrices.systems() == 1 ? 1 : shape == LaunchShape::cpu ? LinePack<Real>::size : 32;
-  return {data, Arrangement(matrices, lane_axis).batch(), width, matrices.periodic ? Bordered<T>::Step::size : Thomas<T>::Step::size};
+  return {data, Arrangement(matrices, lane_axis).batch(), width,
+          matrices.periodic ? Bordered<T>::Step::size : Thomas<T>::Step::size};
 }
 
 }  // namespace
@@ -39,12 +39,14 @@ template <class Exec, class Real>
 Plan<Exec, Real>::Plan(const Exec& exec, const Problem& problem, const Launch& launch)
     : problem_(problem), launch_{shape_on(exec, launch), launch.max_threads} {
   check("geokos::tdma::Plan", problem);
-  workspace_bytes_ = Launcher<Exec, Real>(exec, launch_, problem.systems(), problem.rows(), problem.periodic).workspace_bytes(problem.method);
+  workspace_bytes_ = Launcher<Exec, Real>(exec, launch_, problem.systems(), problem.rows(), problem.periodic)
+                         .workspace_bytes(problem.method);
 }
 
 template <class Exec, class Real>
 void Plan<Exec, Real>::solve(const Exec& exec, const Matrix<Exec, Real>& matrix, const Array<const Real, Exec>& rhs,
-                             const Array<Real, Exec>& solution, const Array<Status, Exec>& status, Workspace<Exec>& workspace) const {
+                             const Array<Real, Exec>& solution, const Array<Status, Exec>& status,
+                             Workspace<Exec>& workspace) const {
   constexpr const char* caller = "geokos::tdma::Plan::solve";
   const Systems<Real> systems = arrange(caller, problem_, matrix, rhs, solution, status);
   workspace.require(caller, workspace_bytes_);
@@ -54,7 +56,9 @@ void Plan<Exec, Real>::solve(const Exec& exec, const Matrix<Exec, Real>& matrix,
 template <class Exec, class Real>
 std::size_t Plan<Exec, Real>::factor_bytes(const Matrix<Exec, Real>& matrix) const {
   const auto strides = matrix_strides("geokos::tdma::Plan::factor_bytes", problem_, matrix);
-  return footprint<Real>(stored_steps<Real>(nullptr, distinct_matrices(problem_, strides), lane_axis_of(problem_, strides), launch_.shape).size());
+  return footprint<Real>(
+      stored_steps<Real>(nullptr, distinct_matrices(problem_, strides), lane_axis_of(problem_, strides), launch_.shape)
+          .size());
 }
 
 template <class Exec, class Real>
@@ -65,7 +69,7 @@ Factors<Exec, Real> Plan<Exec, Real>::factor(const Exec& exec, const Matrix<Exec
   storage.workspace().require(caller, factor_bytes(matrix) + workspace_bytes_);
   Factors<Exec, Real> factors;
   factors.problem_ = problem_;
-factors.matrices_ = distinct_matrices(problem_, strides);
+  factors.matrices_ = distinct_matrices(problem_, strides);
   factors.lane_axis_ = lane_axis_of(problem_, strides);
   factors.shape_ = launch_.shape;
   auto stored = stored_steps<Real>(nullptr, factors.matrices_, factors.lane_axis_, launch_.shape);
@@ -88,7 +92,8 @@ factors.matrices_ = distinct_matrices(problem_, strides);
 
 template <class Exec, class Real>
 void Plan<Exec, Real>::solve(const Exec& exec, const Factors<Exec, Real>& factors, const Array<const Real, Exec>& rhs,
-                             const Array<Real, Exec>& solution, const Array<Status, Exec>& status, Workspace<Exec>& workspace) const {
+                             const Array<Real, Exec>& solution, const Array<Status, Exec>& status,
+                             Workspace<Exec>& workspace) const {
   constexpr const char* caller = "geokos::tdma::Plan::solve";
   if (factors.problem_ != problem_ || factors.shape_ != launch_.shape)
     fail(caller, ": the factors are empty or of another problem; expected those from this plan's factor()");
@@ -99,13 +104,15 @@ void Plan<Exec, Real>::solve(const Exec& exec, const Factors<Exec, Real>& factor
   const bool single = factors.matrices_.systems() == 1;
   Arrangement order(problem_, single ? nearer_axis(problem_, x) : factors.lane_axis_);
   if (single) order.merge_planes({d, x, flags});
-  const FactoredSystems<Real> systems{order.batch(),
-                                      stored_steps(factors.values_, factors.matrices_, factors.lane_axis_, factors.shape_),
-                                      order.lines(rhs, d),
-                                      order.lines(solution, x),
-                                      order.lines(status, flags),
-                                      problem_.periodic};
-  if (problem_.systems() == 0 || problem_.rows() == 0) return Local<Exec, Real>::mark_solved(exec, systems.batch, systems.status);
+  const FactoredSystems<Real> systems{
+      order.batch(),
+      stored_steps(factors.values_, factors.matrices_, factors.lane_axis_, factors.shape_),
+      order.lines(rhs, d),
+      order.lines(solution, x),
+      order.lines(status, flags),
+      problem_.periodic};
+  if (problem_.systems() == 0 || problem_.rows() == 0)
+    return Local<Exec, Real>::mark_solved(exec, systems.batch, systems.status);
 
   const DefaultFloatingPoint environment;
   const Launcher<Exec, Real> launcher(exec, launch_, problem_.systems(), problem_.rows(), problem_.periodic);

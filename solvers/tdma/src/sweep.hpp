@@ -4,13 +4,13 @@
 //
 //   batch, inputs[]                  the arrays that the shape loads at each row
 //   State<T>                         what a pack carries from row to row
-//   forward(state, group, i, in)     for the rows in order
+//   forward(state, group, place, in)  for the rows in order
 //   finish(state, group)             at the end
 //
 // If it `goes_back`, forward returns a Kept<T>, which the shape holds in scratch, and before `finish` come:
 //
 //   turn(state, group)               sets state.accepted: the lanes whose solution is to be stored, as bits
-//   backward(state, group, i, kept)  for the rows in reverse order; the shape stores its result in `solution`
+//   backward(state, i, kept)         for the rows in reverse order; the shape stores its result in `solution`
 
 #include <algorithm>
 #include <cstdlib>
@@ -22,9 +22,9 @@ namespace geokos::tdma {
 template <class Sweep>
 inline constexpr int input_count = std::extent_v<decltype(Sweep::inputs)>;
 
-/// The most that any sweep keeps per row, and carries per system, in numbers.
+/// The most that any sweep keeps per row, and that two of its states carry per system, in numbers.
 constexpr int most_kept(bool periodic) { return periodic ? 3 : 2; }
-inline constexpr int most_state = 14;
+inline constexpr int most_state = 28;
 
 template <class T>
 GEOKOS_INLINE Equation<T> equation_of(const T (&in)[4]) {
@@ -40,10 +40,9 @@ struct Solve {
   Lines<const Real> inputs[4];
   Lines<Real> solution;
   Lines<Status> status;
-  bool reduced;
 
-  Solve(const Systems<Real>& s, bool is_reduced)
-      : batch(s.batch), inputs{s.lower, s.diagonal, s.upper, s.rhs}, solution(s.solution), status(s.status), reduced(is_reduced) {}
+  explicit Solve(const Systems<Real>& s)
+      : batch(s.batch), inputs{s.lower, s.diagonal, s.upper, s.rhs}, solution(s.solution), status(s.status) {}
 
   template <class T>
   using Kept = Eliminated<Method<T>, T>;
@@ -55,17 +54,17 @@ struct Solve {
   };
 
   template <class T>
-  GEOKOS_INLINE Kept<T> forward(State<T>& state, const Group& /*group*/, int i, const T (&in)[4]) const {
-    return state.elimination.forward(batch.place(i, reduced), equation_of(in));
+  GEOKOS_INLINE Kept<T> forward(State<T>& state, const Group& /*group*/, const Place& place, const T (&in)[4]) const {
+    return state.elimination.forward(place, equation_of(in));
   }
 
   template <class T>
   GEOKOS_INLINE void turn(State<T>& state, const Group& group) const {
-    state.accepted = state.elimination.turn(batch.place(0, reduced)).bitset() & lanes_of(group);
+    state.accepted = state.elimination.turn(batch.place(0)).bitset() & lanes_of(group);
   }
 
   template <class T>
-  GEOKOS_INLINE T backward(State<T>& state, const Group& /*group*/, int /*i*/, const Kept<T>& kept) const {
+  GEOKOS_INLINE T backward(State<T>& state, int /*i*/, const Kept<T>& kept) const {
     return state.elimination.backward(kept);
   }
 
@@ -83,12 +82,12 @@ bool is_interleaved(const Sweep& sweep) {
 
 /// `forward`, into kept[index] if the sweep keeps anything.
 template <class Sweep, class State, class Inputs, class Kept>
-GEOKOS_INLINE void advance(const Sweep& sweep, State& state, const Group& group, int i, const Inputs& in,
+GEOKOS_INLINE void advance(const Sweep& sweep, State& state, const Group& group, const Place& place, const Inputs& in,
                            [[maybe_unused]] Kept* kept, [[maybe_unused]] Index index) {
   if constexpr (Sweep::goes_back) {
-    kept[index] = sweep.forward(state, group, i, in);
+    kept[index] = sweep.forward(state, group, place, in);
   } else {
-    sweep.forward(state, group, i, in);
+    sweep.forward(state, group, place, in);
   }
 }
 
@@ -101,12 +100,12 @@ KOKKOS_FUNCTION void sweep_one(const Sweep& sweep, const Group& system, void* sc
   for (int i = 0; i < sweep.batch.rows; ++i) {
     T in[input_count<Sweep>];
     for (int k = 0; k < input_count<Sweep>; ++k) in[k] = T::load(sweep.inputs[k].at(system, i));
-    advance(sweep, state, system, i, in, kept, i * stride);
+    advance(sweep, state, system, sweep.batch.place(i), in, kept, i * stride);
   }
   if constexpr (Sweep::goes_back) {
     sweep.turn(state, system);
     for (int i = sweep.batch.rows - 1; i >= 0 && state.accepted != 0; --i)
-      sweep.backward(state, system, i, kept[i * stride]).store(sweep.solution.at(system, i));
+      sweep.backward(state, i, kept[i * stride]).store(sweep.solution.at(system, i));
   }
   sweep.finish(state, system);
 }

@@ -32,11 +32,13 @@ struct TeamSolve {
     Inner* const kept = scratch + team.index() * scratch_rows(systems.batch.rows);
     Equation<T>* const ends = shared.ends;
 
-    for (int part = team.rank(); part < parts; part += team.size()) reduce(system, part, parts, kept + part, ends + 2 * part);
+    for (int part = team.rank(); part < parts; part += team.size())
+      reduce(system, part, parts, kept + part, ends + 2 * part);
     team.barrier();
     int span = 1;
     for (; span < parts; span *= 2) {
-      for (int left = 2 * span * team.rank(); left + span < parts; left += 2 * span * team.size()) join(ends, Pair(left, span, parts));
+      for (int left = 2 * span * team.rank(); left + span < parts; left += 2 * span * team.size())
+        join(ends, Pair(left, span, parts));
       team.barrier();
     }
     if (team.rank() == 0) {
@@ -47,20 +49,25 @@ struct TeamSolve {
     team.barrier();
     if (!all(is_finite(ends[0].rhs))) return;
     for (span /= 2; span >= 1; span /= 2) {
-      for (int left = 2 * span * team.rank(); left + span < parts; left += 2 * span * team.size()) split(ends, Pair(left, span, parts));
+      for (int left = 2 * span * team.rank(); left + span < parts; left += 2 * span * team.size())
+        split(ends, Pair(left, span, parts));
       team.barrier();
     }
-    for (int part = team.rank(); part < parts; part += team.size()) fill_in(system, part, parts, kept + part, ends + 2 * part);
+    for (int part = team.rank(); part < parts; part += team.size())
+      fill_in(system, part, parts, kept + part, ends + 2 * part);
   }
 
   /// The reduced rows of two neighbouring runs of parts.
   struct Pair {
     int rows[4];
     GEOKOS_INLINE Pair(int left, int span, int parts)
-        : rows{2 * left, 2 * (left + span) - 1, 2 * (left + span), 2 * static_cast<int>(smaller(left + 2 * span, parts)) - 1} {}
+        : rows{2 * left, 2 * (left + span) - 1, 2 * (left + span),
+               2 * static_cast<int>(smaller(left + 2 * span, parts)) - 1} {}
   };
 
-  [[nodiscard]] GEOKOS_INLINE int start_of(int part, int parts) const { return static_cast<int>(Index{systems.batch.rows} * part / parts); }
+  [[nodiscard]] GEOKOS_INLINE int start_of(int part, int parts) const {
+    return static_cast<int>(Index{systems.batch.rows} * part / parts);
+  }
 
   KOKKOS_FUNCTION void reduce(const Group& system, int part, int parts, Inner* kept, Equation<T>* ends) const {
     const int start = start_of(part, parts);
@@ -100,11 +107,13 @@ struct TeamSolve {
   KOKKOS_FUNCTION static void split(Equation<T>* ends, const Pair& pair) {
     for (int i = 2; i >= 1; --i) {
       Equation<T>& inner = ends[pair.rows[i]];
-      inner.rhs = Reduction<T>::fill_in({{inner.row.upper, inner.row.lower}, inner.rhs}, ends[pair.rows[0]].rhs, ends[pair.rows[i + 1]].rhs);
+      inner.rhs = Reduction<T>::fill_in({{inner.row.upper, inner.row.lower}, inner.rhs}, ends[pair.rows[0]].rhs,
+                                        ends[pair.rows[i + 1]].rhs);
     }
   }
 
-  KOKKOS_FUNCTION void fill_in(const Group& system, int part, int parts, const Inner* kept, const Equation<T>* ends) const {
+  KOKKOS_FUNCTION void fill_in(const Group& system, int part, int parts, const Inner* kept,
+                               const Equation<T>* ends) const {
     const int start = start_of(part, parts);
     const int end = start_of(part + 1, parts);
     T x = ends[1].rhs;
@@ -113,7 +122,8 @@ struct TeamSolve {
       x = Reduction<T>::fill_in(kept[Index{i - start} * parts], ends[0].rhs, x);
       x.store(systems.solution.at(system, i));
     }
-    if (!all(is_finite(x))) Kokkos::atomic_exchange(reinterpret_cast<int*>(systems.status.at(system)), static_cast<int>(overflowed));
+    if (!all(is_finite(x)))
+      Kokkos::atomic_exchange(reinterpret_cast<int*>(systems.status.at(system)), static_cast<int>(overflowed));
   }
 };
 

@@ -41,7 +41,7 @@ class BatchSlot {
     });
   }
 
-/// Waits for this slot's stream alone.
+  /// Waits for this slot's stream alone.
   void finish(BatchTimes& times) {
     if (batch_.count == 0) return;
     stream_.wait();
@@ -80,7 +80,9 @@ BatchTimes run_batches(const BatchPlan& plan, std::size_t workspace_bytes, const
   }
   const std::size_t batches = (plan.items.count + plan.batch_items - 1) / plan.batch_items;
   std::deque<detail::BatchSlot<Exec>> slots;
-  plan.step([&] { while (slots.size() < std::min<std::size_t>(plan.streams, batches)) slots.emplace_back(plan, workspace_bytes); });
+  plan.step([&] {
+    while (slots.size() < std::min<std::size_t>(plan.streams, batches)) slots.emplace_back(plan, workspace_bytes);
+  });
 
   BatchTimes times;
   for (std::size_t turn = 0; turn < batches + slots.size(); ++turn) {

@@ -84,7 +84,7 @@ class CpuShape {
   CpuShape(const Exec& exec, const Launch& launch, const Grid& grid, int profiles)
       : exec_(exec), columns_(grid.columns), rows_(tile_rows(static_cast<int>(grid.levels))), profiles_(profiles) {
     const std::size_t allowed = host_threads(exec, launch);
-threads_ = static_cast<int>(std::min(allowed, (columns_ + T::size - 1) / T::size));
+    threads_ = static_cast<int>(std::min(allowed, (columns_ + T::size - 1) / T::size));
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const {

@@ -21,6 +21,15 @@ struct Mask {
   typename Register::Flags flags[registers];
 
   Mask() = default;
+  // NOLINTBEGIN(modernize-use-equals-default, bugprone-unhandled-self-assignment): as in Pack
+  GEOKOS_INLINE Mask(const Mask& other) { GEOKOS_EACH_REGISTER flags[r] = other.flags[r]; }
+  GEOKOS_INLINE Mask& operator=(const Mask& other) {
+    GEOKOS_EACH_REGISTER flags[r] = other.flags[r];
+    return *this;
+  }
+  // NOLINTEND(modernize-use-equals-default, bugprone-unhandled-self-assignment)
+  ~Mask() = default;
+
   GEOKOS_INLINE explicit Mask(bool value) {
     GEOKOS_EACH_REGISTER flags[r] = Register::broadcast(value ? 1 : 0) > Register::broadcast(0);
   }
@@ -83,6 +92,16 @@ struct alignas(RegisterBytes) Pack {
   typename Register::Values values[registers];
 
   Pack() = default;
+  // Spelled out, or g++ copies structs of packs through memory, in pieces that the next load cannot forward from.
+  // NOLINTBEGIN(modernize-use-equals-default, bugprone-unhandled-self-assignment)
+  GEOKOS_INLINE Pack(const Pack& other) { GEOKOS_EACH_REGISTER values[r] = other.values[r]; }
+  GEOKOS_INLINE Pack& operator=(const Pack& other) {
+    GEOKOS_EACH_REGISTER values[r] = other.values[r];
+    return *this;
+  }
+  // NOLINTEND(modernize-use-equals-default, bugprone-unhandled-self-assignment)
+  ~Pack() = default;
+
   GEOKOS_INLINE Pack(double value) {  // NOLINT(google-explicit-constructor): lets formulas mix packs and numbers
     GEOKOS_EACH_REGISTER values[r] = Register::broadcast(static_cast<Real>(value));
   }
@@ -103,27 +122,25 @@ struct alignas(RegisterBytes) Pack {
     GEOKOS_EACH_REGISTER Register::store(values[r], memory + r * Register::lanes);
   }
 
-  /// Between `Size` packs and `Size` runs of memory: lane j of packs[i] is memory[j * stride + i].
-  GEOKOS_INLINE static void load_transposed(const Real* memory, std::ptrdiff_t stride, Pack* packs) {
+  /// Fills register `r` of `Size` packs from runs of memory: lane j of packs[i] is memory[j * stride + i].
+  GEOKOS_INLINE static void load_transposed(const Real* memory, std::ptrdiff_t stride, int r, Pack* packs) {
     constexpr int lanes = Register::lanes;
-    GEOKOS_EACH_REGISTER {
-      GEOKOS_UNROLL for (int first = 0; first < Size; first += lanes) {
-        typename Register::Values square[lanes];
-        GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) square[j] = Register::load(memory + (r * lanes + j) * stride + first);
-        Register::transpose(square);
-        GEOKOS_UNROLL for (int i = 0; i < lanes; ++i) packs[first + i].values[r] = square[i];
-      }
+    GEOKOS_UNROLL for (int first = 0; first < Size; first += lanes) {
+      typename Register::Values square[lanes];
+      GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) square[j] =
+          Register::load(memory + (r * lanes + j) * stride + first);
+      Register::transpose(square);
+      GEOKOS_UNROLL for (int i = 0; i < lanes; ++i) packs[first + i].values[r] = square[i];
     }
   }
+  /// The reverse, for all registers of as many packs as a register has lanes.
   GEOKOS_INLINE static void store_transposed(const Pack* packs, Real* memory, std::ptrdiff_t stride) {
     constexpr int lanes = Register::lanes;
     GEOKOS_EACH_REGISTER {
-      GEOKOS_UNROLL for (int first = 0; first < Size; first += lanes) {
-        typename Register::Values square[lanes];
-        GEOKOS_UNROLL for (int i = 0; i < lanes; ++i) square[i] = packs[first + i].values[r];
-        Register::transpose(square);
-        GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) Register::store(square[j], memory + (r * lanes + j) * stride + first);
-      }
+      typename Register::Values square[lanes];
+      GEOKOS_UNROLL for (int i = 0; i < lanes; ++i) square[i] = packs[i].values[r];
+      Register::transpose(square);
+      GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) Register::store(square[j], memory + (r * lanes + j) * stride);
     }
   }
 

@@ -30,7 +30,10 @@ class Ranks {
 
   /// Runs `work`, which must not wait for a rank that may have thrown. If it throws on any rank, all ranks throw the
   /// lowest such rank's error.
-  void together(const std::function<void()>& work) const;
+  template <class Work>
+  void together(const Work& work) const {
+    run_together(std::cref(work));  // a reference is small enough not to allocate
+  }
 
   [[nodiscard]] double sum(double value) const;
   [[nodiscard]] double max(double value) const;
@@ -54,6 +57,8 @@ class Ranks {
 
  private:
   friend class DuplicatedRanks;
+  void run_together(const std::function<void()>& work) const;
+
   int communicator_ = 0;
   int rank_ = 0, size_ = 1, rank_on_node_ = 0, size_on_node_ = 1;
 };

@@ -20,12 +20,15 @@
 #ifdef __CUDACC__
 #define GEOKOS_INLINE __host__ __device__ __forceinline__
 #define GEOKOS_UNROLL
+#define GEOKOS_NO_UNROLL
 #elif defined(__SANITIZE_ADDRESS__)
 #define GEOKOS_INLINE inline  // inlining all the instrumentation would take many minutes to compile
 #define GEOKOS_UNROLL
+#define GEOKOS_NO_UNROLL
 #else
 #define GEOKOS_INLINE __attribute__((always_inline)) inline
 #define GEOKOS_UNROLL _Pragma("GCC unroll 16")
+#define GEOKOS_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
 namespace geokos::simd {
@@ -175,10 +178,14 @@ template <class Real, int Bytes>
 using Register = std::conditional_t<Bytes == sizeof(Real), ScalarRegister<Real>, VectorRegister<Real, Bytes>>;
 #endif
 
+enum class Cache : std::uint8_t { second = 2, first = 3 };
+
 /// Asks the CPU to bring a cache line nearer. Any address will do: a prefetch cannot fault.
+template <Cache Level = Cache::second>
 GEOKOS_INLINE void prefetch([[maybe_unused]] std::uintptr_t address) {
 #ifndef __CUDA_ARCH__
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
+                     static_cast<int>(Level));  // NOLINT(performance-no-int-to-ptr)
 #endif
 }
 

@@ -62,7 +62,7 @@ class Workspace {
 
     [[nodiscard]] Workspace& workspace() const { return workspace_; }
 
-/// An uninitialised field, for example `take<double**>("fluxes", columns, levels)`.
+    /// An uninitialised field, for example `take<double**>("fluxes", columns, levels)`.
     template <class Data, class... Extents>
     Field<Data, Exec> take(const char* what, Extents... extents) {
       using Value = typename Field<Data, Exec>::value_type;
@@ -79,7 +79,7 @@ class Workspace {
  private:
   void* carve(const char* what, std::size_t bytes, std::size_t reserved) {
     require(what, reserved);
-void* start = memory_ + used_;
+    void* start = memory_ + used_;
     std::size_t room = reserved;
     std::align(detail::workspace_alignment, bytes, start, room);
     if constexpr (runs_on_host<Exec>) detail::poison(static_cast<char*>(start) + bytes, room - bytes);

@@ -24,7 +24,8 @@ std::string format_shape(const Shape& shape);
 
 /// "(column=256, level=51)", without the names that are empty.
 std::string format_dimensions(const std::vector<Dimension>& dimensions);
-/// Whether `found` can be `expected`, which is one of `all`. Equal sizes can hide swapped axes, which only names reveal.
+/// Whether `found` can be `expected`, which is one of `all`. Equal sizes can hide swapped axes, which only names
+/// reveal.
 bool stands_for(const Dimension& found, const Dimension& expected, const std::vector<Dimension>& all);
 
 class Attributes : public std::map<std::string, std::variant<std::string, std::vector<double>>, std::less<>> {

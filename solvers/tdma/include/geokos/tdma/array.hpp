@@ -24,16 +24,19 @@ template <class Value, class Exec>
 class Array {
  public:
   Array() = default;
-  Array(Value* data, int rank, const Extents& extents, const Strides& strides) : layout_{data, rank, extents, strides} {}
+  Array(Value* data, int rank, const Extents& extents, const Strides& strides)
+      : layout_{data, rank, extents, strides} {}
 
   template <class Data, class... Properties>
   Array(const Kokkos::View<Data, Properties...>& view)  // NOLINT(google-explicit-constructor)
-      : Array(view.data(), Kokkos::View<Data, Properties...>::rank, {view.extent(0), view.extent(1), view.extent(2)}, {}) {
+      : Array(view.data(), Kokkos::View<Data, Properties...>::rank, {view.extent(0), view.extent(1), view.extent(2)},
+              {}) {
     using View = Kokkos::View<Data, Properties...>;
     static_assert(View::rank >= 1 && View::rank <= 3, "a View must have one, two or three axes");
     static_assert(Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible,
                   "a View must be in memory that the plan's execution space can access");
-    for (int axis = 0; axis < layout_.rank; ++axis) layout_.strides[axis] = static_cast<std::ptrdiff_t>(view.stride(axis));
+    for (int axis = 0; axis < layout_.rank; ++axis)
+      layout_.strides[axis] = static_cast<std::ptrdiff_t>(view.stride(axis));
   }
 
   /// From an array of mutable values.

@@ -41,9 +41,11 @@ struct Problem {
 
   bool operator==(const Problem&) const = default;
 
-[[nodiscard]] constexpr std::size_t rows() const { return extents.at(axis); }
+  [[nodiscard]] constexpr std::size_t rows() const { return extents.at(axis); }
   /// The extents of the other two axes, in their order.
-  [[nodiscard]] constexpr Extents system_extents() const { return {extents[axis == 0 ? 1 : 0], extents[axis == 2 ? 1 : 2]}; }
+  [[nodiscard]] constexpr Extents system_extents() const {
+    return {extents[axis == 0 ? 1 : 0], extents[axis == 2 ? 1 : 2]};
+  }
   [[nodiscard]] constexpr std::size_t systems() const { return system_extents()[0] * system_extents()[1]; }
 };
 
