@@ -2,9 +2,9 @@ geokos_add_library(io src/dataset.cpp src/files.cpp src/items.cpp src/text.cpp s
 target_link_libraries(geokos_io PUBLIC geokos::ranks)
 
 if(GEOKOS_WITH_NETCDF)
-  target_sources(geokos_io PRIVATE src/netcdf_reader.cpp src/netcdf_writer.cpp)
-  target_include_directories(geokos_io SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR})
-  target_link_libraries(geokos_io PRIVATE ${NETCDF_LIBRARY})
+  target_sources(geokos_io PRIVATE src/hdf5_flags.cpp src/netcdf_reader.cpp src/netcdf_writer.cpp)
+  target_include_directories(geokos_io SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR} ${HDF5_C_INCLUDE_DIRS})
+  target_link_libraries(geokos_io PRIVATE ${NETCDF_LIBRARY} ${HDF5_C_LIBRARIES})
   if(GEOKOS_WITH_MPI AND GEOKOS_PARALLEL_NETCDF)
     target_compile_definitions(geokos_io PRIVATE GEOKOS_PARALLEL_NETCDF)
     target_link_libraries(geokos_io PRIVATE MPI::MPI_CXX)

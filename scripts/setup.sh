@@ -32,8 +32,8 @@ python_packages() {
   cp "$root/requirements-dev.txt" "$environment/installed.txt"
 }
 
-debian_packages g++ cmake ninja-build patch libopenmpi-dev openmpi-bin libnetcdf-mpi-dev libtomlplusplus-dev \
-  libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+debian_packages g++ cmake ninja-build patch libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev \
+  libtomlplusplus-dev libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
 
 case ${1:-} in
 build) ;;
@@ -43,7 +43,7 @@ test)
   python_packages
   ;;
 lint)
-  debian_packages git clang-format-19 clang-tidy-19 libomp-19-dev shellcheck
+  debian_packages git clang-format-19 clang-tidy-22 libomp-22-dev shellcheck
   python_packages
   ;;
 cuda)

@@ -11,6 +11,9 @@ function(geokos_add_test_program name)
   target_link_libraries(${name} PRIVATE ${test_LIBRARIES} GTest::gmock)
   geokos_set_options(${name})
   geokos_finish_program(${name})
+  if(GEOKOS_SANITIZE OR "CUDA" IN_LIST Kokkos_DEVICES)  # where Kokkos's headers take longest to compile
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
+  endif()
 endfunction()
 
 # Kernel tests need no files, MPI or network, so they also go into the GPU bundle.

@@ -153,7 +153,7 @@ class Contest {
     const auto strides =
         arranged == Arranged::interleaved ? tdma::Strides{1, arrays_.systems} : tdma::Strides{arrays_.rows, 1};
     const auto whole = [&](double* data) { return tdma::Array<double, Exec>(data, 2, extents, strides); };
-    const auto coefficient = [&](double* data) {
+    const auto coefficient = [&](auto* data) {
       return arranged == Arranged::one_matrix ? tdma::Array<double, Exec>(data, 1, extents[1], {1}) : whole(data);
     };
     const tdma::Matrix<Exec> matrix{coefficient(arrays_.lower), coefficient(arrays_.diagonal),

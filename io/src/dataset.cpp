@@ -99,6 +99,8 @@ std::vector<double> Source::read_all(const Variable& variable) const {
 
 const Variable& require_input(const Source& source, std::string_view ours, const std::string& theirs) {
   if (const Variable* variable = source.header().find(theirs)) return *variable;
+  if (std::ranges::count(source.header().left_out, theirs) > 0)
+    fail(source.origin(), ": ", theirs, " holds text or compound values; expected real numbers");
   std::string present;
   for (const Variable& other : source.header().variables) {
     if (present.size() < 300) present += concat(present.empty() ? "" : ", ", other.name);

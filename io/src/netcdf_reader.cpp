@@ -9,6 +9,7 @@
 #include "geokos/io/netcdf.hpp"
 #include "geokos/io/text.hpp"
 #include "geokos/io/units.hpp"
+#include "hdf5_flags.hpp"
 
 namespace geokos::io {
 namespace {
@@ -41,12 +42,14 @@ class NetcdfSource final : public Source {
  public:
   explicit NetcdfSource(const std::filesystem::path& path) : origin_(path.string()) {
     if (!is_hdf5_or_netcdf(path)) fail(origin_, ": this is neither an HDF5 nor a netCDF file");
+    Attributes flags = read_hdf5_flags(path);
     // An absolute path, so that the library cannot take it for a URL.
     check(nc_open(std::filesystem::canonical(path).c_str(), NC_NOWRITE, &file_.id),
           "the file, which may be truncated or in use");
     int variables = 0;
     check(nc_inq_nvars(file_.id, &variables), "its variables");
     header_.attributes = read_attributes(NC_GLOBAL);
+    header_.attributes.merge(flags);
     for (int id = 0; id < variables; ++id) add_variable(id);
     note_groups();
     check_classic_size(std::filesystem::file_size(path));

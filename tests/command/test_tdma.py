@@ -63,6 +63,14 @@ def test_any_axes_and_shared_coefficients_agree_with_numpy(shape, shared):
     np.testing.assert_allclose(found["solution"], dense_solution(arrays, False), atol=1e-15)
 
 
+@pytest.mark.parametrize("periodic", [True, False])
+def test_the_attribute_may_be_a_python_boolean(periodic):
+    arrays = dominant((3, 4))
+    found = solve(save("in.h5", arrays, periodic=periodic))
+    np.testing.assert_allclose(found["solution"], dense_solution(arrays, periodic), atol=1e-15)
+    assert "IDENTICAL" in geokos("compare", "in.h5", "in.h5").stdout
+
+
 def test_rows_cut_in_batches_with_one_matrix_in_single_precision():
     arrays = dominant((11,)) | {"rhs": dominant((37, 11))["rhs"]}
     keys = ("tdma.partition=rows", "architecture.batch=8", "architecture.precision=single", "architecture.launch=gpu")

@@ -61,6 +61,22 @@ TEST_F(TdmaRanksHost, WideInterleavedBlocksAreRight) {
   EXPECT_TRUE(is_right(given, solve_across<SerialCpu>(given, even_cuts(given.rows, world().size()), {}), 0x1p-53));
 }
 
+TEST_F(TdmaRanksHost, TheWorkspaceSufficesForManyPeriodicSystems) {
+  // The parts' blocks are not periodic ones, and at this size they are the larger.
+  using Exec = Kokkos::Serial;
+  const Exec exec;
+  const Kokkos::View<double**, Kokkos::LayoutLeft, Exec> x("x", 65'536, 128);
+  const Kokkos::View<double*, Exec> beside("beside", 1), diagonal("diagonal", 1);
+  const Kokkos::View<tdma::Status*, Exec> status("status", x.extent(0));
+  beside(0) = -1, diagonal(0) = 4;
+  Kokkos::deep_copy(x, 6);
+  tdma::DistributedPlan<Exec, double> plan(exec, world(),
+                                           {.extents = {x.extent(0), x.extent(1)}, .axis = 1, .periodic = true});
+  Workspace<Exec> workspace(exec, plan.workspace_bytes());
+  plan.solve(exec, {beside, diagonal, beside}, x, status, workspace);
+  EXPECT_NEAR(x(65'535, 100), 3, 1e-14);
+}
+
 TEST_F(TdmaRanksHost, AnOverflowOnOneRankFailsTheSystemOnAll) {
   // Only the middle of the first rank's rows overflows; its first and last unknowns are small.
   const std::size_t rows = std::size_t{8} * world().size();

@@ -110,6 +110,11 @@ TEST_F(TdmaHost, ArraysThatDoNotFitAreRefusedBeforeAnyWork) {
   EXPECT_ERROR(plan.solve(exec, tdma::Factors<Exec>(), x, status, workspace), "the factors are empty");
   EXPECT_ERROR(tdma::Plan<Exec>(exec, {.extents = {6, 4}, .axis = 3}), "axis is 3");
   EXPECT_ERROR(tdma::Plan<Exec>(exec, {.extents = {1U << 31}}), "expected at most 2000000000");
+  const auto stale = [&] {
+    Workspace<Exec>::Frame ended(workspace);
+    return plan.factor(exec, matrix, ended);
+  }();
+  EXPECT_ERROR(plan.solve(exec, stale, x, status, workspace), "the frame that held the factors has ended");
   Workspace<Exec>::Frame frame(workspace);
   const auto others =
       tdma::Plan<Exec>(exec, {.extents = {6, 4}, .axis = 1, .periodic = true}).factor(exec, matrix, frame);

@@ -41,7 +41,7 @@ class Arrangement {
 
   template <class Value, class Exec>
   [[nodiscard]] Lines<Value> lines(const Array<Value, Exec>& array, const Strides& strides) const {
-    return {static_cast<Value*>(const_cast<void*>(array.layout().data)), reorder(strides)};
+    return {const_cast<Value*>(static_cast<const Value*>(array.layout().data)), reorder(strides)};
   }
 
  private:

@@ -24,7 +24,7 @@ class PackPrefetcher {
     GEOKOS_UNROLL for (int k = 0; k < input_count<Sweep>; ++k) starts_[k] = address_of(sweep.inputs[k], group, 0);
   }
 
-  GEOKOS_INLINE void step() {
+  GEOKOS_HOST_INLINE void step() {
     GEOKOS_UNROLL for (int k = 0; k < input_count<Sweep>; ++k) simd::prefetch(starts_[k] + offset_);
     offset_ += sizeof(LinePack<Real>);
     if (offset_ < length_) [[likely]]
@@ -51,8 +51,8 @@ struct Squares {
 
 /// While a row waits for its division, a piece of the next square is transposed and a piece of the next pack fetched.
 template <class Sweep, class State, class Kept>
-GEOKOS_INLINE void forward_in_squares(const Sweep& sweep, State& state, const Group& group, const Group& next,
-                                      Squares<Sweep>& squares, Kept* kept) {
+GEOKOS_HOST_INLINE void forward_in_squares(const Sweep& sweep, State& state, const Group& group, const Group& next,
+                                           Squares<Sweep>& squares, Kept* kept) {
   using T = LinePack<typename Sweep::Real>;
   constexpr int inputs = input_count<Sweep>;
   const int rows = sweep.batch.rows;
@@ -88,7 +88,7 @@ GEOKOS_INLINE void forward_in_squares(const Sweep& sweep, State& state, const Gr
 }
 
 template <class Sweep, class State, class Kept>
-GEOKOS_INLINE void backward_in_squares(const Sweep& sweep, State& state, const Group& group, const Kept* kept) {
+GEOKOS_HOST_INLINE void backward_in_squares(const Sweep& sweep, State& state, const Group& group, const Kept* kept) {
   using T = LinePack<typename Sweep::Real>;
   constexpr int side = T::Register::lanes;
   const auto& solution = sweep.solution;

@@ -55,7 +55,7 @@ class InterleavedSweeps {
     Group block{0, 0, 0};
 
     [[nodiscard]] Index packs() const { return divide_up(block.count, T::size); }
-    [[nodiscard]] GEOKOS_INLINE Group group(Index pack) const {
+    [[nodiscard]] GEOKOS_HOST_INLINE Group group(Index pack) const {
       return {block.system + pack * T::size, block.plane,
               static_cast<int>(smaller(T::size, block.count - pack * T::size))};
     }

@@ -46,11 +46,11 @@ void sweep_share(const Sweep& sweep, Index widest, bool planes_first, Index thre
   };
 
   if (scalar) {
-    while (index < end) sweep_one(sweep, next_block(), scratch, 1);
+    for (Group system = next_block(); system.count > 0; system = next_block()) sweep_one(sweep, system, scratch, 1);
   } else if (interleaved) {
     InterleavedSweeps<Sweep> sweeps(sweep, width, scratch);
-    while (index < end) sweeps.add(next_block());
-    sweeps.add(next_block());
+    for (Group block = next_block(); block.count > 0; block = next_block()) sweeps.add(block);
+    sweeps.add({0, 0, 0});
   } else {
     Squares<Sweep> squares;
     for (Group next = next_block(); next.count > 0;) {

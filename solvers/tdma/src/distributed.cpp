@@ -124,6 +124,7 @@ class DistributedPlan<Exec, Real>::Solver {
   void prepare(const Exec& exec, const std::vector<std::size_t>& rows) {
     workspace_bytes_ = Plan<Exec, Real>(exec, part_, launch_).workspace_bytes();
     if (ranks_.size() == 1) return;
+    const std::size_t own_scratch = launcher(exec).workspace_bytes();
     // Systems that failed the guards are gathered in rounds of about this many rows a rank, which bounds the buffers.
     constexpr std::size_t rows_per_round = 1 << 16;
     const std::size_t slots = std::max<std::size_t>((part_.systems() + rows.size() - 1) / rows.size(), 1);
@@ -141,9 +142,8 @@ class DistributedPlan<Exec, Real>::Solver {
       return Plan<Exec, Real>(exec, {{route.slots(), route.all_rows()}, 1, part_.periodic}, launch_).workspace_bytes();
     };
     workspace_bytes_ = footprint<int>(statuses_.size()) +
-                       std::max(Trip::bytes(*reduced_) + std::max(workspace_bytes_, scratch_for(*reduced_)),
-                                Trip::bytes(*gathered_) + footprint<Index>(round_size()) +
-                                    std::max(workspace_bytes_, scratch_for(*gathered_)));
+                       std::max(Trip::bytes(*reduced_) + std::max(own_scratch, scratch_for(*reduced_)),
+                                Trip::bytes(*gathered_) + footprint<Index>(round_size()) + scratch_for(*gathered_));
     if (!staged_) return;
     const auto staging = [](std::size_t a, std::size_t b) {
       return Staged(Kokkos::view_alloc(std::string(planning), Kokkos::WithoutInitializing),
@@ -151,6 +151,11 @@ class DistributedPlan<Exec, Real>::Solver {
     };
     staged_cut_ = staging(reduced_->cut_size(), gathered_->cut_size());
     staged_whole_ = staging(reduced_->whole_size(), gathered_->whole_size());
+  }
+
+  /// A part has open ends, even of a periodic system.
+  [[nodiscard]] Launcher<Exec, Real> launcher(const Exec& exec) const {
+    return {exec, launch_, part_.systems(), part_.rows(), false};
   }
 
   [[nodiscard]] std::size_t round_size() const { return gathered_->slots() * ranks_.size(); }
@@ -192,7 +197,7 @@ class DistributedPlan<Exec, Real>::Solver {
   /// Leaves this rank's statuses in `statuses`, and whether any is not `solved` at the end of statuses_.
   void solve_partitioned(Call& call, int* statuses) {
     const Systems<Real>& own = call.systems;
-    const Launcher<Exec, Real> launcher(call.exec, launch_, part_.systems(), part_.rows(), false);
+
     Frame frame(call.workspace);
     const Trip trip(*reduced_, part_.systems(), frame);
     const auto reduce = [&] {
@@ -202,7 +207,7 @@ class DistributedPlan<Exec, Real>::Solver {
                                own.number,
                                trip.parcels(Exchange::numbers_per_row),
                                corners_};
-      launcher.sweep("geokos::tdma::reduce", sweep, call.workspace);
+      launcher(call.exec).sweep("geokos::tdma::reduce", sweep, call.workspace);
     };
     const auto solve_reduced = [&](Systems<Real> reduced) {
       reduced.batch.reduced = true;
@@ -212,7 +217,7 @@ class DistributedPlan<Exec, Real>::Solver {
     const auto fill_in = [&] {
       if (own.batch.rows == 0) Kernels::mark_solved(call.exec, own.batch, own.status);
       if (own.batch.rows > 0)
-        launcher.sweep("geokos::tdma::fill_in", FillIn<Real>(own, trip.parcels(1)), call.workspace);
+        launcher(call.exec).sweep("geokos::tdma::fill_in", FillIn<Real>(own, trip.parcels(1)), call.workspace);
       statuses_.back() = 0;
       enqueue_copy(call.exec, statuses + part_.systems(), &statuses_.back(), sizeof(int));
       for_each_system("geokos::tdma::list_statuses", call.exec, own.batch, ListStatuses<Real>{own, statuses});
@@ -309,7 +314,9 @@ Traffic DistributedPlan<Exec, Real>::solve(const Exec& exec, const Matrix<Exec, 
   return solver_->solve(exec, matrix, rhs, solution, status, workspace);
 }
 
-#define GEOKOS_INSTANTIATE(Exec) GEOKOS_TDMA_INSTANTIATE(class DistributedPlan, Exec)
+#define GEOKOS_INSTANTIATE(Exec)                \
+  template class DistributedPlan<Exec, double>; \
+  template class DistributedPlan<Exec, float>;
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
 
 }  // namespace geokos::tdma

@@ -52,7 +52,9 @@ void Local<Exec, Real>::mark_solved(const Exec& exec, const Batch& batch, const 
   for_each_system("geokos::tdma::mark_solved", exec, batch, MarkSolved{status});
 }
 
-#define GEOKOS_INSTANTIATE(Exec) GEOKOS_TDMA_INSTANTIATE(struct Local, Exec)
+#define GEOKOS_INSTANTIATE(Exec)       \
+  template struct Local<Exec, double>; \
+  template struct Local<Exec, float>;
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
 
 }  // namespace geokos::tdma

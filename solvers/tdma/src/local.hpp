@@ -19,8 +19,3 @@ struct Local {
 };
 
 }  // namespace geokos::tdma
-
-/// Expands to the explicit instantiations of a class template, in both precisions.
-#define GEOKOS_TDMA_INSTANTIATE(Class, Exec) \
-  template Class<Exec, double>;              \
-  template Class<Exec, float>;

@@ -64,8 +64,10 @@ class PivotedSolve {
   }
 
   /// Scaled by a power of two to a largest coefficient in [1/2, 1), or else the rows' scales would pick the pivots.
+  /// `sizes` keeps the largest coefficient of each column.
   template <class Equations>
-  [[nodiscard]] KOKKOS_FUNCTION BandRow band_row(const Equations& equation, int position, int first_column) const {
+  [[nodiscard]] KOKKOS_FUNCTION BandRow band_row(const Equations& equation, int position, int first_column,
+                                                 Real (&sizes)[width]) const {
     BandRow band{};
     if (position >= rows_) return band;
     const int i = row_at(position);
@@ -77,7 +79,11 @@ class PivotedSolve {
     for (int j = 0; j < 3; ++j) {
       const Real scaled = std::ldexp(values[j], -exponent);
       // A search instead of an index keeps the band in a GPU's registers.
-      for (int k = 0; k < width; ++k) band.entries[k] += position_of(neighbours[j]) - first_column == k ? scaled : 0;
+      for (int k = 0; k < width; ++k) {
+        const Real entry = position_of(neighbours[j]) - first_column == k ? scaled : 0;
+        band.entries[k] += entry;
+        sizes[k] = std::fabs(entry) > sizes[k] ? std::fabs(entry) : sizes[k];
+      }
     }
     band.rhs = std::ldexp(rhs[0], -exponent);
     return band;
@@ -85,12 +91,14 @@ class PivotedSolve {
 
   template <class Equations>
   [[nodiscard]] KOKKOS_FUNCTION bool eliminate(const Equations& equation) const {
-    // Rounding leaves a singular matrix a small pivot, not a zero one.
-    const auto smallest_pivot = static_cast<Real>(4 * Limits<Real>::unit_roundoff * rows_);
+    // Rounding leaves a singular matrix a pivot that is small for its column, not a zero one.
+    const auto smallest_pivot =
+        static_cast<Real>(std::fmin(4 * Limits<Real>::unit_roundoff * rows_, 1 / Limits<Real>::most_cancellation));
+    Real sizes[width]{};
     BandRow active[Reach + 1];
-    for (int k = 0; k < Reach; ++k) active[k] = band_row(equation, k, 0);
+    for (int k = 0; k < Reach; ++k) active[k] = band_row(equation, k, 0, sizes);
     for (int position = 0; position < rows_; ++position) {
-      active[Reach] = band_row(equation, position + Reach, position);
+      active[Reach] = band_row(equation, position + Reach, position, sizes);
       BandRow pivot = active[0];
       for (int k = 1; k <= Reach; ++k) {
         if (std::fabs(active[k].entries[0]) <= std::fabs(pivot.entries[0])) continue;
@@ -98,9 +106,10 @@ class PivotedSolve {
         active[k] = pivot;
         pivot = larger;
       }
-      if (std::fabs(pivot.entries[0]) <= smallest_pivot) return false;
+      if (std::fabs(pivot.entries[0]) <= smallest_pivot * sizes[0]) return false;
       factored_[position * stride_] = pivot;
       for (int k = 1; k <= Reach; ++k) active[k - 1] = subtract(active[k], pivot);
+      for (int k = 0; k < width; ++k) sizes[k] = k + 1 < width ? sizes[k + 1] : 0;
     }
     return true;
   }

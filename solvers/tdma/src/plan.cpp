@@ -97,6 +97,8 @@ void Plan<Exec, Real>::solve(const Exec& exec, const Factors<Exec, Real>& factor
   constexpr const char* caller = "geokos::tdma::Plan::solve";
   if (factors.problem_ != problem_ || factors.shape_ != launch_.shape)
     fail(caller, ": the factors are empty or of another problem; expected those from this plan's factor()");
+  if (workspace.is_free(factors.values_))
+    fail(caller, ": the frame that held the factors has ended; expected it to outlive them");
   const Strides x = solution_strides(caller, problem_, solution.layout(), rhs.layout());
   const Strides d = rhs_strides(caller, problem_, rhs.layout());
   const Strides flags = status_strides(caller, problem_, status.layout());
@@ -125,7 +127,9 @@ void Plan<Exec, Real>::solve(const Exec& exec, const Factors<Exec, Real>& factor
   launcher.resolve(systems, workspace);
 }
 
-#define GEOKOS_INSTANTIATE(Exec) GEOKOS_TDMA_INSTANTIATE(class Plan, Exec)
+#define GEOKOS_INSTANTIATE(Exec)     \
+  template class Plan<Exec, double>; \
+  template class Plan<Exec, float>;
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
 
 }  // namespace geokos::tdma

@@ -38,7 +38,7 @@ struct TeamSolve {
     int span = 1;
     for (; span < parts; span *= 2) {
       for (int left = 2 * span * team.rank(); left + span < parts; left += 2 * span * team.size())
-        join(ends, Pair(left, span, parts));
+        join(ends, pair_at(left, span, parts));
       team.barrier();
     }
     if (team.rank() == 0) {
@@ -50,7 +50,7 @@ struct TeamSolve {
     if (!all(is_finite(ends[0].rhs))) return;
     for (span /= 2; span >= 1; span /= 2) {
       for (int left = 2 * span * team.rank(); left + span < parts; left += 2 * span * team.size())
-        split(ends, Pair(left, span, parts));
+        split(ends, pair_at(left, span, parts));
       team.barrier();
     }
     for (int part = team.rank(); part < parts; part += team.size())
@@ -60,10 +60,12 @@ struct TeamSolve {
   /// The reduced rows of two neighbouring runs of parts.
   struct Pair {
     int rows[4];
-    GEOKOS_INLINE Pair(int left, int span, int parts)
-        : rows{2 * left, 2 * (left + span) - 1, 2 * (left + span),
-               2 * static_cast<int>(smaller(left + 2 * span, parts)) - 1} {}
   };
+
+  GEOKOS_INLINE static Pair pair_at(int left, int span, int parts) {
+    return {{2 * left, 2 * (left + span) - 1, 2 * (left + span),
+             2 * static_cast<int>(smaller(left + 2 * span, parts)) - 1}};
+  }
 
   [[nodiscard]] GEOKOS_INLINE int start_of(int part, int parts) const {
     return static_cast<int>(Index{systems.batch.rows} * part / parts);

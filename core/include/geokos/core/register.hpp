@@ -31,6 +31,13 @@
 #define GEOKOS_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
+/// The same, for code that only the `cpu` shape runs.
+#ifdef __CUDACC__
+#define GEOKOS_HOST_INLINE inline
+#else
+#define GEOKOS_HOST_INLINE GEOKOS_INLINE
+#endif
+
 namespace geokos::simd {
 
 #if defined(__AVX512F__) && defined(__AVX512DQ__)
@@ -184,8 +191,8 @@ enum class Cache : std::uint8_t { second = 2, first = 3 };
 template <Cache Level = Cache::second>
 GEOKOS_INLINE void prefetch([[maybe_unused]] std::uintptr_t address) {
 #ifndef __CUDA_ARCH__
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
-                     static_cast<int>(Level));  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(Level));
 #endif
 }
 

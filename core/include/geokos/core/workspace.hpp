@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <memory>
 
 #include "geokos/core/field.hpp"
@@ -40,6 +41,11 @@ class Workspace {
 
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
   [[nodiscard]] std::size_t peak_bytes() const { return peak_; }
+
+  /// Whether the address is in this workspace, but in no frame.
+  [[nodiscard]] bool is_free(const void* address) const {
+    return !std::less<>()(address, memory_ + used_) && std::less<>()(address, memory_ + capacity_);
+  }
 
   /// Throws unless this much is free, so that a call with several steps can fail before the first.
   void require(const char* what, std::size_t bytes) const {

@@ -40,7 +40,8 @@ class Array {
   }
 
   /// From an array of mutable values.
-  template <class Mutable, class = std::enable_if_t<std::is_same_v<const Mutable, Value>>>
+  template <class Mutable>
+    requires std::is_same_v<const Mutable, Value>
   Array(const Array<Mutable, Exec>& other) : layout_(other.layout()) {}  // NOLINT(google-explicit-constructor)
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
