@@ -3,6 +3,7 @@
 #include "geokos/core/math.hpp"
 
 #include <limits>
+#include <numeric>
 #include <random>
 
 #include "geokos/core/launch.hpp"
@@ -130,6 +131,22 @@ TYPED_TEST(PackMath, HasTheLimitsOfTheCLibrary) {
     }
   }
   EXPECT_TRUE(std::isnan(pow(TypeParam(-2), 0.5)[0]));
+}
+
+TYPED_TEST(PackMath, TransposesRunsOfMemory) {
+  using T = TypeParam;
+  constexpr int stride = T::size + 3;
+  std::vector<typename T::Real> memory(T::size * stride), copy(memory.size());
+  std::iota(memory.begin(), memory.end(), 1);
+  T packs[T::size];
+  for (int r = 0; r < T::registers; ++r) T::load_transposed(memory.data(), stride, r, packs);
+  for (int first = 0; first < T::size; first += T::Register::lanes)
+    T::store_transposed(packs + first, &copy[first], stride);
+  for (int n = 0; n < T::size * stride; ++n) {
+    const bool is_gap = n % stride >= T::size;
+    EXPECT_EQ(is_gap ? memory[n] : packs[n % stride][n / stride], memory[n]);
+    EXPECT_EQ(copy[n], is_gap ? 0 : memory[n]);
+  }
 }
 
 TYPED_TEST(PackMath, LanesAreIndependent) {

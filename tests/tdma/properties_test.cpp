@@ -105,17 +105,14 @@ TYPED_TEST(Tdma, SinesAreTheModesOfTheSecondDifference) {
 TYPED_TEST(Tdma, ScaledColumnsAreNotTakenForSingular) {
   Random random(1);
   for (const bool periodic : {false, true}) {
-    const Case plain = random_case(random, {1, 1}, 300, periodic, 0);
-    Case scaled = plain;
-    std::vector<double> scales(plain.rows);
+    Case scaled = random_case(random, {1, 1}, 300, periodic, 0);
+    std::vector<double> scales(scaled.rows);
     for (double& scale : scales) scale = std::ldexp(1.0, static_cast<int>(pick(random, 0, 60)));
-    for (std::size_t i = 0; i < plain.rows; ++i) {
-      for (std::size_t k = 0; k < 3; ++k) scaled.arrays.at(k)[i] *= scales[(i + k + plain.rows - 1) % plain.rows];
+    for (std::size_t i = 0; i < scaled.rows; ++i) {
+      for (std::size_t k = 0; k < 3; ++k) scaled.arrays.at(k)[i] *= scales[(i + k + scaled.rows - 1) % scaled.rows];
     }
-    const Result expected = solve<TypeParam>(plain);
-    const Result found = solve<TypeParam>(scaled, {.method = Method::team});
-    EXPECT_EQ(found.status[0], Status::pivoted);
-    for (std::size_t i = 0; i < plain.rows; ++i) EXPECT_NEAR(found.solution[i] * scales[i], expected.solution[i], 1e-9);
+    scaled.kinds = {Kind::needs_pivots};  // the guards of a team's parts see the scales
+    EXPECT_TRUE(is_right(scaled, solve<TypeParam>(scaled, {.method = Method::team}), 0x1p-53));
   }
 }
 
