@@ -46,8 +46,8 @@ lint:
 bench: all
 	@scripts/setup.sh bench
 	@$(call build,release,tdma_cube)
-	build/release/bin/geokos bench zm --input tests/data/zm/global51.in.h5 --backend serial
-	build/release/bin/geokos bench zm --input tests/data/zm/global51.in.h5
+	build/release/bin/geokos bench zm --input tests/data/zm/global51.in.h5 --backend serial --repeat 20
+	build/release/bin/geokos bench zm --input tests/data/zm/global51.in.h5 --repeat 20
 	build/release/bin/geokos bench tdma --backend serial --repeat 10
 	build/release/bin/tdma_cube
 	$(MPIEXEC) -n 2 build/release/bin/tdma_cube

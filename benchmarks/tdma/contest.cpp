@@ -152,16 +152,17 @@ class Contest {
     const tdma::Extents extents(arrays_.systems, arrays_.rows);
     const auto strides =
         arranged == Arranged::interleaved ? tdma::Strides{1, arrays_.systems} : tdma::Strides{arrays_.rows, 1};
-    const auto whole = [&](double* data) { return tdma::Array<double, Exec>(data, 2, extents, strides); };
-    const auto coefficient = [&](auto* data) {
-      return arranged == Arranged::one_matrix ? tdma::Array<double, Exec>(data, 1, extents[1], {1}) : whole(data);
+    const tdma::Array<double, Exec> x(arrays_.x, 2, extents, strides);
+    const auto coefficient = [&](const double* data) -> tdma::Array<const double, Exec> {
+      if (arranged == Arranged::one_matrix) return {data, 1, extents[1], {1}};
+      return {data, 2, extents, strides};
     };
     const tdma::Matrix<Exec> matrix{coefficient(arrays_.lower), coefficient(arrays_.diagonal),
                                     coefficient(arrays_.upper)};
     const tdma::Plan<Exec> plan(exec_, {extents, 1, periodic}, options_.launch);
     const auto workspace = std::make_shared<Workspace<Exec>>(
         exec_, plan.workspace_bytes() + (arranged == Arranged::one_matrix ? plan.factor_bytes(matrix) : 0));
-    const auto solve = [=, this, x = whole(arrays_.x)] {
+    const auto solve = [=, this] {
       if (arranged != Arranged::one_matrix) return plan.solve(exec_, matrix, x, status_, *workspace);
       typename Workspace<Exec>::Frame frame(*workspace);
       plan.solve(exec_, plan.factor(exec_, matrix, frame), x, status_, *workspace);

@@ -10,7 +10,7 @@
 std::atomic<int> geokos::test::heap_blocks;
 
 void* operator new(std::size_t bytes) {
-  ++geokos::test::heap_blocks;
+  if (bytes >= geokos::test::smallest_counted_block) ++geokos::test::heap_blocks;
   if (void* memory = std::malloc(std::max<std::size_t>(bytes, 1))) return memory;
   throw std::bad_alloc();
 }

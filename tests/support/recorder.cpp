@@ -26,10 +26,28 @@ namespace geokos::test {
 
 namespace tools = Kokkos::Tools::Experimental;
 
+namespace {
+
+/// Later versions of Kokkos report the fences of single instances too.
+bool is_global([[maybe_unused]] std::uint32_t device) {
+#if KOKKOS_VERSION >= 30500
+  return tools::identifier_from_devid(device).instance_id ==
+         tools::int_for_synchronization_reason(tools::SpecialSynchronizationCases::GlobalDeviceSynchronization);
+#else
+  return true;
+#endif
+}
+
+}  // namespace
+
+// They also allocate a few bytes of their own in a launch.
+const std::size_t smallest_counted_block = KOKKOS_VERSION >= 30500 ? 256 : 0;
+
 Recorder::Recorder() {
   tools::set_allocate_data_callback(
       [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t) { ++views; });
-  tools::set_begin_fence_callback([](const char*, std::uint32_t, std::uint64_t*) { ++global_fences; });
+  tools::set_begin_fence_callback(
+      [](const char*, std::uint32_t device, std::uint64_t*) { global_fences += is_global(device) ? 1 : 0; });
   views = heap_blocks = global_fences = 0;
 }
 

@@ -5,6 +5,7 @@
 namespace geokos::test {
 
 extern std::atomic<int> heap_blocks;
+extern const std::size_t smallest_counted_block;
 
 /// Counts what happens during its life, on any thread. One at a time.
 class Recorder {
