@@ -4,7 +4,7 @@
 //
 //   batch, inputs[]                  the arrays that the shape loads at each row
 //   State<T>                         what a pack carries from row to row
-//   forward(state, group, place, in)  for the rows in order
+//   forward(state, group, place, in) for the rows in order
 //   finish(state, group)             at the end
 //
 // If it `goes_back`, forward returns a Kept<T>, which the shape holds in scratch, and before `finish` come:
