@@ -8,7 +8,7 @@ find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 configure_file(version.hpp.in generated/version.hpp @ONLY)
 
 # `geokos init SCHEME` prints configs/SCHEME.toml.
-foreach(scheme tdma zm)
+foreach(scheme gravity tdma zm)
   set(config ${PROJECT_SOURCE_DIR}/configs/${scheme}.toml)
   file(READ ${config} example)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${config})
@@ -16,8 +16,9 @@ foreach(scheme tdma zm)
 endforeach()
 
 # In the CUDA build nvcc compiles all that links Kokkos, so the engines are a library of their own.
-add_library(geokos_engines STATIC tdma/engine.cpp zm/engine.cpp zm/batch_layout.cpp)
-target_link_libraries(geokos_engines PUBLIC geokos::base PRIVATE geokos::tdma_distributed geokos::zm)
+add_library(geokos_engines STATIC gravity/engine.cpp tdma/engine.cpp zm/engine.cpp zm/batch_layout.cpp)
+target_link_libraries(geokos_engines PUBLIC geokos::gravity_model
+  PRIVATE geokos::gravity_inversion geokos::tdma_distributed geokos::zm)
 
 # Inputs and built-in cases, which the kernel tests use too.
 add_library(geokos_inputs STATIC
@@ -25,8 +26,10 @@ add_library(geokos_inputs STATIC
 target_link_libraries(geokos_inputs PUBLIC geokos_engines geokos::io)
 
 add_executable(geokos_command
-  batch_size.cpp check_command.cpp comparison.cpp config.cpp cuda_build.cpp json_reports.cpp machine.cpp main.cpp
-  options.cpp run_command.cpp schemes.cpp settings.cpp small_commands.cpp terminal.cpp text_reports.cpp
+  batch_size.cpp check_command.cpp common_keys.cpp comparison.cpp config.cpp cuda_build.cpp json_reports.cpp
+  machine.cpp main.cpp options.cpp run_command.cpp schemes.cpp settings.cpp small_commands.cpp terminal.cpp text_reports.cpp
+  gravity/body.cpp gravity/driver.cpp gravity/exports.cpp gravity/fit.cpp gravity/grids.cpp gravity/keys.cpp
+  gravity/results.cpp gravity/station_table.cpp gravity/summary.cpp gravity/survey.cpp
   tdma/diffusion_case.cpp tdma/driver.cpp tdma/keys.cpp tdma/summary.cpp tdma/systems.cpp
   zm/bench.cpp zm/driver.cpp zm/keys.cpp zm/results.cpp zm/summary.cpp)
 target_include_directories(geokos_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -34,7 +37,7 @@ target_include_directories(geokos_command SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_
 target_link_libraries(geokos_command PRIVATE geokos_inputs geokos_contests CLI11::CLI11 nlohmann_json::nlohmann_json
   $<IF:$<BOOL:${GEOKOS_PORTABLE}>,fmt::fmt-header-only,fmt::fmt> OpenMP::OpenMP_CXX)
 # These are not hot, and their libraries' templates take long to optimise.
-set_source_files_properties(config.cpp json_reports.cpp options.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(config.cpp gravity/keys.cpp json_reports.cpp options.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 foreach(target geokos_engines geokos_inputs geokos_command)
   target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} 

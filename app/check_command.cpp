@@ -51,16 +51,16 @@ ExitCode check(const Options& options, Settings& settings, const std::vector<Bac
 
   const Runtime runtime(settings.architecture.host_threads(Ranks()));
   std::optional<io::MemoryDataset> first;
+  std::optional<Tolerance> tolerance = settings.check_tolerance;
   for (const Execution& execution : executions) {
     io::MemoryDataset results(describe(execution), job->results());
     job->run(execution, Ranks(), &results);
+    if (!tolerance) tolerance = job->declared_tolerance().value_or(Tolerance{});
     record.runs.push_back(results.origin());
-    if (first)
-      record.comparisons.push_back(
-          compare(results, *first, variable_names(results.header()), settings.check_tolerance));
+    if (first) record.comparisons.push_back(compare(results, *first, variable_names(results.header()), *tolerance));
     // A run with the first one's bits would only repeat its comparison with the reference.
     if (reference && (!first || !record.comparisons.back().is_exact())) {
-      record.comparisons.push_back(compare(results, *reference, reference_fields, settings.check_tolerance));
+      record.comparisons.push_back(compare(results, *reference, reference_fields, *tolerance));
     }
     if (first) continue;
     const Report report = job->report(Ranks());

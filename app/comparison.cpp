@@ -129,7 +129,9 @@ FieldComparison compare_field(const io::Source& a, const io::Source& b, const st
     for (std::size_t axis = steps.size(); axis-- > 0; index /= shape[axis]) item += index % shape[axis] * steps[axis];
     return !steps.empty() && std::ranges::binary_search(whole.flipped_items, item);
   };
-  Tally tally(field, whole.tolerance);
+  Tolerance tolerance = whole.tolerance;
+  if (tolerance.declared.contains(name)) tolerance.absolute = tolerance.declared.at(name);
+  Tally tally(field, tolerance);
   for_each_pair(a, b, name, [&](std::size_t index, double value_a, double value_b) {
     if (!is_flipped(index)) tally.add(index, value_a, value_b);
   });

@@ -9,6 +9,7 @@ struct Tolerance {
   bool bitwise = true;
   double relative = 0;
   double absolute = 0;
+  std::map<std::string, double> declared{};  ///< a method's own absolute tolerance for each field
 };
 
 struct FieldComparison {

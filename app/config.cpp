@@ -124,8 +124,9 @@ void Config::set(const std::string& assignment) {
   state_->from_command_line.insert(key);
   // A file and a built-in case exclude each other, so naming one replaces the other.
   if (auto* input = state_->table["input"].as_table();
-      input != nullptr && (key == "input.file" || key == "input.case")) {
-    input->erase(key == "input.file" ? "case" : "file");
+      input != nullptr &&
+      (key == "input.file" || key == "input.case" || key == "input.mesh" || key == "input.terrain")) {
+    input->erase(key == "input.case" ? "file" : "case");
   }
   try {
     toml::table parsed = toml::parse("value = " + value);
@@ -215,6 +216,10 @@ std::vector<std::filesystem::path> Config::input_paths(const std::string& key) {
   }
   return paths;
 }
+
+bool Config::has(const std::string& key) const { return state_->table.at_path(key).node() != nullptr; }
+
+bool Config::has_text(const std::string& key) const { return state_->table.at_path(key).is_string(); }
 
 void Config::reject_unknown_keys() const { state_->check_keys(state_->table, ""); }
 

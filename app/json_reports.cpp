@@ -40,6 +40,7 @@ Json to_json(const Comparison& comparison) {
             {"atol", comparison.tolerance.absolute},
             {"flipped_items", comparison.flipped_items},
             {"fields", Json::array()}};
+  if (!comparison.tolerance.declared.empty()) json["declared_atol"] = comparison.tolerance.declared;
   for (const FieldComparison& field : comparison.fields) json["fields"].push_back(to_json(field));
   return json;
 }
@@ -66,6 +67,7 @@ std::string as_json(const RunRecord& run) {
                {"peak_memory_bytes", run.peak_memory_bytes},
                {"output", run.output.empty() ? Json() : Json(run.output.string())},
                {"warnings", run.report.warnings}});
+  if (!run.report.method.empty()) json["method"] = run.report.method;
   for (const Finding& finding : run.report.findings) json["summary"][finding.key] = finding.value;
   return dump(json);
 }

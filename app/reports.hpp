@@ -14,6 +14,7 @@ struct RunRecord {
   Timings timings;
   std::size_t peak_memory_bytes;
   std::filesystem::path output;
+  std::vector<std::filesystem::path> exports{};
 };
 
 struct CheckRecord {

@@ -1,5 +1,8 @@
+#include <deque>
+
 #include "command.hpp"
 #include "geokos/core/error.hpp"
+#include "geokos/io/files.hpp"
 #include "geokos/io/netcdf.hpp"
 #include "machine.hpp"
 #include "settings.hpp"
@@ -9,11 +12,23 @@
 namespace geokos::app {
 namespace {
 
-void refuse_to_overwrite(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs) {
-  for (const auto& input : inputs) {
+/// No output may be an input, or another output.
+void refuse_to_overwrite(const Job& job, const std::filesystem::path& result, const std::filesystem::path& config) {
+  std::map<std::string, std::filesystem::path> outputs;
+  for (const Export& entry : job.exports()) outputs[entry.key] = entry.path;
+  if (!result.empty()) outputs["output.file"] = result;
+  std::vector<std::filesystem::path> inputs = job.input_files();
+  inputs.push_back(config);
+  std::map<std::filesystem::path, std::string> taken;
+  for (const auto& [key, path] : outputs) {
     std::error_code missing;
-    if (std::filesystem::equivalent(output, input, missing))
-      fail("output.file is ", output.string(), ", which is also an input; expected another path");
+    for (const auto& input : inputs) {
+      if (std::filesystem::equivalent(path, input, missing))
+        fail(key, " is ", path.string(), ", which is also an input; expected another path");
+    }
+    const auto [other, is_new] =
+        taken.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path), missing), key);
+    if (!is_new) fail(key, " is ", path.string(), ", which is also ", other->second, "; expected another path");
   }
 }
 
@@ -28,12 +43,14 @@ io::Header describe_results(const Job& job, Settings& settings, const Execution&
   config.resolve("architecture.streams", execution.streams);
   config.resolve("output.file", settings.output.string());
   io::Header header = job.results();
-  header.attributes["Conventions"] = "CF-1.8";
-  header.attributes["source"] = concat("geokos ", version);
-  header.attributes["geokos_version"] = std::string(version);
+  const std::map<std::string, std::string> texts{
+      {"Conventions", "CF-1.8"},
+      {"source", concat("geokos ", version)},
+      {"geokos_version", std::string(version)},
+      {"geokos_scheme", settings.scheme.name},
+      {"geokos_configuration", ranks.broadcast(config.resolved(), 0)}};  // ranks may differ in threads
+  for (const auto& [name, text] : texts) header.attributes[name].emplace<std::string>(text);
   header.attributes["geokos_format_version"].emplace<std::vector<double>>(1, result_format_version);
-  header.attributes["geokos_scheme"] = settings.scheme.name;
-  header.attributes["geokos_configuration"] = ranks.broadcast(config.resolved(), 0);  // ranks may differ in threads
   return header;
 }
 
@@ -52,6 +69,8 @@ ExitCode run(const Options& options, Settings& settings, Backend backend, const 
   Execution execution;
   std::unique_ptr<Job> job;
   std::optional<Runtime> runtime;
+  std::vector<Export> exports;
+  std::deque<io::PendingFile> exported;
   double opening = 0;
   ranks.together([&] {
     execution = settings.architecture.execution(backend, ranks);
@@ -59,8 +78,9 @@ ExitCode run(const Options& options, Settings& settings, Backend backend, const 
       const Stopwatch watch(opening);
       job = settings.open_job();
     }
-    refuse_to_overwrite(settings.output, job->input_files());
-    refuse_to_overwrite(settings.output, {options.config});
+    refuse_to_overwrite(*job, settings.output, options.config);
+    if (ranks.is_first()) exports = job->exports();
+    for (const Export& entry : exports) exported.emplace_back(entry.path, 0);
     runtime.emplace(execution.threads, ranks.rank_on_node());
   });
 
@@ -70,6 +90,8 @@ ExitCode run(const Options& options, Settings& settings, Backend backend, const 
   const auto work = [&](io::Sink* sink) {
     const Stopwatch watch(running);
     timings = run_repeatedly(*job, execution, ranks, sink, options.repeat.value_or(1));
+    const Stopwatch writing(timings.write);
+    for (std::size_t i = 0; i < exports.size(); ++i) exported[i].write(exports[i].contents());
   };
   if (settings.output.empty()) {
     ranks.together([&] { work(nullptr); });
@@ -78,19 +100,20 @@ ExitCode run(const Options& options, Settings& settings, Backend backend, const 
     io::write_netcdf(settings.output, describe_results(*job, settings, execution, ranks), ranks,
                      [&](io::Sink& sink) { work(&sink); });
   }
+  ranks.together([&] { std::ranges::for_each(exported, &io::PendingFile::publish); });
 
   // The slowest rank's times. Creating and closing the file is the least of what any rank spent outside its work.
   const double file_overhead = std::max(-ranks.max(running - running_and_writing), 0.0);
-  const RunRecord record{
-      .scheme = settings.scheme.name,
-      .item_name = settings.scheme.item_name,
-      .execution = execution,
-      .ranks = ranks.size(),
-      .report = job->report(ranks),
-      .timings = {ranks.max(timings.compute), ranks.max(opening + timings.read),
-                  ranks.max(timings.write) + file_overhead, ranks.max(timings.transfer)},
-      .peak_memory_bytes = static_cast<std::size_t>(ranks.max(static_cast<double>(peak_memory_bytes()))),
-      .output = settings.output};
+  RunRecord record{.scheme = settings.scheme.name,
+                   .item_name = settings.scheme.item_name,
+                   .execution = execution,
+                   .ranks = ranks.size(),
+                   .report = job->report(ranks),
+                   .timings = {ranks.max(timings.compute), ranks.max(opening + timings.read),
+                               ranks.max(timings.write) + file_overhead, ranks.max(timings.transfer)},
+                   .peak_memory_bytes = static_cast<std::size_t>(ranks.max(static_cast<double>(peak_memory_bytes()))),
+                   .output = settings.output};
+  for (const Export& entry : exports) record.exports.push_back(entry.path);
   if (ranks.is_first()) {
     for (const std::string& warning : record.report.warnings) warn(warning);
     if (options.json || !options.quiet) print(record, options.json);

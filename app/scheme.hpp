@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "bench_result.hpp"
+#include "comparison.hpp"
 #include "config.hpp"
 #include "geokos/core/backend.hpp"
 #include "geokos/core/ranks.hpp"
@@ -40,12 +41,19 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<std::string> warnings;
   std::string precision = "double";
+  std::string method{};  ///< where the scheme chooses among several
 };
 
 inline constexpr std::size_t most_failure_messages = 10;
 
 /// Collective: the first `most` lines of all ranks' texts, in the ranks' order.
 std::vector<std::string> gather_lines(const Ranks& ranks, const std::string& own, std::size_t most);
+
+struct Export {
+  std::string key;
+  std::filesystem::path path;
+  std::function<std::string()> contents;
+};
 
 /// A configured scheme with its input open.
 class Job {
@@ -65,6 +73,11 @@ class Job {
   virtual Timings run(const Execution& execution, const Ranks& ranks, io::Sink* sink) = 0;
   /// Collective: the last run, over all ranks.
   [[nodiscard]] virtual Report report(const Ranks& ranks) const = 0;
+
+  /// How far the last run's results may be from another's, if its method is not exact.
+  [[nodiscard]] virtual std::optional<Tolerance> declared_tolerance() const { return std::nullopt; }
+  /// Files in other formats, which the first rank writes after a run.
+  [[nodiscard]] virtual std::vector<Export> exports() const { return {}; }
 };
 
 struct BenchOptions {

@@ -1,5 +1,6 @@
 #include "settings.hpp"
 
+#include "common_keys.hpp"
 #include "cuda_build.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/text.hpp"
@@ -68,11 +69,13 @@ Execution Architecture::execution(Backend chosen, const Ranks& ranks) const {
           .ranks_on_node = ranks.size_on_node()};
 }
 
-Tolerance read_tolerance(Config& config) {
+std::optional<Tolerance> read_tolerance(Config& config) {
   const auto relative = config.number("check.rtol", 0, 1e300);
   const auto absolute = config.number("check.atol", 0, 1e300);
-  if (config.flag("check.bitwise").value_or(!relative && !absolute)) return {};
-  return {.bitwise = false, .relative = relative.value_or(0), .absolute = absolute.value_or(0)};
+  const auto bitwise = config.flag("check.bitwise");
+  if (!relative && !absolute && !bitwise) return std::nullopt;
+  if (bitwise.value_or(false)) return Tolerance{};
+  return Tolerance{.bitwise = false, .relative = relative.value_or(0), .absolute = absolute.value_or(0)};
 }
 
 Settings::Settings(const Options& options)
@@ -86,9 +89,7 @@ Settings::Settings(const Options& options)
        config.choices("check.backends", names_of(all_backends)).value_or(Config::Names{})) {
     check_backends.push_back(named(all_backends, backend));
   }
-  const auto references = config.input_paths("check.reference");
-  if (references.size() > 1) config.reject("check.reference", "is a list; expected one path");
-  if (!references.empty()) check_reference = references.front();
+  check_reference = read_input_path(config, "check.reference");
   config.reject_unknown_keys();
 }
 

@@ -25,7 +25,8 @@ struct Architecture {
   [[nodiscard]] Execution execution(Backend chosen, const Ranks& ranks) const;
 };
 
-Tolerance read_tolerance(Config& config);
+/// Nothing if no key asks for one.
+std::optional<Tolerance> read_tolerance(Config& config);
 
 /// All of a configuration, checked. No file but the configuration itself has been opened.
 struct Settings {
@@ -37,7 +38,7 @@ struct Settings {
 
   std::vector<Backend> check_backends;  ///< empty for all that are available
   std::filesystem::path check_reference;
-  Tolerance check_tolerance;
+  std::optional<Tolerance> check_tolerance;
 
   explicit Settings(const Options& options);
 };

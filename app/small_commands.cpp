@@ -76,7 +76,7 @@ InfoRecord gather_info() {
 
 Command plan_compare(const Options& options) {
   Config config = load_config(options);
-  return {.execute = [options, tolerance = read_tolerance(config)](const Ranks&) {
+  return {.execute = [options, tolerance = read_tolerance(config).value_or(Tolerance{})](const Ranks&) {
     return compare_files(options, tolerance);
   }};
 }

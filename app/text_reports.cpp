@@ -16,6 +16,7 @@ using Rows = std::vector<std::vector<std::string>>;
 std::string count_of(std::size_t count) { return format_count(static_cast<double>(count)); }
 
 std::string rule_of(const Tolerance& tolerance) {
+  if (!tolerance.declared.empty()) return "within the method's tolerance";
   return tolerance.bitwise ? "bit for bit"
                            : fmt::format("within atol {:g} + rtol {:g}", tolerance.absolute, tolerance.relative);
 }
@@ -91,8 +92,9 @@ std::string as_text(const RunRecord& run) {
                         run.item_name);
   text += fmt::format("; input {}, output {}", format_seconds(time.read), format_seconds(time.write));
   if (time.transfer > 0) text += ", copies " + format_seconds(time.transfer);
-  return text + (run.output.empty() ? "\nno file written; set output.file for one\n"
-                                    : "\nwrote " + run.output.string() + "\n");
+  for (const auto& path : run.exports) text += "\nwrote " + path.string();
+  if (!run.output.empty()) return text + "\nwrote " + run.output.string() + "\n";
+  return text + (run.exports.empty() ? "\nno file written; set output.file for one\n" : "\n");
 }
 
 std::string as_text(const Comparison& comparison) {

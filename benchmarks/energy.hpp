@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shared_library.hpp"
+#include "geokos/core/shared_library.hpp"
 
 namespace geokos::app {
 

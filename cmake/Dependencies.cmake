@@ -16,6 +16,7 @@ if(NOT TARGET Kokkos::kokkos)
   endif()
   if(DEFINED GEOKOS_KOKKOS_FLAVOUR AND NOT GEOKOS_KOKKOS_FLAVOUR STREQUAL flavour)
     unset(Kokkos_DIR CACHE)  # the one found before is for another GPU
+    unset(KokkosKernels_DIR CACHE)
   endif()
   set(GEOKOS_KOKKOS_FLAVOUR ${flavour} CACHE INTERNAL "")
 
@@ -27,6 +28,25 @@ if(NOT TARGET Kokkos::kokkos)
     message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no CUDA back end. Point Kokkos_ROOT at one that has.")
   endif()
   message(STATUS "Kokkos ${Kokkos_VERSION} (${Kokkos_DEVICES}): ${Kokkos_DIR}")
+endif()
+
+# Only the gravity inversion needs Kokkos Kernels, so a host project without it still gets the rest.
+if(NOT TARGET Kokkos::kokkoskernels)
+  find_package(KokkosKernels CONFIG QUIET HINTS ${Kokkos_DIR}/../KokkosKernels)
+endif()
+if(GEOKOS_BUILD_COMMAND AND NOT TARGET Kokkos::kokkoskernels)
+  message(FATAL_ERROR "The geokos command needs Kokkos Kernels. Add yours to CMAKE_PREFIX_PATH, or run 'make'.")
+endif()
+
+if(GEOKOS_WITH_FFTW)
+  if(GEOKOS_PORTABLE)
+    find_library(FFTW_LIBRARY libfftw3.a)
+  endif()
+  find_library(FFTW_LIBRARY fftw3)
+  find_path(FFTW_INCLUDE_DIR fftw3.h)
+  if(NOT FFTW_LIBRARY OR NOT FFTW_INCLUDE_DIR)
+    message(FATAL_ERROR "FFTW 3 was not found. Install it, or set GEOKOS_WITH_FFTW=OFF.")
+  endif()
 endif()
 
 if(GEOKOS_WITH_MPI)

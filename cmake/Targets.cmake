@@ -52,6 +52,13 @@ function(geokos_add_library name)
   install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()
 
+# Compiles a target's files as one, in the builds where Kokkos's headers take longest.
+function(geokos_share_headers target)
+  if(GEOKOS_SANITIZE OR "CUDA" IN_LIST Kokkos_DEVICES)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
+endfunction()
+
 function(geokos_finish_program target)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   if(GEOKOS_PORTABLE)

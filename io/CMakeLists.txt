@@ -1,4 +1,5 @@
-geokos_add_library(io src/dataset.cpp src/files.cpp src/items.cpp src/text.cpp src/units.cpp src/wyoming.cpp)
+geokos_add_library(io src/dataset.cpp src/files.cpp src/items.cpp src/table.cpp src/text.cpp
+  src/ubc_mesh.cpp src/ubc_observations.cpp src/units.cpp src/wyoming.cpp)
 target_link_libraries(geokos_io PUBLIC geokos::ranks)
 
 if(GEOKOS_WITH_NETCDF)

@@ -17,6 +17,11 @@ def atanh_remainder(z: mp.mpf) -> mp.mpf:
     return 2 * mp.hyp2f1(1, 1.5, 2.5, z) / 3
 
 
+def atan_remainder(z: mp.mpf) -> mp.mpf:
+    """P in atan(t) = t + t z P(z), with z = t^2."""
+    return -mp.hyp2f1(1, 1.5, 2.5, -z) / 3
+
+
 def show(name: str, function: Callable[[mp.mpf], mp.mpf], interval: list[mp.mpf], terms: int) -> None:
     coefficients, error = mp.chebyfit(function, interval, terms, error=True)
     print(f"{name}, error {mp.nstr(error, 2)}:", ", ".join(repr(float(c)) for c in reversed(coefficients)))
@@ -29,6 +34,8 @@ def main() -> None:
     show("exp, float", exp_remainder, reduced, 5)
     show("log, double", atanh_remainder, squared, 8)
     show("log, float", atanh_remainder, squared, 4)
+    show("log_ratio", atanh_remainder, [mp.mpf(0), mp.mpf("0.201") ** 2], 8)
+    show("atan_ratio", atan_remainder, [mp.mpf(0), mp.tan(mp.pi / 8) ** 2], 11)
 
 
 if __name__ == "__main__":

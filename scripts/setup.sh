@@ -33,7 +33,7 @@ python_packages() {
 }
 
 debian_packages g++ cmake ninja-build patch libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev \
-  libtomlplusplus-dev libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
+  libfftw3-dev libtomlplusplus-dev libcli11-dev libfmt-dev nlohmann-json3-dev libgtest-dev libgmock-dev
 
 case ${1:-} in
 build) ;;

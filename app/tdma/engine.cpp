@@ -37,6 +37,7 @@ class Engine {
     std::map<std::size_t, tdma::DistributedPlan<Exec, Real>> plans;  // for a full batch, and for the last
     std::size_t bytes = 0;
     for (const std::size_t systems : {batches.batch_items, batches.items.count % batches.batch_items}) {
+      if (systems == 0) continue;
       const auto& plan =
           plans.try_emplace(systems, exec_, *run_.sharing_rows, problem(systems), run_.launch).first->second;
       bytes = std::max(bytes, plan.workspace_bytes());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common_keys.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/netcdf.hpp"
 
@@ -20,7 +21,7 @@ std::string variable_key(std::size_t array) { return concat("input.variables.", 
 }  // namespace
 
 TdmaSettings::TdmaSettings(Config& config)
-    : single_precision(takes_second(config, "architecture.precision", {"double", "single"})),
+    : single_precision(read_single_precision(config)),
       cut_rows(takes_second(config, "tdma.partition", {"systems", "rows"})),
       method(takes_second(config, "tdma.method", {"thomas", "team"}) ? tdma::Method::team : tdma::Method::thomas),
       periodic(config.flag("tdma.periodic")),
@@ -39,9 +40,7 @@ TdmaSettings::TdmaSettings(Config& config)
 }
 
 SystemsInput TdmaSettings::open_input(Config& config) const {
-  if (files.empty() && !case_is_given_)
-    config.reject("input", R"(names nothing to run on; expected file = "..." or case = "diffusion")");
-  if (!files.empty() && case_is_given_) config.reject("input.case", "is given beside input.file; expected one of them");
+  require_one_input(config, !files.empty(), case_is_given_, "diffusion");
   if (files.size() > 1) config.reject("input.file", "is a list; expected one path");
   if (!files.empty() && (systems_ || rows_))
     config.reject(systems_ ? "input.systems" : "input.rows", "applies only to the built-in case; remove it");
@@ -54,7 +53,7 @@ SystemsInput TdmaSettings::open_input(Config& config) const {
     config.resolve(variable_key(array), names.at(array));
   }
   if (!files.empty()) {
-    config.resolve("input.file", std::filesystem::absolute(files[0]).lexically_normal().string());
+    config.resolve("input.file", resolved_path(files[0]));
     return {io::open_netcdf(files[0]), names};
   }
   DiffusionCase size;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common_keys.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/files.hpp"
 #include "geokos/io/netcdf.hpp"
@@ -37,10 +38,7 @@ bool is_result(const FieldUse& use) { return !use.is_input && use.element != Ele
 }  // namespace
 
 ZmSettings::ZmSettings(Config& config) {
-  if (config.choice("architecture.precision", {"double", "single"}) == "single") {
-    config.reject("architecture.precision", "is 'single', but zm runs in double precision only; expected 'double'");
-  }
-  config.resolve("architecture.precision", std::string("double"));
+  require_double_precision(config, "zm");
   read_params(config);
   read_input(config);
   if (const auto names = config.choices("zm.processes", {process_names.begin(), process_names.end()})) {
@@ -105,9 +103,7 @@ Columns open_columns(const std::vector<std::filesystem::path>& files, const Vari
 }
 
 Columns ZmSettings::open_input(Config& config) const {
-  if (files.empty() && !case_is_given_)
-    config.reject("input", R"(names nothing to run on; expected file = "..." or case = "global")");
-  if (!files.empty() && case_is_given_) config.reject("input.case", "is given beside input.file; expected one of them");
+  require_one_input(config, !files.empty(), case_is_given_, "global");
   const bool is_column_file = !files.empty() && io::is_hdf5_or_netcdf(files[0]);
   if (!files.empty() && !size_keys_.empty())
     config.reject(size_keys_[0], "applies only to the built-in case; remove it");
@@ -125,7 +121,7 @@ Columns ZmSettings::open_input(Config& config) const {
     return global_columns(generated);
   }
   Config::Names paths;
-  for (const auto& file : files) paths.push_back(std::filesystem::absolute(file).lexically_normal().string());
+  for (const auto& file : files) paths.push_back(resolved_path(file));
   config.resolve("input.file", paths);
   for (const auto& [ours, theirs] : variable_names) config.resolve("input.variables." + ours, theirs);
   return open_columns(files, variable_names, generated.levels, processes.value_or(all_processes));

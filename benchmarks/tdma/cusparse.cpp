@@ -3,8 +3,8 @@
 
 #include <memory>
 
+#include "geokos/core/shared_library.hpp"
 #include "peers.hpp"
-#include "shared_library.hpp"
 
 #define GEOKOS_CUSPARSE(name) cusparse.function<decltype(name)>(#name)
 

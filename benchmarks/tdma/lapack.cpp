@@ -1,5 +1,5 @@
+#include "geokos/core/shared_library.hpp"
 #include "peers.hpp"
-#include "shared_library.hpp"
 
 namespace geokos::app {
 namespace {

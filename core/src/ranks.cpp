@@ -71,6 +71,23 @@ std::string Ranks::broadcast(std::string text, int from) const {
   return text;
 }
 
+void Ranks::sum(std::span<double> values) const {
+  // Each rank adds up one piece of a chunk. MPI_Allreduce promises no order.
+  const std::size_t piece = std::min<std::size_t>(values.size(), 1 << 20) / size_ + 1;
+  std::vector<double> chunk(size_ > 1 ? piece * size_ : 0);
+  std::vector<double> parts(chunk.size());
+  const auto count = static_cast<int>(piece);
+  MPI_Comm all = size_ > 1 ? MPI_Comm_f2c(communicator_) : MPI_COMM_NULL;
+  for (std::size_t first = 0; size_ > 1 && first < values.size(); first += chunk.size()) {
+    const std::span<double> own = values.subspan(first, std::min(chunk.size(), values.size() - first));
+    std::ranges::copy(own, chunk.begin());
+    MPI_Alltoall(chunk.data(), count, MPI_DOUBLE, parts.data(), count, MPI_DOUBLE, all);
+    for (std::size_t i = piece; i < parts.size(); ++i) parts[i % piece] += parts[i];
+    MPI_Allgather(parts.data(), count, MPI_DOUBLE, chunk.data(), count, MPI_DOUBLE, all);
+    std::copy_n(chunk.begin(), own.size(), own.begin());
+  }
+}
+
 void Ranks::max(std::span<int> values) const {
   constexpr std::size_t most = 1 << 30;
   for (std::size_t first = 0; size_ > 1 && first < values.size(); first += most) {
@@ -140,6 +157,7 @@ Ranks::Ranks(int /*communicator*/) { fail("geokos was built without MPI; configu
 double Ranks::sum(double value) const { return value; }
 double Ranks::max(double value) const { return value; }
 std::string Ranks::broadcast(std::string text, int /*from*/) const { return text; }
+void Ranks::sum(std::span<double> /*values*/) const {}
 void Ranks::max(std::span<int> /*values*/) const {}
 std::vector<std::size_t> Ranks::all_gather(std::size_t value) const { return {value}; }
 void Ranks::all_to_all(const void* /*sent*/, const Pieces& /*sent_pieces*/, void* /*received*/,

@@ -26,10 +26,10 @@ std::string read_start(const fs::path& path, std::size_t most_bytes) {
   return bytes;
 }
 
-std::string read_text(const fs::path& path) {
-  constexpr std::size_t longest = 100'000'000;
-  std::string text = read_start(path, longest + 1);
-  if (text.size() > longest) fail(path.string(), ": over ", format_bytes(longest), " is too large for a text file");
+std::string read_text(const fs::path& path, std::size_t most_bytes) {
+  if (std::error_code missing; fs::file_size(path, missing) > most_bytes && !missing)
+    fail(path.string(), ": over ", format_bytes(static_cast<double>(most_bytes)), " is too large for a text file");
+  std::string text = read_start(path, most_bytes);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     fail(path.string(), ": the text is UTF-16; save it as UTF-8");
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
@@ -69,6 +69,13 @@ PendingFile::PendingFile(const fs::path& path, std::size_t bytes) {
 PendingFile::~PendingFile() {
   std::error_code ignored;
   fs::remove(temporary_, ignored);
+}
+
+void PendingFile::write(std::string_view contents) const {
+  std::ofstream file(temporary_, std::ios::binary);
+  file << contents;
+  file.close();
+  if (!file) fail_machine(target_.string(), ": writing failed (is the disk full?)");
 }
 
 void PendingFile::publish() {

@@ -1,6 +1,7 @@
 #include "geokos/io/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
@@ -50,13 +51,17 @@ std::string with_plain_spaces(std::string_view text) {
   return plain;
 }
 
+std::string_view take_line(std::string_view& text) {
+  const auto* const end = std::ranges::find_if(text, [](char c) { return c == '\r' || c == '\n'; });
+  const std::string_view line(text.begin(), end);
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+  return line;
+}
+
 std::vector<std::string_view> split_lines(std::string_view text) {
   std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    lines.push_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
-  }
+  while (!text.empty()) lines.push_back(take_line(text));
   return lines;
 }
 
@@ -72,11 +77,29 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  std::string with_e;
+  if (const auto* mark = std::ranges::find_if(text, [](char c) { return c == 'D' || c == 'd'; }); mark != text.end()) {
+    with_e = text;
+    with_e[mark - text.begin()] = 'e';
+    text = with_e;
+  }
   double value = 0;
   const char* const last = std::to_address(text.end());
   const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
   if (error != std::errc() || end != last || !std::isfinite(value)) return std::nullopt;
   return value;
+}
+
+std::string format_number(double value) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 100;
+  std::string shown(text.substr(0, longest));
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' && c != '\t'; }, '?');
+  return concat("'", shown, text.size() > longest ? "...'" : "'");
 }
 
 std::string list_alternatives(const std::vector<std::string>& names) {

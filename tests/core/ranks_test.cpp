@@ -38,6 +38,20 @@ TEST(Ranks, AFailureOnOneRankReachesAllWithItsMessageAndCause) {
   EXPECT_NO_THROW(ranks.together([] {}));
 }
 
+TEST(Ranks, ArraysAreAddedInTheOrderOfTheRanks) {
+  const auto term = [](int rank, std::size_t i) { return 1 / (3.0 + rank + static_cast<double>(i)); };
+  for (const std::size_t count : {0, 1, 1'100'003}) {
+    std::vector<double> values(count);
+    std::vector<double> expected(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      values[i] = term(ranks.rank(), i);
+      for (int rank = 0; rank < ranks.size(); ++rank) expected[i] += term(rank, i);
+    }
+    ranks.sum(values);
+    EXPECT_TRUE(values == expected);
+  }
+}
+
 TEST(Ranks, LocalRanksShareOneNode) {
   EXPECT_EQ(ranks.size_on_node(), ranks.size());
   EXPECT_EQ(ranks.rank_on_node(), ranks.rank());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <atomic>
 
 namespace geokos::test {
@@ -21,5 +23,16 @@ class Recorder {
 
   [[nodiscard]] static Counts counts();
 };
+
+/// The first run is not counted, because the first launch of each kernel keeps its label.
+void expect_no_allocation_or_global_fence(const auto& run) {
+  run();
+  const Recorder recorder;
+  run();
+  const Recorder::Counts counts = Recorder::counts();
+  EXPECT_EQ(counts.views, 0);
+  EXPECT_EQ(counts.heap_blocks, 0);
+  EXPECT_EQ(counts.global_fences, 0);
+}
 
 }  // namespace geokos::test

@@ -94,13 +94,7 @@ TEST_F(TdmaRanksHost, ASolveAllocatesNoViewAndMakesNoGlobalFence) {
   Random random(1);
   const auto prepared = prepare(Kokkos::Serial(), random_case(random, {500, 1}, 9, false, 0),
                                 {.ranks = world(), .staging = tdma::Staging::always});
-  prepared->run();
-  const Recorder recorder;
-  prepared->run();
-  const Recorder::Counts counts = Recorder::counts();
-  EXPECT_EQ(counts.views, 0);
-  EXPECT_EQ(counts.heap_blocks, 0);
-  EXPECT_EQ(counts.global_fences, 0);
+  expect_no_allocation_or_global_fence([&] { prepared->run(); });
 }
 
 TEST_F(TdmaRanksHost, AFaultOnOneRankIsTheSameErrorOnAll) {

@@ -20,13 +20,7 @@ TYPED_TEST(TdmaEmbedding, ASolveNeitherAllocatesNorFences) {
          {Recipe(), Recipe::contiguous(), Recipe{.factored = true}, Recipe{.method = tdma::Method::team}}) {
       recipe.launch.shape = TypeParam::shape;
       const auto prepared = prepare(typename TypeParam::Exec(), given, recipe);
-      prepared->run();  // the first launch of each kernel keeps its label
-      const Recorder recorder;
-      prepared->run();
-      const Recorder::Counts counts = Recorder::counts();
-      EXPECT_EQ(counts.views, 0);
-      EXPECT_EQ(counts.heap_blocks, 0);
-      EXPECT_EQ(counts.global_fences, 0);
+      expect_no_allocation_or_global_fence([&] { prepared->run(); });
     }
   }
 }

@@ -16,13 +16,7 @@ GEOKOS_KERNEL_SUITE(ZmEmbedding, EveryShape);
 TYPED_TEST(ZmEmbedding, AStepNeitherAllocatesNorFences) {
   for (const zm::Params& params : presets()) {
     Step<typename TypeParam::Exec> step({}, params, global_case(), {.launch = {TypeParam::shape}});
-    step.run();  // the first launch of each kernel keeps its label
-    const Recorder recorder;
-    step.run();
-    const Recorder::Counts counts = Recorder::counts();
-    EXPECT_EQ(counts.views, 0);
-    EXPECT_EQ(counts.heap_blocks, 0);
-    EXPECT_EQ(counts.global_fences, 0);
+    expect_no_allocation_or_global_fence([&] { step.run(); });
   }
 }
 

@@ -29,12 +29,6 @@ void Local<Exec, Real>::eliminate(const Exec& exec, const Launch& launch, const 
 }
 
 template <class Exec, class Real>
-void Local<Exec, Real>::resolve(const Exec& exec, const Launch& launch, const Systems<Real>& systems,
-                                Workspace<Exec>& workspace) {
-  launcher_for(exec, launch, systems).resolve(systems, workspace);
-}
-
-template <class Exec, class Real>
 void Local<Exec, Real>::solve(const Exec& exec, const Launch& launch, Method method, const Systems<Real>& systems,
                               Workspace<Exec>& workspace) {
   if (systems.batch.size() == 0 || systems.batch.rows == 0) return mark_solved(exec, systems.batch, systems.status);
@@ -44,7 +38,7 @@ void Local<Exec, Real>::solve(const Exec& exec, const Launch& launch, Method met
   } else {
     eliminate(exec, launch, systems, workspace);
   }
-  resolve(exec, launch, systems, workspace);
+  launcher_for(exec, launch, systems).resolve(systems, workspace);
 }
 
 template <class Exec, class Real>

@@ -12,7 +12,6 @@ struct Local {
   /// The fast path alone, which leaves some systems `flagged` or `overflowed`.
   static void eliminate(const Exec& exec, const Launch& launch, const Systems<Real>& systems,
                         Workspace<Exec>& workspace);
-  static void resolve(const Exec& exec, const Launch& launch, const Systems<Real>& systems, Workspace<Exec>& workspace);
   static void solve(const Exec& exec, const Launch& launch, Method method, const Systems<Real>& systems,
                     Workspace<Exec>& workspace);
   static void mark_solved(const Exec& exec, const Batch& batch, const Lines<Status>& status);

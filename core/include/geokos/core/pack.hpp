@@ -190,6 +190,24 @@ struct alignas(RegisterBytes) Pack {
     return result;
   }
 
+  /// Integer arithmetic on each lane's representation.
+#define GEOKOS_ON_BITS(name, operation)                                                 \
+  GEOKOS_INLINE friend Pack name(const Pack& a, const Pack& b) {                        \
+    using Bits = typename Register::Bits;                                               \
+    Pack result;                                                                        \
+    GEOKOS_EACH_REGISTER result.values[r] = simd::bit_cast<typename Register::Values>(  \
+        simd::bit_cast<Bits>(a.values[r]) operation simd::bit_cast<Bits>(b.values[r])); \
+    return result;                                                                      \
+  }
+  GEOKOS_ON_BITS(add_bits, +)
+  GEOKOS_ON_BITS(subtract_bits, -)
+  GEOKOS_ON_BITS(toggle_bits, ^)
+#undef GEOKOS_ON_BITS
+
+  /// `a`, negated where `sign` is negative or -0.
+  GEOKOS_INLINE friend Pack flip_sign(const Pack& a, const Pack& sign) {
+    return toggle_bits(a, sign.rework_bits<0, 0>(~(~simd::Unsigned<Real>{0} >> 1), 0));
+  }
   GEOKOS_INLINE friend Pack abs(const Pack& a) { return a.rework_bits<0, 0>(~simd::Unsigned<Real>{0} >> 1, 0); }
   GEOKOS_INLINE friend Pack clamp(const Pack& a, const Pack& low, const Pack& high) { return min(high, max(low, a)); }
   GEOKOS_INLINE friend Pack square(const Pack& a) { return a * a; }

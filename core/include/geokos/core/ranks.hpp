@@ -39,7 +39,8 @@ class Ranks {
   [[nodiscard]] double max(double value) const;
   /// The given rank's text, on all ranks.
   [[nodiscard]] std::string broadcast(std::string text, int from) const;
-  /// Element by element, in place.
+  /// Element by element, in place. The sum runs through the ranks in order, and all get the same bits.
+  void sum(std::span<double> values) const;
   void max(std::span<int> values) const;
   [[nodiscard]] std::vector<std::size_t> all_gather(std::size_t value) const;
 

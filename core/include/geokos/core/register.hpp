@@ -31,7 +31,16 @@
 #define GEOKOS_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
-/// The same, for code that only the `cpu` shape runs.
+/// For a large body, which the host should compile once. A GPU inlines it, to keep its arrays in registers.
+#ifdef __CUDA_ARCH__
+#define GEOKOS_OUTLINE GEOKOS_INLINE
+#elif defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__)
+#define GEOKOS_OUTLINE KOKKOS_FUNCTION
+#else
+#define GEOKOS_OUTLINE __attribute__((noinline, flatten))
+#endif
+
+/// As GEOKOS_INLINE, for code that only the `cpu` shape runs.
 #ifdef __CUDACC__
 #define GEOKOS_HOST_INLINE inline
 #else

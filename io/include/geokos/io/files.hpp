@@ -9,7 +9,7 @@ namespace geokos::io {
 std::string read_start(const std::filesystem::path& path, std::size_t most_bytes);
 
 /// A whole text file as UTF-8, without a byte-order mark.
-std::string read_text(const std::filesystem::path& path);
+std::string read_text(const std::filesystem::path& path, std::size_t most_bytes = 100'000'000);
 
 /// Whether the file begins as HDF5 or netCDF does.
 bool is_hdf5_or_netcdf(const std::filesystem::path& path);
@@ -25,6 +25,7 @@ class PendingFile {
   PendingFile& operator=(const PendingFile&) = delete;
 
   [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
+  void write(std::string_view contents) const;
   void publish();
 
  private:

@@ -7,9 +7,9 @@
 
 #include "geokos/core/error.hpp"
 
-namespace geokos::app {
+namespace geokos {
 
-/// A peer's library, opened on demand and kept open, so that geokos itself depends on none of them.
+/// A library that is opened on demand and kept open, so that geokos starts without it.
 class SharedLibrary {
  public:
   /// The first of these that is installed.
@@ -35,4 +35,4 @@ class SharedLibrary {
   std::string name_;
 };
 
-}  // namespace geokos::app
+}  // namespace geokos

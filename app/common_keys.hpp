@@ -1,0 +1,19 @@
+#pragma once
+// Keys that each scheme reads for itself, in the same way.
+
+#include "config.hpp"
+
+namespace geokos::app {
+
+bool read_single_precision(Config& config);
+void require_double_precision(Config& config, const std::string& scheme);
+
+/// A key that holds one path; empty if it is missing.
+std::filesystem::path read_input_path(Config& config, const std::string& key);
+/// As a result file records it.
+std::string resolved_path(const std::filesystem::path& path);
+
+/// Throws unless the input is either files or the built-in case.
+void require_one_input(const Config& config, bool has_file, bool has_case, const std::string& case_name);
+
+}  // namespace geokos::app

@@ -1,0 +1,248 @@
+#include "body.hpp"
+
+#include <algorithm>
+
+#include "geokos/core/error.hpp"
+#include "geokos/io/files.hpp"
+#include "gravity/salt_dome.hpp"
+#include "grids.hpp"
+#include "machine.hpp"
+
+namespace geokos::app {
+namespace {
+
+using gravity::Mesh;
+using gravity::Terrain;
+
+template <class Value>
+std::vector<Value> some_of(const std::vector<Value>& values, std::size_t first, std::size_t count) {
+  return values.empty() ? values : std::vector<Value>(values.begin() + first, values.begin() + first + count);
+}
+
+/// Along its slowest axis.
+Body slice(const Body& whole, std::size_t index, std::size_t parts) {
+  const auto cut = [&](const std::vector<double>& edges, std::vector<double>& kept) {
+    const ItemRange own = ItemRange{0, edges.size() - 1}.piece(index, parts);
+    const std::size_t each = cell_count(whole.model) / std::max<std::size_t>(edges.size() - 1, 1);
+    kept = some_of(edges, own.first, own.count + 1);
+    return ItemRange{own.first * each, own.count * each};
+  };
+  Body part{whole.model};
+  ItemRange cells;
+  if (auto* mesh = std::get_if<Mesh>(&part.model)) {
+    cells = cut(mesh->z_edges, mesh->z_edges);
+  } else {
+    auto& layer = std::get<Terrain>(part.model);
+    cells = cut(layer.y_edges, layer.y_edges);
+    layer.surface = some_of(layer.surface, cells.first, cells.count);
+    if (layer.reference.size() > 1) layer.reference = some_of(layer.reference, cells.first, cells.count);
+  }
+  part.properties = {some_of(whole.properties.density, cells.first, cells.count),
+                     some_of(whole.properties.magnetization, cells.first, cells.count)};
+  return part;
+}
+
+BodyInput from_grid(const std::string& origin, Body body, bool has_density, bool has_magnetization) {
+  const std::size_t cells = cell_count(body.model);
+  require_memory(static_cast<double>(cells), origin);
+  body.is_air.resize(cells);
+  const auto empty_if_nan = [&](std::size_t cell, double& value) {
+    if (std::isnan(value)) std::tie(body.is_air[cell], value) = std::pair(1, 0);
+  };
+  for (std::size_t i = 0; i < body.properties.density.size(); ++i) empty_if_nan(i, body.properties.density[i]);
+  for (std::size_t i = 0; i < body.properties.magnetization.size(); ++i) {
+    for (double& value : body.properties.magnetization[i]) empty_if_nan(i, value);
+  }
+  naming(origin, [&] {
+    check(body.model);
+    check(body.properties, cells);
+  });
+  const auto whole = std::make_shared<const Body>(std::move(body));
+  return {origin, cells, has_density, has_magnetization, whole, [whole](std::size_t index, std::size_t parts) {
+            return parts == 1 ? whole : std::make_shared<const Body>(slice(*whole, index, parts));
+          }};
+}
+
+/// A file's density and magnetization, either of which may be missing.
+class StoredProperties {
+ public:
+  StoredProperties(const Arrays& file, io::Shape shape, bool are_needed)
+      : file_(file), density_(file.find("density")), magnetization_(file.find("magnetization")) {
+    if (magnetization_ == nullptr && are_needed) density_ = &file.require("density");
+    if (has_density()) file.require_shape(*density_, shape);
+    shape.push_back(3);
+    if (has_magnetization()) file.require_shape(*magnetization_, shape);
+  }
+
+  [[nodiscard]] bool has_density() const { return density_ != nullptr; }
+  [[nodiscard]] bool has_magnetization() const { return magnetization_ != nullptr; }
+  [[nodiscard]] gravity::Properties read(std::optional<ItemRange> rows = {}) const {
+    gravity::Properties properties;
+    if (has_density()) properties.density = file_.read(*density_, "kg m-3", rows);
+    if (has_magnetization()) properties.magnetization = in_rows<3>(file_.read(*magnetization_, "A m-1", rows));
+    return properties;
+  }
+
+ private:
+  Arrays file_;
+  const io::Variable *density_, *magnetization_;
+};
+
+BodyInput open_prisms(const Arrays& file, bool needs_properties) {
+  const io::Variable& prisms = file.require("prisms");
+  file.require_shape(prisms, {Arrays::any_size, 6});
+  const std::size_t count = prisms.shape()[0];
+  const StoredProperties stored(file, {count}, needs_properties);
+  const auto read = [=, &prisms](std::size_t index, std::size_t parts) {
+    const ItemRange own = ItemRange{0, count}.piece(index, parts);
+    const auto body = std::make_shared<const Body>(Body{in_rows<6>(file.read(prisms, "m", own)), stored.read(own)});
+    naming(file.origin(), [&] {
+      check(body->model, own.first);
+      check(body->properties, own.count, own.first);
+    });
+    return body;
+  };
+  return {file.origin(), count, stored.has_density(), stored.has_magnetization(), nullptr, read};
+}
+
+BodyInput open_stored_mesh(const Arrays& file, bool needs_properties) {
+  const auto edges = [&](const std::string& name) {
+    file.require_shape(file.require(name), {Arrays::any_size});
+    return file.read(file.require(name), "m");
+  };
+  const Mesh mesh{edges("x_edges"), edges("y_edges"), edges("z_edges")};
+  const StoredProperties stored(file, {mesh.cells(2), mesh.cells(1), mesh.cells(0)}, needs_properties);
+  return from_grid(file.origin(), {mesh, stored.read()}, stored.has_density(), stored.has_magnetization());
+}
+
+BodyInput open_ubc(const GravitySettings& settings, const std::optional<io::MainField>& main_field, bool is_magnetic) {
+  const std::string origin = settings.mesh.string();
+  if (io::is_hdf5_or_netcdf(settings.mesh))
+    fail(origin, ": input.mesh is for UBC meshes; give this file as input.file");
+  const auto [x, y, z] = io::parse_ubc_mesh(io::read_text(settings.mesh), origin);
+  const Mesh mesh{x, y, z};
+  naming(origin, [&] { check(mesh); });
+  if (settings.model.empty()) return from_grid(origin, {mesh}, false, false);
+  const std::string units = settings.model_units.value_or(is_magnetic ? "susceptibility" : "g/cm3");
+  if (units != "susceptibility") {
+    const auto read = units == "kg/m3" ? read_ubc_model : read_ubc_density;
+    return from_grid(settings.model.string(), {mesh, {read(settings.model, mesh)}}, true, false);
+  }
+  if (!main_field || std::isnan(main_field->strength))
+    fail(settings.model.string(), ": susceptibility needs gravity.inclination, declination and field_strength");
+  const gravity::Point along = gravity::direction(main_field->inclination, main_field->declination);
+  gravity::Properties induced;
+  for (const double susceptibility : read_ubc_model(settings.model, mesh)) {
+    constexpr double air = -1;  // what UBC's magnetic programs write
+    const double size =
+        susceptibility == air ? NAN : susceptibility * main_field->strength * 1e-9 / gravity::vacuum_permeability;
+    induced.magnetization.push_back({size * along[0], size * along[1], size * along[2]});
+  }
+  return from_grid(settings.model.string(), {mesh, std::move(induced)}, false, true);
+}
+
+/// Midway between the centres, which ascend.
+std::vector<double> edges_round(const std::vector<double>& centres, const std::string& origin, const char* name) {
+  if (centres.size() < 2 || std::ranges::adjacent_find(centres, std::not_fn(std::less<>())) != centres.end())
+    fail(origin, ": its ", centres.size(), " ", name,
+         "s are not in order; expected at least 2, ascending or descending");
+  std::vector<double> edges{centres[0] - (centres[1] - centres[0]) / 2};
+  for (std::size_t i = 1; i < centres.size(); ++i) edges.push_back((centres[i - 1] + centres[i]) / 2);
+  edges.push_back(centres.back() + (centres.back() - centres[centres.size() - 2]) / 2);
+  return edges;
+}
+
+Arrays::Grid ascending(Arrays::Grid grid) {
+  const std::size_t width = grid.eastings.size();
+  const auto flip_rows = [&] {
+    for (auto row = grid.values.begin(); row != grid.values.end(); row += width) std::reverse(row, row + width);
+  };
+  if (grid.values.empty()) return grid;
+  if (grid.eastings.front() > grid.eastings.back()) {
+    std::ranges::reverse(grid.eastings);
+    flip_rows();
+  }
+  if (grid.northings.front() > grid.northings.back()) {
+    std::ranges::reverse(grid.northings);
+    std::ranges::reverse(grid.values);
+    flip_rows();
+  }
+  return grid;
+}
+
+BodyInput open_terrain(const GravitySettings& settings) {
+  const Arrays file(settings.terrain, settings);
+  const io::Variable& elevation = file.find_grid("elevation", {"surface", "topography", "z", "height", "band1"});
+  Arrays::Grid surface = ascending(file.read_grid(elevation, "m"));
+  const auto beside = [&](const io::Variable& variable, std::string_view units) {
+    Arrays::Grid other = ascending(file.read_grid(variable, units));
+    if (other.eastings != surface.eastings || other.northings != surface.northings)
+      fail(file.origin(), ": ", variable.name, " is not on the grid of ", elevation.name);
+    return std::move(other.values);
+  };
+  // A key overrides the file's grid.
+  const io::Variable* reference = settings.reference_height ? nullptr : file.find("reference");
+  const io::Variable* density = settings.density || settings.density_below ? nullptr : file.find("density");
+  Terrain layer{edges_round(surface.eastings, file.origin(), "easting"),
+                edges_round(surface.northings, file.origin(), "northing"), std::move(surface.values),
+                reference != nullptr ? beside(*reference, "m") : std::vector{settings.reference_height.value_or(0)}};
+  std::vector<double> densities =
+      density != nullptr ? beside(*density, "kg m-3") : std::vector<double>(layer.surface.size());
+  const double above = settings.density.value_or(2670);
+  for (std::size_t i = 0; i < densities.size(); ++i) {
+    const double height = layer.surface[i] - layer.reference[i % layer.reference.size()];
+    if (density == nullptr) densities[i] = height >= 0 ? above : settings.density_below.value_or(-above);
+    if (std::isnan(height)) densities[i] = NAN;
+  }
+  return from_grid(file.origin(), {std::move(layer), {std::move(densities)}}, true, false);
+}
+
+}  // namespace
+
+void naming(const std::string& origin, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw Error(concat(origin, ": ", error.what()), error.cause());
+  }
+}
+
+std::vector<double> read_ubc_model(const Path& path, const Mesh& mesh) {
+  return io::parse_ubc_model(io::read_text(path, most_text_bytes), path.string(),
+                             {mesh.cells(0), mesh.cells(1), mesh.cells(2)});
+}
+
+std::vector<double> read_ubc_density(const Path& path, const Mesh& mesh) {
+  constexpr double denser_than_any_metal = 25;
+  std::vector<double> values = read_ubc_model(path, mesh);
+  for (double& value : values) {
+    if (std::abs(value) > denser_than_any_metal) {
+      fail(path.string(), ": found a density of ", value, " g/cm3; expected one within ", denser_than_any_metal,
+           ", or -100 or nan for air. For input.model in other units, set input.model_units");
+    }
+    value *= 1000;
+  }
+  return values;
+}
+
+std::vector<io::Dimension> BodyInput::dimensions() const {
+  if (!grid) return {{"prism", cells}};
+  if (mesh() != nullptr) return {{"z", mesh()->cells(2)}, {"y", mesh()->cells(1)}, {"x", mesh()->cells(0)}};
+  const auto& layer = std::get<Terrain>(grid->model);
+  return {{"y", layer.y_edges.size() - 1}, {"x", layer.x_edges.size() - 1}};
+}
+
+BodyInput open_body(const GravitySettings& settings, const std::optional<io::MainField>& main_field, bool is_magnetic) {
+  if (settings.is_case) {
+    const SaltDome dome = SaltDome().coarsened(settings.coarsening);
+    require_memory(100.0 * static_cast<double>(dome.nx * dome.ny * dome.nz), "the built-in case");
+    return from_grid("the built-in case 'salt_dome'", {dome.mesh(), {dome.density()}}, true, false);
+  }
+  if (!settings.mesh.empty()) return open_ubc(settings, main_field, is_magnetic);
+  if (!settings.terrain.empty()) return open_terrain(settings);
+  const Arrays file(settings.file, settings);
+  const bool is_mesh = file.find("prisms") == nullptr && file.find("x_edges") != nullptr;
+  return (is_mesh ? open_stored_mesh : open_prisms)(file, !settings.inversion);
+}
+
+}  // namespace geokos::app

@@ -1,0 +1,159 @@
+// Which columns of a plain table are positions and observations, and what their units and signs are.
+
+#include <algorithm>
+
+#include "geokos/core/error.hpp"
+#include "geokos/io/table.hpp"
+#include "geokos/io/text.hpp"
+#include "geokos/io/units.hpp"
+#include "grids.hpp"
+#include "survey.hpp"
+
+namespace geokos::app {
+namespace {
+
+using gravity::Component;
+using Headings = std::vector<io::Heading>;
+
+/// Ours, and then the name along the table's own axes.
+std::vector<std::string> names_for(Component component, bool north_first) {
+  const std::string ours(info(component).name);
+  if (!ours.starts_with("g_")) return {ours};
+  std::string axes = ours.substr(2);
+  std::ranges::replace(axes, 'e', north_first ? 'y' : 'x');
+  std::ranges::replace(axes, 'n', north_first ? 'x' : 'y');
+  if (axes != "uv") std::ranges::sort(axes);
+  std::vector<std::string> names{ours, "g" + axes, "g_" + axes};
+  if (axes.size() == 2) names.push_back("t" + axes);
+  return names;
+}
+
+class StationTable {
+ public:
+  StationTable(std::string text, const GravitySettings& settings)
+      : settings_(settings),
+        table_(std::move(text), settings.stations.string(),
+               [&](const Headings& headings) { return has_positions(headings); },
+               {settings.their_name("easting"), settings.their_name("northing"), settings.their_name("upward")}) {}
+
+  [[nodiscard]] Survey read() const {
+    Survey survey{settings_.stations.string(), std::vector<gravity::Point>(table_.rows())};
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::size_t column = *only_column(position_names.at(axis));
+      const std::string& units = table_.headings()[column].units;
+      const std::vector<double> values = numbers(column, units.empty() ? "m" : units, "m", axis == 2);
+      for (std::size_t row = 0; row < values.size(); ++row) {
+        if (std::isnan(values[row]))
+          fail(table_.place(row), ": the column '", name_of(column), "' has no value; expected a coordinate");
+        survey.stations[row].at(axis) = values[row];
+      }
+    }
+    for (const gravity::ComponentInfo& entry : gravity::all_components) {
+      if (const auto column = only_column(names_for(entry.component, settings_.axes == "ned")))
+        survey.observed[entry.component] = observations(entry, *column);
+    }
+    if (survey.observed.empty() && (settings_.units || settings_.axes))
+      fail(table_.place(),
+           ": input.units and input.axes are for observations, but no column is named as a field; name one in "
+           "[input.variables]");
+    return survey;
+  }
+
+ private:
+  /// The columns with the name that [input.variables] gives for the first of `names`, or else with the best of them.
+  [[nodiscard]] std::vector<std::size_t> columns(const Headings& headings, std::vector<std::string> names) const {
+    if (settings_.variables.contains(names[0])) names = {settings_.variables.at(names[0])};
+    std::vector<std::size_t> found;
+    for (auto name = names.begin(); name != names.end() && found.empty(); ++name) {
+      for (std::size_t column = 0; column < headings.size(); ++column) {
+        const auto& [text, units] = headings[column];
+        const auto is_spelt = [&](const std::string& spelling) {
+          return io::to_lower(spelling) == io::to_lower(*name);
+        };
+        if (is_spelt(text) || is_spelt(concat(text, " (", units, ")")) || is_spelt(concat(text, "(", units, ")")))
+          found.push_back(column);
+      }
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool has_positions(const Headings& headings) const {
+    return std::ranges::none_of(position_names, [&](const auto& names) { return columns(headings, names).empty(); });
+  }
+
+  [[nodiscard]] const std::string& name_of(std::size_t column) const { return table_.headings()[column].name; }
+
+  [[nodiscard]] std::optional<std::size_t> only_column(const std::vector<std::string>& names) const {
+    const std::vector<std::size_t> found = columns(table_.headings(), names);
+    const bool is_mapped = settings_.variables.contains(names[0]);
+    if (found.size() > 1)
+      fail(table_.place(), ": ", found.size(), " columns are named '", name_of(found[0]), "'; expected one");
+    if (found.empty() && is_mapped) {
+      std::vector<std::string> present;
+      for (const io::Heading& heading : table_.headings()) present.push_back(heading.name);
+      fail(table_.place(), ": no column is named '", settings_.their_name(names[0]), "'",
+           io::suggest(settings_.their_name(names[0]), present));
+    }
+    if (found.empty()) return std::nullopt;
+    for (const std::string& other : is_mapped ? std::vector<std::string>{} : names) {
+      const std::vector<std::size_t> rivals = columns(table_.headings(), {other});
+      if (io::to_lower(name_of(found[0])) == names[0] || rivals.empty() || rivals == found) continue;
+      fail(table_.place(), ": both '", name_of(found[0]), "' and '", name_of(rivals[0]), "' could be ", names[0],
+           "; name one in [input.variables]");
+    }
+    return found[0];
+  }
+
+  [[nodiscard]] std::vector<double> numbers(std::size_t column, const std::string& from, std::string_view to,
+                                            bool may_hold_codes) const {
+    const auto convert = io::conversion(from, to);
+    if (!convert)
+      fail(table_.place(), ": the column '", name_of(column), "' is in '", from, "'; expected ",
+           io::convertible_units(to));
+    std::vector<double> values = table_.numbers(column);
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      double& value = values[row];
+      const bool looks_like_a_code = value == -9999 || value == -99999 || value == -999999 || std::abs(value) >= 1e30;
+      if (may_hold_codes && looks_like_a_code && !settings_.missing_value) {
+        fail(table_.place(row), ": found ", value, " in the column '", name_of(column),
+             "', which looks like a code for no value; set input.missing_value to the file's code");
+      }
+      value = value == settings_.missing_value ? NAN : (*convert)(value);
+    }
+    return values;
+  }
+
+  [[nodiscard]] Observed observations(const gravity::ComponentInfo& entry, std::size_t column) const {
+    const auto units = std::ranges::find_if(
+        units_, [&](const std::string& name) { return io::conversion(name, entry.units()).has_value(); });
+    if (units == units_.end() || (!settings_.axes && !is_magnetic(entry.component))) {
+      fail(table_.place(), ": the column '", name_of(column), "' holds observed ", entry.name,
+           "; expected input.units (such as \"", entry.units(),
+           "\") and input.axes (\"enu\" if its z points up; \"end\" or \"ned\" if down)");
+    }
+    const std::string& stated = table_.headings()[column].units;
+    if (const auto own = io::conversion(stated, entry.units());
+        own && own->scale != io::conversion(*units, entry.units())->scale)
+      fail(table_.place(), ": the column '", name_of(column), "' is in '", stated, "', but input.units says '", *units,
+           "'");
+    Observed observed{numbers(column, *units, entry.units(), true)};
+    if (settings_.axes == "enu" && std::ranges::count(entry.name, 'z') == 1)
+      std::ranges::transform(observed.values, observed.values.begin(), std::negate<>());
+    if (const auto errors =
+            only_column({concat(entry.name, "_uncertainty"), name_of(column) + "_uncertainty", "uncertainty"}))
+      observed.uncertainties = numbers(*errors, *units, entry.units(), true);
+    return observed;
+  }
+
+  const GravitySettings& settings_;
+  Config::Names units_ = settings_.units.value_or(Config::Names{});
+  io::TextTable table_;
+};
+
+}  // namespace
+
+Survey read_station_table(std::string text, const GravitySettings& settings) {
+  return StationTable(std::move(text), settings).read();
+}
+
+}  // namespace geokos::app

@@ -1,0 +1,96 @@
+#include "contest.hpp"
+
+#include <chrono>
+#include <numeric>
+
+#include "geokos/core/buffer.hpp"
+#include "geokos/core/dispatch.hpp"
+#include "geokos/core/fft.hpp"
+#include "geokos/gravity.hpp"
+
+namespace geokos::app {
+namespace {
+
+using gravity::Component;
+using gravity::Method;
+
+double dot(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+struct Entry {
+  std::string name;
+  SaltDome dome;
+  std::size_t station_step;  ///< the methods that visit every pair get only some of the stations
+  gravity::Request request;
+};
+
+template <class Exec>
+void time_products(const Exec& exec, const Entry& entry, int repeats, BenchResult& result) {
+  std::vector<gravity::Point> stations;
+  for (std::size_t i = 0; const gravity::Point& station : entry.dome.stations()) {
+    if (i++ % entry.station_step == 0) stations.push_back(station);
+  }
+  const std::vector<double> model = entry.dome.density();
+  const std::size_t columns = entry.request.components.size();
+  const gravity::Operator map(exec, entry.dome.mesh(), stations, entry.request);
+  Workspace workspace(exec, map.workspace_bytes());
+  const Buffer<double, Exec> density(exec, model);
+  const Buffer<double, Exec> data(stations.size() * columns);
+  const Buffer<double, Exec> gradient(model.size());
+  const Field<double**, Exec> fields(data.data(), stations.size(), columns);
+
+  double forward = HUGE_VAL;
+  double adjoint = HUGE_VAL;
+  const auto keep_best = [&](double& best, const auto& product) {
+    const auto start = std::chrono::steady_clock::now();
+    product();
+    compat::fence(exec, "geokos::bench");
+    best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  };
+  for (int run = 0; run < repeats; ++run) {
+    keep_best(forward, [&] {
+      map.forward(exec, {Field<const double*, Exec>(density.data(), model.size())}, fields, workspace);
+    });
+    keep_best(adjoint,
+              [&] { map.adjoint(exec, fields, Field<double*, Exec>(gradient.data(), model.size()), workspace); });
+  }
+  const std::vector<double> predicted = data.download(exec);
+  const double mismatch = std::abs(dot(model, gradient.download(exec)) / dot(predicted, predicted) - 1);
+  if (!(mismatch < 1e-9)) fail_machine(entry.name, " fails its dot test by ", mismatch);
+  const std::size_t pairs = model.size() * stations.size();
+  result.rows.push_back({entry.name, pairs, forward});
+  result.rows.push_back({entry.name + ", adjoint", pairs, adjoint, "forward", forward});
+}
+
+}  // namespace
+
+BenchResult run_gravity_contest(const GravityContest& contest) {
+  const SaltDome& size = contest.size;
+  BenchResult result{"pairs", concat("salt_dome in ", size.nx, " x ", size.ny, " x ", size.nz,
+                                     " cells, one product without its set-up; best of ", contest.repeats)};
+  with_backend(contest.backend, [&]<class Exec>(const Exec& exec) {
+    for (const Method method : {Method::direct, Method::nodes, Method::fft, Method::tree}) {
+      if (method == Method::fft && !Fft<Exec>::why_unavailable().empty()) {
+        result.notes.push_back("fft: " + Fft<Exec>::why_unavailable());
+        continue;
+      }
+      for (const bool tensor : {false, true}) {
+        Entry entry{concat(name(method), method == Method::tree ? " to 1e-6" : "", tensor ? ", tensor" : ", g_z"),
+                    size,
+                    method == Method::direct || method == Method::nodes ? 16UL : 1,
+                    {tensor ? between(Component::g_ee, Component::g_nz) : gravity::Components{Component::g_z},
+                     method,
+                     method == Method::tree ? 1e-6 : 1e-10,
+                     {},
+                     contest.launch,
+                     contest.checkpoint}};
+        entry.dome.draped = method != Method::fft;
+        time_products(exec, entry, contest.repeats, result);
+      }
+    }
+  });
+  return result;
+}
+
+}  // namespace geokos::app

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "geokos/core/stream.hpp"
+
+namespace geokos {
+
+/// An array that a plan or a whole job owns, in the memory of `Exec`. The copies wait for the instance.
+template <class Value, class Exec>
+class Buffer {
+ public:
+  Buffer() = default;
+  /// Uninitialised.
+  explicit Buffer(std::size_t size)
+      : bytes_(Kokkos::view_alloc(std::string("geokos::Buffer"), Kokkos::WithoutInitializing), size * sizeof(Value)) {}
+  Buffer(const Exec& exec, std::span<const Value> values) : Buffer(values.size()) { upload(exec, values); }
+
+  [[nodiscard]] Value* data() const { return reinterpret_cast<Value*>(bytes_.data()); }
+  [[nodiscard]] std::size_t size() const { return bytes_.size() / sizeof(Value); }
+
+  void upload(const Exec& exec, std::span<const Value> values) const {
+    enqueue_copy(exec, data(), values.data(), values.size_bytes());
+    compat::fence(exec, "geokos::Buffer::upload");
+  }
+
+  [[nodiscard]] std::vector<Value> download(const Exec& exec) const {
+    std::vector<Value> values(size());
+    enqueue_copy(exec, values.data(), data(), bytes_.size());
+    compat::fence(exec, "geokos::Buffer::download");
+    return values;
+  }
+
+ private:
+  Kokkos::View<char*, typename Exec::memory_space> bytes_;
+};
+
+}  // namespace geokos

@@ -1,0 +1,181 @@
+#include "geokos/io/table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "geokos/core/error.hpp"
+#include "geokos/io/text.hpp"
+
+namespace geokos::io {
+namespace {
+
+constexpr std::string_view comment_marks = "#/!%";
+constexpr std::string_view separators = ";\t,| ";  // a blank stands for any run of blanks and tabs
+constexpr std::size_t most_title_lines = 1000;
+constexpr auto npos = std::string_view::npos;
+
+/// A cell in quotes may hold the separator.
+std::vector<std::string_view> split_cells(std::string_view line, char separator) {
+  std::vector<std::string_view> cells;
+  if (separator == ' ') line = trim(line);
+  bool quoted = false;
+  for (std::size_t start = 0, end = 0; end <= line.size(); ++end) {
+    if (end < line.size() && line[end] == '"') quoted = !quoted;
+    const bool separates =
+        end == line.size() || (!quoted && (line[end] == separator || (separator == ' ' && line[end] == '\t')));
+    if (!separates) continue;
+    std::string_view cell = trim(line.substr(start, end - start));
+    const bool is_gap = cell.empty() && separator == ' ';
+    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') cell = trim(cell.substr(1, cell.size() - 2));
+    if (!is_gap) cells.push_back(cell);
+    start = end + 1;
+  }
+  return cells;
+}
+
+std::vector<Heading> split_headings(std::string_view line, char separator) {
+  std::vector<Heading> headings;
+  for (const std::string_view cell : split_cells(line, separator)) {
+    const std::size_t open = cell.ends_with(')') || cell.ends_with(']') ? cell.find_last_of("([") : npos;
+    if (open != 0 || headings.empty() || separator != ' ')
+      headings.push_back({std::string(trim(cell.substr(0, open))), ""});
+    if (open != npos) headings.back().units = trim(cell.substr(open + 1, cell.size() - open - 2));
+  }
+  while (!headings.empty() && headings.back().name.empty()) headings.pop_back();
+  return headings;
+}
+
+bool is_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 8> spellings{"", "*", "nan", "na", "n/a", "#n/a", "null", "none"};
+  return cell.size() <= 4 && std::ranges::count(spellings, to_lower(cell)) > 0;
+}
+
+/// Blank, a comment, a rule, or one of the rows with which Geosoft begins a survey line.
+bool holds_no_data(std::string_view line, const std::vector<std::string_view>& cells, std::size_t columns) {
+  if (line.find_first_not_of(" \t;,|\"-=\x1a") == npos) return true;
+  if (comment_marks.find(trim(line).front()) != npos) return true;
+  const auto words = cells.size() < columns ? split(line, separators) : std::vector<std::string_view>{};
+  constexpr std::array<std::string_view, 6> marks{"line", "tie", "trend", "test", "flight", "date"};
+  return words.size() == 2 && std::ranges::count(marks, to_lower(words[0])) > 0;
+}
+
+/// As in 1,234 or 12,345,678.
+bool may_group_thousands(std::string_view cell) {
+  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
+  const std::vector<std::string_view> groups = split(cell, ",");
+  return !cell.starts_with('0') && groups.size() > 1 && groups[0].size() <= 3 &&
+         std::all_of(groups.begin() + 1, groups.end(), [](std::string_view group) { return group.size() == 3; });
+}
+
+}  // namespace
+
+TextTable::TextTable(std::string text, std::string origin,
+                     const std::function<bool(const std::vector<Heading>&)>& is_heading,
+                     const std::vector<std::string>& unnamed)
+    : text_(std::move(text)), origin_(std::move(origin)) {
+  if (find_heading(is_heading)) return;
+  std::string_view first;
+  std::size_t number = 0;
+  for (std::string_view rest = text_; !rest.empty() && holds_no_data(first, split(first, separators), unnamed.size());
+       ++number)
+    first = take_line(rest);
+  const auto fits = [&](char separator) {
+    const auto cells = split_cells(first, separator);
+    const auto is_numeric = [](std::string_view cell) {
+      return !cell.empty() && cell.find_first_not_of("0123456789+-.,eEdD") == npos;
+    };
+    return cells.size() == unnamed.size() && std::ranges::all_of(cells, is_numeric);
+  };
+  const auto* const separator = std::ranges::find_if(separators, fits);
+  if (separator == separators.end()) {
+    std::string names;
+    for (const std::string& name : unnamed) names += (names.empty() ? "" : ", ") + name;
+    fail(origin_, ":", std::max<std::size_t>(number, 1), ": found ", quote(trim(first)),
+         "; expected a row of names that has ", names, ", or just those ", unnamed.size(),
+         " numbers. [input.variables] gives the file's own names");
+  }
+  separator_ = *separator;
+  for (const std::string& name : unnamed) headings_.push_back({name, ""});
+  read_rows(text_, 0);
+}
+
+bool TextTable::find_heading(const std::function<bool(const std::vector<Heading>&)>& is_heading) {
+  // A comment may only mention the names, so it serves unless a later one or a plain row does before any data.
+  std::string_view rest = text_;
+  std::string_view below;
+  for (std::size_t number = 1; !rest.empty() && number <= most_title_lines; ++number) {
+    std::string_view line = take_line(rest);
+    if (trim(line).empty()) continue;
+    const bool is_comment = comment_marks.find(trim(line).front()) != npos;
+    if (is_comment) line.remove_prefix(std::min(line.find_first_not_of(concat(comment_marks, ' ')), line.size()));
+    const auto* const separator =
+        std::ranges::find_if(separators, [&](char c) { return is_heading(split_headings(line, c)); });
+    if (separator != separators.end()) {
+      separator_ = *separator;
+      headings_ = split_headings(line, separator_);
+      heading_line_ = number;
+      below = rest;
+    }
+    if (!is_comment && heading_line_ > 0) break;
+  }
+  if (heading_line_ > 0) read_rows(below, heading_line_);
+  return heading_line_ > 0;
+}
+
+void TextTable::read_rows(std::string_view rest, std::size_t line_number) {
+  while (!rest.empty()) {
+    ++line_number;
+    const std::string_view line = take_line(rest);
+    std::vector<std::string_view> cells = split_cells(line, separator_);
+    // A station may be named #12, and a row may be commented out: only a blank after the mark tells them apart.
+    const bool is_named = separator_ != ' ' && cells.size() == headings_.size() && cells[0].size() > 1 &&
+                          cells[0][0] == '#' && cells[0][1] != ' ' && cells[0][1] != '#';
+    if (!is_named && holds_no_data(line, cells, headings_.size())) continue;
+    while (cells.size() > headings_.size() && cells.back().empty()) cells.pop_back();
+    if (cells.size() != headings_.size()) {
+      fail(origin_, ":", line_number, ": found ", cells.size(), " cells in ", quote(trim(line)), "; expected ",
+           headings_.size(), ", one for each column");
+    }
+    cells_.insert(cells_.end(), cells.begin(), cells.end());
+    lines_.push_back(line_number);
+  }
+}
+
+std::string TextTable::place(std::optional<std::size_t> row) const {
+  return concat(origin_, ":", row ? lines_[*row] : std::max<std::size_t>(heading_line_, 1));
+}
+
+void TextTable::check_commas(std::size_t column) const {
+  std::optional<std::size_t> comma;
+  bool has_point = false;
+  bool is_decimal = separator_ == ';';
+  for (std::size_t row = 0; row < rows(); ++row) {
+    has_point = has_point || cell(row, column).find('.') != npos;
+    if (cell(row, column).find(',') == npos) continue;
+    comma = comma.value_or(row);
+    is_decimal = is_decimal || !may_group_thousands(cell(row, column));
+  }
+  if (comma && (has_point || !is_decimal)) {
+    fail(place(comma), ": the comma of ", quote(cell(*comma, column)), " in the column '", headings_[column].name,
+         "' may group thousands; expected one kind of decimal mark, and no grouping");
+  }
+}
+
+std::vector<double> TextTable::numbers(std::size_t column) const {
+  check_commas(column);
+  std::vector<double> values(rows(), NAN);
+  for (std::size_t row = 0; row < rows(); ++row) {
+    if (is_missing(cell(row, column))) continue;
+    std::string text(cell(row, column));
+    std::ranges::replace(text, ',', '.');
+    const auto value = parse_number(text);
+    if (!value)
+      fail(place(row), ": found ", quote(cell(row, column)), " in the column '", headings_[column].name,
+           "'; expected a number");
+    values[row] = *value;
+  }
+  return values;
+}
+
+}  // namespace geokos::io

@@ -1,0 +1,146 @@
+// Meshes, and the models on them.
+
+#include <algorithm>
+
+#include "geokos/io/ubc.hpp"
+#include "ubc_lines.hpp"
+
+namespace geokos::io {
+namespace {
+
+constexpr double air = -100;
+constexpr std::size_t most_widths = 10'000'000;
+constexpr std::array<const char*, 3> directions{"east", "north", "down"};
+
+using Counts = std::array<std::size_t, 3>;
+
+/// After its corner an octree mesh has three widths, a count of cells, and four indices for each.
+bool continues_as_octree(UbcLines lines, const Counts& cells) {
+  const auto has = [&](std::size_t words) { return lines.next() && lines.words.size() == words; };
+  const auto is_power_of_two = [](std::size_t count) { return (count & (count - 1)) == 0; };
+  return std::ranges::all_of(cells, is_power_of_two) && has(3) && has(1) && has(4) &&
+         lines.line.find('*') == std::string_view::npos && lines.words[0] == "1" && lines.words[1] == "1";
+}
+
+/// Appends a line's widths. `N*w` stands for N of them, with or without blanks.
+void add_widths(const UbcLines& lines, std::size_t most, std::vector<double>& widths) {
+  std::string spaced;
+  for (const char c : lines.line) spaced += c == '*' ? " * " : std::string(1, c);
+  const std::vector<std::string_view> words = split(spaced, " \t\x1a");
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    std::size_t count = 1;
+    if (i + 2 < words.size() && words[i + 1] == "*") {
+      count = lines.count(words[i], 1);
+      i += 2;
+    }
+    const double width = lines.number(words[i]);
+    if (width <= 0) lines.refuse("found a width of ", width, "; expected one above 0");
+    if (widths.size() + count > most)
+      lines.refuse("this makes ", widths.size() + count, " widths; expected ", most, ", the sum of the first line");
+    widths.insert(widths.end(), count, width);
+  }
+}
+
+std::vector<double> read_widths(UbcLines& lines, const Counts& cells) {
+  const std::size_t total = cells[0] + cells[1] + cells[2];
+  std::vector<double> widths;
+  std::vector<std::pair<UbcLines, std::size_t>> first_lines;
+  while (lines.next()) {
+    const std::size_t before = widths.size();
+    add_widths(lines, total, widths);
+    if (first_lines.size() < 4) first_lines.emplace_back(lines, widths.size() - before);
+  }
+  // With a line for each axis, a width too many in one could hide a width too few in another.
+  for (std::size_t axis = 0; axis < 3 && first_lines.size() == 3; ++axis) {
+    const auto& [line, count] = first_lines[axis];
+    if (count != cells.at(axis))
+      line.refuse("found ", count, " widths; expected ", cells.at(axis), ", the first line's cells ",
+                  directions.at(axis));
+  }
+  if (widths.size() < total)
+    lines.refuse("the file ends after ", widths.size(), " widths; expected ", total, ", the sum of the first line");
+  return widths;
+}
+
+/// Where the nth value of a file belongs: there depth varies fastest, then easting.
+std::size_t place_of(std::size_t n, const Counts& cells) {
+  return (cells[2] - 1 - n % cells[2]) * cells[0] * cells[1] + n / cells[2];
+}
+
+}  // namespace
+
+UbcMesh parse_ubc_mesh(std::string_view text, const std::string& origin) {
+  UbcLines lines(text, origin);
+  constexpr std::string_view first_line = "the numbers of cells east, north and down";
+  lines.require_next(first_line);
+  if (lines.words.size() == 1 && parse_number(lines.words[0]))
+    lines.refuse("one number begins a 2D mesh, a model or observations; expected a 3D tensor mesh, with ", first_line);
+  if (lines.words.size() != 3) lines.refuse_line(first_line);
+  const Counts cells{lines.count(lines.words[0], 1), lines.count(lines.words[1], 1), lines.count(lines.words[2], 1)};
+  if (cells[0] + cells[1] + cells[2] > most_widths)
+    lines.refuse_line(concat("counts that add up to at most ", most_widths));
+
+  constexpr std::string_view second_line = "the easting, northing and elevation of the top south-west corner";
+  lines.require_next(second_line);
+  if (lines.words.size() != 3) lines.refuse_line(second_line);
+  const std::array corner{lines.number(lines.words[0]), lines.number(lines.words[1]), lines.number(lines.words[2])};
+  if (continues_as_octree(lines, cells)) {
+    lines.next();
+    lines.next();
+    lines.refuse("this count of cells shows an octree mesh; expected a tensor mesh. Give an octree's cells as prisms");
+  }
+
+  const std::vector<double> widths = read_widths(lines, cells);
+  UbcMesh mesh;
+  auto width = widths.begin();
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    long double edge = corner.at(axis);  // so that equal widths stay evenly spaced
+    mesh.at(axis).push_back(corner.at(axis));
+    for (std::size_t i = 0; i < cells.at(axis); ++i) {
+      edge += axis == 2 ? -*width++ : *width++;
+      mesh.at(axis).push_back(static_cast<double>(edge));
+    }
+  }
+  std::ranges::reverse(mesh[2]);
+  return mesh;
+}
+
+std::string format_ubc_mesh(const UbcMesh& mesh) {
+  const auto& [x, y, z] = mesh;
+  std::string text = concat(x.size() - 1, ' ', y.size() - 1, ' ', z.size() - 1, '\n', format_number(x.front()), ' ',
+                            format_number(y.front()), ' ', format_number(z.back()), '\n');
+  for (const std::vector<double>& edges : {x, y, {z.rbegin(), z.rend()}}) {
+    for (std::size_t i = 1; i < edges.size(); ++i)
+      text += format_number(std::abs(edges[i] - edges[i - 1])) + (i + 1 < edges.size() ? ' ' : '\n');
+  }
+  return text;
+}
+
+std::vector<double> parse_ubc_model(std::string_view text, const std::string& origin, const Counts& cells) {
+  const double wanted = static_cast<double>(cells[0]) * static_cast<double>(cells[1]) * static_cast<double>(cells[2]);
+  const std::string expected =
+      concat(wanted, ", for the mesh's ", cells[0], " x ", cells[1], " x ", cells[2], " cells");
+  UbcLines lines(text, origin);
+  std::vector<double> listed;
+  while (lines.next()) {
+    for (const std::string_view word : lines.words) listed.push_back(lines.number_or_nan(word));
+    if (static_cast<double>(listed.size()) > wanted)
+      lines.refuse("this makes ", listed.size(), " values; expected ", expected);
+  }
+  if (static_cast<double>(listed.size()) < wanted)
+    lines.refuse("the file ends after ", listed.size(), " values; expected ", expected);
+  std::vector<double> values(listed.size());
+  for (std::size_t n = 0; n < listed.size(); ++n) values[place_of(n, cells)] = listed[n] == air ? NAN : listed[n];
+  return values;
+}
+
+std::string format_ubc_model(const std::vector<double>& values, const Counts& cells) {
+  std::string text;
+  for (std::size_t n = 0; n < values.size(); ++n) {
+    const double value = values[place_of(n, cells)];
+    text += format_number(std::isnan(value) ? air : value) + '\n';
+  }
+  return text;
+}
+
+}  // namespace geokos::io

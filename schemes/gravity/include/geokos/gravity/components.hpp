@@ -1,0 +1,63 @@
+#pragma once
+// The fields, with Harmonica's names, signs and units. Axes are east, north and up; `z` in a name points down.
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace geokos::gravity {
+
+inline constexpr double gravitational_constant = 6.6743e-11;     ///< [m3 kg-1 s-2]
+inline constexpr double vacuum_permeability = 1.25663706212e-6;  ///< [N A-2]
+
+// clang-format off
+enum class Component : std::uint8_t {
+  potential, g_e, g_n, g_z, g_ee, g_nn, g_zz, g_en, g_ez, g_nz, g_uv, b_e, b_n, b_u, total_field_anomaly
+};
+// clang-format on
+using Components = std::vector<Component>;
+
+/// Tolerances are relative to the largest value in a group.
+enum class Group : std::uint8_t { potential, acceleration, tensor, magnetic };
+inline constexpr std::array<std::string_view, 4> group_units{"J/kg", "mGal", "Eotvos", "nT"};
+
+struct ComponentInfo {
+  Component component;
+  std::string_view name;
+  Group group;
+  std::string_view long_name;
+
+  [[nodiscard]] std::string_view units() const { return group_units.at(static_cast<std::size_t>(group)); }
+};
+
+inline constexpr std::array<ComponentInfo, 15> all_components{{
+    {Component::potential, "potential", Group::potential, "gravitational potential"},
+    {Component::g_e, "g_e", Group::acceleration, "eastward acceleration"},
+    {Component::g_n, "g_n", Group::acceleration, "northward acceleration"},
+    {Component::g_z, "g_z", Group::acceleration, "downward acceleration"},
+    {Component::g_ee, "g_ee", Group::tensor, "gravity gradient, east-east"},
+    {Component::g_nn, "g_nn", Group::tensor, "gravity gradient, north-north"},
+    {Component::g_zz, "g_zz", Group::tensor, "gravity gradient, down-down"},
+    {Component::g_en, "g_en", Group::tensor, "gravity gradient, east-north"},
+    {Component::g_ez, "g_ez", Group::tensor, "gravity gradient, east-down"},
+    {Component::g_nz, "g_nz", Group::tensor, "gravity gradient, north-down"},
+    {Component::g_uv, "g_uv", Group::tensor, "gravity gradient, (g_nn - g_ee)/2"},
+    {Component::b_e, "b_e", Group::magnetic, "eastward magnetic field"},
+    {Component::b_n, "b_n", Group::magnetic, "northward magnetic field"},
+    {Component::b_u, "b_u", Group::magnetic, "upward magnetic field"},
+    {Component::total_field_anomaly, "total_field_anomaly", Group::magnetic, "magnetic field along the main field"},
+}};
+
+inline const ComponentInfo& info(Component component) { return all_components.at(static_cast<std::size_t>(component)); }
+inline bool is_magnetic(Component component) { return info(component).group == Group::magnetic; }
+std::optional<Component> find_component(std::string_view name);
+
+/// From `first` to `last` in the order above: `between(Component::potential, Component::g_nz)` is the ten of gravity.
+Components between(Component first, Component last);
+
+/// The unit vector (east, north, up) of an inclination (down from level) and a declination (east of north), in degrees.
+std::array<double, 3> direction(double inclination, double declination);
+
+}  // namespace geokos::gravity

@@ -1,0 +1,43 @@
+#pragma once
+// Density from observed gravity, without the sensitivity matrix. docs/gravity_inversion.md has the method.
+
+#include <optional>
+
+#include "geokos/gravity/request.hpp"
+
+namespace geokos::gravity {
+
+/// For each of the request's components, a number at each station, in the component's units.
+struct Observations {
+  std::vector<std::vector<double>> values;         ///< NaN where there is none
+  std::vector<std::vector<double>> uncertainties;  ///< standard deviations
+};
+
+struct InversionSettings {
+  /// [kg m-3] One value, or one for each cell. The inversion starts from the reference, and keeps as near as it can.
+  std::vector<double> reference{0}, lower{-HUGE_VAL}, upper{HUGE_VAL};
+  std::vector<std::uint8_t> active{};      ///< 0 for each cell that has no mass; empty if all may have some
+  bool below_stations = false;             ///< cells whose centre is above the nearest station are inactive too
+  std::optional<double> depth_exponent{};  ///< by default 3 for the tensor alone, 1 with the potential, else 2
+  double smoothness = 2;                   ///< in a mesh's smallest cell widths; other models have no neighbours
+  double target_misfit = 1;                ///< the mean square of residual over uncertainty at which to stop
+  int max_iterations = 1000;               ///< each is one forward and one adjoint product
+};
+
+struct Inversion {
+  std::vector<double> density;  ///< [kg m-3] 0 in inactive cells
+  std::vector<std::uint8_t> active;
+  Method method;
+  double misfit;  ///< as in `target_misfit`
+  int iterations;
+  std::size_t undefined;  ///< observations left out, because their field is undefined at the edge of an active cell
+};
+
+/// Allocates and waits. Kokkos Kernels works on the default instance, so `exec` must be that one. The products are as
+/// accurate as the request's tolerance, unchecked. All processes pass the whole problem, and split its stations.
+/// It returns its best model even if that misses the target.
+template <class Exec>
+Inversion invert(const Exec& exec, const Model& model, std::span<const Point> stations, const Observations& observed,
+                 const InversionSettings& settings, const Request& request, const Sharing& sharing = {});
+
+}  // namespace geokos::gravity

@@ -1,0 +1,111 @@
+#pragma once
+// A model as kernels see it. Meshes and terrain give their prisms from an index, and never store them.
+
+#include "geokos/core/buffer.hpp"
+#include "geokos/gravity/model.hpp"
+#include "prism_field.hpp"
+
+namespace geokos::gravity {
+
+struct Cells {
+  template <class T>
+  using FieldOf = PrismField<T>;
+  static constexpr std::size_t numbers = 6;
+
+  std::size_t count = 0;
+  const double* prisms = nullptr;
+  const double *x = nullptr, *y = nullptr, *z = nullptr;
+  const double *surface = nullptr, *reference = nullptr;
+  unsigned nx = 0, ny = 0;
+  unsigned reference_step = 0;
+
+  /// `place(values)` gives the address at which kernels find a copy of a host array.
+  static Cells of(const Model& model, const auto& place) {
+    Cells cells{cell_count(model)};
+    const auto place_grid = [&](const auto& grid) {
+      cells.x = place(grid.x_edges);
+      cells.y = place(grid.y_edges);
+      cells.nx = grid.x_edges.size() - 1;
+      cells.ny = grid.y_edges.size() - 1;
+    };
+    if (const auto* mesh = std::get_if<Mesh>(&model)) {
+      place_grid(*mesh);
+      cells.z = place(mesh->z_edges);
+    } else if (const auto* layer = std::get_if<Terrain>(&model)) {
+      place_grid(*layer);
+      cells.surface = place(layer->surface);
+      cells.reference = place(layer->reference);
+      cells.reference_step = layer->reference.size() == 1 ? 0 : 1;
+    } else {
+      cells.prisms = place({reinterpret_cast<const double*>(std::get<Prisms>(model).data()), 6 * cells.count});
+    }
+    return cells;
+  }
+
+  /// For the host, while the model lives.
+  static Cells of(const Model& model) {
+    return of(model, [](std::span<const double> values) { return values.data(); });
+  }
+
+  GEOKOS_INLINE Box<double> operator[](std::size_t cell) const {
+    if (prisms != nullptr) {
+      const double* bounds = prisms + 6 * cell;
+      return {bounds[0], bounds[1], bounds[2], bounds[3], bounds[4], bounds[5]};
+    }
+    const unsigned i = static_cast<unsigned>(cell) % nx;
+    const unsigned row = static_cast<unsigned>(cell) / nx;
+    if (z != nullptr) return {x[i], x[i + 1], y[row % ny], y[row % ny + 1], z[row / ny], z[row / ny + 1]};
+    const double a = surface[cell];
+    const double b = reference[cell * reference_step];
+    if (a < b) return {x[i], x[i + 1], y[row], y[row + 1], a, b};
+    return {x[i], x[i + 1], y[row], y[row + 1], a > b ? b : 0, a > b ? a : 0};
+  }
+};
+
+/// Copies of host arrays that live as long as a plan.
+template <class Exec>
+class Uploads {
+ public:
+  template <class Value>
+  const Value* add(const Exec& exec, std::span<const Value> values) {
+    return reinterpret_cast<const Value*>(buffers_.emplace_back(exec, std::as_bytes(values)).data());
+  }
+  template <class Value>
+  const Value* add(const Exec& exec, const std::vector<Value>& values) {
+    return add(exec, std::span(values));
+  }
+  Cells add(const Exec& exec, const Model& model) {
+    return Cells::of(model, [&](std::span<const double> values) { return add(exec, values); });
+  }
+
+ private:
+  std::vector<Buffer<std::byte, Exec>> buffers_;
+};
+
+/// Tables of stations have room for whole packs.
+inline constexpr std::size_t station_tile = 32;
+inline std::size_t padded(std::size_t stations) { return (stations + station_tile - 1) / station_tile * station_tile; }
+
+struct Stations {
+  Table<const double> coordinates;  ///< (station, axis); the padding repeats the last
+  std::size_t count = 0;
+
+  template <class Exec>
+  static Stations upload(const Exec& exec, std::span<const Point> stations, Uploads<Exec>& uploads) {
+    const std::size_t leading = padded(stations.size());
+    std::vector<double> table(3 * leading);
+    for (std::size_t n = 0; n < table.size(); ++n)
+      table[n] = stations[std::min(n % leading, stations.size() - 1)].at(n / leading);
+    return {{uploads.add(exec, table), leading}, stations.size()};
+  }
+
+  GEOKOS_INLINE Vector<double> operator[](std::size_t i) const {
+    return {coordinates(i, 0), coordinates(i, 1), coordinates(i, 2)};
+  }
+  template <class T>
+  [[nodiscard]] GEOKOS_INLINE Vector<T> load(std::size_t first) const {
+    return {T::load(&coordinates(first, 0)), T::load(&coordinates(first, 1)), T::load(&coordinates(first, 2))};
+  }
+};
+
+}  // namespace geokos::gravity

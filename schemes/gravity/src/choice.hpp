@@ -1,0 +1,37 @@
+#pragma once
+// What a request needs, which methods apply to it, and what each would cost.
+
+#include "summation.hpp"
+
+namespace geokos::gravity {
+
+/// A component is the total of these, in its own units.
+struct Recipe {
+  int count = 0;
+  int sums[9]{};
+  double factors[9]{};
+};
+Recipe recipe_for(Component component, const Point& main_field);
+
+/// Throws if the request, the model or the stations are bad.
+Problem pose(const Model& model, std::span<const Point> stations, const Request& request,
+             const OperatorOptions& options);
+
+struct Estimate {
+  Method method;
+  double seconds;       ///< on one core, roughly; infinite if the method does not apply
+  std::string refusal;  ///< why it does not
+};
+
+/// `sources` counts the cells and nodes that have weight. The estimate does not depend on the back end or the threads,
+/// so that all choose alike.
+struct SourceCounts {
+  std::size_t cells, nodes;
+};
+Estimate estimate(Method method, const Problem& problem, const SourceCounts& sources, const std::string& why_no_fft);
+
+/// The methods to try, the fastest first. Throws if the one requested does not apply.
+std::vector<Estimate> rank_methods(Method requested, const Problem& problem, const SourceCounts& sources,
+                                   const std::string& why_no_fft, const Sharing& sharing = {});
+
+}  // namespace geokos::gravity

@@ -1,0 +1,29 @@
+#include "geokos/gravity/components.hpp"
+
+#include <cmath>
+#include <numbers>
+
+namespace geokos::gravity {
+
+std::optional<Component> find_component(std::string_view name) {
+  for (const ComponentInfo& entry : all_components) {
+    if (entry.name == name) return entry.component;
+  }
+  return std::nullopt;
+}
+
+Components between(Component first, Component last) {
+  Components components;
+  for (const ComponentInfo& entry : all_components) {
+    if (entry.component >= first && entry.component <= last) components.push_back(entry.component);
+  }
+  return components;
+}
+
+std::array<double, 3> direction(double inclination, double declination) {
+  const double down = inclination * std::numbers::pi / 180;
+  const double east = declination * std::numbers::pi / 180;
+  return {std::cos(down) * std::sin(east), std::cos(down) * std::cos(east), -std::sin(down)};
+}
+
+}  // namespace geokos::gravity

@@ -1,0 +1,183 @@
+// For each phase of the stations, a field is a sum over planes of the nodes' weights convolved with the exact kernel.
+
+#include "convolution_kernels.hpp"
+#include "lattice.hpp"
+#include "nodes.hpp"
+
+namespace geokos::gravity {
+namespace {
+
+template <class Exec>
+class Convolution final : public Summation<Exec> {
+ public:
+  Convolution(const Tasks<Exec>& tasks, const Problem& problem, const Lattice& lattice)
+      : sums_(problem.sums),
+        terms_(sums_.terms.size()),
+        size_(std::get<Mesh>(problem.model)),
+        plane_(lattice.plane()),
+        planes_(lattice.plane_heights.size()),
+        batch_(std::clamp<std::size_t>(256 * tasks.items_to_fill() / (terms_ * plane_.stride()), 1, planes_)),
+        fft_(plane_),
+        heights_(uploads_.add(tasks.exec(), lattice.plane_heights)),
+        mixture_(uploads_.add(tasks.exec(), lattice.mixture)) {
+    sort_sites(tasks.exec(), lattice);
+    if (!lattice.keeps_spectra(problem)) return;
+    kept_ = Buffer<double, Exec>(lattice.spectra_size(sums_));
+    for (std::size_t phase = 0; phase < phases_.size(); ++phase) {
+      for (std::size_t first = 0; first < planes_; first += batch_)
+        make_spectra(tasks, phase, first, kept_spectra(phase, first));
+    }
+  }
+
+  [[nodiscard]] std::size_t workspace_bytes() const override {
+    return footprint<double>(plane_.stride() * planes_ * sums_.channel_count()) +
+           footprint<double>(plane_.stride() * sums_.size()) + footprint<double>(plane_.stride() * batch_ * terms_);
+  }
+
+  void forward(const Call<Exec>& call, const Weights& weights, const Table<double>& sums) const override {
+    const std::size_t stride = plane_.stride();
+    Scratch scratch(call);
+    const Table<double> sources = scratch.take(stride, planes_ * sums_.channel_count());
+    const Table<double> fields = scratch.take(stride, sums_.size());
+    const auto sources_of = [&](int channel) { return &sources(0, planes_ * sums_.channel_column(channel)); };
+    for (int channel = 0; channel < sum::channels; ++channel) {
+      if (!sums_.uses(channel)) continue;
+      clear(call, {sources_of(channel), stride}, planes_);
+      mix(call, node_side(), plane_side(), {weights.channel[channel], size_.node(0, 0, 1)},
+          {sources_of(channel), stride});
+      fft_.forward(call.tasks, sources_of(channel), planes_);
+    }
+    for (std::size_t phase = 0; phase < phases_.size(); ++phase) {
+      clear(call, fields, sums_.size());
+      for_each_batch(call, phase, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
+        for (int s = 0; s < sum::count; ++s) {
+          if (!sums_.has(s)) continue;
+          multiply(call, 1,
+                   {{&spectra(0, sums_.terms.column(sum::term_of(s))), 0, terms_ * stride},
+                    {sources_of(sum::channel(s)) + first * stride, 0, stride},
+                    count,
+                    1,
+                    {&fields(0, sums_.column(s)), stride}});
+        }
+      });
+      fft_.inverse(call.tasks, fields.data, sums_.size());
+      call.tasks.each("geokos::gravity::read_sites", phases_[phase].count, sums_.size(),
+                      ReadSites{phases_[phase].sites, scale(), fields, sums});
+    }
+  }
+
+  // NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes it
+  void adjoint(const Call<Exec>& call, const Table<const double>& residuals, double* gradient) const override {
+    const std::size_t stride = plane_.stride();
+    Scratch scratch(call);
+    const Table<double> sources = scratch.take(stride, planes_);
+    const Table<double> fields = scratch.take(stride, terms_);
+    clear(call, sources, planes_);
+    for (std::size_t phase = 0; phase < phases_.size(); ++phase) {
+      clear(call, fields, terms_);
+      call.tasks.each("geokos::gravity::write_sites", phases_[phase].count, terms_,
+                      WriteSites{phases_[phase].sites, phases_[phase].count, scale(), residuals, fields});
+      fft_.forward(call.tasks, fields.data, terms_);
+      for_each_batch(call, phase, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
+        multiply(call, count,
+                 {{spectra.data, terms_ * stride, stride},
+                  {fields.data, 0, stride},
+                  terms_,
+                  -1,
+                  {&sources(0, first), stride}});
+      });
+    }
+    fft_.inverse(call.tasks, sources.data, planes_);
+    mix(call, plane_side(), node_side(), sources, {gradient, size_.node(0, 0, 1)});
+  }
+
+ private:
+  struct Phase {
+    const double *x, *y;  ///< the lags
+    const Site* sites;
+    std::size_t count;
+  };
+
+  void sort_sites(const Exec& exec, const Lattice& lattice) {
+    const auto& [x, y] = lattice.axes;
+    std::vector<Site> sites;
+    for (std::size_t station = 0; station < x.steps.size(); ++station) {
+      sites.push_back({lattice.phase(station),
+                       x.steps[station] / x.phases + y.steps[station] / y.phases * plane_.row_stride(), station});
+    }
+    std::ranges::sort(sites, {}, [](const Site& site) { return std::tuple(site.phase, site.point, site.station); });
+    const double* const x_lags = uploads_.add(exec, x.offsets);
+    const double* const y_lags = uploads_.add(exec, y.offsets);
+    const Site* const uploaded = uploads_.add(exec, sites);
+    for (std::size_t n = 0; n < sites.size(); ++n) {
+      const std::size_t phase = sites[n].phase;
+      if (n == 0 || phase != sites[n - 1].phase)
+        phases_.push_back(
+            {x_lags + phase % x.phases * x.length, y_lags + phase / x.phases * y.length, uploaded + n, 0});
+      ++phases_.back().count;
+    }
+  }
+
+  [[nodiscard]] double scale() const { return 1 / static_cast<double>(plane_.nx * plane_.ny); }
+  [[nodiscard]] MixPlanes::Side node_side() const { return {size_.nz + 1UL, size_.nx + 1UL, 1}; }
+  [[nodiscard]] MixPlanes::Side plane_side() const { return {planes_, plane_.row_stride(), size_.nz + 1UL}; }
+  [[nodiscard]] Table<double> kept_spectra(std::size_t phase, std::size_t first) const {
+    return {kept_.data() + (phase * planes_ + first) * terms_ * plane_.stride(), plane_.stride()};
+  }
+
+  void mix(const Call<Exec>& call, const MixPlanes::Side& from, const MixPlanes::Side& to,
+           const Table<const double>& source, const Table<double>& target) const {
+    call.tasks.template packs<NativePack<double>>("geokos::gravity::mix_planes", size_.nx + 1,
+                                                  (size_.ny + 1) * to.planes,
+                                                  MixPlanes{from, to, size_.nx + 1UL, mixture_, source, target});
+  }
+
+  void multiply(const Call<Exec>& call, std::size_t rows, const MultiplySpectra& kernel) const {
+    call.tasks.each("geokos::gravity::multiply_spectra", plane_.frequencies(), rows, kernel);
+  }
+
+  /// For the batch of planes that starts at `first`.
+  void make_spectra(const Tasks<Exec>& tasks, std::size_t phase, std::size_t first,
+                    const Table<double>& spectra) const {
+    const std::size_t count = std::min(batch_, planes_ - first);
+    tasks.template packs<Lanes>(
+        "geokos::gravity::tabulate_terms", plane_.nx, plane_.ny * count,
+        TabulateTerms{plane_, phases_[phase].x, phases_[phase].y, heights_ + first, sums_.terms, spectra});
+    fft_.forward(tasks, spectra.data, count * terms_);
+  }
+
+  /// use(first plane, planes, their kernels' spectra).
+  void for_each_batch(const Call<Exec>& call, std::size_t phase, const auto& use) const {
+    Scratch scratch(call);
+    const Table<double> made = scratch.take(plane_.stride(), batch_ * terms_);
+    for (std::size_t first = 0; first < planes_; first += batch_) {
+      call.checkpoint();
+      if (kept_.size() == 0) make_spectra(call.tasks, phase, first, made);
+      use(first, std::min(batch_, planes_ - first), kept_.size() == 0 ? made : kept_spectra(phase, first));
+    }
+  }
+
+  Sums sums_;
+  std::size_t terms_;
+  MeshSize size_;
+  FftPlane plane_;
+  std::size_t planes_, batch_;
+  Fft<Exec> fft_;
+  Uploads<Exec> uploads_;
+  const double *heights_, *mixture_;
+  std::vector<Phase> phases_;
+  Buffer<double, Exec> kept_;
+};
+
+}  // namespace
+
+template <class Exec>
+SummationPointer<Exec> make_convolution(const Tasks<Exec>& tasks, const Problem& problem) {
+  return std::make_unique<Convolution<Exec>>(tasks, problem, Lattice::fit(problem));
+}
+
+#define GEOKOS_INSTANTIATE_CONVOLUTION(Exec) \
+  template SummationPointer<Exec> make_convolution(const Tasks<Exec>&, const Problem&);
+GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_CONVOLUTION)
+
+}  // namespace geokos::gravity

@@ -1,0 +1,15 @@
+#include "pair_sum.hpp"
+
+namespace geokos::gravity {
+
+template <class Exec>
+SummationPointer<Exec> make_direct_sum(const Tasks<Exec>& tasks, const Problem& problem) {
+  return std::make_unique<PairSum<Exec, Cells, Lanes>>(
+      tasks, problem, [&](Uploads<Exec>& uploads) { return uploads.add(tasks.exec(), problem.model); });
+}
+
+#define GEOKOS_INSTANTIATE_DIRECT(Exec) \
+  template SummationPointer<Exec> make_direct_sum(const Tasks<Exec>&, const Problem&);
+GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_DIRECT)
+
+}  // namespace geokos::gravity

@@ -1,0 +1,42 @@
+#pragma once
+// How a regular mesh and level stations make a convolution. All of it is planned on the host.
+
+#include <string>
+
+#include "geokos/core/fft.hpp"
+#include "summation.hpp"
+
+namespace geokos::gravity {
+
+/// Stations lie on a grid that is `phases` times finer than the mesh. Those of one phase have the mesh's spacing.
+struct LatticeAxis {
+  int phases = 1;
+  std::size_t length = 0;          ///< of the transform
+  std::vector<std::size_t> steps;  ///< each station's place on the fine grid
+  std::vector<double> offsets;     ///< (index, phase): node less station, wrapped as the convolution needs
+};
+
+struct Lattice {
+  std::string refusal;  ///< why there is none; empty if there is
+  std::array<LatticeAxis, 2> axes{};
+  std::size_t used_phases = 0;  ///< pairs of an x and a y phase that have stations
+  /// Above the stations. Deep planes of nodes are replaced by fewer, between which their kernels are interpolated.
+  std::vector<double> plane_heights{};
+  std::vector<double> mixture{};  ///< (plane of nodes, plane)
+
+  static Lattice fit(const Problem& problem);
+
+  [[nodiscard]] FftPlane plane() const { return {axes[0].length, axes[1].length}; }
+  [[nodiscard]] std::size_t phase(std::size_t station) const {
+    return axes[0].steps[station] % axes[0].phases + axes[0].phases * (axes[1].steps[station] % axes[1].phases);
+  }
+  /// What the kernels' spectra take, if they are kept between products.
+  [[nodiscard]] std::size_t spectra_size(const Sums& sums) const {
+    return used_phases * plane_heights.size() * sums.terms.size() * plane().stride();
+  }
+  [[nodiscard]] bool keeps_spectra(const Problem& problem) const {
+    return problem.options.reused && sizeof(double) * spectra_size(problem.sums) <= problem.options.keep_bytes;
+  }
+};
+
+}  // namespace geokos::gravity

@@ -1,0 +1,28 @@
+#pragma once
+// The penalty on a model's departure d from the reference, d'Qd = ∫ w² (d² + Σ L² (∂d)²) dV, assembled on the host.
+
+#include "geokos/gravity/inversion.hpp"
+
+namespace geokos::gravity {
+
+/// How far each cell's centre is below the station that is nearest on the map.
+std::vector<double> depths_below(const Model& model, std::span<const Point> stations);
+
+struct Regulariser {
+  /// In compressed rows. A row has at most two entries, whose sum cannot depend on a back end's order.
+  struct Neighbours {
+    std::vector<int> starts{0}, columns;
+    std::vector<double> values;
+  };
+
+  std::vector<double> diagonal;   ///< positive, also for inactive cells
+  std::vector<Neighbours> sides;  ///< the rest of Q, an axis at a time
+  /// The eigenvalues of Q over its diagonal lie within this of 1 (Gershgorin).
+  double spread = 0;
+
+  /// `active` has a flag for each cell.
+  Regulariser(const Model& model, std::span<const double> depths, std::span<const std::uint8_t> active,
+              double depth_exponent, double smoothness);
+};
+
+}  // namespace geokos::gravity

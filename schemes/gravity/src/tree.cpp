@@ -1,0 +1,165 @@
+#include "tree_moments.hpp"
+#include "tree_walks.hpp"
+
+namespace geokos::gravity {
+namespace {
+
+std::vector<Sphere> spheres_of(const Hierarchy& hierarchy, double angle) {
+  std::vector<Sphere> spheres;
+  std::vector<double> reach;
+  for (const Cluster& cluster : hierarchy.clusters) {
+    const Box<double>& box = cluster.box;
+    spheres.push_back({{(box[0] + box[1]) / 2, (box[2] + box[3]) / 2, (box[4] + box[5]) / 2}, 0});
+    reach.push_back(std::hypot(box[1] - box[0], box[3] - box[2], box[5] - box[4]) / 2 / angle);
+  }
+  for (std::size_t index = spheres.size(); index-- > 0;) {
+    spheres[index].squared_reach = reach[index] * reach[index];
+    const int parent = hierarchy.clusters[index].parent;
+    if (parent < 0) continue;
+    const Vector<double>& a = spheres[index].centre;
+    const Vector<double>& b = spheres[parent].centre;
+    constexpr double beyond_rounding = 1 + 1e-9;
+    reach[parent] =
+        std::max(reach[parent], beyond_rounding * (reach[index] + std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2])));
+  }
+  return spheres;
+}
+
+struct IntoTreeOrder {
+  const int* station_at;
+  std::size_t count;
+  Table<const double> given;
+  Table<double> sorted;
+  GEOKOS_INLINE void operator()(std::size_t place, std::size_t column) const {
+    sorted(place, column) = place < count ? given(station_at[place], column) : 0;
+  }
+};
+
+struct FromTreeOrder {
+  const int* station_at;
+  Table<const double> sorted;
+  Table<double> given;
+  GEOKOS_INLINE void operator()(std::size_t place, std::size_t column) const {
+    given(station_at[place], column) = sorted(place, column);
+  }
+};
+
+template <class Exec>
+class TreeSum final : public Summation<Exec> {
+ public:
+  TreeSum(const Exec& exec, const Problem& problem) : sums_(problem.sums) {
+    const Accuracy accuracy(problem.tolerance);
+    tree_.order = accuracy.order;
+    sort_cells(exec, problem, accuracy.angle);
+    sort_stations(exec, problem.stations);
+  }
+
+  [[nodiscard]] std::size_t workspace_bytes() const override {
+    return footprint<double>(padded(tree_.stations.count) * sums_.size()) +
+           footprint<double>(static_cast<std::size_t>(tree_.coefficients()) * tree_.cluster_count);
+  }
+
+  void forward(const Call<Exec>& call, const Weights& weights, const Table<double>& sums) const override {
+    Scratch scratch(call);
+    const Table<double> sorted = scratch.take(padded(tree_.stations.count), sums_.size());
+    const Table<double> moments = scratch.take(tree_.coefficients(), tree_.cluster_count);
+    at_stations(call, "geokos::gravity::near_at_stations", NearAtStations{tree_, sums_, weights, sorted});
+    for (int channel = 0; channel < sum::channels; ++channel) {
+      if (!sums_.uses(channel)) continue;
+      for (const auto& level : levels_) pass(call, level, PassMoments<false>{tree_, moments, weights.channel[channel]});
+      at_stations(call, "geokos::gravity::far_at_stations", FarAtStations{tree_, sums_, channel, moments, sorted});
+    }
+    call.tasks.each("geokos::gravity::from_tree_order", tree_.stations.count, sums_.size(),
+                    FromTreeOrder{station_at_, sorted, sums});
+  }
+
+  // NOLINTNEXTLINE(readability-non-const-parameter): the kernels write it
+  void adjoint(const Call<Exec>& call, const Table<const double>& residuals, double* gradient) const override {
+    clear(call, {gradient, tree_.cells.count}, 1);
+    if (levels_.empty()) return;
+    Scratch scratch(call);
+    const Table<double> sorted = scratch.take(padded(tree_.stations.count), sums_.size());
+    const Table<double> moments = scratch.take(tree_.coefficients(), tree_.cluster_count);
+    call.tasks.each("geokos::gravity::into_tree_order", sorted.leading, sums_.size(),
+                    IntoTreeOrder{station_at_, tree_.stations.count, residuals, sorted});
+    in_parts(call, levels_[0].size(), NearAtCells{tree_, sums_.terms, sorted, levels_[0].data(), gradient},
+             [&](std::size_t leaves, const auto& kernel) {
+               call.tasks.template packs<Lanes>("geokos::gravity::near_at_cells", leaf_size, leaves, kernel);
+             });
+    in_parts(call, tree_.cluster_count, FarAtClusters{tree_, sums_.terms, sorted, moments},
+             [&](std::size_t clusters, const auto& kernel) {
+               call.tasks.template packs<Lanes, 1>("geokos::gravity::far_at_clusters", clusters, 1, kernel);
+             });
+    for (std::size_t height = levels_.size(); height-- > 0;)
+      pass(call, levels_[height], PassMoments<true>{tree_, moments, gradient});
+  }
+
+ private:
+  void sort_cells(const Exec& exec, const Problem& problem, double angle) {
+    const Cells cells = Cells::of(problem.model);
+    const auto& active = problem.options.active;
+    std::vector<int> kept;
+    for (std::size_t cell = 0; cell < cells.count; ++cell) {
+      if ((active.empty() || active[cell] != 0) && has_volume(cells[cell])) kept.push_back(static_cast<int>(cell));
+    }
+    const Hierarchy hierarchy(kept, [&](int cell) { return cells[cell]; }, leaf_size, Hierarchy::Cut::middle);
+    tree_.cells = uploads_.add(exec, problem.model);
+    tree_.cell_at = uploads_.add(exec, hierarchy.order);
+    tree_.clusters = uploads_.add(exec, hierarchy.clusters);
+    tree_.spheres = uploads_.add(exec, spheres_of(hierarchy, angle));
+    tree_.cluster_count = static_cast<int>(hierarchy.clusters.size());
+    for (const std::vector<int>& level : hierarchy.levels())
+      levels_.emplace_back(uploads_.add(exec, level), level.size());
+  }
+
+  void sort_stations(const Exec& exec, std::span<const Point> stations) {
+    const Hierarchy hierarchy = Hierarchy::of_points(stations, group_size);
+    std::vector<Point> sorted(stations.size());
+    std::ranges::transform(hierarchy.order, sorted.begin(), [&](int station) { return stations[station]; });
+    tree_.stations = Stations::upload(exec, sorted, uploads_);
+    tree_.groups = uploads_.add(exec, hierarchy.clusters);
+    tree_.group_cluster_count = static_cast<int>(hierarchy.clusters.size());
+    station_at_ = uploads_.add(exec, hierarchy.order);
+  }
+
+  /// Several launches, with a checkpoint before each.
+  template <class Kernel>
+  static void in_parts(const Call<Exec>& call, std::size_t count, Kernel kernel, const auto& launch) {
+    for (const std::size_t most = call.tasks.items_to_fill(); kernel.origin < count; kernel.origin += most) {
+      call.checkpoint();
+      launch(std::min(most, count - kernel.origin), kernel);
+    }
+  }
+
+  void at_stations(const Call<Exec>& call, const char* label, const auto& first_kernel) const {
+    in_parts(call, tree_.stations.count, first_kernel, [&](std::size_t stations, const auto& kernel) {
+      call.tasks.template packs<Lanes>(label, stations, 1, kernel);
+    });
+  }
+
+  template <bool Transposed>
+  static void pass(const Call<Exec>& call, std::span<const int> level, PassMoments<Transposed> kernel) {
+    call.checkpoint();
+    kernel.level = level.data();
+    kernel.count = level.size();
+    call.tasks.template packs<MomentLanes>("geokos::gravity::pass_moments", level.size(), 1, kernel);
+  }
+
+  Sums sums_;
+  Uploads<Exec> uploads_;
+  Tree tree_{};
+  std::vector<std::span<const int>> levels_;  ///< where the kernels run
+  const int* station_at_ = nullptr;
+};
+
+}  // namespace
+
+template <class Exec>
+SummationPointer<Exec> make_tree(const Tasks<Exec>& tasks, const Problem& problem) {
+  return std::make_unique<TreeSum<Exec>>(tasks.exec(), problem);
+}
+
+#define GEOKOS_INSTANTIATE_TREE(Exec) template SummationPointer<Exec> make_tree(const Tasks<Exec>&, const Problem&);
+GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_TREE)
+
+}  // namespace geokos::gravity

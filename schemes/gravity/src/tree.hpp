@@ -1,0 +1,88 @@
+#pragma once
+// The tree as kernels see it. Stations are walked in groups of neighbours, of one size in every launch shape.
+
+#include "cells.hpp"
+#include "expansion.hpp"
+#include "hierarchy.hpp"
+
+namespace geokos::gravity {
+
+inline constexpr int group_size = Lanes::size;
+inline constexpr int leaf_size = 48;
+
+/// A cluster's multipole serves stations beyond radius/angle, with an error of about angle^(order + 1)/10 or less.
+struct Accuracy {
+  int order;
+  double angle;
+
+  explicit Accuracy(double tolerance)
+      : order(std::clamp(static_cast<int>(std::log(tolerance) / std::log(0.4)) - 1, 4, highest_order)),
+        angle(std::min(0.4, std::pow(tolerance, 1.0 / (order + 1)))) {}
+};
+
+/// A parent's sphere holds its children's, so a group outside it is outside theirs too.
+struct Sphere {
+  Vector<double> centre;
+  double squared_reach;
+};
+
+struct Tree {
+  Cells cells;
+  const int* cell_at;  ///< by place in the hierarchy
+  const Cluster* clusters;
+  const Sphere* spheres;
+  int cluster_count;
+  int order;
+  Stations stations;  ///< in the order of their own hierarchy, whose leaves are the groups
+  const Cluster* groups;
+  int group_cluster_count;
+
+  [[nodiscard]] GEOKOS_INLINE int coefficients() const { return degree_start(order + 1); }
+
+  template <class T>
+  [[nodiscard]] GEOKOS_INLINE Vector<T> offset(int cluster, std::size_t first_station) const {
+    const Vector<T> at = stations.load<T>(first_station);
+    const Vector<double>& centre = spheres[cluster].centre;
+    return {at[0] - centre[0], at[1] - centre[1], at[2] - centre[2]};
+  }
+
+  /// Whether the cluster's multipole serves the whole group of this station.
+  template <class T>
+  [[nodiscard]] GEOKOS_INLINE bool serves(int cluster, std::size_t station) const {
+    for (int lane = 0; lane < group_size; lane += T::size) {
+      const T distance = squared_length(offset<T>(cluster, station / group_size * group_size + lane));
+      if (!all(distance > spheres[cluster].squared_reach)) return false;
+    }
+    return true;
+  }
+
+  /// far(cluster) for the largest clusters that serve the station's group, and near(leaf) for the leaves left over.
+  template <class T, class Far, class Near>
+  GEOKOS_INLINE void walk_clusters(std::size_t station, const Far& far, const Near& near) const {
+    for (int cluster = 0; cluster < cluster_count;) {
+      if (serves<T>(cluster, station)) {
+        far(cluster);
+        cluster = clusters[cluster].next;
+      } else {
+        if (is_leaf(clusters, cluster)) near(clusters[cluster]);
+        ++cluster;
+      }
+    }
+  }
+
+  /// visit(group) for each group that the cluster does not serve; for all of them if it is -1.
+  template <class T, class Visit>
+  GEOKOS_INLINE void walk_groups(int cluster, const Visit& visit) const {
+    for (int index = 0; index < group_cluster_count;) {
+      const Cluster& group = groups[index];
+      if (cluster >= 0 && squared_distance(group.box, spheres[cluster].centre) > spheres[cluster].squared_reach) {
+        index = group.next;
+        continue;
+      }
+      if (is_leaf(groups, index) && (cluster < 0 || !serves<T>(cluster, group.first))) visit(group);
+      ++index;
+    }
+  }
+};
+
+}  // namespace geokos::gravity
