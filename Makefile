@@ -2,6 +2,7 @@
 JOBS ?= $(shell nproc)
 CUDA_ARCH ?= $(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -m1 '^[0-9]' | tr -d .),90)
 CMAKE_FLAGS ?=
+CACHE = $(shell bash -c '. scripts/common.sh; echo $$cache')
 MPIEXEC ?= OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 mpiexec
 
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) >/dev/null
@@ -51,6 +52,8 @@ bench: all
 	build/release/bin/geokos bench tdma --backend serial --repeat 10
 	build/release/bin/tdma_cube
 	$(MPIEXEC) -n 2 build/release/bin/tdma_cube
+	build/release/bin/geokos bench gravity --backend serial --repeat 3
+	$(CACHE)/peers/bin/python benchmarks/gravity/peers.py build/release/bin/geokos
 
 clean:
 	rm -rf build

@@ -25,4 +25,10 @@ for backend in $backends; do
   show run tdma.toml --backend "$backend"
 done
 show check tdma.toml
+"$geokos" init gravity >gravity.toml
+for backend in $backends; do
+  show run gravity.toml --backend "$backend"
+done
+show check gravity.toml --set input.coarsening=3
+show run "$root/configs/gravity_inversion.toml"
 printf '\nThe results are in %s, and the command is %s\n' "$PWD" "$geokos"

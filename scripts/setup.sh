@@ -22,14 +22,15 @@ debian_packages() {
   logged "$log" as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
+# Into the environment $1, from the list $2.
 python_packages() {
-  local environment=$cache/python
-  cmp -s "$root/requirements-dev.txt" "$environment/installed.txt" && return
+  local environment=$cache/$1
+  cmp -s "$root/$2" "$environment/installed.txt" && return
   python3 -c 'import ensurepip' 2>/dev/null || debian_packages python3-venv
-  say "installing the Python packages of requirements-dev.txt into $environment"
+  say "installing the Python packages of $2 into $environment"
   logged "$log" python3 -m venv "$environment"
-  logged "$log" "$environment/bin/pip" install -r "$root/requirements-dev.txt"
-  cp "$root/requirements-dev.txt" "$environment/installed.txt"
+  logged "$log" "$environment/bin/pip" install -r "$root/$2"
+  cp "$root/$2" "$environment/installed.txt"
 }
 
 debian_packages g++ cmake ninja-build patch libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev \
@@ -37,14 +38,17 @@ debian_packages g++ cmake ninja-build patch libopenmpi-dev openmpi-bin libhdf5-o
 
 case ${1:-} in
 build) ;;
-bench) debian_packages libopenblas0-serial ;;
+bench)
+  debian_packages libopenblas0-serial
+  python_packages peers requirements-bench.txt
+  ;;
 test)
   debian_packages libopenblas0-serial
-  python_packages
+  python_packages python requirements-dev.txt
   ;;
 lint)
   debian_packages git clang-format-19 clang-tidy-22 libomp-22-dev shellcheck
-  python_packages
+  python_packages python requirements-dev.txt
   ;;
 cuda)
   command -v nvcc >/dev/null || die "nvcc is not on the PATH; install NVIDIA's CUDA toolkit, 12 or later (no GPU is needed to build)"

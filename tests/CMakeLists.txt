@@ -51,13 +51,16 @@ if(Kokkos_VERSION VERSION_LESS 3.5)
 endif()
 
 geokos_add_kernel_tests(core_tests SOURCES core/math_test.cpp core/memory_test.cpp core/ranks_test.cpp
-  LIBRARIES geokos::core)
+  core/ratio_math_test.cpp LIBRARIES geokos::core)
 
 geokos_add_kernel_tests(zm_tests
   SOURCES zm/arrays.cpp zm/bad_input_test.cpp zm/embedding_test.cpp zm/harness.cpp zm/invariance_test.cpp
           zm/physics_test.cpp zm/thermodynamics_test.cpp
   LIBRARIES geokos::zm geokos_inputs heap_counter recorder)
 target_include_directories(zm_tests PRIVATE ${PROJECT_SOURCE_DIR}/schemes/zm/src)
+
+geokos_add_kernel_tests(gravity_tests SOURCES gravity/fields_test.cpp gravity/inversion_test.cpp gravity/operator_test.cpp
+  LIBRARIES geokos::gravity_inversion geokos::fft heap_counter recorder)
 
 geokos_add_kernel_tests(tdma_tests
   SOURCES tdma/cases.cpp tdma/distributed_test.cpp tdma/embedding_test.cpp tdma/harness.cpp tdma/properties_test.cpp
@@ -98,6 +101,12 @@ add_executable(one_column ../examples/one_column.cpp)
 target_link_libraries(one_column PRIVATE geokos::zm)
 geokos_set_options(one_column)
 add_test(NAME example_one_column COMMAND one_column)
+
+add_executable(buried_prism ../examples/buried_prism.cpp)
+target_link_libraries(buried_prism PRIVATE geokos::gravity)
+geokos_set_options(buried_prism)
+add_test(NAME example_buried_prism COMMAND buried_prism)
+set_tests_properties(example_buried_prism PROPERTIES PASS_REGULAR_EXPRESSION "0 m: 0.6294 mGal, 56.52 Eotvos")  # Harmonica's
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/package)
 add_test(NAME package_install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${package}/prefix)

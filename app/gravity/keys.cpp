@@ -22,6 +22,9 @@ class Keys {
   [[nodiscard]] double number(const std::string& key, double lowest, double highest, double otherwise) const {
     return *noted<double>(key, config_.number(prefix_ + key, lowest, highest).value_or(otherwise));
   }
+  [[nodiscard]] int count(const std::string& key, int highest, int otherwise) const {
+    return static_cast<int>(*noted<std::int64_t>(key, config_.integer(prefix_ + key, 0, highest).value_or(otherwise)));
+  }
   [[nodiscard]] bool flag(const std::string& key) const {
     return noted(key, config_.flag(prefix_ + key)).value_or(false);
   }
@@ -92,10 +95,8 @@ InversionKeys::InversionKeys(Config& config) {
   settings.depth_exponent = keys.number("depth_exponent", 0, 10);
   settings.smoothness = keys.number("smoothness", 0, 1e3, settings.smoothness);
   settings.target_misfit = keys.number("target_misfit", 0, 1e30, settings.target_misfit);
-  constexpr const char* iterations = "gravity.inversion.max_iterations";
-  settings.max_iterations =
-      static_cast<int>(config.integer(iterations, 0, 1'000'000).value_or(settings.max_iterations));
-  config.resolve(iterations, settings.max_iterations);
+  settings.focusing = keys.count("focusing", 100, settings.focusing);
+  settings.max_iterations = keys.count("max_iterations", 1'000'000, settings.max_iterations);
 }
 
 GravitySettings::GravitySettings(Config& config) {

@@ -122,6 +122,10 @@ void tell_of_the_inversion(const GravityRun& run, const Statistics& misfit, Repo
   if (inversion.undefined > 0)
     report.warnings.push_back(concat("the inversion left out ", counted(inversion.undefined, "observation"),
                                      " on the edges of active cells"));
+  if (inversion.focusing < settings.focusing && inversion.iterations > 0)
+    report.warnings.push_back(concat(
+        "only ", inversion.focusing, " of ", settings.focusing,
+        " passes of focusing fitted the data within gravity.inversion.max_iterations; the last that did is written"));
   if (converged) return;
   const char* advice = inversion.misfit <= settings.target_misfit ? "lower gravity.inversion.tolerance"
                        : inversion.iterations >= settings.max_iterations

@@ -50,12 +50,14 @@ std::vector<double> read_widths(UbcLines& lines, const Counts& cells) {
     add_widths(lines, total, widths);
     if (first_lines.size() < 4) first_lines.emplace_back(lines, widths.size() - before);
   }
-  // With a line for each axis, a width too many in one could hide a width too few in another.
-  for (std::size_t axis = 0; axis < 3 && first_lines.size() == 3; ++axis) {
-    const auto& [line, count] = first_lines[axis];
-    if (count != cells.at(axis))
-      line.refuse("found ", count, " widths; expected ", cells.at(axis), ", the first line's cells ",
-                  directions.at(axis));
+  // Three lines are one for each axis, unless they are wrapped at a fixed count. A width too many in one could hide a
+  // width too few in another.
+  const auto count_on = [&](std::size_t line) { return first_lines[line].second; };
+  const bool line_per_axis = first_lines.size() == 3 && !(count_on(0) == count_on(1) && widths.size() == total);
+  for (std::size_t axis = 0; axis < 3 && line_per_axis; ++axis) {
+    if (count_on(axis) == cells.at(axis)) continue;
+    first_lines[axis].first.refuse("found ", count_on(axis), " widths; expected ", cells.at(axis),
+                                   ", the first line's cells ", directions.at(axis));
   }
   if (widths.size() < total)
     lines.refuse("the file ends after ", widths.size(), " widths; expected ", total, ", the sum of the first line");

@@ -100,9 +100,10 @@ Result attempt(const Estimate& estimate, double direct_seconds, std::span<const 
   request.method = estimate.method;
   Request exact = request;
   exact.method = Method::direct;
-  exact.components = with_whole_groups(request.components);
+
   const double affordable = 0.02 * static_cast<double>(stations.size()) * estimate.seconds / (direct_seconds + 1e-9);
-  const std::size_t sample_size = static_cast<std::size_t>(std::clamp(affordable, 16.0, 256.0)) / 8 * 8;
+  const double fewest = estimate.method == Method::nodes ? 8 : 16;  // rounding is worst at the survey's extremes
+  const std::size_t sample_size = static_cast<std::size_t>(std::clamp(affordable, fewest, 256.0)) / 8 * 8;
   for (double before = HUGE_VAL;;) {
     Result result{fields_at(stations, request), estimate.method};
     if (estimate.method == Method::direct) return result;
@@ -110,7 +111,12 @@ Result attempt(const Estimate& estimate, double direct_seconds, std::span<const 
     std::vector<Point> points(sample.size());
     std::ranges::transform(sample, points.begin(), [&](std::size_t station) { return stations[station]; });
     result.checked_stations = sample.size();
-    result.error = largest_error(exact.components, fields_at(points, exact), sample, result.fields, sharing);
+    // The rest of a group can only raise the scale, so it is computed only if the error is too large without it.
+    for (const Components& components : {request.components, with_whole_groups(request.components)}) {
+      if (result.error <= tolerance / 4) break;
+      exact.components = components;
+      result.error = largest_error(components, fields_at(points, exact), sample, result.fields, sharing);
+    }
     // Stations outside the sample may fare worse, so a narrow pass is tightened too. Rounding errors do not shrink.
     const bool can_improve =
         estimate.method != Method::nodes && request.tolerance > tightest_tolerance && result.error < before / 3;

@@ -92,6 +92,7 @@ void check_settings(const InversionSettings& settings) {
   };
   require("depth_exponent", settings.depth_exponent.value_or(0), 0, 10);
   require("smoothness", settings.smoothness, 0, 1e3);
+  require("focusing", settings.focusing, 0, 100);
   require("target_misfit", settings.target_misfit, 0, 1e30);
   require("max_iterations", settings.max_iterations, 0, 1e9);
 }
@@ -117,11 +118,11 @@ class Solver : Algebra<Exec> {
         lower_(this->upload(cells.lower)),
         upper_(this->upload(cells.upper)) {}
 
-  Inversion solve(const InversionSettings& settings) {
+  Inversion solve(double target_misfit, int max_iterations) {
     const double count = data_.used();
     if (count == 0) fail("the inversion has no observation with a value and a defined field");
-    target_ = settings.target_misfit * count;
-    steps_left_ = settings.max_iterations;
+    target_ = target_misfit * count;
+    steps_left_ = max_iterations;
     add(density_, 0, 1, reference_);
     clamp(density_);
     data_.residual(density_, residual_);
@@ -137,7 +138,7 @@ class Solver : Algebra<Exec> {
             {},
             data_.method(),
             misfit_ / count,
-            settings.max_iterations - steps_left_,
+            max_iterations - steps_left_,
             static_cast<std::size_t>(data_.undefined())};
   }
 
@@ -245,21 +246,36 @@ Inversion invert(const Exec& exec, const Model& model, std::span<const Point> st
   const Algebra<Exec> algebra({exec, request.launch});
   std::optional<WeightedData<Exec>> data;
   std::optional<Solver<Exec>> solver;
-  std::vector<std::uint8_t> active;
+  std::optional<PerCell> cells;
+  std::vector<double> depths;
+  const auto regulariser = [&](double smoothness) {
+    const double exponent = settings.depth_exponent.value_or(natural_exponent(request.components));
+    return Regulariser(model, depths, cells->active, exponent, smoothness);
+  };
   sharing.together([&] {
     check(model);
     check(stations);
     check_observations(observed, request.components, stations.size());
     check_settings(settings);
-    const std::vector<double> depths = depths_below(model, stations);
-    const PerCell cells(settings, depths, cell_count(model));
-    active = cells.active;
-    data.emplace(algebra, model, stations, observed, cells.active, request, sharing);
-    const double exponent = settings.depth_exponent.value_or(natural_exponent(request.components));
-    solver.emplace(algebra, *data, Regulariser(model, depths, cells.active, exponent, settings.smoothness), cells);
+    depths = depths_below(model, stations);
+    cells.emplace(settings, depths, cell_count(model));
+    data.emplace(algebra, model, stations, observed, cells->active, request, sharing);
+    solver.emplace(algebra, *data, regulariser(settings.smoothness), *cells);
   });
-  Inversion found = solver->solve(settings);
-  found.active = std::move(active);
+  Inversion found = solver->solve(settings.target_misfit, settings.max_iterations);
+  for (int pass = 0; pass < settings.focusing && found.iterations > 0; ++pass) {
+    sharing.together([&] {
+      Regulariser focused = regulariser(0);
+      focused.focus(found.density, cells->reference);
+      solver.emplace(algebra, *data, focused, *cells);
+    });
+    Inversion sharper = solver->solve(settings.target_misfit, settings.max_iterations - found.iterations);
+    found.iterations = sharper.iterations += found.iterations;
+    if (sharper.misfit > std::max(settings.target_misfit, found.misfit)) break;
+    sharper.focusing = pass + 1;
+    found = std::move(sharper);
+  }
+  found.active = std::move(cells->active);
   return found;
 }
 

@@ -90,4 +90,14 @@ Regulariser::Regulariser(const Model& model, std::span<const double> depths, std
   }
 }
 
+void Regulariser::focus(std::span<const double> density, std::span<const double> reference) {
+  double largest = 0;
+  for (std::size_t i = 0; i < density.size(); ++i) largest = std::max(largest, std::abs(density[i] - reference[i]));
+  constexpr double negligible = 0.03;  // of the largest departure
+  for (std::size_t i = 0; i < density.size() && largest > 0; ++i) {
+    const double departure = (density[i] - reference[i]) / largest;
+    diagonal[i] /= departure * departure + negligible * negligible;
+  }
+}
+
 }  // namespace geokos::gravity

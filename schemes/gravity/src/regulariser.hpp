@@ -23,6 +23,9 @@ struct Regulariser {
   /// `active` has a flag for each cell.
   Regulariser(const Model& model, std::span<const double> depths, std::span<const std::uint8_t> active,
               double depth_exponent, double smoothness);
+
+  /// Makes d'Qd, without smoothness, measure the volume of the cells that depart from the reference: minimum support.
+  void focus(std::span<const double> density, std::span<const double> reference);
 };
 
 }  // namespace geokos::gravity

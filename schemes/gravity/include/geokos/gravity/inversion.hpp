@@ -20,6 +20,7 @@ struct InversionSettings {
   bool below_stations = false;             ///< cells whose centre is above the nearest station are inactive too
   std::optional<double> depth_exponent{};  ///< by default 3 for the tensor alone, 1 with the potential, else 2
   double smoothness = 2;                   ///< in a mesh's smallest cell widths; other models have no neighbours
+  int focusing = 0;                        ///< passes that gather the smooth model into compact bodies
   double target_misfit = 1;                ///< the mean square of residual over uncertainty at which to stop
   int max_iterations = 1000;               ///< each is one forward and one adjoint product
 };
@@ -31,6 +32,7 @@ struct Inversion {
   double misfit;  ///< as in `target_misfit`
   int iterations;
   std::size_t undefined;  ///< observations left out, because their field is undefined at the edge of an active cell
+  int focusing = 0;       ///< the passes that reached the target
 };
 
 /// Allocates and waits. Kokkos Kernels works on the default instance, so `exec` must be that one. The products are as
