@@ -79,5 +79,5 @@ def test_laguna_del_maule_is_fitted_to_its_noise_from_a_zero_model():
     assert report["summary"]["converged"] and report["summary"]["rms_residual_g_z"] == pytest.approx(0.05, abs=1e-3)
     # The published model is a light body under the lake.
     ground = ~np.isnan(values)
-    assert np.corrcoef(np.loadtxt("found.mod")[ground], values[ground])[0, 1] > 0.5
+    assert np.corrcoef(np.loadtxt("found.mod")[ground], values[ground])[0, 1] > 0.9
     assert -1000 < np.nanmin(found["density"]) < -100
