@@ -134,6 +134,9 @@ BodyInput open_ubc(const GravitySettings& settings, const std::optional<io::Main
   gravity::Properties induced;
   for (const double susceptibility : read_ubc_model(settings.model, mesh)) {
     constexpr double air = -1;  // what UBC's magnetic programs write
+    if (susceptibility < air || susceptibility > 1e4)
+      fail(settings.model.string(), ": found a susceptibility of ", susceptibility,
+           "; expected -1 to 10000, with -1, -100 or nan for air");
     const double size =
         susceptibility == air ? NAN : susceptibility * main_field->strength * 1e-9 / gravity::vacuum_permeability;
     induced.magnetization.push_back({size * along[0], size * along[1], size * along[2]});
@@ -170,10 +173,23 @@ Arrays::Grid ascending(Arrays::Grid grid) {
   return grid;
 }
 
+/// As metres, such coordinates would make the ground far higher than it is wide.
+bool is_in_degrees(const Arrays::Grid& grid) {
+  if (grid.eastings.size() < 2 || grid.northings.size() < 2) return false;
+  const double width = grid.eastings.back() - grid.eastings.front();
+  return grid.eastings.front() >= -180 && grid.eastings.back() <= 360 && grid.northings.front() >= -90 &&
+         grid.northings.back() <= 90 &&
+         std::ranges::any_of(grid.values, [&](double height) { return std::abs(height) > 20 * width; });
+}
+
 BodyInput open_terrain(const GravitySettings& settings) {
   const Arrays file(settings.terrain, settings);
   const io::Variable& elevation = file.find_grid("elevation", {"surface", "topography", "z", "height", "band1"});
   Arrays::Grid surface = ascending(file.read_grid(elevation, "m"));
+  settings.mark_gaps(surface.values, concat(file.origin(), ": ", elevation.name));
+  if (is_in_degrees(surface))
+    fail(file.origin(), ": its points are ", surface.eastings[1] - surface.eastings[0],
+         " apart, which seems to be in degrees; expected coordinates projected to metres");
   const auto beside = [&](const io::Variable& variable, std::string_view units) {
     Arrays::Grid other = ascending(file.read_grid(variable, units));
     if (other.eastings != surface.eastings || other.northings != surface.northings)
@@ -182,7 +198,7 @@ BodyInput open_terrain(const GravitySettings& settings) {
   };
   // A key overrides the file's grid.
   const io::Variable* reference = settings.reference_height ? nullptr : file.find("reference");
-  const io::Variable* density = settings.density || settings.density_below ? nullptr : file.find("density");
+  const io::Variable* density = settings.density ? nullptr : file.find("density");
   Terrain layer{edges_round(surface.eastings, file.origin(), "easting"),
                 edges_round(surface.northings, file.origin(), "northing"), std::move(surface.values),
                 reference != nullptr ? beside(*reference, "m") : std::vector{settings.reference_height.value_or(0)}};
@@ -191,7 +207,8 @@ BodyInput open_terrain(const GravitySettings& settings) {
   const double above = settings.density.value_or(2670);
   for (std::size_t i = 0; i < densities.size(); ++i) {
     const double height = layer.surface[i] - layer.reference[i % layer.reference.size()];
-    if (density == nullptr) densities[i] = height >= 0 ? above : settings.density_below.value_or(-above);
+    if (density == nullptr) densities[i] = height >= 0 ? above : -above;
+    if (height < 0 && settings.density_below) densities[i] = *settings.density_below;
     if (std::isnan(height)) densities[i] = NAN;
   }
   return from_grid(file.origin(), {std::move(layer), {std::move(densities)}}, true, false);

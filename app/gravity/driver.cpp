@@ -18,7 +18,7 @@ using gravity::Split;
 
 GravityRun open_run(const GravitySettings& settings) {
   Survey survey = open_survey(settings);
-  BodyInput body = open_body(settings, survey.main_field, survey.has_magnetic_header);
+  BodyInput body = open_body(settings, survey.main_field, survey.is_magnetic);
   std::optional<FitInput> fit;
   if (settings.inversion) fit = prepare_fit(settings, body, survey);
   return {settings, std::move(survey), std::move(body), std::move(fit)};

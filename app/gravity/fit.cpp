@@ -75,9 +75,10 @@ FitInput prepare_fit(const GravitySettings& settings, const BodyInput& body, con
   fit.settings.lower = per_cell("lower", keys.lower);
   fit.settings.upper = per_cell("upper", keys.upper);
   fit.settings.active = active_cells(settings, body);
-  for (std::size_t i = 0; i < fit.settings.reference.size() && i < body.cells; ++i) {
-    if (std::holds_alternative<Path>(keys.reference) && std::isnan(fit.settings.reference[i]))
-      fit.settings.active[i] = 0;
+  for (const auto* values : {&fit.settings.reference, &fit.settings.lower, &fit.settings.upper}) {
+    for (std::size_t i = 0; values->size() == body.cells && i < body.cells; ++i) {
+      if (std::isnan((*values)[i])) fit.settings.active[i] = 0;
+    }
   }
   return fit;
 }

@@ -181,6 +181,22 @@ void GravitySettings::read_method(Config& config) {
   }
 }
 
+bool GravitySettings::is_undeclared_code(double value) const {
+  constexpr std::array codes{-9999.0, -32767.0, -32768.0, -99999.0, -999999.0};
+  return value != missing_value && (std::ranges::count(codes, value) > 0 || std::abs(value) >= 1e30);
+}
+
+void GravitySettings::refuse_code(const std::string& where, double value) {
+  fail(where, " holds ", value, ", which looks like a code for no value; set input.missing_value to the file's code");
+}
+
+void GravitySettings::mark_gaps(std::vector<double>& values, const std::string& where) const {
+  for (double& value : values) {
+    if (is_undeclared_code(value)) refuse_code(where, value);
+    if (value == missing_value) value = NAN;
+  }
+}
+
 void GravitySettings::check(const Config& config) const {
   std::vector<std::string> models;
   for (const std::string key : {"input.file", "input.mesh", "input.terrain", "input.case"}) {
@@ -198,7 +214,7 @@ void GravitySettings::check(const Config& config) const {
   only_with("input.mesh", {"input.model"});
   only_with("input.model", {"input.model_units"});
   only_with("input.terrain", {"input.density", "input.density_below", "input.reference"});
-  only_with("input.stations", {"input.units", "input.axes", "input.missing_value"});
+  only_with("input.stations", {"input.units", "input.axes"});
   only_with("gravity.inclination", {"gravity.declination"});
   only_with("gravity.declination", {"gravity.inclination"});
   if (!mesh.empty() && model.empty() && !inversion)

@@ -67,6 +67,12 @@ struct GravitySettings {
     return variables.contains(ours) ? variables.at(ours) : ours;
   }
 
+  /// Whether a value is one that programs write for a gap, but is not input.missing_value.
+  [[nodiscard]] bool is_undeclared_code(double value) const;
+  [[noreturn]] static void refuse_code(const std::string& where, double value);
+  /// NaN for input.missing_value; an error for an undeclared code.
+  void mark_gaps(std::vector<double>& values, const std::string& where) const;
+
  private:
   void read_model(Config& config);
   void read_stations(Config& config);

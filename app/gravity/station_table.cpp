@@ -41,6 +41,10 @@ class StationTable {
     for (int axis = 0; axis < 3; ++axis) {
       const std::size_t column = *only_column(position_names.at(axis));
       const std::string& units = table_.headings()[column].units;
+      if (const std::string name = io::to_lower(name_of(column));
+          units.empty() && (name.starts_with("lon") || name.starts_with("lat")))
+        fail(table_.place(), ": the column '", name_of(column),
+             "' seems to be in degrees; expected coordinates projected to metres");
       const std::vector<double> values = numbers(column, units.empty() ? "m" : units, "m", axis == 2);
       for (std::size_t row = 0; row < values.size(); ++row) {
         if (std::isnan(values[row]))
@@ -49,8 +53,7 @@ class StationTable {
       }
     }
     for (const gravity::ComponentInfo& entry : gravity::all_components) {
-      if (const auto column = only_column(names_for(entry.component, settings_.axes == "ned")))
-        survey.observed[entry.component] = observations(entry, *column);
+      if (const auto column = column_of(entry)) survey.observed[entry.component] = observations(entry, *column);
     }
     if (survey.observed.empty() && (settings_.units || settings_.axes))
       fail(table_.place(),
@@ -113,14 +116,19 @@ class StationTable {
     std::vector<double> values = table_.numbers(column);
     for (std::size_t row = 0; row < values.size(); ++row) {
       double& value = values[row];
-      const bool looks_like_a_code = value == -9999 || value == -99999 || value == -999999 || std::abs(value) >= 1e30;
-      if (may_hold_codes && looks_like_a_code && !settings_.missing_value) {
-        fail(table_.place(row), ": found ", value, " in the column '", name_of(column),
-             "', which looks like a code for no value; set input.missing_value to the file's code");
-      }
+      if (may_hold_codes && settings_.is_undeclared_code(value))
+        settings_.refuse_code(concat(table_.place(row), ": the column '", name_of(column), "'"), value);
       value = value == settings_.missing_value ? NAN : (*convert)(value);
     }
     return values;
+  }
+
+  [[nodiscard]] std::optional<std::size_t> column_of(const gravity::ComponentInfo& entry) const {
+    return only_column(names_for(entry.component, settings_.axes == "ned"));
+  }
+  [[nodiscard]] std::ptrdiff_t observed_fields() const {
+    return std::ranges::count_if(gravity::all_components,
+                                 [&](const auto& entry) { return column_of(entry).has_value(); });
   }
 
   [[nodiscard]] Observed observations(const gravity::ComponentInfo& entry, std::size_t column) const {
@@ -132,16 +140,23 @@ class StationTable {
            "\") and input.axes (\"enu\" if its z points up; \"end\" or \"ned\" if down)");
     }
     const std::string& stated = table_.headings()[column].units;
-    if (const auto own = io::conversion(stated, entry.units());
-        own && own->scale != io::conversion(*units, entry.units())->scale)
+    const auto own = io::conversion(stated.empty() ? *units : stated, entry.units());
+    if (!own || own->scale != io::conversion(*units, entry.units())->scale)
       fail(table_.place(), ": the column '", name_of(column), "' is in '", stated, "', but input.units says '", *units,
            "'");
     Observed observed{numbers(column, *units, entry.units(), true)};
     if (settings_.axes == "enu" && std::ranges::count(entry.name, 'z') == 1)
       std::ranges::transform(observed.values, observed.values.begin(), std::negate<>());
-    if (const auto errors =
-            only_column({concat(entry.name, "_uncertainty"), name_of(column) + "_uncertainty", "uncertainty"}))
-      observed.uncertainties = numbers(*errors, *units, entry.units(), true);
+    std::vector names{concat(entry.name, "_uncertainty"), name_of(column) + "_uncertainty"};
+    if (observed_fields() == 1) names.emplace_back("uncertainty");
+    if (const auto errors = only_column(names)) {
+      const std::string& theirs = table_.headings()[*errors].units;
+      observed.uncertainties = numbers(*errors, theirs.empty() ? *units : theirs, entry.units(), true);
+      for (std::size_t row = 0; row < table_.rows(); ++row) {
+        if (observed.uncertainties[row] < 0)
+          fail(table_.place(row), ": the column '", name_of(*errors), "' is negative; expected a standard deviation");
+      }
+    }
     return observed;
   }
 

@@ -130,7 +130,7 @@ void tell_of_the_inversion(const GravityRun& run, const Statistics& misfit, Repo
   const char* advice = inversion.misfit <= settings.target_misfit ? "lower gravity.inversion.tolerance"
                        : inversion.iterations >= settings.max_iterations
                            ? "raise gravity.inversion.max_iterations"
-                           : "the bounds, the mesh or the uncertainties allow no better fit";
+                           : "it made no more progress; widen the bounds, the mesh or the uncertainties";
   report.warnings.push_back(fmt::format("the inversion stopped at a misfit of {:.4g}, above its target of {:g}: {}",
                                         misfit.mean_square(), settings.target_misfit, advice));
 }

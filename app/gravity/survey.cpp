@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "body.hpp"
 #include "geokos/core/error.hpp"
@@ -71,7 +72,7 @@ Survey read_stored(const Path& path, const GravitySettings& settings) {
 Survey from_ubc(const std::string& origin, io::UbcObservations file) {
   Survey survey{origin, std::move(file.positions)};
   survey.main_field = file.main_field;
-  survey.has_magnetic_header = file.main_field.has_value();
+  survey.is_magnetic = file.main_field.has_value();
   file.deviations.resize(file.values.size());
   for (std::size_t c = 0; c < file.components.size(); ++c)
     survey.observed[*gravity::find_component(file.components[c])] = {std::move(file.values[c]),
@@ -86,11 +87,13 @@ Survey read_survey(const GravitySettings& settings) {
   const bool is_stored = io::is_hdf5_or_netcdf(settings.stations);
   std::string text = is_stored ? "" : io::read_text(settings.stations, most_text_bytes);
   if (!is_stored && !io::looks_like_ubc_observations(text)) return read_station_table(std::move(text), settings);
-  if (settings.units || settings.axes || settings.missing_value)
-    fail(origin,
-         ": its format fixes the units and axes; input.units, axes and missing_value apply only to plain tables");
-  return is_stored ? read_stored(settings.stations, settings)
-                   : from_ubc(origin, io::parse_ubc_observations(text, origin));
+  if (settings.units || settings.axes)
+    fail(origin, ": its format fixes the units and axes; input.units and input.axes apply only to plain tables");
+  Survey survey =
+      is_stored ? read_stored(settings.stations, settings) : from_ubc(origin, io::parse_ubc_observations(text, origin));
+  for (auto& [component, observed] : survey.observed)
+    settings.mark_gaps(observed.values, concat(origin, ": ", info(component).name));
+  return survey;
 }
 
 void arrange_as_grid(Survey& survey) {
@@ -140,7 +143,17 @@ Survey open_survey(const GravitySettings& settings) {
     survey.observed[component].uncertainties.assign(survey.stations.size(), uncertainty);
   }
   const double strength = settings.field_strength.value_or(survey.main_field ? survey.main_field->strength : NAN);
-  if (settings.inclination) survey.main_field = io::MainField{*settings.inclination, *settings.declination, strength};
+  if (settings.inclination) {
+    const std::optional<io::MainField> file =
+        std::exchange(survey.main_field, io::MainField{*settings.inclination, *settings.declination, strength});
+    // A file that projects its anomaly on another direction than the main field's keeps that direction.
+    if (file &&
+        (file->projection_inclination != file->inclination || file->projection_declination != file->declination)) {
+      survey.main_field->projection_inclination = file->projection_inclination;
+      survey.main_field->projection_declination = file->projection_declination;
+    }
+  }
+  if (!survey.observed.empty()) survey.is_magnetic = is_magnetic(survey.observed.begin()->first);  // these come last
   if (survey.main_field) survey.main_field->strength = strength;
   return survey;
 }

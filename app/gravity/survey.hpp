@@ -19,7 +19,7 @@ struct Survey {
   std::vector<double> eastings{}, northings{};
   std::map<gravity::Component, Observed> observed{};
   std::optional<io::MainField> main_field{};  ///< its strength may be NaN
-  bool has_magnetic_header = false;
+  bool is_magnetic = false;
 
   [[nodiscard]] bool is_grid() const { return !eastings.empty(); }
   [[nodiscard]] std::vector<io::Dimension> dimensions() const;

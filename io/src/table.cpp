@@ -60,6 +60,11 @@ bool holds_no_data(std::string_view line, const std::vector<std::string_view>& c
   return words.size() == 2 && std::ranges::count(marks, to_lower(words[0])) > 0;
 }
 
+bool is_summary(std::string_view cell) {
+  constexpr std::array<std::string_view, 5> names{"total", "totals", "sum", "mean", "average"};
+  return cell.size() <= 7 && std::ranges::count(names, to_lower(cell)) > 0;
+}
+
 /// As in 1,234 or 12,345,678.
 bool may_group_thousands(std::string_view cell) {
   if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
@@ -132,6 +137,8 @@ void TextTable::read_rows(std::string_view rest, std::size_t line_number) {
     const bool is_named = separator_ != ' ' && cells.size() == headings_.size() && cells[0].size() > 1 &&
                           cells[0][0] == '#' && cells[0][1] != ' ' && cells[0][1] != '#';
     if (!is_named && holds_no_data(line, cells, headings_.size())) continue;
+    if (is_summary(cells[0]))
+      fail(origin_, ":", line_number, ": found a row of ", quote(cells[0]), "; expected only rows of data");
     while (cells.size() > headings_.size() && cells.back().empty()) cells.pop_back();
     if (cells.size() != headings_.size()) {
       fail(origin_, ":", line_number, ": found ", cells.size(), " cells in ", quote(trim(line)), "; expected ",

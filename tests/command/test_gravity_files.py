@@ -58,6 +58,9 @@ def test_ubc_files_are_the_same_model(exact, widths):
         ({"stations": "x,y,z\n1,2,-9999\n"}, "set input.missing_value"),
         ({"stations": "lon,lat,z\n1,2,3\n"}, "expected a row of names that has easting, northing, upward"),
         ({"stations": "x,y,z,gz\n1,2,3,4\n"}, "expected input.units"),
+        ({"stations": "id,x,y,z\na,1,2,3\nTotal,1,2,3\n"}, "s.txt:3: found a row of 'Total'"),
+        ({"stations": "1\n1 2 3 -99999\n"}, "set input.missing_value"),
+        ({"stations": "60 0 5e4\n60 0 1\n" + SURVEY, "model": "-99999\n" * 12}, "found a susceptibility of -99999"),
     ],
 )
 def test_a_bad_text_file_is_named_with_its_line(files, message):
@@ -105,6 +108,14 @@ def test_observed_columns_keep_their_axes_and_units(exact, axes, heading, signs)
     assert all(report["summary"][f"rms_residual_{name}"] < 1e-11 for name in ("g_z", "g_ez", "g_ee"))
 
 
+def test_each_column_keeps_its_own_units(exact):
+    keys = ("input.units=mGal", "input.axes=end")
+    row = ",".join(map(str, [*STATIONS[0], exact["g_z"][0] + 0.02, 10]))
+    _, report = run_gravity(*ubc(stations=f"x,y,z,g_z (mGal),uncertainty (uGal)\n{row}"), *keys)
+    assert report["summary"]["misfit"] == pytest.approx(4)
+    assert "is in 'Gal'" in refusal(*ubc(stations=f"x,y,z,g_z (Gal),uncertainty\n{row}"), *keys)
+
+
 def test_the_misfit_counts_only_what_was_observed(exact):
     observed = exact["g_z"] + [0.3, -0.8, np.nan]
     rows = np.column_stack([STATIONS, observed, [0.1, 0.2, 0.1]])
@@ -120,6 +131,9 @@ def test_susceptibility_is_magnetised_by_the_main_field():
     vector, _ = run_gravity(stored_mesh(magnetization=magnetization), "output.fields=magnetic")
     found, _ = run_gravity(*ubc(stations="60 -20 50000\n60 -20 1\n" + SURVEY))
     assert found["total_field_anomaly"] == pytest.approx(along @ [vector[f"b_{axis}"] for axis in "enu"], rel=1e-12)
+    keys = ("gravity.inclination=60", "gravity.declination=-20")
+    down, _ = run_gravity(*ubc(stations="10 0 50000\n90 0 1\n" + SURVEY), *keys)
+    assert down["total_field_anomaly"] == pytest.approx(-vector["b_u"], rel=1e-12)
 
 
 @pytest.mark.parametrize("fields", ["g_z", "tensor"])
@@ -173,7 +187,15 @@ def test_terrain_is_its_columns(arrange):
     assert_close(run_gravity(*keys)[0], expected, TEN, 1e-13)
 
 
+def test_voids_in_terrain_must_be_declared():
+    xr.DataArray([[5, -32768], [7, 9]], {"y": [220.0, 260], "x": [100.0, 120]}, name="z").to_netcdf("dem.nc")
+    assert "set input.missing_value" in refusal("input.terrain=dem.nc", GRID)
+    assert run_gravity("input.terrain=dem.nc", GRID, "input.missing_value=-32768")[1]["summary"]["air_cells"] == 1
+
+
 def test_terrain_in_degrees_is_refused():
+    xr.DataArray(np.full((2, 2), 300), {"y": [38.1, 38.2], "x": [-122.2, -122.1]}, name="z").to_netcdf("dem.nc")
+    assert "seems to be in degrees" in refusal("input.terrain=dem.nc", GRID)
     xr.DataArray(np.ones((2, 2)), {"lat": [1.0, 2], "lon": [1.0, 2]}, name="z").to_netcdf("dem.nc")
     assert "projected to metres" in refusal("input.terrain=dem.nc", GRID)
 

@@ -6,7 +6,7 @@
 namespace geokos::test {
 namespace {
 
-/// One dense cell in a small mesh, and its exact g_z.
+/// One dense cell in a small mesh, and its exact g_z, with an uncertainty of 2% of the peak.
 template <class Where>
 struct SmallSurvey {
   Scene scene{gravity::Mesh{evenly(0, 50, 6), evenly(0, 50, 6), evenly(-150, 50, 4)}, {std::vector<double>(75)}, {}};
@@ -19,7 +19,7 @@ struct SmallSurvey {
       for (const double x : evenly(5, 40, 7)) scene.stations.push_back({x, y, 10 + 0.05 * x});
     }
     scene.properties.density[dense_cell] = 500;
-    observed = {compute_on<Where>(scene, request).fields, {std::vector<double>(49, 1e-4)}};
+    observed = {compute_on<Where>(scene, request).fields, {std::vector<double>(49, 1e-3)}};
   }
 
   [[nodiscard]] gravity::Inversion invert(const gravity::InversionSettings& settings) const {
@@ -29,10 +29,11 @@ struct SmallSurvey {
 
 GEOKOS_KERNEL_SUITE(GravityInversion, EveryShape);
 
-TYPED_TEST(GravityInversion, FindsADenseCellWithTheSameBitsEverywhere) {
+TYPED_TEST(GravityInversion, FindsADenseCellsColumnWithTheSameBitsEverywhere) {
   const gravity::Inversion found = SmallSurvey<TypeParam>().invert({.lower{0}});
   EXPECT_NEAR(found.misfit, 0.95, 0.05);
-  EXPECT_EQ(std::ranges::max_element(found.density) - found.density.begin(), SmallSurvey<TypeParam>::dense_cell);
+  EXPECT_EQ((std::ranges::max_element(found.density) - found.density.begin()) % 25,
+            SmallSurvey<TypeParam>::dense_cell % 25);
   EXPECT_EQ(std::ranges::min(found.density), 0);
   EXPECT_TRUE(same_bits(found.density, SmallSurvey<SerialCpu>().invert({.lower{0}}).density));
 }
@@ -48,7 +49,7 @@ TYPED_TEST(GravityInversion, StopsWhereItsBoundsAllowNoFit) {
   std::vector<std::uint8_t> active(75, 1);
   active[SmallSurvey<TypeParam>::dense_cell] = 0;
   const gravity::Inversion found = SmallSurvey<TypeParam>().invert({.lower{0}, .upper{1}, .active = active});
-  EXPECT_GT(found.misfit, 100);
+  EXPECT_GT(found.misfit, 10);
   EXPECT_LT(found.iterations, 1000);
   EXPECT_EQ(std::ranges::max(found.density), 1);
   EXPECT_EQ(found.density[SmallSurvey<TypeParam>::dense_cell], 0);

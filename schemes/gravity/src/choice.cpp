@@ -55,7 +55,7 @@ Recipe recipe_for(Component component, const Point& main_field) {
     return recipe;
   };
   switch (component) {
-    case Component::potential: return one(term::potential, gravitational_constant);
+    case Component::potential: return one(term::potential(), gravitational_constant);
     case Component::g_e: return one(term::gradient(0), milligal);
     case Component::g_n: return one(term::gradient(1), milligal);
     case Component::g_z: return one(term::gradient(2), -milligal);

@@ -63,7 +63,7 @@ class FarPrism {
     const auto bend = [&](int i, int j, const T& q) {
       return fma(fma(p_[i] + p_[j], -10, fma(qs[i] + qs[j], -36, fma(q, 8 * u, bend_all))), u, 3);
     };
-    if (wanted.has(term::potential)) terms[term::potential] = point * fma(second + fourth, u, 1);
+    if (wanted.has(term::potential())) terms[term::potential()] = point * fma(second + fourth, u, 1);
     GEOKOS_UNROLL for (int i = 0; i < 3; ++i) {
       const int j = next_axis(i);
       const int k = last_axis(i);

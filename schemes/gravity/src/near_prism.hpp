@@ -104,8 +104,8 @@ GEOKOS_INLINE void add_up_edges_and_faces(const Corners<T>& prism, Set wanted, T
       return part;
     }
   };
-  const bool potential = taken && wanted.has(term::potential);
-  terms[term::potential] = 0;
+  const bool potential = taken && wanted.has(term::potential());
+  terms[term::potential()] = 0;
   GEOKOS_UNROLL for (int a = 0; a < 3; ++a) terms[term::gradient(a)] = 0;
   GEOKOS_UNROLL for (int a = 0; a < 3; ++a) {
     const int b = next_axis(a);
@@ -118,7 +118,7 @@ GEOKOS_INLINE void add_up_edges_and_faces(const Corners<T>& prism, Set wanted, T
       Edge edge[2][2];
       GEOKOS_UNROLL for (int n = 0; n < 4; ++n) edge[n / 2][n % 2] = keep(prism.edge(a, n / 2, n % 2));
       if (potential)
-        terms[term::potential] += moment(b, moment(c, edge[0][0], edge[0][1]), moment(c, edge[1][0], edge[1][1]));
+        terms[term::potential()] += moment(b, moment(c, edge[0][0], edge[0][1]), moment(c, edge[1][0], edge[1][1]));
       if (wanted.has(term::gradient(b)))
         terms[term::gradient(b)] += moment(c, edge[0][0] - edge[1][0], edge[0][1] - edge[1][1]);
       if (wanted.has(term::gradient(c)))
@@ -130,7 +130,7 @@ GEOKOS_INLINE void add_up_edges_and_faces(const Corners<T>& prism, Set wanted, T
       const Face low = keep(prism.face(a, 0));
       const Face high = keep(prism.face(a, 1));
       if (potential)
-        terms[term::potential] -= 0.5 * moment(a, prism.at(a, 0) * value(low), prism.at(a, 1) * value(high));
+        terms[term::potential()] -= 0.5 * moment(a, prism.at(a, 0) * value(low), prism.at(a, 1) * value(high));
       if (wanted.has(term::gradient(a))) terms[term::gradient(a)] += moment(a, low, high);
       if (wanted.has(term::diagonal(a))) terms[term::diagonal(a)] = low - high;
     }
@@ -143,7 +143,7 @@ GEOKOS_OUTLINE void near_prism(const Box<T>& offsets, Set wanted, Terms<T>& term
   const Corners<T> prism(offsets);
   const bool whole_gradient =
       wanted.has(term::gradient(0)) && wanted.has(term::gradient(1)) && wanted.has(term::gradient(2));
-  if (whole_gradient || wanted.has(term::potential)) {
+  if (whole_gradient || wanted.has(term::potential())) {
     add_up_edges_and_faces<T, T>(prism, wanted, terms);
   } else {
     add_up_edges_and_faces<Logarithm<T>, Angle<T>>(prism, wanted, terms);

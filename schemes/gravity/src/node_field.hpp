@@ -10,7 +10,7 @@ namespace geokos::gravity {
 template <class T>
 GEOKOS_INLINE void node_terms(const Vector<T>& d, Set wanted, Terms<T>& terms) {
   const T r = sqrt(squared_length(d));
-  const bool potential = wanted.has(term::potential);
+  const bool potential = wanted.has(term::potential());
   Vector<T> log, angle;  // NOLINT(readability-isolate-declaration)
   GEOKOS_UNROLL for (int a = 0; a < 3; ++a) {
     const int b = next_axis(a);
@@ -24,11 +24,11 @@ GEOKOS_INLINE void node_terms(const Vector<T>& d, Set wanted, Terms<T>& terms) {
     if (potential || wanted.has(term::gradient(a)) || wanted.has(term::diagonal(a)))
       angle[a] = atan_ratio(select(d[a] > 0, d[b], -d[b]) * d[c], abs(d[a]) * r);
   }
-  terms[term::potential] = 0;
+  terms[term::potential()] = 0;
   GEOKOS_UNROLL for (int a = 0; a < 3; ++a) {
     const int b = next_axis(a);
     const int c = last_axis(a);
-    if (potential) terms[term::potential] += fma(d[b] * d[c], log[a], -0.5 * square(d[a]) * angle[a]);
+    if (potential) terms[term::potential()] += fma(d[b] * d[c], log[a], -0.5 * square(d[a]) * angle[a]);
     if (wanted.has(term::gradient(a)))
       terms[term::gradient(a)] = fma(d[a], angle[a], -fma(d[b], log[c], d[c] * log[b]));
     if (wanted.has(term::diagonal(a))) terms[term::diagonal(a)] = -angle[a];

@@ -20,7 +20,8 @@ GEOKOS_INLINE constexpr int last_axis(int axis) { return (axis + 2) % 3; }
 
 /// U and its derivatives with respect to the station's position.
 namespace term {
-inline constexpr int potential = 0, count = 10;
+inline constexpr int count = 10;
+GEOKOS_INLINE constexpr int potential() { return 0; }
 GEOKOS_INLINE constexpr int gradient(int axis) { return 1 + axis; }
 GEOKOS_INLINE constexpr int diagonal(int axis) { return 4 + axis; }
 /// Along the two other axes.

@@ -1,6 +1,8 @@
 #pragma once
 // Both launch shapes for work that is not in columns: a table of items and rows, whose entries are independent.
 
+#include <concepts>
+
 #include "geokos/core/launch.hpp"
 
 namespace geokos {
@@ -15,8 +17,10 @@ struct Table {
   GEOKOS_INLINE Value& operator()(std::size_t item, std::size_t column = 0) const {
     return data[item + column * leading];
   }
-  // NOLINTNEXTLINE(google-explicit-constructor): as a pointer does
-  GEOKOS_INLINE operator Table<const Value>() const { return {data, leading}; }
+  template <std::same_as<Value> Same>
+  GEOKOS_INLINE operator Table<const Same>() const {  // NOLINT(google-explicit-constructor): as a pointer does
+    return {data, leading};
+  }
 };
 
 /// The `count` values from `memory` on. Further lanes repeat the last.
