@@ -42,6 +42,11 @@ struct Cells {
     return cells;
   }
 
+  template <class Exec>
+  static Cells upload(const Exec& exec, const Model& model, Uploads<Exec>& uploads) {
+    return of(model, [&](std::span<const double> values) { return uploads.add(exec, values); });
+  }
+
   /// For the host, while the model lives.
   static Cells of(const Model& model) {
     return of(model, [](std::span<const double> values) { return values.data(); });
@@ -60,26 +65,6 @@ struct Cells {
     if (a < b) return {x[i], x[i + 1], y[row], y[row + 1], a, b};
     return {x[i], x[i + 1], y[row], y[row + 1], a > b ? b : 0, a > b ? a : 0};
   }
-};
-
-/// Copies of host arrays that live as long as a plan.
-template <class Exec>
-class Uploads {
- public:
-  template <class Value>
-  const Value* add(const Exec& exec, std::span<const Value> values) {
-    return reinterpret_cast<const Value*>(buffers_.emplace_back(exec, std::as_bytes(values)).data());
-  }
-  template <class Value>
-  const Value* add(const Exec& exec, const std::vector<Value>& values) {
-    return add(exec, std::span(values));
-  }
-  Cells add(const Exec& exec, const Model& model) {
-    return Cells::of(model, [&](std::span<const double> values) { return add(exec, values); });
-  }
-
- private:
-  std::vector<Buffer<std::byte, Exec>> buffers_;
 };
 
 /// Tables of stations have room for whole packs.

@@ -5,7 +5,7 @@ namespace geokos::gravity {
 template <class Exec>
 SummationPointer<Exec> make_direct_sum(const Tasks<Exec>& tasks, const Problem& problem) {
   return std::make_unique<PairSum<Exec, Cells, Lanes>>(
-      tasks, problem, [&](Uploads<Exec>& uploads) { return uploads.add(tasks.exec(), problem.model); });
+      tasks, problem, [&](Uploads<Exec>& uploads) { return Cells::upload(tasks.exec(), problem.model, uploads); });
 }
 
 #define GEOKOS_INSTANTIATE_DIRECT(Exec) \

@@ -176,7 +176,7 @@ class ThroughNodes final : public Summation<Exec> {
 template <class Exec>
 SummationPointer<Exec> make_node_sum(const Tasks<Exec>& tasks, const Problem& problem) {
   return std::make_unique<PairSum<Exec, Nodes, Lanes>>(tasks, problem, [&](Uploads<Exec>& uploads) {
-    return Nodes{MeshSize(std::get<Mesh>(problem.model)).nodes(), uploads.add(tasks.exec(), problem.model)};
+    return Nodes{MeshSize(std::get<Mesh>(problem.model)).nodes(), Cells::upload(tasks.exec(), problem.model, uploads)};
   });
 }
 

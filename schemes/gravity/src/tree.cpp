@@ -103,7 +103,7 @@ class TreeSum final : public Summation<Exec> {
       if ((active.empty() || active[cell] != 0) && has_volume(cells[cell])) kept.push_back(static_cast<int>(cell));
     }
     const Hierarchy hierarchy(kept, [&](int cell) { return cells[cell]; }, leaf_size, Hierarchy::Cut::middle);
-    tree_.cells = uploads_.add(exec, problem.model);
+    tree_.cells = Cells::upload(exec, problem.model, uploads_);
     tree_.cell_at = uploads_.add(exec, hierarchy.order);
     tree_.clusters = uploads_.add(exec, hierarchy.clusters);
     tree_.spheres = uploads_.add(exec, spheres_of(hierarchy, angle));

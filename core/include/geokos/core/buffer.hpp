@@ -36,4 +36,21 @@ class Buffer {
   Kokkos::View<char*, typename Exec::memory_space> bytes_;
 };
 
+/// Copies of host arrays that live as long as a plan.
+template <class Exec>
+class Uploads {
+ public:
+  template <class Value>
+  const Value* add(const Exec& exec, std::span<const Value> values) {
+    return reinterpret_cast<const Value*>(buffers_.emplace_back(exec, std::as_bytes(values)).data());
+  }
+  template <class Value>
+  const Value* add(const Exec& exec, const std::vector<Value>& values) {
+    return add(exec, std::span(values));
+  }
+
+ private:
+  std::vector<Buffer<std::byte, Exec>> buffers_;
+};
+
 }  // namespace geokos

@@ -65,6 +65,8 @@ class Tasks {
       : exec_(exec), shape_(shape_on(exec, launch)), threads_(host_threads(exec, launch)) {}
 
   [[nodiscard]] const Exec& exec() const { return exec_; }
+  [[nodiscard]] LaunchShape shape() const { return shape_; }
+  [[nodiscard]] int workers() const { return threads_; }
 
   /// How many costly items keep the hardware busy, in a launch that is still short enough to wait for.
   [[nodiscard]] std::size_t items_to_fill() const { return runs_on_host<Exec> ? 1024 * threads_ : 1 << 19; }
@@ -84,6 +86,22 @@ class Tasks {
   void on_host(const char* label, std::size_t rows, const Body& body) const {
     static_assert(runs_on_host<Exec>);
     on_threads(label, 1, 1, rows, [&](std::size_t /*first*/, std::size_t row) { body(row); });
+  }
+
+  /// body(worker, task) for each task, on the host's threads. Workers count from 0, and are fewer than `workers()` and
+  /// than the tasks; each takes its tasks in rising order.
+  template <class Body>
+  void on_workers(const char* label, std::size_t tasks, const Body& body) const {
+    if constexpr (runs_on_host<Exec>) {
+      const std::size_t block = tasks / 64 / threads_ + 1;
+      std::atomic<std::size_t> next = 0;
+      for_each_item(label, exec_, static_cast<int>(std::min<std::size_t>(threads_, tasks)), [&](int worker) {
+        const DefaultFloatingPoint environment;
+        for (std::size_t start = next.fetch_add(block); start < tasks; start = next.fetch_add(block)) {
+          for (std::size_t task = start; task < std::min(start + block, tasks); ++task) body(worker, task);
+        }
+      });
+    }
   }
 
   /// kernel.run<T>(first, row). In the `cpu` shape T is `Wide`, and a call covers `Step` items, or those that are left;
@@ -108,19 +126,9 @@ class Tasks {
 
   template <class Body>
   void on_threads(const char* label, std::size_t items, std::size_t step, std::size_t rows, const Body& body) const {
-    if constexpr (runs_on_host<Exec>) {
-      const std::size_t per_row = (items + step - 1) / step;
-      const std::size_t tasks = per_row * rows;
-      const std::size_t block = tasks / 64 / threads_ + 1;
-      std::atomic<std::size_t> next = 0;
-      for_each_item(label, exec_, static_cast<int>(std::min<std::size_t>(threads_, tasks)), [&](int /*thread*/) {
-        const DefaultFloatingPoint environment;
-        for (std::size_t start = next.fetch_add(block); start < tasks; start = next.fetch_add(block)) {
-          for (std::size_t task = start; task < std::min(start + block, tasks); ++task)
-            body(task % per_row * step, task / per_row);
-        }
-      });
-    }
+    const std::size_t per_row = (items + step - 1) / step;
+    on_workers(label, per_row * rows,
+               [&](int /*worker*/, std::size_t task) { body(task % per_row * step, task / per_row); });
   }
 
   Exec exec_;

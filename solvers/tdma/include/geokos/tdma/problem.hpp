@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "geokos/core/layout.hpp"
+
 namespace geokos::tdma {
 
 /// What became of a system. One that failed has NaN for its solution, and spoils no other.
@@ -19,11 +21,7 @@ enum class Status : std::int32_t {  // NOLINT(performance-enum-size): an int to 
 inline constexpr std::array<std::string_view, 4> status_names{"solved", "solved_with_pivoting", "singular",
                                                               "not_finite"};
 
-/// The sizes of up to three axes; those left out are 1.
-struct Extents : std::array<std::size_t, 3> {
-  constexpr Extents(std::size_t first = 0, std::size_t second = 1, std::size_t third = 1)  // NOLINT: implicit
-      : array{first, second, third} {}
-};
+using geokos::Extents;
 
 /// Each method gives the same bits on every back end and launch shape, but the two round differently.
 enum class Method : std::uint8_t {
