@@ -8,17 +8,18 @@ find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 configure_file(version.hpp.in generated/version.hpp @ONLY)
 
 # `geokos init SCHEME` prints configs/SCHEME.toml.
-foreach(scheme gravity tdma zm)
-  set(config ${PROJECT_SOURCE_DIR}/configs/${scheme}.toml)
+foreach(name gravity rtm tdma train/passbands zm)
+  string(REGEX REPLACE "/.*" "" scheme ${name})
+  set(config ${PROJECT_SOURCE_DIR}/configs/${name}.toml)
   file(READ ${config} example)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${config})
   configure_file(example.hpp.in generated/${scheme}_example.hpp @ONLY)
 endforeach()
 
 # In the CUDA build nvcc compiles all that links Kokkos, so the engines are a library of their own.
-add_library(geokos_engines STATIC gravity/engine.cpp tdma/engine.cpp zm/engine.cpp zm/batch_layout.cpp)
-target_link_libraries(geokos_engines PUBLIC geokos::gravity_model
-  PRIVATE geokos::gravity_inversion geokos::tdma_distributed geokos::zm)
+add_library(geokos_engines STATIC gravity/engine.cpp rtm/engine.cpp tdma/engine.cpp zm/engine.cpp zm/batch_layout.cpp)
+target_link_libraries(geokos_engines PUBLIC geokos::gravity_model geokos::rtm_model
+  PRIVATE geokos::gravity_inversion geokos::rtm geokos::tdma_distributed geokos::zm)
 
 # Inputs and built-in cases, which the kernel tests use too.
 add_library(geokos_inputs STATIC
@@ -30,6 +31,8 @@ add_executable(geokos_command
   machine.cpp main.cpp options.cpp run_command.cpp schemes.cpp settings.cpp small_commands.cpp terminal.cpp text_reports.cpp
   gravity/body.cpp gravity/driver.cpp gravity/exports.cpp gravity/fit.cpp gravity/grids.cpp gravity/keys.cpp
   gravity/results.cpp gravity/station_table.cpp gravity/summary.cpp gravity/survey.cpp
+  rtm/atmospheres_case.cpp rtm/by_lines.cpp rtm/driver.cpp rtm/instrument.cpp rtm/keys.cpp rtm/profiles.cpp rtm/results.cpp
+  rtm/summary.cpp rtm/training_file.cpp train_command.cpp
   tdma/diffusion_case.cpp tdma/driver.cpp tdma/keys.cpp tdma/summary.cpp tdma/systems.cpp
   zm/bench.cpp zm/driver.cpp zm/keys.cpp zm/results.cpp zm/summary.cpp)
 target_include_directories(geokos_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -128,6 +128,9 @@ void Config::set(const std::string& assignment) {
       (key == "input.file" || key == "input.case" || key == "input.mesh" || key == "input.terrain")) {
     input->erase(key == "input.case" ? "file" : "case");
   }
+  if (auto* rtm = state_->table["rtm"].as_table();
+      rtm != nullptr && (key == "rtm.instrument" || key == "rtm.coefficients"))
+    rtm->erase(key == "rtm.instrument" ? "coefficients" : "instrument");
   try {
     toml::table parsed = toml::parse("value = " + value);
     parsed["value"].node()->visit([&](auto& node) { assign(state_->table, key, node); });
@@ -161,6 +164,30 @@ std::optional<double> Config::number(const std::string& key, double lowest, doub
   const double value = node->is_number() ? node->value<double>().value_or(NAN) : NAN;
   if (value >= lowest && value <= highest) return value;
   reject(key, concat("is ", show(*node), "; expected a number from ", lowest, " to ", highest));
+}
+
+std::optional<std::vector<double>> Config::numbers(const std::string& key, double lowest, double highest) {
+  const toml::node* node = state_->ask(key);
+  if (node == nullptr) return std::nullopt;
+  std::vector<double> values;
+  const auto add = [&](std::optional<double> value, const std::string& shown) {
+    if (!(value >= lowest && value <= highest))
+      reject(key, concat("holds ", shown, "; expected numbers from ", lowest, " to ", highest));
+    values.push_back(*value);
+  };
+  const auto add_node = [&](const toml::node& entry) {
+    add(entry.is_number() ? entry.value<double>() : std::nullopt, show(entry));
+  };
+  if (node->is_array()) {
+    std::ranges::for_each(*node->as_array(), add_node);
+  } else if (node->is_string()) {
+    for (const std::string_view word : io::split(node->as_string()->get(), ", "))
+      add(io::parse_number(word), io::quote(word));
+  } else {
+    add_node(*node);
+  }
+  if (values.empty()) reject(key, "is empty; expected at least one number");
+  return values;
 }
 
 std::optional<std::string> Config::text(const std::string& key) {
@@ -229,7 +256,7 @@ void Config::reject(const std::string& key, const std::string& problem) const {
 
 template <class Value>
 void Config::resolve(const std::string& key, const Value& value) {
-  if constexpr (std::is_same_v<Value, Names>) {
+  if constexpr (std::is_same_v<Value, Names> || std::is_same_v<Value, std::vector<double>>) {
     toml::array list;
     list.insert(list.end(), value.begin(), value.end());
     assign(state_->resolved, key, list);
@@ -243,6 +270,7 @@ template void Config::resolve(const std::string&, const std::int64_t&);
 template void Config::resolve(const std::string&, const double&);
 template void Config::resolve(const std::string&, const std::string&);
 template void Config::resolve(const std::string&, const Names&);
+template void Config::resolve(const std::string&, const std::vector<double>&);
 
 std::string Config::resolved() const { return concat(state_->resolved, "\n"); }
 

@@ -29,6 +29,8 @@ class Config {
   std::optional<bool> flag(const std::string& key);
   std::optional<std::int64_t> integer(const std::string& key, std::int64_t lowest, std::int64_t highest);
   std::optional<double> number(const std::string& key, double lowest, double highest);
+  /// A number or a list of them; a string is a list with commas.
+  std::optional<std::vector<double>> numbers(const std::string& key, double lowest, double highest);
   std::optional<std::string> text(const std::string& key);
   std::optional<std::string> choice(const std::string& key, const Names& allowed);
   /// A list of distinct names; a string is a list with commas.

@@ -106,6 +106,19 @@ std::string as_json(const BenchRecord& bench) {
   return dump(json);
 }
 
+std::string as_json(const TrainRecord& training) {
+  const rtm::Misfit& misfit = training.trained.held_out;
+  Json json = to_json(training.execution);
+  json.update({{"output", training.output.string()},
+               {"seconds", training.seconds},
+               {"channels", training.trained.coefficients.channels.size()},
+               {"held_out_profiles", misfit.profiles},
+               {"bias", misfit.bias},
+               {"rms", misfit.rms},
+               {"max_abs", misfit.largest}});
+  return dump(json);
+}
+
 std::string as_json(const InfoRecord& info) { return dump(to_object(info)); }
 
 }  // namespace geokos::app

@@ -47,11 +47,15 @@ class Parser {
     bench->add_option("--items", options_.items, "How many items")->check(CLI::Range(1, 2'000'000'000));
     bench->add_option("--repeat", options_.repeat, "Take the best of N runs")->check(CLI::Range(1, 1'000'000));
 
+    CLI::App* train =
+        with_config(app_.add_subcommand("train", "Fit radiative-transfer coefficients; 'geokos init train' shows how"));
+    add_architecture(train);
+
     app_.add_subcommand("init", "Print a commented configuration that runs as it is")
         ->add_option("SCHEME", options_.scheme)
         ->required();
     CLI::App* info = app_.add_subcommand("info", "Print versions, back ends, SIMD width, devices and MPI");
-    for (CLI::App* command : {run, check, compare, bench, info})
+    for (CLI::App* command : {run, check, compare, bench, train, info})
       command->add_flag("--json", options_.json, "Print one JSON object");
   }
 

@@ -2,6 +2,7 @@
 // What the commands print: text for people, or one JSON object.
 
 #include "comparison.hpp"
+#include "geokos/rtm/training.hpp"
 #include "scheme.hpp"
 
 namespace geokos::app {
@@ -32,18 +33,27 @@ struct BenchRecord {
   std::vector<std::pair<const Scheme*, BenchResult>> results;
 };
 
+struct TrainRecord {
+  Execution execution;
+  std::filesystem::path output;
+  double seconds = 0;
+  rtm::Trained trained{};
+};
+
 using InfoRecord = std::vector<std::pair<std::string, std::string>>;
 
 std::string as_text(const RunRecord& run);
 std::string as_text(const Comparison& comparison);
 std::string as_text(const CheckRecord& check);
 std::string as_text(const BenchRecord& bench);
+std::string as_text(const TrainRecord& training);
 std::string as_text(const InfoRecord& info);
 
 std::string as_json(const RunRecord& run);
 std::string as_json(const Comparison& comparison);
 std::string as_json(const CheckRecord& check);
 std::string as_json(const BenchRecord& bench);
+std::string as_json(const TrainRecord& training);
 std::string as_json(const InfoRecord& info);
 
 }  // namespace geokos::app

@@ -1,6 +1,7 @@
 #include "geokos/core/error.hpp"
 #include "geokos/io/text.hpp"
 #include "gravity/driver.hpp"
+#include "rtm/driver.hpp"
 #include "scheme.hpp"
 #include "tdma/driver.hpp"
 #include "zm/driver.hpp"
@@ -19,7 +20,7 @@ std::vector<std::string> gather_lines(const Ranks& ranks, const std::string& own
 }
 
 const std::vector<Scheme>& all_schemes() {
-  static const std::vector<Scheme> schemes{zm_scheme(), tdma_scheme(), gravity_scheme()};
+  static const std::vector<Scheme> schemes{zm_scheme(), tdma_scheme(), gravity_scheme(), rtm_scheme()};
   return schemes;
 }
 

@@ -131,6 +131,22 @@ std::string as_text(const BenchRecord& bench) {
   return text;
 }
 
+std::string as_text(const TrainRecord& training) {
+  const auto& [coefficients, misfit] = training.trained;
+  Rows rows{{"channel", "cm-1", "bias", "rms", "largest"}};
+  for (std::size_t c = 0; c < misfit.rms.size(); ++c) {
+    rows.push_back({concat(c + 1), fmt::format("{:.4f}", coefficients.channels[c].wavenumber),
+                    fmt::format("{:.3f}", misfit.bias[c]), fmt::format("{:.3f}", misfit.rms[c]),
+                    fmt::format("{:.3f}", misfit.largest[c])});
+  }
+  const std::string fit = misfit.profiles == 0 ? "no profile was held out, so the fit is not judged\n"
+                                               : fmt::format("errors in K, on {} profiles held out of the fit:\n{}",
+                                                             count_of(misfit.profiles), format_table(rows, ">>>>>"));
+  return fmt::format("{}: {} channels on {} levels\n{}{}: trained in {}\nwrote {}\n", coefficients.name,
+                     count_of(coefficients.channels.size()), coefficients.pressure.size(), fit,
+                     describe(training.execution), format_seconds(training.seconds), training.output.string());
+}
+
 std::string as_text(const InfoRecord& info) {
   std::string text;
   for (const auto& [key, value] : info) text += fmt::format("{:<10} {}\n", key, value);

@@ -5,14 +5,15 @@ add_library(geokos_peers STATIC energy.cpp tdma/lapack.cpp)
 target_include_directories(geokos_peers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(geokos_peers PUBLIC geokos::base PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
-add_library(geokos_salt_dome STATIC gravity/salt_dome.cpp)
-target_include_directories(geokos_salt_dome PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(geokos_salt_dome PUBLIC geokos::gravity_model)
-geokos_set_options(geokos_salt_dome)
+# The built-in cases that benchmarks share with the command.
+add_library(geokos_cases STATIC gravity/salt_dome.cpp rtm/scenes.cpp)
+target_include_directories(geokos_cases PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(geokos_cases PUBLIC geokos::gravity_model geokos::rtm_model)
+geokos_set_options(geokos_cases)
 
 # What `geokos bench` runs beside the peers.
-add_library(geokos_contests STATIC gravity/contest.cpp tdma/contest.cpp)
-target_link_libraries(geokos_contests PUBLIC geokos_peers geokos_salt_dome PRIVATE geokos::fft geokos::gravity geokos::tdma)
+add_library(geokos_contests STATIC gravity/contest.cpp rtm/contest.cpp tdma/contest.cpp)
+target_link_libraries(geokos_contests PUBLIC geokos_peers geokos_cases PRIVATE geokos::fft geokos::gravity geokos::rtm geokos::tdma)
 if("CUDA" IN_LIST Kokkos_DEVICES)
   target_sources(geokos_contests PRIVATE tdma/cusparse.cpp)
 else()

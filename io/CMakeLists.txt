@@ -1,9 +1,16 @@
-geokos_add_library(io src/dataset.cpp src/files.cpp src/items.cpp src/table.cpp src/text.cpp
-  src/ubc_mesh.cpp src/ubc_observations.cpp src/units.cpp src/wyoming.cpp)
-target_link_libraries(geokos_io PUBLIC geokos::ranks)
+# Text and plain files, with no outside library.
+geokos_add_library(text src/files.cpp src/text.cpp)
+target_link_libraries(geokos_text PUBLIC geokos::base)
+if(NOT GEOKOS_BUILD_COMMAND)
+  return()
+endif()
+
+geokos_add_library(io src/dataset.cpp src/items.cpp src/table.cpp src/ubc_mesh.cpp src/ubc_observations.cpp src/units.cpp
+  src/wyoming.cpp)
+target_link_libraries(geokos_io PUBLIC geokos::ranks geokos::text)
 
 if(GEOKOS_WITH_NETCDF)
-  target_sources(geokos_io PRIVATE src/hdf5_flags.cpp src/netcdf_reader.cpp src/netcdf_writer.cpp)
+  target_sources(geokos_io PRIVATE src/hdf5_arrays.cpp src/hdf5_flags.cpp src/netcdf_reader.cpp src/netcdf_writer.cpp)
   target_include_directories(geokos_io SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR} ${HDF5_C_INCLUDE_DIRS})
   target_link_libraries(geokos_io PRIVATE ${NETCDF_LIBRARY} ${HDF5_C_LIBRARIES})
   if(GEOKOS_WITH_MPI AND GEOKOS_PARALLEL_NETCDF)

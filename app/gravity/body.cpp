@@ -216,14 +216,6 @@ BodyInput open_terrain(const GravitySettings& settings) {
 
 }  // namespace
 
-void naming(const std::string& origin, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const Error& error) {
-    throw Error(concat(origin, ": ", error.what()), error.cause());
-  }
-}
-
 std::vector<double> read_ubc_model(const Path& path, const Mesh& mesh) {
   return io::parse_ubc_model(io::read_text(path, most_text_bytes), path.string(),
                              {mesh.cells(0), mesh.cells(1), mesh.cells(2)});

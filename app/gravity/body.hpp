@@ -33,7 +33,4 @@ std::vector<double> read_ubc_model(const Path& path, const gravity::Mesh& mesh);
 /// In kg/m3, from g/cm3.
 std::vector<double> read_ubc_density(const Path& path, const gravity::Mesh& mesh);
 
-/// Puts `origin` before the message of an error in `work`.
-void naming(const std::string& origin, const std::function<void()>& work);
-
 }  // namespace geokos::app

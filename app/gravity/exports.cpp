@@ -73,6 +73,7 @@ std::function<std::string()> contents_for(const std::string& key, const GravityR
 
 std::vector<Export> gravity_exports(const GravityRun& run) {
   std::vector<Export> exports;
+  exports.reserve(run.settings.exports.size());
   for (const auto& [key, path] : run.settings.exports) exports.push_back({key, path, contents_for(key, run)});
   return exports;
 }

@@ -117,7 +117,7 @@ class StationTable {
     for (std::size_t row = 0; row < values.size(); ++row) {
       double& value = values[row];
       if (may_hold_codes && settings_.is_undeclared_code(value))
-        settings_.refuse_code(concat(table_.place(row), ": the column '", name_of(column), "'"), value);
+        GravitySettings::refuse_code(concat(table_.place(row), ": the column '", name_of(column), "'"), value);
       value = value == settings_.missing_value ? NAN : (*convert)(value);
     }
     return values;
@@ -137,7 +137,7 @@ class StationTable {
     if (units == units_.end() || (!settings_.axes && !is_magnetic(entry.component))) {
       fail(table_.place(), ": the column '", name_of(column), "' holds observed ", entry.name,
            "; expected input.units (such as \"", entry.units(),
-           "\") and input.axes (\"enu\" if its z points up; \"end\" or \"ned\" if down)");
+           R"x(") and input.axes ("enu" if its z points up; "end" or "ned" if down))x");
     }
     const std::string& stated = table_.headings()[column].units;
     const auto own = io::conversion(stated.empty() ? *units : stated, entry.units());

@@ -17,16 +17,8 @@
 namespace geokos::app {
 namespace {
 
-/// The input's variables that label one of its axes.
 std::vector<const io::Variable*> coordinates_of(const SystemsInput& input) {
-  std::vector<const io::Variable*> coordinates;
-  for (const io::Dimension& dimension : input.variable(3).dimensions) {
-    const io::Variable* found = input.source().header().find(dimension.name);
-    const bool labels_it =
-        found != nullptr && found->dimensions.size() == 1 && found->dimensions[0].name == dimension.name;
-    if (labels_it && std::ranges::count(coordinates, found) == 0) coordinates.push_back(found);
-  }
-  return coordinates;
+  return io::coordinates_of(input.source(), input.variable(3).dimensions);
 }
 
 io::Header describe_results(const SystemsInput& input, bool with_solution) {

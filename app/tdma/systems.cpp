@@ -42,13 +42,10 @@ bool SystemsInput::one_matrix() const {
 void SystemsInput::for_each_box(ItemRange systems, ItemRange rows,
                                 const std::function<void(const io::Box&, std::size_t)>& visit) const {
   if (rows.count == 0) return;
-  std::size_t offset = 0;
-  for (io::Box& box : io::boxes_covering(system_shape_, systems)) {
-    box.start.push_back(rows.first);
-    box.count.push_back(rows.count);
+  io::for_each_box(system_shape_, systems, {rows.count}, [&](io::Box box, std::size_t offset) {
+    box.start.back() = rows.first;
     visit(box, offset);
-    offset += io::element_count(box.count);
-  }
+  });
 }
 
 void SystemsInput::read(std::size_t array, ItemRange systems, ItemRange rows, double* values) const {

@@ -1,12 +1,12 @@
 #include "contest.hpp"
 
-#include <chrono>
 #include <numeric>
 
 #include "geokos/core/buffer.hpp"
 #include "geokos/core/dispatch.hpp"
 #include "geokos/core/fft.hpp"
 #include "geokos/gravity.hpp"
+#include "timing.hpp"
 
 namespace geokos::app {
 namespace {
@@ -40,21 +40,10 @@ void time_products(const Exec& exec, const Entry& entry, int repeats, BenchResul
   const Buffer<double, Exec> gradient(model.size());
   const Field<double**, Exec> fields(data.data(), stations.size(), columns);
 
-  double forward = HUGE_VAL;
-  double adjoint = HUGE_VAL;
-  const auto keep_best = [&](double& best, const auto& product) {
-    const auto start = std::chrono::steady_clock::now();
-    product();
-    compat::fence(exec, "geokos::bench");
-    best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  };
-  for (int run = 0; run < repeats; ++run) {
-    keep_best(forward, [&] {
-      map.forward(exec, {Field<const double*, Exec>(density.data(), model.size())}, fields, workspace);
-    });
-    keep_best(adjoint,
-              [&] { map.adjoint(exec, fields, Field<double*, Exec>(gradient.data(), model.size()), workspace); });
-  }
+  const auto [forward, adjoint] = best_in_turns(
+      exec, repeats, entry.request.checkpoint,
+      [&] { map.forward(exec, {Field<const double*, Exec>(density.data(), model.size())}, fields, workspace); },
+      [&] { map.adjoint(exec, fields, Field<double*, Exec>(gradient.data(), model.size()), workspace); });
   const std::vector<double> predicted = data.download(exec);
   const double mismatch = std::abs(dot(model, gradient.download(exec)) / dot(predicted, predicted) - 1);
   if (!(mismatch < 1e-9)) fail_machine(entry.name, " fails its dot test by ", mismatch);

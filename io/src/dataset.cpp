@@ -97,6 +97,17 @@ std::vector<double> Source::read_all(const Variable& variable) const {
   return values;
 }
 
+std::vector<const Variable*> coordinates_of(const Source& source, const std::vector<Dimension>& dimensions) {
+  std::vector<const Variable*> coordinates;
+  for (const Dimension& dimension : dimensions) {
+    const Variable* found = source.header().find(dimension.name);
+    const bool labels_it =
+        found != nullptr && found->dimensions.size() == 1 && found->dimensions[0].name == dimension.name;
+    if (labels_it && std::ranges::count(coordinates, found) == 0) coordinates.push_back(found);
+  }
+  return coordinates;
+}
+
 const Variable& require_input(const Source& source, std::string_view ours, const std::string& theirs) {
   if (const Variable* variable = source.header().find(theirs)) return *variable;
   if (std::ranges::count(source.header().left_out, theirs) > 0)

@@ -72,6 +72,17 @@ std::vector<Box> boxes_covering(const Shape& shape, ItemRange range) {
   return boxes;
 }
 
+void for_each_box(const Shape& shape, ItemRange items, const Shape& inner,
+                  const std::function<void(const Box&, std::size_t)>& visit) {
+  std::size_t offset = 0;
+  for (Box& box : boxes_covering(shape, items)) {
+    box.start.resize(shape.size() + inner.size());
+    box.count.insert(box.count.end(), inner.begin(), inner.end());
+    visit(box, offset);
+    offset += element_count(box.count);
+  }
+}
+
 void copy_strided(const Shape& shape, const double* from, const Shape& from_strides, double* to,
                   const Shape& to_strides) {
   if (shape.empty()) {

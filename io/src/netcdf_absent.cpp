@@ -14,6 +14,14 @@ void write_netcdf(const std::filesystem::path& path, const Header& /*header*/, c
   fail(path.string(), ": this geokos was built without netCDF; leave output.file out");
 }
 
+std::optional<Shape> hdf5_shape(const std::filesystem::path& /*path*/, const std::string& /*name*/) {
+  fail("this geokos was built without HDF5");
+}
+
+std::vector<double> read_hdf5_array(const std::filesystem::path& /*path*/, const std::string& /*name*/) {
+  fail("this geokos was built without HDF5");
+}
+
 std::string netcdf_library() { return ""; }
 
 }  // namespace geokos::io

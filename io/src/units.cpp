@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <numbers>
 
 #include "geokos/io/text.hpp"
 
@@ -41,6 +42,10 @@ constexpr std::array known{
     Spellings{"m s-1", "knot,knots,kt,kts", {1852.0 / 3600}},
     Spellings{"kg kg-1", "kg kg-1,g g-1,1"},
     Spellings{"kg kg-1", "g kg-1", {1e-3}},
+    Spellings{"rad", "rad,radian,radians"},
+    Spellings{"rad", "degrees,degree,deg,°,degrees_north,degree_north,degrees_N,degree_N", {std::numbers::pi / 180}},
+    Spellings{"m-1", "m-1,1/m"},
+    Spellings{"m-1", "cm-1,1/cm", {100}},
     Spellings{"1", "1,fraction,(0 - 1),0-1,none,dimensionless,unitless,-"},
     Spellings{"1", "%,percent", {0.01}},
 };

@@ -129,7 +129,7 @@ std::vector<Estimate> rank_methods(Method requested, const Problem& problem, con
     ranked.back().seconds = sharing.max(ranked.back().seconds) + handicap;
   }
   if (ranked.empty()) fail("geokos::gravity: method ", static_cast<int>(requested), " does not exist");
-  std::ranges::stable_sort(ranked, {}, &Estimate::seconds);
+  std::ranges::sort(ranked, {}, [](const Estimate& estimate) { return std::pair(estimate.seconds, estimate.method); });
   return ranked;
 }
 

@@ -101,6 +101,7 @@ class Convolution final : public Summation<Exec> {
   void sort_sites(const Exec& exec, const Lattice& lattice) {
     const auto& [x, y] = lattice.axes;
     std::vector<Site> sites;
+    sites.reserve(x.steps.size());
     for (std::size_t station = 0; station < x.steps.size(); ++station) {
       sites.push_back({lattice.phase(station),
                        x.steps[station] / x.phases + y.steps[station] / y.phases * plane_.row_stride(), station});

@@ -44,7 +44,7 @@ struct PerCell {
         lower(expand("lower", settings.lower, cells)),
         upper(expand("upper", settings.upper, cells)) {
     for (std::size_t i = 0; i < cells; ++i) {
-      active[i] = active[i] != 0 && (depths[i] > 0 || !settings.below_stations);
+      if (settings.below_stations && depths[i] <= 0) active[i] = 0;
       if (active[i] == 0) reference[i] = lower[i] = upper[i] = 0;
       if (!std::isfinite(reference[i]))
         fail("the inversion's reference density of cell ", i, " is ", reference[i], "; expected a finite number");

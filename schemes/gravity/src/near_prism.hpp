@@ -31,7 +31,7 @@ struct Angle {
 };
 
 template <int Size, int Bytes>
-GEOKOS_INLINE const Pack<double, Size, Bytes>& value(const Pack<double, Size, Bytes>& taken) {
+GEOKOS_INLINE Pack<double, Size, Bytes> value(const Pack<double, Size, Bytes>& taken) {
   return taken;
 }
 

@@ -132,7 +132,7 @@ class ThroughNodes final : public Summation<Exec> {
     std::vector<Touch> touches = find_touches(problem);
     by_station_ = {exec, touches};
     std::erase_if(touches, [](const Touch& touch) { return touch.contact.low_face < 0; });
-    std::ranges::stable_sort(touches, {}, &Touch::cell);
+    std::ranges::sort(touches, {}, [](const Touch& touch) { return std::pair(touch.cell, touch.station); });
     by_cell_ = {exec, touches};
   }
 

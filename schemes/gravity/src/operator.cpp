@@ -79,7 +79,8 @@ Operator<Exec>::Operator(const Exec& exec, const Model& model, std::span<const P
   const Problem problem = pose(model, stations, request, options);
   state_.reset(new State{request, cell_count(model), stations.size(), problem.sums});
   const auto* mesh = std::get_if<Mesh>(&model);
-  const SourceCounts counts{state_->cells - std::ranges::count(options.active, 0), mesh ? MeshSize(*mesh).nodes() : 0};
+  const SourceCounts counts{state_->cells - std::ranges::count(options.active, 0),
+                            mesh != nullptr ? MeshSize(*mesh).nodes() : 0};
   state_->request.method = rank_methods(request.method, problem, counts, Fft<Exec>::why_unavailable())[0].method;
   for (const Component component : request.components) {
     Recipe& recipe = state_->recipes.emplace_back(recipe_for(component, request.main_field));

@@ -58,7 +58,7 @@ std::vector<double> depths_below(const Model& model, std::span<const Point> stat
   const Cells cells = Cells::of(model);
   const auto* mesh = std::get_if<Mesh>(&model);
   const std::vector<double> heights =
-      station_heights(cells, mesh ? mesh->cells(0) * mesh->cells(1) : cells.count, stations);
+      station_heights(cells, mesh != nullptr ? mesh->cells(0) * mesh->cells(1) : cells.count, stations);
   std::vector<double> depths(cells.count);
   for (std::size_t cell = 0; cell < cells.count; ++cell)
     depths[cell] = heights[cell % heights.size()] - centre_of(cells[cell], 2);

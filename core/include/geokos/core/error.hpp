@@ -46,6 +46,16 @@ template <class... Parts>
   throw Error(concat(parts...), Error::Cause::machine);
 }
 
+/// Runs `work`, and begins the message of any Error from it with `origin`.
+template <class Work>
+auto naming(const std::string& origin, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(concat(origin, ": ", error.what()), error.cause());
+  }
+}
+
 /// Call inside a catch block: whatever was thrown, as an Error. Other libraries' exceptions count as machine failures.
 Error current_error();
 

@@ -84,6 +84,9 @@ class Source {
 /// The variable `theirs`, which is to serve as our input `ours`. Throws, listing what there is, if it is missing.
 const Variable& require_input(const Source& source, std::string_view ours, const std::string& theirs);
 
+/// The source's variables that label one of these axes.
+std::vector<const Variable*> coordinates_of(const Source& source, const std::vector<Dimension>& dimensions);
+
 class Sink {
  public:
   virtual ~Sink() = default;

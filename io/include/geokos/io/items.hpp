@@ -16,6 +16,11 @@ struct Axes {
 /// The few boxes that cover a range of an array's elements, in order.
 std::vector<Box> boxes_covering(const Shape& shape, ItemRange range);
 
+/// visit(box, offset) for the boxes of these items, each with all of the `inner` axes that follow theirs. The offset is
+/// that of the box among all the values, in C order.
+void for_each_box(const Shape& shape, ItemRange items, const Shape& inner,
+                  const std::function<void(const Box&, std::size_t)>& visit);
+
 /// Copies an array of `shape` between two layouts, given by their strides in elements.
 void copy_strided(const Shape& shape, const double* from, const Shape& from_strides, double* to,
                   const Shape& to_strides);

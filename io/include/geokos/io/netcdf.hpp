@@ -18,6 +18,10 @@ std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path);
 void write_netcdf(const std::filesystem::path& path, const Header& header, const Ranks& ranks,
                   const std::function<void(Sink&)>& fill);
 
+/// Of the dataset at a path such as "/COEF/NLEVELS"; nothing if there is none. These two errors do not name the file.
+std::optional<Shape> hdf5_shape(const std::filesystem::path& path, const std::string& name);
+std::vector<double> read_hdf5_array(const std::filesystem::path& path, const std::string& name);
+
 /// The library's version; empty in a build without it.
 std::string netcdf_library();
 

@@ -1,0 +1,186 @@
+#include "driver.hpp"
+
+#include <algorithm>
+
+#include "batch_size.hpp"
+#include "by_lines.hpp"
+#include "common_keys.hpp"
+#include "geokos/core/error.hpp"
+#include "geokos/io/netcdf.hpp"
+#include "machine.hpp"
+#include "results.hpp"
+#include "rtm/contest.hpp"
+#include "rtm_example.hpp"
+#include "summary.hpp"
+#include "terminal.hpp"
+
+namespace geokos::app {
+namespace {
+
+std::shared_ptr<const io::Source> open_source(const RtmSettings& settings, const Config& config) {
+  require_one_input(config, !settings.file.empty(), settings.is_case, "atmospheres");
+  if (settings.is_case) return atmospheres_case(settings.case_profiles);
+  return io::open_netcdf(settings.file);
+}
+
+class RtmJob final : public Job {
+ public:
+  RtmJob(const RtmSettings& settings, const std::shared_ptr<const io::Source>& source, Config& config)
+      : settings_(settings),
+        instrument_(settings, *source, config),
+        input_(source, settings, instrument_.options.channels, instrument_.coefficients.channels.size()) {
+    instrument_.options.level_order = input_.level_order();
+    const Config::Names asked =
+        settings.fields.value_or(Config::Names{"brightness_temperature", "radiance", "surface_transmittance"});
+    Config::Names names{"status"};
+    for (std::size_t output = 0; output < output_count; ++output) {
+      const std::string name = output_name(output);
+      const auto has = [&](const std::string& word) { return std::ranges::count(asked, word) > 0; };
+      const bool in_jacobians = has("jacobians") && output >= rtm::result_count;
+      const std::string reason = obstacle(output);
+      if (settings.fields && !reason.empty() && (has(name) || (in_jacobians && settings.is_line_by_line())))
+        config.reject("output.fields", concat("has ", name, ", but ", reason));
+      if (reason.empty() && (has(name) || in_jacobians || (has("all") && name != "predictors"))) names.push_back(name);
+    }
+    if (settings.fields && std::ranges::count(asked, "all") == 0) named_ = {names.begin() + 1, names.end()};
+    config.resolve("output.fields", names);
+    add_results(names);
+  }
+
+  [[nodiscard]] std::vector<std::filesystem::path> input_files() const override {
+    return {settings_.file, settings_.coefficients};
+  }
+  [[nodiscard]] const io::Header& results() const override { return results_->header(); }
+  [[nodiscard]] std::vector<std::string> named_results() const override { return named_; }
+
+  void add_results(const std::vector<std::string>& names) override {
+    for (std::size_t output = 0; output < output_count; ++output)
+      wanted_.at(output) =
+          wanted_.at(output) || (std::ranges::count(names, output_name(output)) > 0 && obstacle(output).empty());
+    results_.emplace(input_, instrument_, wanted_);
+  }
+
+  Timings run(const Execution& execution, const Ranks& ranks, io::Sink* sink) override {
+    summary_ = {};
+    instrument_.options.launch = {execution.shape, execution.threads};
+    Timings timings;
+    std::unique_ptr<RtmEngine> engine;
+    {
+      const Stopwatch watch(timings.read);
+      engine = RtmEngine::make(execution.backend, instrument_.coefficients, instrument_.options);
+    }
+    const ItemRange profiles = ranks.share(input_.profiles());
+    ProfilesLayout layout = results_->layout();
+    const std::size_t batch = choose_batch_size(execution, profiles.count, [&](std::size_t size) {
+      layout.make_room(size);
+      return BatchBytes{layout.input_bytes + layout.output_bytes, engine->workspace_bytes(layout, size)};
+    });
+    BatchPlan plan =
+        plan_batches(execution, profiles, settings_.is_line_by_line() ? std::min<std::size_t>(batch, 64) : batch);
+    layout.make_room(plan.batch_items);
+    plan.input_bytes = layout.input_bytes;
+    plan.output_bytes = layout.output_bytes;
+    plan.fill = [&](ItemRange items, std::byte* input) {
+      stop_if_interrupted();
+      const Stopwatch watch(timings.read);
+      fill(layout, items, input);
+    };
+    Progress progress(profiles.count);
+    plan.drain = [&](ItemRange items, const std::byte* output) {
+      std::vector<std::byte> by_lines;
+      if (settings_.is_line_by_line()) {
+        const Stopwatch watch(timings.compute);
+        std::vector<std::byte> input(layout.input_bytes);
+        fill(layout, items, input.data());
+        by_lines.assign(output, output + layout.output_bytes);
+        recompute_line_by_line(execution.backend, instrument_, layout, items.count, input.data(), by_lines.data());
+        output = by_lines.data();
+      }
+      const Stopwatch watch(timings.write);
+      const ProfilesLayout::Place& temperatures = *layout.outputs[0];
+      summary_.add(items, reinterpret_cast<const rtm::Status*>(output),
+                   {reinterpret_cast<const double*>(output + temperatures.offset), items.count * temperatures.each()});
+      if (sink != nullptr) results_->write(*sink, layout, items, output);
+      progress.advance(items.count);
+    };
+    const BatchTimes times = engine->run(layout, plan);
+    timings.compute += times.compute_seconds;
+    timings.transfer = times.transfer_seconds;
+    if (sink != nullptr && ranks.is_first()) results_->write_coordinates(*sink);
+    return timings;
+  }
+
+  [[nodiscard]] Report report(const Ranks& ranks) const override {
+    const std::string& origin = input_.source().origin();
+    const std::string title = concat(
+        "rtm (", settings_.method, settings_.single_precision ? ", single precision" : "", ") on ", origin, ", ",
+        input_.level_dimension().size, " levels",
+        input_.level_order() == LevelOrder::ground_first ? " from the ground" : "", "\n", instrument_.coefficients.name,
+        ": ", format_count(static_cast<double>(instrument_.options.channels.size())), " channels",
+        settings_.is_line_by_line() ? "" : concat(", predictors ", instrument_.coefficients.predictors), gas_notes());
+    Report report = summary_.report(title, origin, input_.profiles(), ranks);
+    report.precision = settings_.single_precision ? "single" : "double";
+    report.method = settings_.method;
+    return report;
+  }
+
+ private:
+  [[nodiscard]] bool absorbs(rtm::Input gas) const {
+    return instrument_.coefficients.find(gas == rtm::Input::ozone ? rtm::Gas::ozone : rtm::Gas::carbon_dioxide) !=
+           nullptr;
+  }
+
+  [[nodiscard]] std::string gas_notes() const {
+    std::string notes;
+    for (const rtm::Input gas : {rtm::Input::ozone, rtm::Input::carbon_dioxide}) {
+      if (absorbs(gas) && input_.width(gas) == 0) notes += concat("; ", info(gas).name, " is the reference profile");
+    }
+    return notes;
+  }
+
+  /// Empty if the run can give the output.
+  [[nodiscard]] std::string obstacle(std::size_t output) const {
+    if (settings_.is_line_by_line() && !is_line_by_line_output(output))
+      return "the line-by-line model does not give it";
+    if (output < rtm::result_count) return "";
+    const auto input = static_cast<rtm::Input>(output - rtm::result_count);
+    return input_.width(input) > 0 ? "" : concat(input_.source().origin(), " has no ", info(input).name);
+  }
+
+  void fill(const ProfilesLayout& layout, ItemRange items, std::byte* input) const {
+    for (std::size_t n = 0; n < rtm::input_count; ++n) {
+      if (const auto& place = layout.inputs.at(n))
+        input_.read(static_cast<rtm::Input>(n), items, reinterpret_cast<double*>(input + place->offset));
+    }
+  }
+
+  RtmSettings settings_;
+  Instrument instrument_;
+  ProfileInput input_;
+  Config::Names named_;
+  std::array<bool, output_count> wanted_{};
+  std::optional<RtmResults> results_;
+  RtmSummary summary_;
+};
+
+std::function<std::unique_ptr<Job>()> configure(Config& config) {
+  return [settings = RtmSettings(config), &config] {
+    return std::make_unique<RtmJob>(settings, open_source(settings, config), config);
+  };
+}
+
+BenchResult bench(const BenchOptions& options) {
+  if (!options.input.empty())
+    fail("--input: the benchmark of rtm makes its own profiles; name the scheme that the file is for");
+  const Execution& execution = options.execution;
+  const std::size_t profiles = options.items > 0 ? options.items : execution.backend == Backend::cuda ? 32'768 : 2048;
+  require_memory(1e9 + 7e4 * static_cast<double>(profiles), "the benchmark");
+  return run_rtm_contest(
+      {execution.backend, {execution.shape, execution.threads}, profiles, options.repeats, stop_if_interrupted});
+}
+
+}  // namespace
+
+Scheme rtm_scheme() { return {"rtm", "profiles", rtm_example, configure, bench}; }
+
+}  // namespace geokos::app

@@ -1,0 +1,31 @@
+#pragma once
+// What a run's result file holds.
+
+#include "engine.hpp"
+#include "instrument.hpp"
+#include "profiles.hpp"
+
+namespace geokos::app {
+
+class RtmResults {
+ public:
+  /// `wanted` has a flag for each output.
+  RtmResults(const ProfileInput& input, const Instrument& instrument, const std::array<bool, output_count>& wanted);
+
+  [[nodiscard]] const io::Header& header() const { return header_; }
+  /// Without its offsets. It always has the brightness temperatures, for the summary.
+  [[nodiscard]] const ProfilesLayout& layout() const { return layout_; }
+
+  void write_coordinates(io::Sink& sink) const;
+  void write(io::Sink& sink, const ProfilesLayout& placed, ItemRange profiles, const std::byte* output) const;
+
+ private:
+  void add_coordinates(const ProfileInput& input, const Instrument& instrument);
+
+  io::Header header_;
+  ProfilesLayout layout_;
+  io::Shape item_shape_;
+  std::map<std::string, std::vector<double>> coordinates_;
+};
+
+}  // namespace geokos::app

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "geokos/core/buffer.hpp"
+#include "geokos/rtm.hpp"
+#include "scenes.hpp"
+
+namespace geokos::app {
+
+/// A plan, with scenes and room for their brightness temperatures where `Exec` can reach them. Arrays are in C order.
+template <class Exec>
+class RtmTrial {
+ public:
+  using Plan = rtm::Plan<Exec>;
+
+  Exec exec;
+  Plan plan;
+  std::size_t count, levels, channels = plan.channels().size();
+  Workspace<Exec> workspace{exec, plan.workspace_bytes(count, levels, true) + plan.workspace_bytes(count, levels)};
+  Buffer<rtm::Status, Exec> status{count};
+  typename Plan::Batch batch{{}, {}, {status.data(), 1, count, {1}}};
+
+  RtmTrial(const Exec& instance, const rtm::Coefficients& coefficients, const Scenes& scenes,
+           const rtm::Options& options)
+      : exec(instance), plan(exec, coefficients, options), count(scenes.count), levels(scenes.levels) {
+    for (std::size_t n = 0; n < rtm::input_count; ++n) {
+      if (!scenes[n].empty()) batch.profiles.*batch.profiles.members().at(n) = upload(n, scenes[n]);
+    }
+    batch.results.brightness_temperature = allocate(channels);
+  }
+
+  /// (profile, middle, inner), without the axes that are 0.
+  typename Plan::Out allocate(std::size_t middle, std::size_t inner = 0) {
+    const auto step = static_cast<std::ptrdiff_t>(std::max<std::size_t>(inner, 1));
+    const auto row = static_cast<std::ptrdiff_t>(std::max<std::size_t>(middle, 1)) * step;
+    return {buffers_.emplace_back(count * row).data(),
+            inner > 0    ? 3
+            : middle > 0 ? 2
+                         : 1,
+            {count, middle, inner},
+            {row, step, 1}};
+  }
+
+  /// Shaped as the input.
+  typename Plan::Out upload(std::size_t input, const std::vector<double>& values) {
+    const auto array = allocate(rtm::input_infos.at(input).axes[0] == rtm::Axis::none ? 0 : values.size() / count);
+    buffers_.back().upload(exec, values);
+    return array;
+  }
+
+  [[nodiscard]] std::vector<double> download(const typename Plan::Out& array) const {
+    return std::ranges::find(buffers_, array.layout().data, &Buffer<double, Exec>::data)->download(exec);
+  }
+
+  /// For Jacobians, or else for gradients. Ozone and carbon dioxide are left out unless `with_traces`.
+  rtm::Variables<typename Plan::Out> derivatives(bool are_jacobians, bool with_traces) {
+    rtm::Variables<typename Plan::Out> arrays;
+    for (std::size_t n = 0; n < rtm::variable_count; ++n) {
+      if (is_optional(static_cast<rtm::Input>(n)) && !with_traces) continue;
+      const rtm::Axis axis = rtm::input_infos.at(n).axes[0];
+      const std::size_t own = axis == rtm::Axis::level ? levels : 0;
+      arrays.*arrays.members().at(n) =
+          are_jacobians ? allocate(channels, own) : allocate(axis == rtm::Axis::channel ? channels : own);
+    }
+    return arrays;
+  }
+
+ private:
+  std::vector<Buffer<double, Exec>> buffers_;
+};
+
+}  // namespace geokos::app

@@ -1,0 +1,63 @@
+#pragma once
+// Clear-sky radiances of satellite sounders, and their derivatives. docs/rtm.md has the science.
+
+#include <memory>
+
+#include "geokos/core/array.hpp"
+#include "geokos/core/workspace.hpp"
+#include "geokos/rtm/coefficients.hpp"
+#include "geokos/rtm/fields.hpp"
+
+namespace geokos::rtm {
+
+/// An instrument's channels, packed for `Exec`.
+///
+/// Arrays have any strides. Their axes are the profile and then those of `input_infos` or `result_infos`. An input may
+/// have 1 along an axis over which it is shared; a pressure or emissivity of rank 1 is shared by the profiles.
+/// Each call checks shapes (throwing geokos::Error), enqueues its work on `exec` and returns, without allocating or
+/// fencing. Host threads may share a plan of the `fast` method, each with its own instance and workspace.
+template <class Exec>
+class Plan {
+ public:
+  using In = Array<const double, Exec>;
+  using Out = Array<double, Exec>;
+
+  /// What every call takes. The extent of `status` is the number of profiles.
+  struct Batch {
+    Profiles<In> profiles;
+    Results<Out> results;
+    Array<Status, Exec> status;
+  };
+
+  /// Keeps no reference to its arguments.
+  Plan(const Exec& exec, const Coefficients& coefficients, const Options& options = {});
+  Plan(Plan&&) noexcept;
+  Plan& operator=(Plan&&) noexcept;
+  ~Plan();
+
+  /// Positions among the coefficients' channels, in the order of the arrays.
+  [[nodiscard]] const std::vector<std::size_t>& channels() const;
+  [[nodiscard]] std::size_t predictor_count() const;
+  /// For up to this many profiles. All calls but `forward` need that with derivatives.
+  [[nodiscard]] std::size_t workspace_bytes(std::size_t profiles, std::size_t levels, bool derivatives = false) const;
+
+  void forward(const Exec& exec, const Batch& batch, Workspace<Exec>& workspace) const;
+
+  /// Also the derivatives of the brightness temperatures, as (profile, channel) or (profile, channel, level).
+  void jacobian(const Exec& exec, const Batch& batch, const Variables<Out>& jacobians,
+                Workspace<Exec>& workspace) const;
+
+  /// Also `change` (profile, channel) = K `increments`, which are shaped as the inputs; those left out are 0.
+  void tangent_linear(const Exec& exec, const Batch& batch, const Variables<In>& increments, const Out& change,
+                      Workspace<Exec>& workspace) const;
+
+  /// Also `gradients` = K' `weights` (profile, channel). They are overwritten, not added to.
+  void adjoint(const Exec& exec, const Batch& batch, const In& weights, const Variables<Out>& gradients,
+               Workspace<Exec>& workspace) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace geokos::rtm

@@ -1,0 +1,86 @@
+#pragma once
+// The regression coefficients of one instrument, in the units of RTTOV's files: hPa, ppmv and cm-1.
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace geokos::rtm {
+
+enum class Gas : std::uint8_t { mixed, water_vapour, ozone, continuum, carbon_dioxide };
+inline constexpr std::array<std::string_view, 5> gas_names{"Mixed_gases", "Water_vapour", "Ozone", "WV_Continuum",
+                                                           "CO2"};
+inline std::string_view name(Gas gas) { return gas_names.at(static_cast<std::size_t>(gas)); }
+
+enum class Sensor : std::uint8_t { infrared, microwave, hyperspectral };
+inline constexpr std::array<std::string_view, 3> sensor_names{"ir", "mw", "hi"};
+
+enum class Light : std::uint8_t { thermal, thermal_and_solar, solar };
+
+struct Channel {
+  int number = 0;                          ///< the instrument's own, which is not always its position
+  double wavenumber = 0;                   ///< [cm-1]
+  double band_offset = 0, band_slope = 1;  ///< Planck's function is taken at offset + slope T
+  double gamma = 1;                        ///< scales the optical depth
+  Light light = Light::thermal;
+};
+
+/// For each level: a reference, and the limits of the regression.
+struct Climate {
+  std::vector<double> reference, least, greatest;
+};
+
+struct GasCoefficients {
+  Gas gas = Gas::mixed;
+  std::vector<double> reference_temperature{};
+  Climate amount{};                             ///< [ppmv of dry air]; unused for the mixed gases and the continuum
+  std::vector<double> values{}, corrections{};  ///< (channel, layer, coefficient)
+};
+
+struct Coefficients {
+  std::string name;
+  Sensor sensor = Sensor::microwave;
+  int predictors = 7;                                          ///< their version: 7, 8, 9 or 13
+  double planck_c1 = 1.191042972e-5, planck_c2 = 1.438776877;  ///< [mW m-2 sr-1 cm4], [cm K]
+  double satellite_height = 824;                               ///< [km]
+  std::vector<double> pressure{};                              ///< [hPa] from the top
+  std::vector<double> least_temperature{}, greatest_temperature{};
+  std::vector<Channel> channels{};
+  std::vector<GasCoefficients> gases{};
+
+  [[nodiscard]] std::size_t layers() const { return pressure.size() - 1; }
+  [[nodiscard]] const GasCoefficients* find(Gas gas) const;
+  /// Takes the extremes that are stored as limits to be those of a training set, and widens them as RTTOV does.
+  void widen_envelope();
+};
+
+/// Throws unless the model can use them.
+void check(const Coefficients& coefficients);
+
+/// Positions from 0: those `wanted`, checked, or else all that are not solar.
+std::vector<std::size_t> choose_channels(const Coefficients& coefficients, const std::vector<std::size_t>& wanted);
+/// How many predictors these channels use.
+std::size_t predictor_count(const Coefficients& coefficients, const std::vector<std::size_t>& channels);
+
+/// RTTOV's ASCII form, in formats 10 to 13. Errors name `origin`, the line and the section.
+Coefficients parse_coefficients(std::string_view text, const std::string& origin);
+/// In format 11. `notes` go into its free text.
+std::string format_coefficients(const Coefficients& coefficients, const std::vector<std::string>& notes);
+
+struct StoredArray {
+  std::vector<std::size_t> shape;
+  std::vector<double> values;
+};
+/// RTTOV's HDF5 form. `read` gives the array at a path such as "/COEF/FMV_CHN", if the file has one.
+Coefficients coefficients_from_arrays(const std::function<std::optional<StoredArray>(const std::string&)>& read,
+                                      const std::string& origin);
+
+inline constexpr std::array<std::string_view, 3> instrument_names{"amsua", "mhs", "atms"};
+/// Coefficients that `geokos train` made for one of these.
+Coefficients built_in_coefficients(std::string_view instrument);
+
+}  // namespace geokos::rtm

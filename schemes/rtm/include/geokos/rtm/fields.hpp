@@ -1,0 +1,174 @@
+#pragma once
+// The inputs, results and options, in plain values. Units are SI, so pressures are in Pa and angles in radians.
+
+#include <array>
+#include <cstdint>
+#include <numbers>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "geokos/core/backend.hpp"
+
+namespace geokos::rtm {
+
+/// The axes of an array after its first, which counts the profiles. Layers are those of the coefficients.
+enum class Axis : std::uint8_t { none, level, channel, layer, predictor };
+
+struct ArrayInfo {
+  std::string_view name, units, long_name;
+  std::array<Axis, 2> axes{};
+};
+
+/// The first eight have Jacobians.
+// clang-format off
+enum class Input : std::uint8_t {
+  temperature, specific_humidity, ozone, carbon_dioxide, surface_air_temperature, surface_specific_humidity,
+  skin_temperature, emissivity, pressure, surface_pressure, surface_altitude, zenith_angle, latitude
+};
+// clang-format on
+inline constexpr std::size_t variable_count = 8, input_count = 13, result_count = 7;
+
+inline constexpr std::array<ArrayInfo, input_count> input_infos{{
+    {"temperature", "K", "air temperature", {Axis::level}},
+    {"specific_humidity", "kg kg-1", "specific humidity", {Axis::level}},
+    {"ozone", "kg kg-1", "mass fraction of ozone", {Axis::level}},
+    {"carbon_dioxide", "kg kg-1", "mass fraction of carbon dioxide", {Axis::level}},
+    {"surface_air_temperature", "K", "near-surface air temperature"},
+    {"surface_specific_humidity", "kg kg-1", "near-surface specific humidity"},
+    {"skin_temperature", "K", "skin temperature"},
+    {"emissivity", "1", "surface emissivity", {Axis::channel}},
+    {"pressure", "Pa", "air pressure", {Axis::level}},
+    {"surface_pressure", "Pa", "surface pressure"},
+    {"surface_altitude", "m", "surface altitude"},
+    {"zenith_angle", "rad", "zenith angle of the satellite at the surface"},
+    {"latitude", "rad", "latitude"},
+}};
+inline const ArrayInfo& info(Input input) { return input_infos.at(static_cast<std::size_t>(input)); }
+inline bool is_optional(Input input) { return input == Input::ozone || input == Input::carbon_dioxide; }
+
+/// In the order of Results.
+inline constexpr std::array<ArrayInfo, result_count> result_infos{{
+    {"brightness_temperature", "K", "brightness temperature", {Axis::channel}},
+    {"radiance", "W m-2 sr-1 m", "radiance at the top of the atmosphere", {Axis::channel}},
+    {"surface_transmittance", "1", "transmittance from the surface to space", {Axis::channel}},
+    {"transmittance", "1", "transmittance from the level to space", {Axis::channel, Axis::level}},
+    {"layer_optical_depth", "1", "optical depth of a coefficient layer along the path", {Axis::channel, Axis::layer}},
+    {"path_secant", "1", "secant of the path in a coefficient layer", {Axis::layer}},
+    {"predictors", "1", "the predictors in use, in the order of the gases", {Axis::predictor, Axis::layer}},
+}};
+
+/// An array for each input that has a Jacobian.
+template <class A>
+struct Variables {
+  A temperature{}, specific_humidity{}, ozone{}, carbon_dioxide{};
+  A surface_air_temperature{}, surface_specific_humidity{}, skin_temperature{}, emissivity{};
+
+  /// In the order of Input.
+  static constexpr auto members() {
+    using V = Variables;
+    return std::array{&V::temperature,
+                      &V::specific_humidity,
+                      &V::ozone,
+                      &V::carbon_dioxide,
+                      &V::surface_air_temperature,
+                      &V::surface_specific_humidity,
+                      &V::skin_temperature,
+                      &V::emissivity};
+  }
+};
+
+/// Gases are mass fractions of moist air. Ozone and carbon dioxide may be left out, for the coefficients' reference.
+template <class A>
+struct Profiles {
+  A pressure{}, temperature{}, specific_humidity{}, ozone{}, carbon_dioxide{};
+  A surface_pressure{}, surface_air_temperature{}, surface_specific_humidity{}, skin_temperature{}, emissivity{};
+  A surface_altitude{}, zenith_angle{}, latitude{};
+
+  /// In the order of Input.
+  static constexpr auto members() {
+    using P = Profiles;
+    return std::array{&P::temperature,
+                      &P::specific_humidity,
+                      &P::ozone,
+                      &P::carbon_dioxide,
+                      &P::surface_air_temperature,
+                      &P::surface_specific_humidity,
+                      &P::skin_temperature,
+                      &P::emissivity,
+                      &P::pressure,
+                      &P::surface_pressure,
+                      &P::surface_altitude,
+                      &P::zenith_angle,
+                      &P::latitude};
+  }
+};
+
+/// Those that are left out are not stored anywhere.
+template <class A>
+struct Results {
+  A brightness_temperature{}, radiance{}, surface_transmittance{}, transmittance{};
+  A layer_optical_depth{}, path_secant{}, predictors{};
+
+  static constexpr auto members() {
+    using R = Results;
+    return std::array{&R::brightness_temperature,
+                      &R::radiance,
+                      &R::surface_transmittance,
+                      &R::transmittance,
+                      &R::layer_optical_depth,
+                      &R::path_secant,
+                      &R::predictors};
+  }
+};
+
+// clang-format off
+enum class Fault : std::uint8_t {
+  none, not_finite, out_of_range, out_of_order, surface_above_top, no_path, no_finite_result
+};
+// clang-format on
+inline constexpr std::array<std::string_view, 7> fault_names{
+    "ok", "not_finite", "out_of_range", "out_of_order", "surface_above_top", "no_path", "no_finite_result"};
+
+/// What became of a profile. One whose input fails has NaN in all its results, and spoils no other.
+struct Status {
+  Fault fault = Fault::none;
+  Input input{};                              ///< the first bad value: its array,
+  int index = -1;                             ///< its level or channel, in the caller's order,
+  double found = 0, least = 0, greatest = 0;  ///< and the value with its range; gases are in ppmv of dry air here
+
+  // The results are computed, but less reliable.
+  bool outside_limits = false;        ///< of the regression
+  bool beyond_trained_angle = false;  ///< the secant is above 2.25
+  bool low_top = false;               ///< a channel sees air above the top level
+  bool surface_below_levels = false;
+};
+
+/// "profile 7, level 12: temperature is 500 K; expected 90 to 400".
+std::string describe(const Status& status, std::size_t profile);
+
+/// The defaults are RTTOV 13's.
+struct Switches {
+  bool refraction = true;
+  bool plane_parallel = false;
+  bool surface_humidity = true;     ///< the near-surface humidity enters the predictors
+  bool surface_temperature = true;  ///< and the near-surface temperature
+  bool transmittance_test = false;  ///< drop the emission of layers that change the transmittance by under 1e-5
+  bool clip_to_limits = false;
+};
+
+enum class Method : std::uint8_t {
+  fast,  ///< the same bits everywhere
+  gemv,  ///< a matrix-vector product for each profile and layer, by Kokkos Kernels: the cross-check
+};
+
+struct Options {
+  std::vector<std::size_t> channels{};  ///< positions, from 0; by default all that are not solar
+  Switches switches{};
+  LevelOrder level_order = LevelOrder::top_first;
+  Method method = Method::fast;
+  bool single_precision = false;  ///< of the work for each channel; arrays are double either way
+  Launch launch{};
+};
+
+}  // namespace geokos::rtm

@@ -1,0 +1,179 @@
+#pragma once
+// One call's arrays, and the record of a profile that its first stage leaves for the channels.
+
+#include "geokos/core/array.hpp"
+#include "model.hpp"
+
+namespace geokos::rtm {
+
+enum class Product : std::uint8_t { forward, jacobian, tangent_linear, adjoint };
+
+/// In the order of Results.
+namespace result {
+inline constexpr int brightness_temperature = 0, radiance = 1, surface_transmittance = 2, transmittance = 3;
+inline constexpr int layer_optical_depth = 4, path_secant = 5, predictors = 6;
+}  // namespace result
+
+/// Levels run from the top here, whatever the caller's order.
+struct Call {
+  Model model;
+  Product product;
+  std::size_t profiles;
+  int levels;
+  bool levels_are_flipped;
+  Strided<const double> inputs[input_count];
+  Strided<double> results[result_count];
+  Strided<Status> status;
+  Strided<double> derivatives[variable_count];  ///< the Jacobians or the gradients
+  Strided<const double> increments[variable_count], weights;
+  Strided<double> change;
+
+  [[nodiscard]] GEOKOS_INLINE const Strided<const double>& operator[](Input input) const {
+    return inputs[static_cast<int>(input)];
+  }
+  /// Whether the profile gives the quantity, and the coefficients use it.
+  [[nodiscard]] GEOKOS_INLINE bool varies(int q) const { return inputs[q] && model.uses(q); }
+};
+
+/// A matrix whose rows each have one run of entries.
+struct Band {
+  struct Row {
+    int first, count, start;
+  };
+  Row* rows;
+  double* weights;
+};
+
+/// What depends on the caller's pressures alone.
+struct Operators {
+  double* pressure;
+  Band to_levels;  ///< from the caller's levels to the coefficients'
+  Band
+      to_layers;  ///< from the coefficients' optical depths to those of the caller's layers, and last of all above them
+};
+
+/// Rows of a Record. Those that come in sets are numbered by their first.
+namespace row {
+// On the caller's levels.
+inline constexpr int pressure = 0, log_pressure = 1, kept_pressure = 2, inverse_temperature = 3, moist_per_dry = 4;
+inline constexpr int given = 5;
+// On the coefficients' levels and layers.
+inline constexpr int level = given + quantity::count, unclipped = level + quantity::count;
+inline constexpr int volume = unclipped + quantity::count, refractive_index = volume + 1, geopotential = volume + 2;
+inline constexpr int variables = geopotential + 1, forward_count = variables + variable::count;
+// Derivatives. Those of the refractive index are of its logarithm.
+inline constexpr int volume_by = forward_count, index_by = volume_by + 2;
+inline constexpr int secant_by_geopotential = index_by + quantity::count, secant_by_index = secant_by_geopotential + 1;
+inline constexpr int slopes = secant_by_index + 1;
+}  // namespace row
+
+struct Summary {
+  Status status;
+  Operators operators;  ///< this record's own, or an earlier one's
+  bool is_suspect;
+  int surface_level;     ///< the first of the coefficients' at or below the surface, or their last
+  int surface_layer;     ///< the caller's layer that holds the surface, or the last
+  int full_layers;       ///< of the caller's, above the surface
+  double partial_share;  ///< of `surface_layer`'s optical depth, between those and the surface
+  double air_temperature, skin_temperature, air_water, air_moist_per_dry;
+};
+
+class Record {
+ public:
+  struct Size {
+    int length, rows;
+
+    Size(const Model& model, std::size_t levels, bool derivatives)
+        : length(row_length(std::max<std::size_t>(levels, model.levels))),
+          rows(derivatives ? row::slopes + model.slope_count : row::forward_count) {}
+    /// A band's rows and weights together take no more than `band_rows` rows.
+    [[nodiscard]] GEOKOS_INLINE std::size_t doubles() const {
+      return summary_doubles + static_cast<std::size_t>(rows + 3 * band_rows + 1) * length;
+    }
+  };
+
+  GEOKOS_INLINE Record(double* memory, const Size& size) : memory_(memory), size_(size) {}
+
+  GEOKOS_INLINE Summary* operator->() const { return reinterpret_cast<Summary*>(memory_); }
+  GEOKOS_INLINE double* operator[](int row) const {
+    return memory_ + summary_doubles + row * size_.length + row_margin;
+  }
+
+  [[nodiscard]] GEOKOS_INLINE Operators own_operators() const {
+    return {(*this)[row::kept_pressure], band(0), band(1)};
+  }
+  [[nodiscard]] GEOKOS_INLINE Band spare_band() const { return band(2); }
+  [[nodiscard]] GEOKOS_INLINE int* spare_integers() const {
+    return reinterpret_cast<int*>((*this)[size_.rows + 3 * band_rows] - row_margin);
+  }
+
+ private:
+  static constexpr int summary_doubles = 32, band_rows = 10;
+  static_assert(sizeof(Summary) <= summary_doubles * sizeof(double));
+
+  [[nodiscard]] GEOKOS_INLINE Band band(int index) const {
+    double* const start = (*this)[size_.rows + index * band_rows] - row_margin;
+    return {reinterpret_cast<Band::Row*>(start), start + 2 * size_.length};
+  }
+
+  double* memory_;
+  Size size_;
+};
+
+/// Predictors are stored as (group, block of layers, column, profile of the group, layer of the block).
+inline constexpr int layer_block = 8;
+
+/// The profiles that are in flight.
+struct Chunk {
+  std::size_t first;
+  int count, group_size;
+  Record::Size record_size;
+  double* records;
+  void* predictors;
+  void* sums;  ///< (channel, segment, layer, profile), if the method is `gemv`
+
+  [[nodiscard]] GEOKOS_INLINE Record record(int i) const { return {records + i * record_size.doubles(), record_size}; }
+  [[nodiscard]] GEOKOS_INLINE int groups() const { return (count + group_size - 1) / group_size; }
+
+  [[nodiscard]] GEOKOS_INLINE int column_stride() const { return group_size * layer_block; }
+  /// Of the first column.
+  [[nodiscard]] GEOKOS_INLINE std::size_t predictor_place(const Model& model, int i, int layer) const {
+    const std::size_t blocks = (model.layers() + layer_block - 1) / layer_block;
+    return (i / group_size * blocks + layer / layer_block) * model.columns * column_stride() +
+           i % group_size * layer_block + layer % layer_block;
+  }
+  [[nodiscard]] GEOKOS_INLINE std::size_t sum_place(const Model& model, int i, int layer, int segment) const {
+    return ((static_cast<std::size_t>(i) * model.layers() + layer) * model.segment_count + segment) *
+           model.padded_channels;
+  }
+};
+
+/// A team's steps on one profile, with levels in its lanes. Each ends when all of the team have done their part.
+template <class Lanes, class Team>
+struct Crew {
+  using T = Lanes;
+  const Team& team;
+
+  template <class Body>
+  GEOKOS_INLINE void each(int count, const Body& body) const {
+    for (int i = team.rank(); i < count; i += team.size()) body(i);
+    team.barrier();
+  }
+  template <class Body>
+  GEOKOS_INLINE void packs(int count, const Body& body) const {
+    for (int i = team.rank() * T::size; i < count; i += team.size() * T::size) body(i);
+    team.barrier();
+  }
+  template <class Body>
+  GEOKOS_INLINE void once(const Body& body) const {
+    if (team.rank() == 0) body();
+    team.barrier();
+  }
+  /// Lets all read a shared value before any changes it.
+  [[nodiscard]] GEOKOS_INLINE bool agree(bool value) const {
+    team.barrier();
+    return value;
+  }
+};
+
+}  // namespace geokos::rtm

@@ -1,0 +1,16 @@
+#pragma once
+// The values with which coefficients are fitted, and so not the host model's to choose.
+
+namespace geokos::rtm {
+
+inline constexpr double dry_air_molar_mass = 28.9644, water_molar_mass = 18.01528;  ///< [g mol-1]
+inline constexpr double ozone_molar_mass = 47.9982, carbon_dioxide_molar_mass = 44.0095;
+inline constexpr double molar_gas_constant = 8.314472;  ///< [J mol-1 K-1]
+inline constexpr double cosmic_background = 2.728;      ///< [K]
+
+/// ppmv of dry air, from a mass fraction of air that has this specific humidity.
+constexpr double to_ppmv(double fraction, double molar_mass, double humidity) {
+  return 1e6 * dry_air_molar_mass / molar_mass * fraction / (1 - humidity);
+}
+
+}  // namespace geokos::rtm

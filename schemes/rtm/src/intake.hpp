@@ -1,0 +1,127 @@
+#pragma once
+// A profile's inputs: into the model's units, checked, and placed against the surface.
+
+#include "call.hpp"
+#include "geokos/core/math.hpp"
+#include "geokos/core/team.hpp"
+
+namespace geokos::rtm {
+
+template <class Crew>
+GEOKOS_INLINE void load_profile(const Crew& crew, const Call& call, std::size_t profile, const Record& record) {
+  using T = typename Crew::T;
+  crew.each(call.levels, [&](int i) {
+    record[row::pressure][i] = call[Input::pressure](profile, i);
+    GEOKOS_UNROLL for (int q = 0; q < quantity::count; ++q) {
+      if (q <= quantity::water || call.varies(q)) record[row::given + q][i] = call.inputs[q](profile, i);
+    }
+  });
+  crew.packs(call.levels, [&](int i) {
+    const auto load = [&](int which) { return load_some<T>(record[which] + i, call.levels - i); };
+    const T pressure = load(row::pressure) / 100;
+    const T moist_per_dry = 1 / (1 - load(row::given + quantity::water));
+    pressure.store(record[row::pressure] + i);
+    log_unchecked(pressure).store(record[row::log_pressure] + i);
+    moist_per_dry.store(record[row::moist_per_dry] + i);
+    (1 / load(row::given + quantity::temperature)).store(record[row::inverse_temperature] + i);
+    for (int q = quantity::water; q < quantity::count; ++q) {
+      if (call.varies(q)) (load(row::given + q) * ppmv_per_mass(q) * moist_per_dry).store(record[row::given + q] + i);
+    }
+  });
+  crew.once([&] {
+    record[row::log_pressure][-1] = -HUGE_VAL;
+    record[row::log_pressure][call.levels] = HUGE_VAL;
+    record->status = {};
+    record->is_suspect = false;
+    record->air_temperature = call[Input::surface_air_temperature](profile);
+    record->skin_temperature = call[Input::skin_temperature](profile);
+    const double humidity = call[Input::surface_specific_humidity](profile);
+    record->air_moist_per_dry = 1 / (1 - humidity);
+    record->air_water = humidity * ppmv_per_mass(quantity::water) * record->air_moist_per_dry;
+  });
+}
+
+/// The first fault among the values that fall to this member of a team. The bounds are RTTOV's.
+template <class Team>
+GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t profile, const Record& record) {
+  Status status;
+  const auto require = [&](Input input, int count, const auto& value_at, double least, double greatest) {
+    for (int i = team.rank(); i < (count > 0 ? count : 1) && status.fault == Fault::none; i += team.size()) {
+      const double value = value_at(i);
+      if (value >= least && value <= greatest) continue;
+      const double given = call[input](profile, i);
+      const bool is_finite = std::abs(given) < HUGE_VAL;
+      status = {is_finite ? Fault::out_of_range : Fault::not_finite,
+                input,
+                count > 0 ? i : -1,
+                is_finite ? value : given,
+                least,
+                greatest};
+    }
+  };
+  const auto require_given = [&](Input input, int count, double least, double greatest) {
+    require(input, count, [&](int i) { return call[input](profile, i); }, least, greatest);
+  };
+  constexpr double coldest = 90, hottest = 400, least_gas = 1e-11, most_water = 6e5, most_trace = 1000;
+  const auto& pressure = call[Input::pressure];
+  require_given(Input::pressure, call.levels, 1e-20, 1e7);
+  for (int i = team.rank() + 1; i < call.levels && status.fault == Fault::none; i += team.size()) {
+    if (record[row::log_pressure][i] <= record[row::log_pressure][i - 1])
+      status = {Fault::out_of_order, Input::pressure, i, pressure(profile, i), pressure(profile, i - 1)};
+  }
+  require_given(Input::temperature, call.levels, coldest, hottest);
+  for (int q = quantity::water; q < quantity::count; ++q) {
+    const double* const amounts = record[row::given + q];
+    if (call.varies(q))
+      require(
+          static_cast<Input>(q), call.levels, [&](int i) { return amounts[i]; }, least_gas,
+          q == quantity::water ? most_water : most_trace);
+  }
+  require_given(Input::surface_pressure, 0, 400e2, 1100e2);
+  if (const double surface = call[Input::surface_pressure](profile);
+      status.fault == Fault::none && surface <= pressure(profile, 0))
+    status = {Fault::surface_above_top, Input::surface_pressure, -1, surface, pressure(profile, 0)};
+  require_given(Input::surface_air_temperature, 0, coldest, hottest);
+  require(Input::surface_specific_humidity, 0, [&](int) { return record->air_water; }, least_gas, most_water);
+  require_given(Input::skin_temperature, 0, coldest, hottest);
+  require_given(Input::emissivity, call[Input::emissivity].strides[1] == 0 ? 0 : call.model.channels, 0, 1);
+  require_given(Input::surface_altitude, 0, -1e5, 1e5);
+  // An angle on its bound, converted from degrees in single precision, may lie just beyond it.
+  constexpr double rounding = 1 + 1e-7;
+  require_given(Input::zenith_angle, 0, 0, rounding * call.model.greatest_zenith_angle);
+  require_given(Input::latitude, 0, -rounding * std::numbers::pi / 2, rounding * std::numbers::pi / 2);
+  if (call.levels_are_flipped && status.index >= 0 && status.input != Input::emissivity)
+    status.index = call.levels - 1 - status.index;
+  return status;
+}
+
+/// If not, the record's status says why.
+template <class Crew>
+GEOKOS_INLINE bool is_valid(const Crew& crew, const Call& call, std::size_t profile, const Record& record) {
+  if (find_fault(crew.team, call, profile, record).fault != Fault::none) record->is_suspect = true;
+  crew.team.barrier();
+  if (!crew.agree(record->is_suspect)) return true;
+  crew.once([&] { record->status = find_fault(TeamOfOne(), call, profile, record); });
+  return false;
+}
+
+/// The first level at or below a pressure, but not the top one, and at most the last.
+GEOKOS_INLINE int level_below(const double* pressures, int levels, double pressure) {
+  int level = levels - 1;
+  while (level > 1 && pressures[level - 1] >= pressure) --level;
+  return level;
+}
+
+GEOKOS_INLINE void place_surface(const Call& call, std::size_t profile, const Record& record) {
+  const double surface = call[Input::surface_pressure](profile) / 100;
+  const double* const p = record[row::pressure];
+  const int k = level_below(p, call.levels, surface);
+  const bool is_below = surface > p[k];
+  record->surface_level = level_below(call.model.row(climate::pressure), call.model.levels, surface);
+  record->surface_layer = k - 1;
+  record->full_layers = is_below ? k : k - 1;
+  record->partial_share = (surface - p[record->full_layers]) / (p[k] - p[k - 1]);
+  record->status.surface_below_levels = is_below;
+}
+
+}  // namespace geokos::rtm

@@ -1,0 +1,162 @@
+#pragma once
+// Between the caller's levels and the coefficients', by the operator of Rochon and others (2007): a mean under a
+// triangle in ln p, so that every level takes part and Jacobians have no gaps.
+
+#include "intake.hpp"
+
+namespace geokos::rtm {
+
+GEOKOS_INLINE double lesser(double a, double b) { return a < b ? a : b; }
+GEOKOS_INLINE double greater(double a, double b) { return a > b ? a : b; }
+
+/// Logarithms of pressures, between infinite sentinels.
+struct LogGrid {
+  const double* x;
+  int count;
+
+  /// Beyond either end, the mirror image of the neighbour.
+  [[nodiscard]] GEOKOS_INLINE double mirrored(int j) const {
+    return j < 0 ? 2 * x[0] - x[1] : j < count ? x[j] : 2 * x[count - 1] - x[count - 2];
+  }
+};
+
+/// Finds the sources that each row meets. `above[j + 1]` becomes the number of sources above target j.
+GEOKOS_INLINE void lay_out_rows(const LogGrid& from, const LogGrid& to, int* above, const Band& band) {
+  for (int j = -1, k = 0; j <= to.count; ++j) {
+    for (const double x = to.mirrored(j); from.x[k] < x;) ++k;
+    above[j + 1] = k;
+  }
+  for (int j = 0, start = 0; j < to.count; ++j) {
+    const int own = above[j + 1];
+    const int first = above[j] < own ? above[j] : own > 0 ? own - 1 : 0;
+    const int end = above[j + 2] > own ? above[j + 2] : own < from.count ? own + 1 : own;
+    band.rows[j] = {first, end - first, start};
+    start += end - first + 1;  // an extrapolation may need one more
+  }
+}
+
+GEOKOS_INLINE void weigh_row(const LogGrid& from, const LogGrid& to, int j, int above, const Band& band) {
+  const auto [first, count, start] = band.rows[j];
+  double* const weights = band.weights + start;
+  const double top = to.mirrored(j - 1), x = to.x[j], bottom = to.mirrored(j + 1);
+  const double rise = 1 / (x - top), fall = 1 / (bottom - x);
+  const double* const y = from.x;
+  const double own = lesser(y[above], bottom) - greater(y[above - 1], top);
+  double total = own;
+  for (int k = first; k < first + count; ++k) {
+    const double height = greater(lesser((y[k] - top) * rise, (bottom - y[k]) * fall), 0);
+    // The trapezoidal rule on the sources and the target together.
+    const double span = lesser(y[k + 1], k < above ? x : bottom) - greater(y[k - 1], k < above ? top : x);
+    total += weights[k - first] = height * span;
+  }
+  const double share = above == 0 ? 1 : above == from.count ? 0 : (x - y[above - 1]) / (y[above] - y[above - 1]);
+  if (above > 0) weights[above - 1 - first] += own * (1 - share);
+  if (above < from.count) weights[above - first] += own * share;
+  const double scale = 1 / total;
+  GEOKOS_NO_UNROLL for (int k = 0; k < count; ++k) weights[k] *= scale;
+}
+
+template <class Crew>
+GEOKOS_INLINE void make_interpolation(const Crew& crew, const LogGrid& from, const LogGrid& to, bool is_identity,
+                                      int* above, const Band& band) {
+  if (is_identity) {
+    return crew.each(to.count, [&](int j) {
+      band.rows[j] = {j, 1, j};
+      band.weights[j] = 1;
+    });
+  }
+  crew.once([&] { lay_out_rows(from, to, above, band); });
+  crew.each(to.count, [&](int j) { weigh_row(from, to, j, above[j + 1], band); });
+}
+
+/// Folds the running sum of optical depth, its interpolation and its differences into one band. Taking differences of
+/// sums would cost thin layers all their digits.
+template <class Crew>
+GEOKOS_INLINE void fold_layers(const Crew& crew, int levels, const Band& interpolation, const Band& folded) {
+  // Each weight becomes the share of the layer above its source that lies above the level.
+  crew.each(levels, [&](int i) {
+    double* const weights = interpolation.weights + interpolation.rows[i].start;
+    GEOKOS_NO_UNROLL for (int k = interpolation.rows[i].count - 1; k > 1; --k) weights[k - 1] += weights[k];
+  });
+  const auto lower_level = [&](int i) { return interpolation.rows[i + 1 < levels ? i + 1 : 0]; };
+  crew.once([&] {
+    for (int i = 0, start = 0; i < levels; ++i) {
+      const int first = i == 0 || i + 1 == levels ? 0 : interpolation.rows[i].first;
+      folded.rows[i] = {first, lower_level(i).first + lower_level(i).count - 1 - first, start};
+      start += folded.rows[i].count;
+    }
+  });
+  crew.each(levels, [&](int i) {
+    const auto share_above = [&](const Band::Row& level, int layer) {
+      const int k = layer + 1 - level.first;
+      return k <= 0 ? 1 : k < level.count ? interpolation.weights[level.start + k] : 0;
+    };
+    // The top level counts as space, so what is above it falls into the first layer.
+    const Band::Row upper = i == 0 || i + 1 == levels ? Band::Row{0, 0, 0} : interpolation.rows[i];
+    const Band::Row lower = lower_level(i);
+    const auto [first, count, start] = folded.rows[i];
+    GEOKOS_NO_UNROLL for (int k = 0; k < count; ++k) folded.weights[start + k] =
+        share_above(lower, first + k) - share_above(upper, first + k);
+  });
+}
+
+template <class Crew>
+GEOKOS_INLINE void make_operators(const Crew& crew, const Call& call, const Record& record) {
+  const LogGrid theirs{record[row::log_pressure], call.levels};
+  const LogGrid ours{call.model.row(climate::log_pressure), call.model.levels};
+  const double* const p = record[row::pressure];
+  const double* const fixed = call.model.row(climate::pressure);
+  bool same = theirs.count == ours.count;
+  for (int j = 0; same && j < ours.count; ++j) same = std::abs(p[j] - fixed[j]) <= 1e-4 * fixed[j];
+
+  const Operators own = record.own_operators();
+  const Band back = record.spare_band();
+  make_interpolation(crew, theirs, ours, same, record.spare_integers(), own.to_levels);
+  make_interpolation(crew, ours, theirs, same, record.spare_integers(), back);
+  crew.each(theirs.count, [&](int i) {
+    own.pressure[i] = p[i];
+    const int last = ours.count - 1;
+    if (same || p[i] <= fixed[last]) return;
+    const double beyond = (p[i] - fixed[last]) / (fixed[last] - fixed[last - 1]);
+    back.rows[i] = {last - 1, 2, back.rows[i].start};
+    back.weights[back.rows[i].start] = -beyond;
+    back.weights[back.rows[i].start + 1] = 1 + beyond;
+  });
+  fold_layers(crew, theirs.count, back, own.to_layers);
+}
+
+/// Onto the coefficients' levels, and within the regression's limits.
+template <class Crew>
+GEOKOS_INLINE void interpolate_profile(const Crew& crew, const Call& call, const Record& record) {
+  const Model& model = call.model;
+  const Band band = record->operators.to_levels;
+  const int last_checked =
+      level_below(model.row(climate::pressure), model.levels, record[row::pressure][record->surface_layer + 1]);
+  bool varies[quantity::count];
+  for (int q = 0; q < quantity::count; ++q) varies[q] = q <= quantity::water || call.varies(q);
+  crew.each(model.levels, [&](int j) {
+    const auto [first, count, start] = band.rows[j];
+    double values[quantity::count]{};
+    GEOKOS_NO_UNROLL for (int k = 0; k < count; ++k) {
+      GEOKOS_UNROLL for (int q = 0; q < quantity::count; ++q) {
+        if (q <= quantity::water || varies[q])
+          values[q] = std::fma(band.weights[start + k], record[row::given + q][first + k], values[q]);
+      }
+    }
+    GEOKOS_UNROLL for (int q = 0; q < quantity::count; ++q) {
+      if (q > quantity::water && !varies[q]) {
+        if (model.uses(q)) record[row::level + q][j] = model.row(climate::reference + q)[j];
+        continue;
+      }
+      const double within =
+          lesser(greater(values[q], model.row(climate::least + q)[j]), model.row(climate::greatest + q)[j]);
+      const bool is_outside = within != values[q] && j <= last_checked;
+      const bool is_clipped = is_outside && model.switches.clip_to_limits;
+      if (is_outside) record->status.outside_limits = true;
+      record[row::level + q][j] = is_clipped ? within : values[q];
+      record[row::unclipped + q][j] = is_clipped ? 0 : 1;
+    }
+  });
+}
+
+}  // namespace geokos::rtm

@@ -1,0 +1,126 @@
+#pragma once
+// From a profile on the coefficients' levels to each layer's predictors, and their slopes.
+
+#include "call.hpp"
+
+namespace geokos::rtm {
+
+/// Whether the near-surface air takes the place of the level below it, in the mean of its layer.
+GEOKOS_INLINE bool surface_enters(const Model& model, int q) {
+  return q == quantity::temperature ? model.switches.surface_temperature
+                                    : q == quantity::water && model.switches.surface_humidity;
+}
+
+GEOKOS_INLINE void add_up(const Model& model, const Record& record, int sum) {
+  const double* const weights = model.row(climate::weight + sum - variable::first_sum);
+  const double* const sources = record[row::variables + variable::source(sum)];
+  const double* const temperatures = record[row::variables + quantity::temperature];
+  double* totals = record[row::variables + sum];
+  if (!variable::includes_own_layer(sum)) *totals++ = sum == variable::tv ? 1 : 0;
+  double total = 0;
+  for (int l = 0; l < model.layers(); ++l)
+    totals[l] = total += weights[l] * (sum == variable::wt ? sources[l] * temperatures[l] : sources[l]);
+}
+
+template <class Crew>
+GEOKOS_INLINE void find_variables(const Crew& crew, const Model& model, const Record& record) {
+  using T = typename Crew::T;
+  crew.packs(model.layers(), [&](int l) {
+    for (int q = 0; q < quantity::count; ++q) {
+      const double* const levels = record[row::level + q] + l;
+      if (model.uses(q)) (0.5 * (T::load(levels) + T::load(levels + 1))).store(record[row::variables + q] + l);
+    }
+  });
+  crew.each(2, [&](int q) {
+    const int layer = record->surface_level - 1;
+    const double air = q == quantity::temperature ? record->air_temperature : record->air_water;
+    if (surface_enters(model, q)) record[row::variables + q][layer] = 0.5 * (record[row::level + q][layer] + air);
+  });
+  crew.each(variable::count - variable::first_sum, [&](int n) {
+    if (model.uses(variable::first_sum + n)) add_up(model, record, variable::first_sum + n);
+  });
+}
+
+/// The program's operands for a pack of layers.
+template <class T>
+class Operands {
+ public:
+  GEOKOS_INLINE Operands(const Model& model, const Record& record, int layer)
+      : model_(model), record_(record), layer_(layer) {
+    const auto fixed = [&](int which) { return T::load(model.row(which) + layer); };
+    for (int v = 0; v < variable::count; ++v) {
+      if (model.uses(v)) slots_[v] = value_of(v) * fixed(climate::scale + v);
+    }
+    const T temperature = value_of(quantity::temperature);
+    slots_[slot::to] = temperature * fixed(climate::scale + slot::to);
+    slots_[slot::one] = 1;
+    slots_[slot::d] = temperature - fixed(climate::mean_temperature);
+    slots_[slot::d_ozone] = temperature - fixed(climate::mean_ozone_temperature);
+    slots_[slot::d_squared] = slots_[slot::d] * abs(slots_[slot::d]);
+    for (int n = 0; n < model.operation_count; ++n) {
+      const auto [kind, left, right] = model.operations[n];
+      const T& a = slots_[left];
+      slots_[slot::first_free + n] = kind == Operation::multiply ? a * slots_[right]
+                                     : kind == Operation::root   ? sqrt(a)
+                                                                 : 1 / a;
+    }
+  }
+
+  [[nodiscard]] GEOKOS_INLINE T predictor(int column) const {
+    return slots_[model_.predictors[column].product] * slots_[model_.predictors[column].departure];
+  }
+
+  GEOKOS_INLINE void store_slopes() const {
+    T inverse = 0;
+    for (int n = 0; n < model_.slope_count; ++n) {
+      const Slope& slope = model_.slopes[n];
+      if (n == 0 || model_.slopes[n - 1].ends_run) {
+        const T value = value_of(slope.variable);
+        inverse = select(value > 0, 1 / value, 0);  // tw is 0 in the top layer, whatever the profile
+      }
+      const auto [product, departure] = model_.predictors[slope.column];
+      T factor = slope.exponent * inverse * slots_[departure];
+      if (slope.variable == quantity::temperature && departure != slot::one)
+        factor += departure == slot::d_squared ? 2 * abs(slots_[slot::d]) : T(1);
+      (slots_[product] * factor).store(record_[row::slopes + n] + layer_);
+    }
+  }
+
+ private:
+  [[nodiscard]] GEOKOS_INLINE T value_of(int v) const {
+    return load_some<T>(record_[row::variables + v] + layer_, model_.layers() - layer_);
+  }
+
+  const Model& model_;
+  const Record& record_;
+  int layer_;
+  T slots_[slot::most];
+};
+
+template <class Real, class T>
+GEOKOS_INLINE void store_predictors(const Operands<T>& operands, int columns, Real* first, int stride) {
+  for (int column = 0; column < columns; ++column) {
+    const T values = operands.predictor(column);
+    for (int lane = 0; lane < T::size; ++lane) first[column * stride + lane] = static_cast<Real>(values[lane]);
+  }
+}
+
+template <class Crew>
+GEOKOS_INLINE void make_predictors(const Crew& crew, const Call& call, const Chunk& chunk, int i) {
+  using T = typename Crew::T;
+  const Model& model = call.model;
+  const Record record = chunk.record(i);
+  find_variables(crew, model, record);
+  crew.packs(model.layers(), [&](int l) {
+    const Operands<T> operands(model, record, l);
+    const std::size_t place = chunk.predictor_place(model, i, l);
+    if (model.single_precision) {
+      store_predictors(operands, model.columns, static_cast<float*>(chunk.predictors) + place, chunk.column_stride());
+    } else {
+      store_predictors(operands, model.columns, static_cast<double*>(chunk.predictors) + place, chunk.column_stride());
+    }
+    if (call.product != Product::forward) operands.store_slopes();
+  });
+}
+
+}  // namespace geokos::rtm

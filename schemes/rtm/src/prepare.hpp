@@ -1,0 +1,58 @@
+#pragma once
+// The first stage: all that the channels share for one profile. It is in double precision.
+
+#include "interpolation.hpp"
+#include "path.hpp"
+#include "predictors.hpp"
+
+namespace geokos::rtm {
+
+using LayerLanes = Pack<double, layer_block>;
+
+template <class Crew>
+GEOKOS_INLINE void report_profile(const Crew& crew, const Call& call, const Chunk& chunk, int i) {
+  const Model& model = call.model;
+  const Record record = chunk.record(i);
+  const std::size_t profile = chunk.first + i;
+  const bool failed = record->status.fault != Fault::none;
+  crew.once([&] { call.status(profile) = record->status; });
+  if (const auto& secants = call.results[result::path_secant])
+    crew.each(model.layers(),
+              [&](int l) { secants(profile, l) = failed ? NAN : record[row::variables + variable::secant][l]; });
+  if (const auto& predictors = call.results[result::predictors]) {
+    crew.each(model.layers() * model.columns, [&](int n) {
+      const std::size_t place =
+          chunk.predictor_place(model, i, n / model.columns) + n % model.columns * chunk.column_stride();
+      predictors(profile, n % model.columns, n / model.columns) = failed ? NAN
+                                                                  : model.single_precision
+                                                                      ? static_cast<float*>(chunk.predictors)[place]
+                                                                      : static_cast<double*>(chunk.predictors)[place];
+    });
+  }
+}
+
+/// Fills the chunk's record `i`. It borrows the `earlier` operators if they have its pressures, and else replaces them
+/// by its own.
+template <class Crew>
+GEOKOS_OUTLINE void prepare(const Crew& crew, const Call& call, const Chunk& chunk, int i, Operators& earlier) {
+  const Record record = chunk.record(i);
+  const std::size_t profile = chunk.first + i;
+  load_profile(crew, call, profile, record);
+  if (is_valid(crew, call, profile, record)) {
+    bool same = earlier.pressure != nullptr;
+    for (int level = call.levels; same && level-- > 0;) same = earlier.pressure[level] == record[row::pressure][level];
+    if (!same) {
+      make_operators(crew, call, record);
+      earlier = record.own_operators();
+    }
+    crew.once([&] {
+      record->operators = earlier;
+      place_surface(call, profile, record);
+    });
+    interpolate_profile(crew, call, record);
+    if (trace_path(crew, call, profile, record)) make_predictors(crew, call, chunk, i);
+  }
+  report_profile(crew, call, chunk, i);
+}
+
+}  // namespace geokos::rtm

@@ -1,0 +1,67 @@
+#pragma once
+// Planck's function, and radiation through one layer. These forms keep their digits in thin layers and in the
+// microwave, even in single precision.
+
+#include "geokos/core/expm1.hpp"
+
+namespace geokos::rtm {
+
+/// The radiance over c1 nu³, from the exponent c2 nu / T.
+template <class T>
+GEOKOS_INLINE T planck(const T& exponent) {
+  return 1 / Exponential(exponent).minus_one;
+}
+
+template <class T>
+GEOKOS_INLINE T planck_exponent(const T& radiance) {
+  return log1p(1 / radiance);
+}
+
+inline constexpr double opaque_depth = 50, least_transmittance = 1.9287498479639178e-22;
+
+/// A layer whose source is linear in optical depth, from `top` to `bottom`.
+template <class T>
+struct Slab {
+  T passed, absorbed, mean_passed;  ///< the last is NaN at a depth of 0
+
+  GEOKOS_INLINE explicit Slab(const T& depth) {
+    const Exponential attenuation(-min(opaque_depth, depth));
+    passed = attenuation.value;
+    absorbed = -attenuation.minus_one;
+    mean_passed = absorbed / depth;
+  }
+
+  [[nodiscard]] GEOKOS_INLINE T upward(const T& top, const T& bottom) const {
+    return fma(bottom - top, mean_passed - passed, absorbed * top);
+  }
+  [[nodiscard]] GEOKOS_INLINE T downward(const T& top, const T& bottom) const {
+    return fma(bottom - top, 1 - mean_passed, absorbed * top);
+  }
+};
+
+/// What has been gathered on the way down from space.
+template <class T>
+struct Beam {
+  T transmittance = 1, upward = 0, downward;
+
+  GEOKOS_INLINE explicit Beam(const T& background) : downward(background) {}
+
+  [[nodiscard]] GEOKOS_INLINE T transmittance_after(const Slab<T>& slab) const {
+    return max(least_transmittance, transmittance * slab.passed);
+  }
+
+  GEOKOS_INLINE void cross(const Slab<T>& slab, const T& top, const T& bottom, const MaskOf<T>& emits_up,
+                           const MaskOf<T>& emits_down) {
+    upward = select(emits_up, fma(transmittance, slab.upward(top, bottom), upward), upward);
+    // The floor keeps it from becoming subnormal, which is slow.
+    downward = max(1e-30, fma(downward, slab.passed, select(emits_down, slab.downward(top, bottom), 0)));
+    transmittance = transmittance_after(slab);
+  }
+
+  /// What a specular surface adds at the top.
+  [[nodiscard]] GEOKOS_INLINE T from_surface(const T& emissivity, const T& source) const {
+    return transmittance * fma(emissivity, source - downward, downward);
+  }
+};
+
+}  // namespace geokos::rtm
