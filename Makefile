@@ -54,6 +54,7 @@ bench: all
 	$(MPIEXEC) -n 2 build/release/bin/tdma_cube
 	build/release/bin/geokos bench gravity --backend serial --repeat 3
 	$(CACHE)/peers/bin/python benchmarks/gravity/peers.py build/release/bin/geokos
+	build/release/bin/geokos bench rtm --backend serial --repeat 10
 
 clean:
 	rm -rf build

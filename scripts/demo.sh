@@ -31,4 +31,9 @@ for backend in $backends; do
 done
 show check gravity.toml --set input.coarsening=3
 show run "$root/configs/gravity_inversion.toml"
+"$geokos" init rtm >rtm.toml
+for backend in $backends; do
+  show run rtm.toml --backend "$backend"
+done
+show check rtm.toml --set input.profiles=1000 --set output.fields=all
 printf '\nThe results are in %s, and the command is %s\n' "$PWD" "$geokos"

@@ -62,13 +62,23 @@ target_include_directories(zm_tests PRIVATE ${PROJECT_SOURCE_DIR}/schemes/zm/src
 geokos_add_kernel_tests(gravity_tests SOURCES gravity/fields_test.cpp gravity/inversion_test.cpp gravity/operator_test.cpp
   LIBRARIES geokos::gravity_inversion geokos::fft heap_counter recorder)
 
+geokos_add_kernel_tests(rtm_tests SOURCES rtm/harness.cpp rtm/invariance_test.cpp rtm/physics_test.cpp rtm/reader_test.cpp
+  LIBRARIES geokos::rtm geokos_cases heap_counter recorder)
+target_include_directories(rtm_tests PRIVATE ${PROJECT_SOURCE_DIR}/schemes/rtm/src)
+add_test(NAME rtm_tests_in_teams_of_8 COMMAND rtm_tests --gtest_filter=Rtm*/OpenMP_gpu.*Adjoint*:Rtm*/OpenMP_gpu.ABad*)
+set_tests_properties(rtm_tests_in_teams_of_8 PROPERTIES LABELS kernels SKIP_RETURN_CODE 77
+  ENVIRONMENT "OMP_WAIT_POLICY=passive;GEOKOS_TEST_THREADS=8")
+
 geokos_add_kernel_tests(tdma_tests
   SOURCES tdma/cases.cpp tdma/distributed_test.cpp tdma/embedding_test.cpp tdma/harness.cpp tdma/properties_test.cpp
   LIBRARIES geokos::tdma_distributed heap_counter recorder)
 if(GEOKOS_WITH_NETCDF)
   target_sources(tdma_tests PRIVATE tdma/reference_test.cpp)
-  target_compile_definitions(tdma_tests PRIVATE GEOKOS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(tdma_tests PRIVATE geokos::io)
+    target_sources(rtm_tests PRIVATE rtm/absorption_test.cpp)
+  foreach(target rtm_tests tdma_tests)
+    target_compile_definitions(${target} PRIVATE GEOKOS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_link_libraries(${target} PRIVATE geokos::io)
+  endforeach()
 endif()
 # Teams as large as a warp show a missing barrier.
 add_test(NAME tdma_tests_in_teams_of_32 COMMAND tdma_tests --gtest_filter=Tdma/OpenMP_gpu.*Bits*)
@@ -107,6 +117,11 @@ target_link_libraries(buried_prism PRIVATE geokos::gravity)
 geokos_set_options(buried_prism)
 add_test(NAME example_buried_prism COMMAND buried_prism)
 set_tests_properties(example_buried_prism PROPERTIES PASS_REGULAR_EXPRESSION "0 m: 0.6294 mGal, 56.52 Eotvos")  # Harmonica's
+
+add_executable(one_profile ../examples/one_profile.cpp)
+target_link_libraries(one_profile PRIVATE geokos::rtm)
+geokos_set_options(one_profile)
+add_test(NAME example_one_profile COMMAND one_profile)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/package)
 add_test(NAME package_install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${package}/prefix)

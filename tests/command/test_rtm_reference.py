@@ -15,7 +15,9 @@ GENERATED = (
     *("ssu_v8_51lev", "seviri_v9", "mwri_v13"),
 )
 CASES = [*(f"public/cases/rttov_{name}" for name in RTTOV), *(f"reference/{name}" for name in GENERATED)]
-LINE_BY_LINE = [f"{kind}_{name}" for kind in ("reference/lbl", "public/cases/lbl_ecmwf83") for name in ("amsua", "mhs", "atms")]
+LINE_BY_LINE = [
+    f"{kind}_{name}" for kind in ("reference/lbl", "public/cases/lbl_ecmwf83") for name in ("amsua", "mhs", "atms")
+]
 
 
 def case_file(case, kind):
@@ -44,8 +46,15 @@ def errors(found, expected, inputs):
 @pytest.mark.parametrize("keys", [(), ("rtm.method=gemv",), ("architecture.launch=gpu",)], ids=str)
 @pytest.mark.parametrize("case", CASES)
 def test_fast_model(case, keys):
-    tolerances = dict(zip(("brightness_temperature", "radiance", "other", "jacobian"), (1e-3, 1e-5, 1e-6, 2e-5) if "rttov" in case else (1e-6, 1e-7, 1e-9, 1e-6)))
-    for name, kind, error in errors(run_case(case, *keys), load(case_file(case, "expected")), load(case_file(case, "in"))):
+    tolerances = dict(
+        zip(
+            ("brightness_temperature", "radiance", "other", "jacobian"),
+            (1e-3, 1e-5, 1e-6, 2e-5) if "rttov" in case else (1e-6, 1e-7, 1e-9, 1e-6),
+        )
+    )
+    for name, kind, error in errors(
+        run_case(case, *keys), load(case_file(case, "expected")), load(case_file(case, "in"))
+    ):
         assert error <= tolerances[kind], name
 
 

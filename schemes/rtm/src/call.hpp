@@ -108,7 +108,7 @@ class Record {
   }
 
  private:
-  static constexpr int summary_doubles = 32, band_rows = 10;
+  static constexpr int summary_doubles = 32, band_rows = 14;
   static_assert(sizeof(Summary) <= summary_doubles * sizeof(double));
 
   [[nodiscard]] GEOKOS_INLINE Band band(int index) const {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "coefficient_checks.hpp"
+#include "constants.hpp"
 #include "geokos/core/error.hpp"
 
 namespace geokos::rtm {
@@ -145,10 +146,11 @@ std::vector<std::size_t> choose_channels(const Coefficients& coefficients, const
     if (c >= count)
       fail(coefficients.name, ": there is no channel at position ", c, ", counted from 0; it has ", count);
     const Channel& channel = coefficients.channels[c];
-    constexpr double coldest = 90;
+
     constexpr double greatest_exponent = 87;
-    if (channel.light == Light::solar || coefficients.planck_c2 * channel.wavenumber >
-                                             greatest_exponent * (channel.band_offset + channel.band_slope * coldest))
+    if (channel.light == Light::solar ||
+        coefficients.planck_c2 * channel.wavenumber >
+            greatest_exponent * (channel.band_offset + channel.band_slope * coldest_temperature))
       fail(coefficients.name, ": channel ", channel.number,
            " sees only sunlight, which is not modelled; expected a thermal channel");
   }

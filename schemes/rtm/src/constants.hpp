@@ -8,6 +8,8 @@ inline constexpr double ozone_molar_mass = 47.9982, carbon_dioxide_molar_mass = 
 inline constexpr double molar_gas_constant = 8.314472;  ///< [J mol-1 K-1]
 inline constexpr double cosmic_background = 2.728;      ///< [K]
 
+inline constexpr double coldest_temperature = 90, hottest_temperature = 400;  ///< [K] that are accepted
+
 /// ppmv of dry air, from a mass fraction of air that has this specific humidity.
 constexpr double to_ppmv(double fraction, double molar_mass, double humidity) {
   return 1e6 * dry_air_molar_mass / molar_mass * fraction / (1 - humidity);

@@ -10,12 +10,15 @@ namespace geokos::rtm {
 template <class Crew>
 GEOKOS_INLINE void load_profile(const Crew& crew, const Call& call, std::size_t profile, const Record& record) {
   using T = typename Crew::T;
-  crew.each(call.levels, [&](int i) {
-    record[row::pressure][i] = call[Input::pressure](profile, i);
-    GEOKOS_UNROLL for (int q = 0; q < quantity::count; ++q) {
-      if (q <= quantity::water || call.varies(q)) record[row::given + q][i] = call.inputs[q](profile, i);
-    }
-  });
+  const auto copy = [&](const Strided<const double>& array, double* to) {
+    const double* const from = &array(profile);
+    const std::ptrdiff_t step = array.strides[1];
+    crew.each(call.levels, [=](int i) { to[i] = from[i * step]; });
+  };
+  copy(call[Input::pressure], record[row::pressure]);
+  for (int q = 0; q < quantity::count; ++q) {
+    if (call.varies(q)) copy(call.inputs[q], record[row::given + q]);
+  }
   crew.packs(call.levels, [&](int i) {
     const auto load = [&](int which) { return load_some<T>(record[which] + i, call.levels - i); };
     const T pressure = load(row::pressure) / 100;
@@ -62,7 +65,8 @@ GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t 
   const auto require_given = [&](Input input, int count, double least, double greatest) {
     require(input, count, [&](int i) { return call[input](profile, i); }, least, greatest);
   };
-  constexpr double coldest = 90, hottest = 400, least_gas = 1e-11, most_water = 6e5, most_trace = 1000;
+  constexpr double coldest = coldest_temperature, hottest = hottest_temperature, least_gas = 1e-11, most_water = 6e5,
+                   most_trace = 1000;
   const auto& pressure = call[Input::pressure];
   require_given(Input::pressure, call.levels, 1e-20, 1e7);
   for (int i = team.rank() + 1; i < call.levels && status.fault == Fault::none; i += team.size()) {

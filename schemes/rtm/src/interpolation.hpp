@@ -9,6 +9,11 @@ namespace geokos::rtm {
 GEOKOS_INLINE double lesser(double a, double b) { return a < b ? a : b; }
 GEOKOS_INLINE double greater(double a, double b) { return a > b ? a : b; }
 
+/// A band's rows are short, and of unforeseeable lengths: one pack mostly covers a row, where a loop would mispredict.
+/// What lies beyond a row's end means nothing.
+using RowLanes = Pack<double, 4, (simd::native_bytes < 32 ? simd::native_bytes : 32)>;
+GEOKOS_INLINE int whole_packs(int count) { return (count + RowLanes::size - 1) / RowLanes::size * RowLanes::size; }
+
 /// Logarithms of pressures, between infinite sentinels.
 struct LogGrid {
   const double* x;
@@ -31,29 +36,30 @@ GEOKOS_INLINE void lay_out_rows(const LogGrid& from, const LogGrid& to, int* abo
     const int first = above[j] < own ? above[j] : own > 0 ? own - 1 : 0;
     const int end = above[j + 2] > own ? above[j + 2] : own < from.count ? own + 1 : own;
     band.rows[j] = {first, end - first, start};
-    start += end - first + 1;  // an extrapolation may need one more
+    start += whole_packs(end - first);
   }
 }
 
+/// The trapezoidal rule on the sources and the target together. It is exact for the triangle, whose area is thus known.
 GEOKOS_INLINE void weigh_row(const LogGrid& from, const LogGrid& to, int j, int above, const Band& band) {
   const auto [first, count, start] = band.rows[j];
-  double* const weights = band.weights + start;
   const double top = to.mirrored(j - 1), x = to.x[j], bottom = to.mirrored(j + 1);
-  const double rise = 1 / (x - top), fall = 1 / (bottom - x);
   const double* const y = from.x;
-  const double own = lesser(y[above], bottom) - greater(y[above - 1], top);
-  double total = own;
-  for (int k = first; k < first + count; ++k) {
-    const double height = greater(lesser((y[k] - top) * rise, (bottom - y[k]) * fall), 0);
-    // The trapezoidal rule on the sources and the target together.
-    const double span = lesser(y[k + 1], k < above ? x : bottom) - greater(y[k - 1], k < above ? top : x);
-    total += weights[k - first] = height * span;
-  }
+  const double scale = 1 / ((x - top) * (bottom - x) * (bottom - top));
+  const double rise = scale * (bottom - x), fall = scale * (x - top);
+  const double own = (lesser(y[above], bottom) - greater(y[above - 1], top)) * rise * (x - top);
   const double share = above == 0 ? 1 : above == from.count ? 0 : (x - y[above - 1]) / (y[above] - y[above - 1]);
-  if (above > 0) weights[above - 1 - first] += own * (1 - share);
-  if (above < from.count) weights[above - first] += own * share;
-  const double scale = 1 / total;
-  GEOKOS_NO_UNROLL for (int k = 0; k < count; ++k) weights[k] *= scale;
+  for (int n = 0; n < count; n += RowLanes::size) {
+    const double* const sources = y + first + n;
+    const RowLanes source = RowLanes::load(sources), before = RowLanes::load(sources - 1),
+                   after = RowLanes::load(sources + 1);
+    const auto is_above = source < x;
+    const RowLanes height = max(min((source - top) * rise, (bottom - source) * fall), 0);
+    const RowLanes span = min(after, select(is_above, x, bottom)) - max(before, select(is_above, top, x));
+    const RowLanes of_own =
+        select(is_above, select(after < x, 0, own - own * share), select(before < x, own * share, 0));
+    fma(height, span, of_own).store(band.weights + start + n);
+  }
 }
 
 template <class Crew>
@@ -125,38 +131,43 @@ GEOKOS_INLINE void make_operators(const Crew& crew, const Call& call, const Reco
   fold_layers(crew, theirs.count, back, own.to_layers);
 }
 
+GEOKOS_INLINE double row_times(const Band& band, int j, const double* values) {
+  const auto [first, count, start] = band.rows[j];
+  constexpr double places[RowLanes::size]{0, 1, 2, 3};
+  RowLanes sums = 0;
+  for (int n = 0; n < count; n += RowLanes::size)
+    sums += select(RowLanes::load(places) < count - n,
+                   RowLanes::load(band.weights + start + n) * RowLanes::load(values + first + n), 0);
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 /// Onto the coefficients' levels, and within the regression's limits.
 template <class Crew>
 GEOKOS_INLINE void interpolate_profile(const Crew& crew, const Call& call, const Record& record) {
   const Model& model = call.model;
+  using T = typename Crew::T;
   const Band band = record->operators.to_levels;
   const int last_checked =
       level_below(model.row(climate::pressure), model.levels, record[row::pressure][record->surface_layer + 1]);
-  bool varies[quantity::count];
-  for (int q = 0; q < quantity::count; ++q) varies[q] = q <= quantity::water || call.varies(q);
-  crew.each(model.levels, [&](int j) {
-    const auto [first, count, start] = band.rows[j];
-    double values[quantity::count]{};
-    GEOKOS_NO_UNROLL for (int k = 0; k < count; ++k) {
-      GEOKOS_UNROLL for (int q = 0; q < quantity::count; ++q) {
-        if (q <= quantity::water || varies[q])
-          values[q] = std::fma(band.weights[start + k], record[row::given + q][first + k], values[q]);
-      }
+  for (int q = 0; q < quantity::count; ++q) {
+    if (!model.uses(q)) continue;
+    double* const levels = record[row::level + q];
+    if (!call.varies(q)) {
+      crew.each(model.levels, [&](int j) { levels[j] = model.row(climate::reference + q)[j]; });
+      continue;
     }
-    GEOKOS_UNROLL for (int q = 0; q < quantity::count; ++q) {
-      if (q > quantity::water && !varies[q]) {
-        if (model.uses(q)) record[row::level + q][j] = model.row(climate::reference + q)[j];
-        continue;
-      }
-      const double within =
-          lesser(greater(values[q], model.row(climate::least + q)[j]), model.row(climate::greatest + q)[j]);
-      const bool is_outside = within != values[q] && j <= last_checked;
-      const bool is_clipped = is_outside && model.switches.clip_to_limits;
-      if (is_outside) record->status.outside_limits = true;
-      record[row::level + q][j] = is_clipped ? within : values[q];
-      record[row::unclipped + q][j] = is_clipped ? 0 : 1;
-    }
-  });
+    crew.each(model.levels, [&, given = record[row::given + q]](int j) { levels[j] = row_times(band, j, given); });
+    crew.packs(model.levels, [&](int j) {
+      const T value = load_some<T>(levels + j, model.levels - j);
+      const T within =
+          clamp(value, T::load(model.row(climate::least + q) + j), T::load(model.row(climate::greatest + q) + j));
+      const auto is_outside = within != value && T::load(model.row(climate::number) + j) <= last_checked;
+      const auto is_clipped = is_outside && MaskOf<T>(model.switches.clip_to_limits);
+      if (any(is_outside)) record->status.outside_limits = true;
+      select(is_clipped, within, value).store(levels + j);
+      select(is_clipped, 0, 1).store(record[row::unclipped + q] + j);
+    });
+  }
 }
 
 }  // namespace geokos::rtm

@@ -1,5 +1,7 @@
 #include "model.hpp"
 
+#include <numeric>
+
 #include "geokos/core/math.hpp"
 
 namespace geokos::rtm {
@@ -11,6 +13,7 @@ class Climates {
  public:
   explicit Climates(const Coefficients& all)
       : levels_(all.pressure.size()), length_(row_length(levels_)), values_(length_ * climate::rows, 1.0) {
+    std::iota(row(climate::number), row(climate::number) + length_ - row_margin, 0);
     for (std::size_t j = 0; j < levels_; ++j) {
       row(climate::pressure)[j] = all.pressure[j];
       row(climate::log_pressure)[j] = log_unchecked(ScalarPack<double>(all.pressure[j]))[0];
@@ -112,6 +115,9 @@ Tables::Tables(const Coefficients& all, const std::vector<std::size_t>& channels
   model.single_precision = options.single_precision;
   model.band_corrected =
       std::ranges::any_of(all.channels, [](const Channel& c) { return c.band_offset != 0 || c.band_slope != 1; });
+  model.is_microwave = std::ranges::all_of(all.channels, [&](const Channel& c) {
+    return all.planck_c2 * c.wavenumber <= 0.16 * (c.band_offset + c.band_slope * coldest_temperature);
+  });
   model.satellite_height = all.satellite_height;
   model.greatest_zenith_angle = (all.predictors < 9 ? 75 : 85.3) * (std::numbers::pi / 180);
   model.width = width;

@@ -24,14 +24,15 @@ GEOKOS_INLINE constexpr int source(int sum) {
 GEOKOS_INLINE constexpr bool includes_own_layer(int sum) { return sum < tw; }
 }  // namespace variable
 
-/// Rows of levels have this much room on either side, for a sentinel before and a whole pack after.
+/// Rows of levels are whole packs, with room for a sentinel before and a load beyond. They are an odd number of cache
+/// lines.
 inline constexpr int row_margin = 8;
-inline int row_length(std::size_t levels) { return static_cast<int>((levels + 7) / 8 * 8) + 2 * row_margin; }
+inline int row_length(std::size_t levels) { return static_cast<int>((levels + 15) / 16 * 16) + 3 * row_margin; }
 
 /// Rows of the coefficients' levels or layers. Those that come in sets are numbered by their first.
 namespace climate {
-inline constexpr int pressure = 0, log_pressure = 1;
-inline constexpr int reference = 2, least = reference + quantity::count, greatest = least + quantity::count;
+inline constexpr int pressure = 0, log_pressure = 1, number = 2;
+inline constexpr int reference = 3, least = reference + quantity::count, greatest = least + quantity::count;
 inline constexpr int mean_temperature = greatest + quantity::count, mean_ozone_temperature = mean_temperature + 1;
 inline constexpr int scale = mean_ozone_temperature + 1;  ///< 1 over the reference, for each slot up to `to`
 inline constexpr int weight = scale + slot::one;          ///< of each layer, in each sum
@@ -50,7 +51,8 @@ struct Model {
   unsigned variables;
   Switches switches;
   bool single_precision;  ///< of `spectra`, `coefficients` and the predictors
-  bool band_corrected;    ///< in any channel of the file, so that no bit depends on the choice of channels
+  // Of all the file's channels, so that no bit depends on the choice among them.
+  bool band_corrected, is_microwave;
   double satellite_height, greatest_zenith_angle;
 
   const Operation* operations;

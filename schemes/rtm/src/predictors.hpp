@@ -66,8 +66,12 @@ class Operands {
     }
   }
 
-  [[nodiscard]] GEOKOS_INLINE T predictor(int column) const {
-    return slots_[model_.predictors[column].product] * slots_[model_.predictors[column].departure];
+  /// `Count` lanes of a predictor, from lane `first`.
+  template <int Count, class Real>
+  GEOKOS_INLINE void store(int column, int first, Real* __restrict__ to) const {
+    const auto [product, departure] = model_.predictors[column];
+    for (int lane = 0; lane < Count; ++lane)
+      to[lane] = static_cast<Real>(slots_[product][first + lane] * slots_[departure][first + lane]);
   }
 
   GEOKOS_INLINE void store_slopes() const {
@@ -98,10 +102,15 @@ class Operands {
 };
 
 template <class Real, class T>
-GEOKOS_INLINE void store_predictors(const Operands<T>& operands, int columns, Real* first, int stride) {
-  for (int column = 0; column < columns; ++column) {
-    const T values = operands.predictor(column);
-    for (int lane = 0; lane < T::size; ++lane) first[column * stride + lane] = static_cast<Real>(values[lane]);
+GEOKOS_INLINE void store_predictors(const Operands<T>& operands, const Model& model, const Chunk& chunk, int i,
+                                    int layer) {
+  constexpr int run = T::size < layer_block ? T::size : layer_block;
+  const int stride = chunk.column_stride();
+  const int columns = model.columns;
+  for (int first = 0; first < T::size && layer + first < model.layers(); first += run) {
+    Real* const block = static_cast<Real*>(chunk.predictors) + chunk.predictor_place(model, i, layer + first);
+    for (int column = 0; column < columns; ++column)
+      operands.template store<run>(column, first, block + column * stride);
   }
 }
 
@@ -113,12 +122,8 @@ GEOKOS_INLINE void make_predictors(const Crew& crew, const Call& call, const Chu
   find_variables(crew, model, record);
   crew.packs(model.layers(), [&](int l) {
     const Operands<T> operands(model, record, l);
-    const std::size_t place = chunk.predictor_place(model, i, l);
-    if (model.single_precision) {
-      store_predictors(operands, model.columns, static_cast<float*>(chunk.predictors) + place, chunk.column_stride());
-    } else {
-      store_predictors(operands, model.columns, static_cast<double*>(chunk.predictors) + place, chunk.column_stride());
-    }
+    model.single_precision ? store_predictors<float>(operands, model, chunk, i, l)
+                           : store_predictors<double>(operands, model, chunk, i, l);
     if (call.product != Product::forward) operands.store_slopes();
   });
 }

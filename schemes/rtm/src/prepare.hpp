@@ -7,7 +7,7 @@
 
 namespace geokos::rtm {
 
-using LayerLanes = Pack<double, layer_block>;
+using LayerLanes = Pack<double, 2 * layer_block>;
 
 template <class Crew>
 GEOKOS_INLINE void report_profile(const Crew& crew, const Call& call, const Chunk& chunk, int i) {

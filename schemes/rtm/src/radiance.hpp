@@ -29,13 +29,21 @@ class Radiance {
 
   GEOKOS_INLINE void descend() {
     const int full = record_->full_layers;
-    T top = planck(exponent_at(0));
-    for (int i = 0; i < full; ++i) cross(i, thickness(i), top, planck(exponent_at(i + 1)));
+    T top = source_at(0);
+    // The exponential takes long, so each is begun a layer ahead, and its argument two.
+    Slab<T> slab(thickness(0));
+    T next_depth = thickness(1);
+    for (int i = 0; i < full; ++i) {
+      const Slab<T> next(next_depth);
+      next_depth = thickness(i + 2 < full ? i + 2 : i);
+      cross(i, slab, top, source_at(i + 1));
+      slab = next;
+    }
     // The depth to space counts only up to `opaque_depth`, and the surface takes its share of what is left.
     const T whole = thickness(record_->surface_layer);
     const T left = max(0, opaque_depth + log(beam_.transmittance));
     is_capped_ = whole > left;
-    cross(full, record_->partial_share * select(is_capped_, left, whole), top,
+    cross(full, Slab(record_->partial_share * select(is_capped_, left, whole)), top,
           planck(exponent(record_->air_temperature)));
     air_ = top;
     skin_ = planck(exponent(record_->skin_temperature));
@@ -103,8 +111,8 @@ class Radiance {
   struct Emission {
     MaskOf<T> up, down;
   };
-  [[nodiscard]] GEOKOS_INLINE Emission emission(const T& depth, const Slab<T>& slab, const T& transmittance) const {
-    auto up = depth >= 1e-5;
+  [[nodiscard]] GEOKOS_INLINE Emission emission(const Slab<T>& slab, const T& transmittance) const {
+    auto up = slab.depth >= 1e-5;
     if (tests_) up = up && transmittance * slab.absorbed >= 1e-5;
     return {up, up && transmittance * slab.passed >= 1e-8};
   }
@@ -116,9 +124,13 @@ class Radiance {
   [[nodiscard]] GEOKOS_INLINE T exponent_at(int level) const {
     return corrected_ ? exponent(record_[row::given][level]) : planck_ * record_[row::inverse_temperature][level];
   }
+  [[nodiscard]] GEOKOS_INLINE T source_at(int level) const {
+    if (!call_.model.is_microwave) return planck(exponent_at(level));
+    return planck_in_microwave(exponent_at(level), fma(slope_, record_[row::given][level], offset_) * inverse_planck_);
+  }
   /// With respect to temperature.
   [[nodiscard]] GEOKOS_INLINE T planck_slope(const T& radiance, const T& exponent) const {
-    return (radiance * exponent) * fma(radiance, exponent, exponent) * (slope_ / planck_);
+    return (radiance * exponent) * fma(radiance, exponent, exponent) * (slope_ * inverse_planck_);
   }
 
   /// The optical depth of one of the caller's layers.
@@ -137,16 +149,15 @@ class Radiance {
         tile_.add(tile_.rows.depths_bar + first + k, layers_.weights[start + k], scaled);
   }
 
-  GEOKOS_INLINE void cross(int layer, const T& depth, T& top, const T& bottom) {
+  GEOKOS_INLINE void cross(int layer, const Slab<T>& slab, T& top, const T& bottom) {
     if (keeps_) {
       const int row = tile_.rows.descent + ScratchRows::kept * layer;
-      tile_.set(row, depth);
+      tile_.set(row, slab.depth);
       tile_.set(row + 1, top);
       tile_.set(row + 2, beam_.transmittance);
       tile_.set(row + 3, beam_.downward);
     }
-    const Slab slab(depth);
-    const Emission emits = emission(depth, slab, beam_.transmittance);
+    const Emission emits = emission(slab, beam_.transmittance);
     beam_.cross(slab, top, bottom, emits.up, emits.down);
     top = bottom;
   }
@@ -156,7 +167,7 @@ class Radiance {
     const int row = tile_.rows.descent + ScratchRows::kept * layer;
     const T depth = tile_[row], top = tile_[row + 1], transmittance = tile_[row + 2], downward = tile_[row + 3];
     Slab slab(depth);
-    const Emission emits = emission(depth, slab, transmittance);
+    const Emission emits = emission(slab, transmittance);
     slab.mean_passed = select(emits.up, slab.mean_passed, 0);
     const T mean_slope = select(emits.up, (slab.passed - slab.mean_passed) / depth, 0);
     const T upward_bar = select(emits.up, up.radiance_bar * transmittance, 0);
@@ -180,7 +191,7 @@ class Radiance {
   int depths_;
   Band layers_;
   bool keeps_, tests_, corrected_;
-  T planck_, offset_, slope_, gamma_;
+  T planck_, inverse_planck_ = 1 / planck_, offset_, slope_, gamma_;
   Beam<T> beam_;
   MaskOf<T> is_capped_{false};
   T air_, skin_, emissivity_, radiance_, exponent_;

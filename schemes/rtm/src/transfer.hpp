@@ -12,6 +12,14 @@ GEOKOS_INLINE T planck(const T& exponent) {
   return 1 / Exponential(exponent).minus_one;
 }
 
+/// The same by its series, without a division. It is good to rounding for exponents up to 0.16.
+template <class T>
+GEOKOS_INLINE T planck_in_microwave(const T& exponent, const T& inverse_exponent) {
+  const T z = square(exponent);
+  return fma(fma(fma(fma(z, -1.0 / 1209600, 1.0 / 30240), z, -1.0 / 720), z, 1.0 / 12), exponent,
+             inverse_exponent - 0.5);
+}
+
 template <class T>
 GEOKOS_INLINE T planck_exponent(const T& radiance) {
   return log1p(1 / radiance);
@@ -22,9 +30,9 @@ inline constexpr double opaque_depth = 50, least_transmittance = 1.9287498479639
 /// A layer whose source is linear in optical depth, from `top` to `bottom`.
 template <class T>
 struct Slab {
-  T passed, absorbed, mean_passed;  ///< the last is NaN at a depth of 0
+  T depth, passed, absorbed, mean_passed;  ///< the last is NaN at a depth of 0
 
-  GEOKOS_INLINE explicit Slab(const T& depth) {
+  GEOKOS_INLINE explicit Slab(const T& optical_depth) : depth(optical_depth) {
     const Exponential attenuation(-min(opaque_depth, depth));
     passed = attenuation.value;
     absorbed = -attenuation.minus_one;

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstring>
+
+#include "rtm/trial.hpp"
+#include "support/backends.hpp"
+
+namespace geokos::test {
+
+using app::Scenes;
+using rtm::Input;
+using Values = std::vector<double>;
+
+/// Small random coefficients of every gas that the version has, on 26 levels.
+rtm::Coefficients made_up_coefficients(int version, std::size_t channels);
+/// One channel, in which each layer has this optical depth at nadir, whatever the air.
+rtm::Coefficients grey_coefficients(double layer_depth);
+/// With carbon dioxide, and with surfaces above, on and below the last level.
+Scenes varied_scenes(std::size_t count);
+
+/// All that a call with Jacobians gives.
+struct Outcome {
+  Values temperatures, transmittances, surface_transmittances;
+  std::array<Values, rtm::variable_count> jacobians;
+  std::vector<rtm::Status> statuses;
+
+  [[nodiscard]] bool has_bits_of(const Outcome& other) const;
+};
+
+inline bool equal_bits(const Values& a, const Values& b) {
+  return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size() * sizeof(double)) == 0;
+}
+
+template <class Where>
+struct Trial : app::RtmTrial<typename Where::Exec> {
+  Trial(const rtm::Coefficients& coefficients, const Scenes& scenes, rtm::Options options = {})
+      : app::RtmTrial<typename Where::Exec>({}, coefficients, scenes, (options.launch = {Where::shape}, options)) {}
+
+  Values temperatures() {
+    this->plan.forward(this->exec, this->batch, this->workspace);
+    return this->download(this->batch.results.brightness_temperature);
+  }
+
+  Outcome outcome() {
+    auto& results = this->batch.results;
+    results.transmittance = this->allocate(this->channels, this->levels);
+    results.surface_transmittance = this->allocate(this->channels);
+    const auto jacobians = this->derivatives(true, true);
+    this->plan.jacobian(this->exec, this->batch, jacobians, this->workspace);
+    return {this->download(results.brightness_temperature), this->download(results.transmittance),
+            this->download(results.surface_transmittance), download_all(jacobians), this->status.download(this->exec)};
+  }
+
+  std::array<Values, rtm::variable_count> download_all(const auto& arrays) const {
+    std::array<Values, rtm::variable_count> all;
+    for (std::size_t n = 0; n < all.size(); ++n) all.at(n) = this->download(arrays.*arrays.members().at(n));
+    return all;
+  }
+};
+
+inline Values& values_of(Scenes& scenes, Input input) {
+  return scenes.arrays.*scenes.arrays.members().at(static_cast<std::size_t>(input));
+}
+
+}  // namespace geokos::test

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+
+namespace geokos::test {
+
+inline std::filesystem::path own_data() { return std::filesystem::path(GEOKOS_SOURCE_DIR) / "tests/data"; }
+
+/// The cases that are not in the repository.
+inline std::filesystem::path reference_data() {
+  const char* const given = std::getenv("GEOKOS_REFERENCE_DATA");
+  return given != nullptr ? given : GEOKOS_SOURCE_DIR "/../shared";
+}
+
+}  // namespace geokos::test
