@@ -6,6 +6,9 @@
 
 #include <random>
 
+#include "geokos/core/expm1.hpp"
+#include "geokos/core/trig.hpp"
+
 namespace geokos::test {
 namespace {
 
@@ -44,6 +47,33 @@ TEST(RatioMath, TheAngleIsWithinItsUlpsInEveryQuadrant) {
   EXPECT_EQ(in_both_shapes(angle, 0.0, 0.0), 0);
   EXPECT_EQ(in_both_shapes(angle, -0.0, -1), -std::numbers::pi);
   EXPECT_EQ(in_both_shapes(angle, 1, 0.0), std::numbers::pi / 2);
+}
+
+template <class Real>
+double largest_ulps_near_zero(const auto& function, const auto& exact, double reach) {
+  std::mt19937_64 random(1);
+  const auto uniform = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
+  double worst = 0;
+  for (int i = 0; i < 1 << 16; ++i) {
+    const auto x = static_cast<Real>(uniform(-reach, reach) * (i % 2 == 0 ? 1 : std::exp(uniform(-20, 0))));
+    const long double expected = exact(static_cast<long double>(x));
+    const long double unit = std::ldexp(1.0L, std::ilogb(expected) + 1 - std::numeric_limits<Real>::digits);
+    worst = std::max(worst, static_cast<double>(std::abs(function(x) - expected) / unit));
+  }
+  return worst;
+}
+
+TEST(NearZero, FunctionsAreWithinTheirUlps) {
+  const auto check = [&]<class Real>(Real /*kind*/) {
+    const auto minus_one = [](Real x) { return Exponential(ScalarPack<Real>(x)).minus_one[0]; };
+    EXPECT_LT(largest_ulps_near_zero<Real>(minus_one, [](long double x) { return std::expm1(x); }, 50), 3);
+    const auto inverse = [](Real x) { return log1p(ScalarPack<Real>(x))[0]; };
+    EXPECT_LT(largest_ulps_near_zero<Real>(inverse, [](long double x) { return std::log1p(x); }, 0.99), 3);
+  };
+  check(0.0);
+  check(0.0F);
+  EXPECT_LT(largest_ulps_near_zero<double>(sine, [](long double x) { return std::sin(x); }, std::numbers::pi / 2), 3);
+  EXPECT_LT(largest_ulps_near_zero<double>(cosine, [](long double x) { return std::cos(x); }, std::numbers::pi / 2), 3);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "geokos/io/netcdf.hpp"
 #include "harness.hpp"
 #include "support/backends.hpp"
+#include "support/reference_data.hpp"
 #include "support/world.hpp"
 
 namespace geokos::test {
@@ -91,8 +92,7 @@ TYPED_TEST(TdmaRanksReference, TheProjectsCasesPass) {
 }
 
 TYPED_TEST(TdmaRanksReference, AllCasesPass) {
-  const char* const named = std::getenv("GEOKOS_REFERENCE_DATA");
-  const fs::path folder = fs::path(named != nullptr ? named : GEOKOS_SOURCE_DIR "/../shared") / "tdma/reference";
+  const fs::path folder = reference_data() / "tdma/reference";
   if (!fs::exists(folder)) GTEST_SKIP() << folder << " is absent";
   judge_folder<TypeParam>(folder, 42);
 }
