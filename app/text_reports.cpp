@@ -142,9 +142,10 @@ std::string as_text(const TrainRecord& training) {
   const std::string fit = misfit.profiles == 0 ? "no profile was held out, so the fit is not judged\n"
                                                : fmt::format("errors in K, on {} profiles held out of the fit:\n{}",
                                                              count_of(misfit.profiles), format_table(rows, ">>>>>"));
-  return fmt::format("{}: {} channels on {} levels\n{}{}: trained in {}\nwrote {}\n", coefficients.name,
-                     count_of(coefficients.channels.size()), coefficients.pressure.size(), fit,
-                     describe(training.execution), format_seconds(training.seconds), training.output.string());
+  return fmt::format("{}: {} channel{} on {} levels\n{}{}: trained in {}\nwrote {}\n", coefficients.name,
+                     count_of(coefficients.channels.size()), coefficients.channels.size() == 1 ? "" : "s",
+                     coefficients.pressure.size(), fit, describe(training.execution), format_seconds(training.seconds),
+                     training.output.string());
 }
 
 std::string as_text(const InfoRecord& info) {

@@ -80,6 +80,18 @@ struct TrainSettings {
   }
 };
 
+void warn_of_gaps(const rtm::TrainingSet& set, const std::string& origin) {
+  if (const double widest = std::ranges::max(set.secants); widest < 2.25)
+    warn(concat(origin, ": its secants end at ", widest,
+                ", but runs flag only those above 2.25; do not use the coefficients in between"));
+  double least = 1;
+  for (std::size_t top = 0; top < set.transmittances.back().size(); top += set.atmospheres.levels)
+    least = std::min(least, set.transmittances.back()[top]);
+  if (least < 0.999)
+    warn(concat(origin, ": a transmittance at the top level is ", least,
+                "; the coefficients lose the absorption above that level"));
+}
+
 ExitCode train(const Options& options, TrainSettings settings, const Execution& execution) {
   for (const std::filesystem::path& input : {settings.input, std::filesystem::path(options.config)}) {
     if (std::error_code missing; std::filesystem::equivalent(settings.output, input, missing))
@@ -102,7 +114,8 @@ ExitCode train(const Options& options, TrainSettings settings, const Execution& 
       record.trained = run_training(execution.backend, settings.passbands, settings.options);
     } else {
       rtm::TrainingSet set = read_training_set(settings.input);
-      set.instrument.satellite_height = settings.satellite_height;
+      set.instrument.name = settings.name;
+      warn_of_gaps(set, settings.input.string());
       naming(settings.input.string(), [&] { record.trained = run_training(execution.backend, set, settings.options); });
     }
   }

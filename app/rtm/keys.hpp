@@ -6,9 +6,13 @@
 
 namespace geokos::app {
 
+/// Named, because nvcc would rewrite the declarator in a way that g++ warns of.
+template <class Owner>
+using FlagOf = bool Owner::*;
+
 struct SwitchKey {
   std::string_view name;
-  bool rtm::Switches::* member;
+  FlagOf<rtm::Switches> member;
 };
 inline constexpr std::array<SwitchKey, 6> switch_keys{{
     {"refraction", &rtm::Switches::refraction},
@@ -28,7 +32,7 @@ std::string output_name(std::size_t output);
 /// Results that are one flag for each profile.
 struct FlagInfo {
   std::string_view name, meaning;
-  bool rtm::Status::* member;
+  FlagOf<rtm::Status> member;
 };
 inline constexpr std::array<FlagInfo, 4> flag_infos{{
     {"outside_limits", "outside the limits of the regression", &rtm::Status::outside_limits},

@@ -134,10 +134,17 @@ void ProfileInput::find_level_order() {
   const std::size_t samples = std::min<std::size_t>(profiles(), 15);
   std::vector<double> pressure(level_.size);
   int votes = 0;
+  std::size_t too_thin = 0;
   for (std::size_t i = 0; i < samples; ++i) {
     read(Input::pressure, {ItemRange{0, profiles()}.piece(i, samples).first, 1}, pressure.data());
+    too_thin += std::ranges::max(pressure) < 2000 ? 1 : 0;
     votes += pressure.front() > pressure.back() ? 1 : pressure.front() < pressure.back() ? -1 : 0;
   }
+  const io::Variable& variable = *(*this)[Input::pressure].variable;
+  if (2 * too_thin > samples && variable.attributes.text("units").value_or("").empty())
+    fail(source_->origin(), ": ", variable.name,
+         " has no units, so it must be in Pa, but it stays under 2000; if it is in hPa, give it that as its units "
+         "attribute");
   order_ = votes > 0 ? LevelOrder::ground_first : LevelOrder::top_first;
 }
 

@@ -88,6 +88,7 @@ def test_channels_take_their_own_emissivities():
         ({"units": {"zenith_angle": ""}}, (), "zenith_angle has no units; expected rad or degrees"),
         ({"specific_humidity": np.ones((18, 90))}, (), "specific_humidity has the shape (18, 90); expected (18, 91)"),
         ({"emissivity": np.ones((18, 4))}, (), "emissivity has 4 channels; expected 5"),
+        ({"pressure": PROFILES["pressure"] / 100}, (), "if it is in hPa"),
         ({"channel": [1, 2, 3, 4, 20]}, (), "channel holds 20; expected a position"),
         ({}, ("rtm.channels=6",), "rtm.channels holds 6"),
         ({}, ("output.fields=jacobian_ozone",), "has no ozone"),

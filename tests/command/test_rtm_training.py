@@ -72,15 +72,28 @@ def test_a_users_own_transmittances():
         (("train.centre_ghz=23.8e9",), "expected numbers from 1 to 1000"),
         (("train.centre_ghz=1", "train.width_mhz=500"), "passband 1 reaches from 0.75"),
         (("input.file=few.h5",), "few.h5: the fit has 8 profiles at 4 secants"),
+        (("input.file=hpa.h5",), "hpa.h5: the last level is at 1000 Pa"),
+        (("input.file=nadir.h5",), "under 3 different secants"),
+        (("input.file=swapped.h5",), "falls from 1 with depth and with each gas"),
         (("input.file=flipped.h5",), "flipped.h5: profile 0, secant 0, channel 0, level"),
     ],
 )
 def test_bad_training_input_is_explained_and_writes_nothing(keys, message):
     few = made_up_absorbers(10)
     save("few.h5", few, {"wavenumber": "cm-1"})
+    save("hpa.h5", {**few, "pressure": few["pressure"] / 100}, {"wavenumber": "cm-1"})
+    save("nadir.h5", {**few, "secant": np.ones(4)}, {"wavenumber": "cm-1"})
+    save("swapped.h5", {**few, "transmittance_mixed": few["transmittance_with_ozone"]}, {"wavenumber": "cm-1"})
     save("flipped.h5", {**few, "transmittance_mixed": few["transmittance_mixed"][..., ::-1]}, {"wavenumber": "cm-1"})
     assert message in geokos("train", *settings("output.file=own.dat", *keys, scheme="rtm"), code=2).stderr
     assert not Path("own.dat").exists()
+
+
+def test_transmittances_may_ring_below_zero():
+    given = made_up_absorbers()
+    for name in ("transmittance_mixed", "transmittance_with_water", "transmittance_with_ozone"):
+        given[name] = given[name] ** 8 + np.random.default_rng(2).normal(0, 1e-6, given[name].shape)
+    assert max(train(f"input.file={save('lbl.h5', given, {'wavenumber': 'cm-1'})}")["rms"]) < 0.1
 
 
 def test_a_passband_on_an_oxygen_line_is_warned_of():

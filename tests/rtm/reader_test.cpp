@@ -42,6 +42,9 @@ TEST(RtmReader, NamesTheSectionAndTheLine) {
   expect("PROFILE_LIMITS", "PRESSURE_MODULATED_CELL", 0, "PRESSURE_MODULATED_CELL: corrections for a cell's pressure");
   expect("PROFILE_LIMITS", "GAZ_UNITS\n2\n1\n2\nPROFILE_LIMITS", 2,
          "GAZ_UNITS: the units of Water_vapour have the code 1");
+  expect("\nWater_vapour\n", "\nWater_vapour\n0.9E+38\n", 2,
+         "FAST_COEFFICIENTS: found 9e+37, which stands for a missing");
+  expect("PROFILE_LIMITS\n", "PROFILE_LIMITS\n0.005 100 200\n", 1, "PROFILE_LIMITS: found 100 and 200 for temperature");
   expect("\nEND\n", "\n", 0, "FAST_COEFFICIENTS: the file ends without END");
 }
 

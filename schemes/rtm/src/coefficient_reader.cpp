@@ -129,6 +129,8 @@ class Reader {
       }
       if (std::abs(row[0] - all_.pressure[level]) > 1e-3 * all_.pressure[level] + 1e-3)
         section.refuse("found a pressure of ", row[0], "; expected ", all_.pressure[level], ", that of level ", level);
+      if (least[1] == 0 && row[1] < row[2])  // only limits may be 0
+        section.refuse("found ", row[1], " and ", row[2], " for ", what, "; expected the greatest value first");
       for (std::size_t n = 0; n < 2; ++n) {
         if (least.at(n) >= 0 && (row[n + 1] < least.at(n) || row[n + 1] > missing_value / 2))
           section.refuse("found ", row[n + 1], " for ", what, "; expected a number from ", least.at(n));

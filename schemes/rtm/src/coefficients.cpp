@@ -122,6 +122,8 @@ void check(const Coefficients& coefficients) {
   }
   require_profile("the lower limit of temperature", coefficients.least_temperature, pressure.size(), 0);
   require_profile("the upper limit of temperature", coefficients.greatest_temperature, pressure.size(), 1);
+  if (!std::ranges::equal(coefficients.least_temperature, coefficients.greatest_temperature, std::less_equal()))
+    fail("a lower limit of temperature is above the upper one");
   for (const Channel& channel : coefficients.channels) require_none(fault_of_channel(channel));
   std::vector<GasCoefficients> earlier;
   for (const GasCoefficients& gas : coefficients.gases) {

@@ -72,7 +72,8 @@ struct FitGas {
     };
     // A layer matters as much as it is seen from space, but no row is let go altogether.
     const auto visibility = [&](int sample) {
-      return select(at(all, sample, 1) > unseen, sqrt(at(all, sample, 0) * at(all, sample, 1)), 0);
+      return select(min(at(all, sample, 0), at(all, sample, 1)) > unseen, sqrt(at(all, sample, 0) * at(all, sample, 1)),
+                    0);
     };
     T best = unseen, seen = 0;
     for (int sample = 0; sample < samples; ++sample) {

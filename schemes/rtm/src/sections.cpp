@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "coefficient_checks.hpp"
 #include "geokos/io/text.hpp"
 
 namespace geokos::rtm {
@@ -96,6 +97,8 @@ std::vector<double> Section::numbers(std::size_t count, std::string_view expecte
   while (values.size() < count) {
     if (at_end()) refuse("the section ends after ", values.size(), " numbers; expected ", all);
     values.push_back(take_number(all));
+    if (std::abs(values.back()) >= missing_value)
+      refuse("found ", values.back(), ", which stands for a missing number; expected ", all);
   }
   return values;
 }

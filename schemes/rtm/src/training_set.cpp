@@ -1,6 +1,7 @@
 #include "training_set.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "coefficient_checks.hpp"
 #include "constants.hpp"
@@ -32,16 +33,16 @@ void check_transmittances(const TrainingSet& set, std::size_t gas) {
     fail("there are ", values.size(), " transmittances down to ", name(trained_gases.at(gas)), "; expected ", expected);
   for (std::size_t n = 0; n < values.size(); ++n) {
     constexpr double rounding = 1e-4;
-    const double above = n % levels == 0 ? 1 : values[n - 1];
+    const double above = std::min(n % levels == 0 ? 1 : values[n - 1], gas == 0 ? 1 : set.transmittances[gas - 1][n]);
     // Apodised channels ring, so their transmittances may rise or dip below 0 a little; one that is upside down rises
     // more.
-    if (values[n] >= -0.05 && values[n] <= std::min(above + 0.05, 1.05) &&
+    if (values[n] >= -0.05 && values[n] <= above + 0.05 &&
         (n % levels + 1 < levels || values[n] <= values[n + 1 - levels] + rounding))
       continue;
     const std::size_t path = n / levels / channels;
     fail("profile ", path / set.secants.size(), ", secant ", path % set.secants.size(), ", channel ",
          n / levels % channels, ", level ", n % levels, ": the transmittance with ", name(trained_gases.at(gas)),
-         " is ", values[n], "; expected one from the level to space, which falls from 1 towards 0");
+         " is ", values[n], "; expected one from the level to space, which falls from 1 with depth and with each gas");
   }
 }
 
@@ -67,6 +68,11 @@ void check(const TrainingSet& set) {
     if (!(secant >= 1 && secant <= 3.86))
       fail("found a secant of ", secant, "; expected 1 to 3.86, which is 75 degrees");
   }
+  if (std::set(set.secants.begin(), set.secants.end()).size() < 3)
+    fail("there are under 3 different secants; expected enough to fit the dependence on angle");
+  if (all.pressure.back() < 400e2 || all.pressure.back() <= all.pressure.front())
+    fail("the last level is at ", all.pressure.back(),
+         " Pa; expected levels from the top down to 40000 Pa or more. If they are in hPa, say so in their units");
   for (std::size_t gas = 0; gas < gases; ++gas) check_transmittances(set, gas);
 }
 
