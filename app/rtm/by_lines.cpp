@@ -51,6 +51,7 @@ bool is_line_by_line_output(std::size_t output) {
 void recompute_line_by_line(Backend backend, const Instrument& instrument, const ProfilesLayout& layout,
                             std::size_t profiles, const std::byte* input, std::byte* output) {
   std::vector<rtm::Passband> passbands;
+  passbands.reserve(instrument.options.channels.size());
   for (const std::size_t channel : instrument.options.channels)
     passbands.push_back(rtm::passbands_of(instrument.built_in).at(channel));
   std::vector<Profile> valid;

@@ -12,9 +12,7 @@ struct Scenes {
   rtm::Profiles<std::vector<double>> arrays;  ///< (profile) or (profile, level); there is no carbon dioxide
 
   explicit Scenes(std::size_t profiles);
-  [[nodiscard]] const std::vector<double>& operator[](std::size_t input) const {
-    return arrays.*arrays.members().at(input);
-  }
+  [[nodiscard]] const std::vector<double>& operator[](std::size_t input) const { return nth(arrays, input); }
 };
 
 inline constexpr std::size_t iasi_channels = 8461;

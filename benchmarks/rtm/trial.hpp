@@ -23,7 +23,7 @@ class RtmTrial {
            const rtm::Options& options)
       : exec(instance), plan(exec, coefficients, options), count(scenes.count), levels(scenes.levels) {
     for (std::size_t n = 0; n < rtm::input_count; ++n) {
-      if (!scenes[n].empty()) batch.profiles.*batch.profiles.members().at(n) = upload(n, scenes[n]);
+      if (!scenes[n].empty()) nth(batch.profiles, n) = upload(n, scenes[n]);
     }
     batch.results.brightness_temperature = allocate(channels);
   }
@@ -58,8 +58,7 @@ class RtmTrial {
       if (is_optional(static_cast<rtm::Input>(n)) && !with_traces) continue;
       const rtm::Axis axis = rtm::input_infos.at(n).axes[0];
       const std::size_t own = axis == rtm::Axis::level ? levels : 0;
-      arrays.*arrays.members().at(n) =
-          are_jacobians ? allocate(channels, own) : allocate(axis == rtm::Axis::channel ? channels : own);
+      nth(arrays, n) = are_jacobians ? allocate(channels, own) : allocate(axis == rtm::Axis::channel ? channels : own);
     }
     return arrays;
   }

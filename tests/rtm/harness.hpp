@@ -53,13 +53,11 @@ struct Trial : app::RtmTrial<typename Where::Exec> {
 
   std::array<Values, rtm::variable_count> download_all(const auto& arrays) const {
     std::array<Values, rtm::variable_count> all;
-    for (std::size_t n = 0; n < all.size(); ++n) all.at(n) = this->download(arrays.*arrays.members().at(n));
+    for (std::size_t n = 0; n < all.size(); ++n) all.at(n) = this->download(nth(arrays, n));
     return all;
   }
 };
 
-inline Values& values_of(Scenes& scenes, Input input) {
-  return scenes.arrays.*scenes.arrays.members().at(static_cast<std::size_t>(input));
-}
+inline Values& values_of(Scenes& scenes, Input input) { return nth(scenes.arrays, static_cast<std::size_t>(input)); }
 
 }  // namespace geokos::test

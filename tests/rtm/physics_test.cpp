@@ -120,7 +120,7 @@ struct LinearProducts {
     rtm::Variables<Array<const double, typename Where::Exec>> given;
     for (std::size_t n = 0; n < increments.size(); ++n) {
       increments.at(n) = random_like(n == by_channel ? ones : scenes[n], 0.01, n);
-      given.*given.members().at(n) = trial.upload(n, increments.at(n));
+      nth(given, n) = trial.upload(n, increments.at(n));
     }
     const auto changed = trial.allocate(trial.channels);
     trial.plan.tangent_linear(trial.exec, trial.batch, given, changed, trial.workspace);

@@ -142,7 +142,7 @@ struct Chunk {
     return (i / group_size * blocks + layer / layer_block) * model.columns * column_stride() +
            i % group_size * layer_block + layer % layer_block;
   }
-  [[nodiscard]] GEOKOS_INLINE std::size_t sum_place(const Model& model, int i, int layer, int segment) const {
+  [[nodiscard]] GEOKOS_INLINE static std::size_t sum_place(const Model& model, int i, int layer, int segment) {
     return ((static_cast<std::size_t>(i) * model.layers() + layer) * model.segment_count + segment) *
            model.padded_channels;
   }

@@ -14,7 +14,7 @@ std::string fault_of_version(double predictors);
 std::string fault_of_gas(int predictors, Gas gas, const std::vector<GasCoefficients>& earlier);
 std::string fault_of_counts(int predictors, Gas gas, double listed, double coefficients, double corrections);
 std::string fault_of_channel(const Channel& channel);
-std::string fault_of_constants(const Coefficients& coefficients);
+std::string fault_of_constants(const Coefficients& all);
 
 /// Whether the gas has a profile of its own.
 inline bool has_amount(Gas gas) { return gas != Gas::mixed && gas != Gas::continuum; }

@@ -73,7 +73,7 @@ GEOKOS_INLINE void find_depths(const Team& team, Stage& stage, const Model& mode
   if (chunk.sums != nullptr) {
     for (int row = 0; row < members * model.layers(); ++row) {
       for (int s = 0; s < model.segment_count; ++s) {
-        const Real* const sums = static_cast<const Real*>(chunk.sums) + chunk.sum_place(model, first, row, s);
+        const Real* const sums = static_cast<const Real*>(chunk.sums) + Chunk::sum_place(model, first, row, s);
         add_segment(model, s, T::load(sums + tile.channel), tile, tile.rows.depths + row);
       }
     }

@@ -33,7 +33,7 @@ struct BatchedGemv {
       const Vector predictors(
           static_cast<Real*>(chunk.predictors) + chunk.predictor_place(model, i, layer) + first * chunk.column_stride(),
           Kokkos::LayoutStride(columns, chunk.column_stride()));
-      const Vector sums(static_cast<Real*>(chunk.sums) + chunk.sum_place(model, i, layer, s),
+      const Vector sums(static_cast<Real*>(chunk.sums) + Chunk::sum_place(model, i, layer, s),
                         Kokkos::LayoutStride(model.width, 1));
       using Gemv =
           KokkosBatched::TeamGemv<Member, KokkosBatched::Trans::NoTranspose, KokkosBatched::Algo::Gemv::Unblocked>;

@@ -44,11 +44,17 @@ GEOKOS_INLINE void load_profile(const Crew& crew, const Call& call, std::size_t 
   });
 }
 
-/// The first fault among the values that fall to this member of a team. The bounds are RTTOV's.
+/// Keeps the first fault among the values that fall to one member of a team.
 template <class Team>
-GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t profile, const Record& record) {
-  Status status;
-  const auto require = [&](Input input, int count, const auto& value_at, double least, double greatest) {
+struct RangeChecks {
+  const Team& team;
+  const Call& call;
+  std::size_t profile;
+  Status status{};
+
+  /// `count` is 0 for an input that has one value.
+  template <class ValueAt>
+  GEOKOS_INLINE void require(Input input, int count, const ValueAt& value_at, double least, double greatest) {
     for (int i = team.rank(); i < (count > 0 ? count : 1) && status.fault == Fault::none; i += team.size()) {
       const double value = value_at(i);
       if (value >= least && value <= greatest) continue;
@@ -61,39 +67,46 @@ GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t 
                 least,
                 greatest};
     }
-  };
-  const auto require_given = [&](Input input, int count, double least, double greatest) {
+  }
+  GEOKOS_INLINE void require(Input input, int count, double least, double greatest) {
     require(input, count, [&](int i) { return call[input](profile, i); }, least, greatest);
-  };
+  }
+};
+
+/// The bounds are RTTOV's.
+template <class Team>
+GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t profile, const Record& record) {
+  RangeChecks<Team> checks{team, call, profile};
+  Status& status = checks.status;
   constexpr double coldest = coldest_temperature, hottest = hottest_temperature, least_gas = 1e-11, most_water = 6e5,
                    most_trace = 1000;
   const auto& pressure = call[Input::pressure];
-  require_given(Input::pressure, call.levels, 1e-20, 1e7);
+  checks.require(Input::pressure, call.levels, 1e-20, 1e7);
   for (int i = team.rank() + 1; i < call.levels && status.fault == Fault::none; i += team.size()) {
     if (record[row::log_pressure][i] <= record[row::log_pressure][i - 1])
       status = {Fault::out_of_order, Input::pressure, i, pressure(profile, i), pressure(profile, i - 1)};
   }
-  require_given(Input::temperature, call.levels, coldest, hottest);
+  checks.require(Input::temperature, call.levels, coldest, hottest);
   for (int q = quantity::water; q < quantity::count; ++q) {
     const double* const amounts = record[row::given + q];
     if (call.varies(q))
-      require(
+      checks.require(
           static_cast<Input>(q), call.levels, [&](int i) { return amounts[i]; }, least_gas,
           q == quantity::water ? most_water : most_trace);
   }
-  require_given(Input::surface_pressure, 0, 400e2, 1100e2);
+  checks.require(Input::surface_pressure, 0, 400e2, 1100e2);
   if (const double surface = call[Input::surface_pressure](profile);
       status.fault == Fault::none && surface <= pressure(profile, 0))
     status = {Fault::surface_above_top, Input::surface_pressure, -1, surface, pressure(profile, 0)};
-  require_given(Input::surface_air_temperature, 0, coldest, hottest);
-  require(Input::surface_specific_humidity, 0, [&](int) { return record->air_water; }, least_gas, most_water);
-  require_given(Input::skin_temperature, 0, coldest, hottest);
-  require_given(Input::emissivity, call[Input::emissivity].strides[1] == 0 ? 0 : call.model.channels, 0, 1);
-  require_given(Input::surface_altitude, 0, -1e5, 1e5);
+  checks.require(Input::surface_air_temperature, 0, coldest, hottest);
+  checks.require(Input::surface_specific_humidity, 0, [&](int) { return record->air_water; }, least_gas, most_water);
+  checks.require(Input::skin_temperature, 0, coldest, hottest);
+  checks.require(Input::emissivity, call[Input::emissivity].strides[1] == 0 ? 0 : call.model.channels, 0, 1);
+  checks.require(Input::surface_altitude, 0, -1e5, 1e5);
   // An angle on its bound, converted from degrees in single precision, may lie just beyond it.
   constexpr double rounding = 1 + 1e-7;
-  require_given(Input::zenith_angle, 0, 0, rounding * call.model.greatest_zenith_angle);
-  require_given(Input::latitude, 0, -rounding * std::numbers::pi / 2, rounding * std::numbers::pi / 2);
+  checks.require(Input::zenith_angle, 0, 0, rounding * call.model.greatest_zenith_angle);
+  checks.require(Input::latitude, 0, -rounding * std::numbers::pi / 2, rounding * std::numbers::pi / 2);
   if (call.levels_are_flipped && status.index >= 0 && status.input != Input::emissivity)
     status.index = call.levels - 1 - status.index;
   return status;

@@ -58,7 +58,7 @@ class Reverse {
   /// From the bottom up, so that the bar of a sum gathers all the layers that it reaches.
   GEOKOS_INLINE void to_layers() {
     T bars[variable::count];
-    for (int v = 0; v < variable::count; ++v) bars[v] = 0;
+    for (T& bar : bars) bar = 0;
     const Real* const coefficients = model_.coefficients_of<Real>(tile_.channel, 0);
     for (int l = model_.layers() - 1; l >= 0; --l) {
       const auto mean = [&](int q) { return record_[row::variables + q][l]; };

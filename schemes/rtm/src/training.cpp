@@ -113,6 +113,7 @@ Coefficients fit(const Exec& exec, const TrainingSet& set, const TrainingOptions
   const auto predictors =
       simulation.run(&Results<Array<double, Exec>>::predictors, simulation.predictor_count(), layers);
   std::vector<Buffer<double, Exec>> transmittances;
+  transmittances.reserve(set.transmittances.size());
   for (const std::vector<double>& values : set.transmittances) transmittances.emplace_back(exec, values);
   for (std::size_t gas = 0, first_column = 0; gas < transmittances.size(); ++gas) {
     options.checkpoint();

@@ -69,7 +69,7 @@ std::size_t predictor_count(const Coefficients& coefficients, const std::vector<
 /// RTTOV's ASCII form, in formats 10 to 13. Errors name `origin`, the line and the section.
 Coefficients parse_coefficients(std::string_view text, const std::string& origin);
 /// In format 11. `notes` go into its free text.
-std::string format_coefficients(const Coefficients& coefficients, const std::vector<std::string>& notes);
+std::string format_coefficients(const Coefficients& all, const std::vector<std::string>& notes);
 
 struct StoredArray {
   std::vector<std::size_t> shape;

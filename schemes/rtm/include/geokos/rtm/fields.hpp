@@ -122,6 +122,12 @@ struct Results {
   }
 };
 
+/// A member of one of those three, by its number.
+template <class Arrays>
+auto& nth(Arrays& arrays, std::size_t n) {
+  return arrays.*Arrays::members().at(n);
+}
+
 // clang-format off
 enum class Fault : std::uint8_t {
   none, not_finite, out_of_range, out_of_order, surface_above_top, no_path, no_finite_result
