@@ -11,7 +11,8 @@ GEOKOS_INLINE void multiply(const Segment& segment, const Real* coefficients, in
                             T (&sums)[Profiles]) {
   GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sums[p] = 0;
   for (std::ptrdiff_t column = segment.first; column < segment.end; ++column) {
-    const T coefficient = T::load(coefficients + column * width);
+    T coefficient = T::load(coefficients + column * width);
+    GEOKOS_UNROLL for (auto& values : coefficient.values) simd::keep_in_register(values);
     GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sums[p] =
         fma(coefficient, T::broadcast(predictors[(column * Group + p) * layer_block]), sums[p]);
   }

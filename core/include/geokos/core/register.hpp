@@ -194,6 +194,14 @@ template <class Real, int Bytes>
 using Register = std::conditional_t<Bytes == sizeof(Real), ScalarRegister<Real>, VectorRegister<Real, Bytes>>;
 #endif
 
+/// Makes the compiler load a value once. Short of registers, g++ would rather read it again for each use.
+template <class Values>
+GEOKOS_INLINE void keep_in_register([[maybe_unused]] Values& values) {
+#if defined(__AVX2__) && !defined(__CUDACC__) && !defined(__SANITIZE_ADDRESS__)
+  asm("" : "+v"(values));
+#endif
+}
+
 enum class Cache : std::uint8_t { second = 2, first = 3 };
 
 /// Asks the CPU to bring a cache line nearer. Any address will do: a prefetch cannot fault.
