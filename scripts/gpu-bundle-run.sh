@@ -17,4 +17,6 @@ for tests in bin/*_tests; do
 done
 bin/geokos-cuda bench --backend openmp
 bin/geokos-cuda bench --backend cuda
-bin/geokos-cuda bench --backend cuda --items 524288
+for scheme in zm tdma gravity; do
+  bin/geokos-cuda bench "$scheme" --backend cuda --items 524288
+done

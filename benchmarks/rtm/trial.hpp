@@ -15,7 +15,7 @@ class RtmTrial {
   Exec exec;
   Plan plan;
   std::size_t count, levels, channels = plan.channels().size();
-  Workspace<Exec> workspace{exec, plan.workspace_bytes(count, levels, true) + plan.workspace_bytes(count, levels)};
+  Workspace<Exec> workspace{exec, plan.workspace_bytes(count, levels, true)};
   Buffer<rtm::Status, Exec> status{count};
   typename Plan::Batch batch{{}, {}, {status.data(), 1, count, {1}}};
 

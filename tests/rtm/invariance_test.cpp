@@ -1,9 +1,12 @@
 // What must change no bit, and what a host model relies on.
 
+#include <deque>
+
 #include "geokos/rtm/training.hpp"
 #include "harness.hpp"
 #include "support/errors.hpp"
 #include "support/recorder.hpp"
+#include "support/threads.hpp"
 
 namespace geokos::test {
 namespace {
@@ -127,6 +130,21 @@ TYPED_TEST(RtmInvariance, CallsNeitherAllocateNorFence) {
     trial.plan.forward(trial.exec, trial.batch, trial.workspace);
     trial.plan.jacobian(trial.exec, trial.batch, jacobians, trial.workspace);
   });
+}
+
+using OnlySerialCpu = ::testing::Types<SerialCpu>;
+GEOKOS_KERNEL_SUITE(RtmThreads, OnlySerialCpu);
+
+TYPED_TEST(RtmThreads, HostThreadsMayShareAPlan) {
+  const rtm::Coefficients coefficients = made_up_coefficients(7, 5);
+  const Scenes scenes = varied_scenes(60);
+  Trial<TypeParam> owner(coefficients, scenes);
+  std::deque<Trial<TypeParam>> trials;
+  for (int i = 0; i < 4; ++i) trials.emplace_back(coefficients, scenes);
+  run_at_once(
+      4, [&](unsigned i) { owner.plan.forward(compat::new_serial_instance(), trials[i].batch, trials[i].workspace); });
+  for (const auto& trial : trials)
+    EXPECT_TRUE(equal_bits(trial.download(trial.batch.results.brightness_temperature), owner.temperatures()));
 }
 
 template <class Where>

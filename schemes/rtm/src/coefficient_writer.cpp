@@ -18,11 +18,8 @@ std::string row(std::initializer_list<double> values) {
 std::string free_text(std::string text) {
   std::ranges::replace_if(text, [](char c) { return c == '!' || (c >= 0 && c < ' '); }, ' ');
   const std::string_view kept = io::trim(text);
-  return concat(' ', kept,
-                kept == io::to_lower(kept) && !kept.empty() ? ""
-                : kept.find(' ') == std::string::npos       ? " ."
-                                                            : "",
-                '\n');
+  const bool may_be_heading = kept.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_-") == std::string::npos;
+  return concat(' ', kept, may_be_heading ? " .\n" : "\n");
 }
 
 /// Eight digits, as in RTTOV's own files. `at(n)` is the nth of `count`.

@@ -81,7 +81,8 @@ std::size_t Plan<Exec>::predictor_count() const {
 template <class Exec>
 std::size_t Plan<Exec>::workspace_bytes(std::size_t profiles, std::size_t levels, bool derivatives) const {
   check_levels(levels);
-  return footprint<char>(state_->schedule(state_->exec, profiles, levels, derivatives).bytes());
+  const auto bytes = [&](bool with) { return state_->schedule(state_->exec, profiles, levels, with).bytes(); };
+  return footprint<char>(std::max(bytes(false), bytes(derivatives)));
 }
 
 template <class Exec>

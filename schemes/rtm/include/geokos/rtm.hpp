@@ -38,7 +38,7 @@ class Plan {
   /// Positions among the coefficients' channels, in the order of the arrays.
   [[nodiscard]] const std::vector<std::size_t>& channels() const;
   [[nodiscard]] std::size_t predictor_count() const;
-  /// For up to this many profiles. All calls but `forward` need that with derivatives.
+  /// For up to this many profiles: enough for `forward`, or with `derivatives` for any call.
   [[nodiscard]] std::size_t workspace_bytes(std::size_t profiles, std::size_t levels, bool derivatives = false) const;
 
   void forward(const Exec& exec, const Batch& batch, Workspace<Exec>& workspace) const;
