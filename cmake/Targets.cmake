@@ -56,6 +56,8 @@ endfunction()
 function(geokos_share_headers target)
   if(GEOKOS_SANITIZE OR "CUDA" IN_LIST Kokkos_DEVICES)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    # g++ then takes each file for a header, whose types should not be in an unnamed namespace.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   endif()
 endfunction()
 
