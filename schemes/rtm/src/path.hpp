@@ -40,7 +40,7 @@ GEOKOS_INLINE void describe_air(const Call& call, const Record& record, int j) {
     (volume * rarity * lightness * vapour_by_water).store(record[row::volume_by + quantity::water] + j);
   }
 
-  // Edlén's equation as Birch and Downs revised it, for one infrared wavelength.
+  // The index is that of one infrared wavelength, for every channel alike.
   constexpr double k2 = 0.17 * 0.17, moist = 1e-8 * (3.7345 - 0.0401 * k2), expansion = 0.003661;
   constexpr double standard = 1e-8 * (8341.87 + 2405955 / (130 - k2) + 15996 / (38.9 - k2));
   const double strength = call.model.switches.refraction ? 1 : 0;
