@@ -3,8 +3,14 @@
 #include "schedule.hpp"
 
 #ifdef GEOKOS_WITH_KOKKOS_KERNELS
+#if KOKKOS_VERSION >= 30700  // Kokkos Kernels, which shares its version, then moved the function
+#include <KokkosBlas2_team_gemv.hpp>
+namespace blas = KokkosBlas;
+#else
 #include <KokkosBatched_Gemv_Decl.hpp>
 #include <KokkosBatched_Gemv_Team_Impl.hpp>
+namespace blas = KokkosBatched;
+#endif
 #endif
 
 namespace geokos::rtm {
@@ -35,8 +41,7 @@ struct BatchedGemv {
           Kokkos::LayoutStride(columns, chunk.column_stride()));
       const Vector sums(static_cast<Real*>(chunk.sums) + Chunk::sum_place(model, i, layer, s),
                         Kokkos::LayoutStride(model.width, 1));
-      using Gemv =
-          KokkosBatched::TeamGemv<Member, KokkosBatched::Trans::NoTranspose, KokkosBatched::Algo::Gemv::Unblocked>;
+      using Gemv = blas::TeamGemv<Member, blas::Trans::NoTranspose, blas::Algo::Gemv::Unblocked>;
       Gemv::invoke(member, Real{1}, coefficients, predictors, Real{0}, sums);
     }
   }
