@@ -23,33 +23,46 @@ target_link_libraries(geokos_engines PUBLIC geokos::gravity_model geokos::io geo
   PRIVATE geokos::gravity_inversion geokos::rtm geokos::tdma_distributed geokos::transport geokos::zm)
 
 # Inputs and built-in cases, which the kernel tests use too.
-add_library(geokos_inputs STATIC
-  atmosphere/atmosphere.cpp atmosphere/derivations.cpp atmosphere/diagnostics.cpp atmosphere/files.cpp
-  atmosphere/hybrid.cpp atmosphere/quantities.cpp
-  zm/columns.cpp zm/dataset_columns.cpp zm/global_columns.cpp zm/model_column.cpp zm/sounding_columns.cpp
-  zm/terrain_following.cpp)
+add_library(geokos_inputs STATIC)
+geokos_add_unit(geokos_inputs atmosphere IN atmosphere
+  HOT atmosphere.cpp derivations.cpp diagnostics.cpp hybrid.cpp
+  COLD files.cpp quantities.cpp)
+geokos_add_unit(geokos_inputs zm_inputs IN zm
+  HOT columns.cpp dataset_columns.cpp global_columns.cpp model_column.cpp sounding_columns.cpp terrain_following.cpp)
 target_link_libraries(geokos_inputs PUBLIC geokos_engines geokos::io)
 
-add_executable(geokos_command
-  batches.cpp check_command.cpp common_keys.cpp comparison.cpp config.cpp cuda_build.cpp failures.cpp json_reports.cpp
-  machine.cpp main.cpp options.cpp pack_command.cpp plot_command.cpp run_command.cpp schemes.cpp settings.cpp
-  small_commands.cpp terminal.cpp text_reports.cpp
-  gravity/body.cpp gravity/driver.cpp gravity/exports.cpp gravity/fit.cpp gravity/grids.cpp gravity/keys.cpp
-  gravity/results.cpp gravity/station_table.cpp gravity/summary.cpp gravity/survey.cpp
-  rtm/atmospheres_case.cpp rtm/by_lines.cpp rtm/driver.cpp rtm/instrument.cpp rtm/keys.cpp rtm/profiles.cpp rtm/results.cpp
-  rtm/summary.cpp rtm/training_file.cpp train_command.cpp
-  tdma/diffusion_case.cpp tdma/driver.cpp tdma/keys.cpp tdma/summary.cpp tdma/systems.cpp
-  transport/bench.cpp transport/checkpoints.cpp transport/drafts.cpp transport/driver.cpp transport/gridded.cpp
-  transport/keys.cpp transport/meteorology.cpp transport/packer.cpp transport/results.cpp transport/run.cpp
-  transport/tracers.cpp transport/windows.cpp
-  zm/bench.cpp zm/driver.cpp zm/ground.cpp zm/keys.cpp zm/results.cpp zm/summary.cpp)
+add_executable(geokos_command)
+geokos_add_unit(geokos_command general
+  HOT comparison.cpp
+  COLD batches.cpp check_command.cpp common_keys.cpp cuda_build.cpp failures.cpp machine.cpp main.cpp pack_command.cpp
+       plot_command.cpp run_command.cpp schemes.cpp settings.cpp small_commands.cpp terminal.cpp text_reports.cpp
+       train_command.cpp
+  UNOPTIMISED config.cpp json_reports.cpp options.cpp)
+
+geokos_add_unit(geokos_command gravity IN gravity
+  HOT body.cpp grids.cpp results.cpp summary.cpp
+  COLD driver.cpp exports.cpp fit.cpp keys.cpp station_table.cpp survey.cpp)
+
+geokos_add_unit(geokos_command rtm IN rtm
+  HOT atmospheres_case.cpp profiles.cpp results.cpp summary.cpp
+  COLD by_lines.cpp driver.cpp instrument.cpp keys.cpp training_file.cpp)
+
+geokos_add_unit(geokos_command tdma IN tdma
+  HOT diffusion_case.cpp summary.cpp systems.cpp
+  COLD driver.cpp keys.cpp)
+
+geokos_add_unit(geokos_command transport IN transport
+  HOT drafts.cpp gridded.cpp meteorology.cpp packer.cpp results.cpp run.cpp tracers.cpp windows.cpp
+  COLD bench.cpp checkpoints.cpp driver.cpp keys.cpp)
+
+geokos_add_unit(geokos_command zm IN zm
+  HOT ground.cpp results.cpp summary.cpp
+  COLD bench.cpp driver.cpp keys.cpp)
+
 target_include_directories(geokos_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(geokos_command SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_link_libraries(geokos_command PRIVATE geokos_inputs geokos_contests CLI11::CLI11 nlohmann_json::nlohmann_json
   $<IF:$<BOOL:${GEOKOS_PORTABLE}>,fmt::fmt-header-only,fmt::fmt> OpenMP::OpenMP_CXX)
-# These are not hot, and their libraries' templates take long to optimise.
-set_source_files_properties(config.cpp gravity/keys.cpp json_reports.cpp options.cpp transport/checkpoints.cpp
-  transport/driver.cpp transport/keys.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 foreach(target geokos_engines geokos_inputs geokos_command)
   target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}

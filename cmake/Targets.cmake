@@ -52,6 +52,34 @@ function(geokos_add_library name)
   install(DIRECTORY include/ TYPE INCLUDE)
 endfunction()
 
+# geokos_add_unit(TARGET NAME [IN folder] [HOT file...] [COLD file...] [UNOPTIMISED file...])
+# Compiles each list as one file, so that headers are read and templates compiled once. Names in unnamed namespaces must
+# therefore differ. HOT code loops over data, and is fully optimised. COLD code runs a few times, and gets -O1.
+# UNOPTIMISED is for cold code whose libraries' templates take long to optimise.
+function(geokos_add_unit target name)
+  cmake_parse_arguments(PARSE_ARGV 2 unit "" IN "HOT;COLD;UNOPTIMISED")
+  set(level_COLD $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  set(level_UNOPTIMISED -O0)
+  foreach(kind HOT COLD UNOPTIMISED)
+    if(NOT unit_${kind})
+      continue()
+    endif()
+    set(lines "")
+    foreach(file ${unit_${kind}})
+      cmake_path(APPEND CMAKE_CURRENT_SOURCE_DIR ${unit_IN} ${file} OUTPUT_VARIABLE path)
+      cmake_path(RELATIVE_PATH path BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(APPEND lines "#include \"${path}\"\n")
+    endforeach()
+    string(TOLOWER ${name}_${kind} stem)
+    set(unit ${CMAKE_CURRENT_BINARY_DIR}/units/${stem}.cpp)
+    file(CONFIGURE OUTPUT ${unit} CONTENT "${lines}")
+    target_sources(${target} PRIVATE ${unit})
+    # g++ takes each file for a header, whose types should not be in an unnamed namespace.
+    set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS ${level_${kind}} $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    set_property(SOURCE ${unit} PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})
+  endforeach()
+endfunction()
+
 # Compiles a target's files as one, in the builds where Kokkos's headers take longest.
 function(geokos_share_headers target)
   if(GEOKOS_SANITIZE OR "CUDA" IN_LIST Kokkos_DEVICES)

@@ -1,19 +1,24 @@
 # Text, units and plain files, with no outside library.
-geokos_add_library(text src/files.cpp src/memory.cpp src/text.cpp src/units.cpp)
+geokos_add_library(text)
+geokos_add_unit(geokos_text text IN src HOT files.cpp memory.cpp text.cpp units.cpp)
 target_link_libraries(geokos_text PUBLIC geokos::base)
 if(NOT GEOKOS_BUILD_COMMAND)
   return()
 endif()
 
 find_package(nlohmann_json REQUIRED)
-geokos_add_library(io src/calendar.cpp src/cells.cpp src/coordinates.cpp src/dataset.cpp src/items.cpp
-  src/pending_file.cpp src/sounding_table.cpp src/strided.cpp src/table.cpp src/ubc_mesh.cpp src/ubc_observations.cpp
-  src/window_file.cpp src/window_header.cpp src/wyoming.cpp)
+geokos_add_library(io)
+geokos_add_unit(geokos_io datasets IN src
+  HOT dataset.cpp items.cpp strided.cpp
+  COLD calendar.cpp coordinates.cpp pending_file.cpp)
+geokos_add_unit(geokos_io formats IN src
+  HOT cells.cpp table.cpp ubc_mesh.cpp ubc_observations.cpp window_file.cpp
+  COLD sounding_table.cpp wyoming.cpp
+  UNOPTIMISED window_header.cpp)
 target_link_libraries(geokos_io PUBLIC geokos::ranks geokos::text PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-set_source_files_properties(src/window_header.cpp PROPERTIES COMPILE_OPTIONS -O0)  # JSON's templates take long to optimise
 
 if(GEOKOS_WITH_NETCDF)
-  target_sources(geokos_io PRIVATE src/hdf5_arrays.cpp src/hdf5_file.cpp src/netcdf_reader.cpp src/netcdf_writer.cpp)
+  geokos_add_unit(geokos_io netcdf IN src HOT hdf5_arrays.cpp hdf5_file.cpp netcdf_reader.cpp netcdf_writer.cpp)
   target_include_directories(geokos_io SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR} ${HDF5_C_INCLUDE_DIRS})
   target_link_libraries(geokos_io PRIVATE ${NETCDF_LIBRARY} ${HDF5_C_LIBRARIES})
   if(GEOKOS_WITH_MPI AND GEOKOS_PARALLEL_NETCDF)

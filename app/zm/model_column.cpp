@@ -9,7 +9,6 @@
 namespace geokos::app {
 namespace {
 
-constexpr Constants earth;
 
 // Interfaces lie at a + b * surface pressure. These are 51 layers up to 2.25 hPa, like CAM's in their spacing.
 constexpr std::array<double, 52> hybrid_a{
@@ -30,7 +29,7 @@ NewRows rows(std::vector<double>& profile) { return {profile.data(), 1, profile.
 
 /// Over ice below -20 C, over water above 0 C, and mixed in between.
 double mixed_phase_vapour_pressure(double temperature) {
-  const double celsius = temperature - earth.freezing_point;
+  const double celsius = temperature - Constants{}.freezing_point;
   const double ice = std::clamp(-celsius / 20, 0.0, 1.0);
   const double over_ice = ice > 0 ? 611.2 * std::exp(22.46 * celsius / (celsius + 272.62)) : 0;
   return ice * over_ice + (ice < 1 ? (1 - ice) * vapour_pressure(temperature) : 0);
