@@ -21,14 +21,12 @@ add_library(geokos_engines STATIC gravity/engine.cpp rtm/engine.cpp tdma/engine.
   transport/engine.cpp zm/engine.cpp zm/batch_layout.cpp)
 target_link_libraries(geokos_engines PUBLIC geokos::gravity_model geokos::io geokos::rtm_model geokos::transport_model
   PRIVATE geokos::gravity_inversion geokos::rtm geokos::tdma_distributed geokos::transport geokos::zm)
+geokos_compile_as_one(geokos_engines)
 
 # Inputs and built-in cases, which the kernel tests use too.
 add_library(geokos_inputs STATIC)
-geokos_add_unit(geokos_inputs atmosphere IN atmosphere
-  HOT atmosphere.cpp derivations.cpp diagnostics.cpp hybrid.cpp
-  COLD files.cpp quantities.cpp)
 geokos_add_unit(geokos_inputs zm_inputs IN zm
-  HOT columns.cpp dataset_columns.cpp global_columns.cpp model_column.cpp sounding_columns.cpp terrain_following.cpp)
+  HOT columns.cpp dataset_columns.cpp global_columns.cpp sounding_columns.cpp terrain_following.cpp)
 target_link_libraries(geokos_inputs PUBLIC geokos_engines geokos::io)
 
 add_executable(geokos_command)
@@ -36,15 +34,15 @@ geokos_add_unit(geokos_command general
   HOT comparison.cpp
   COLD batches.cpp check_command.cpp common_keys.cpp cuda_build.cpp failures.cpp machine.cpp main.cpp pack_command.cpp
        plot_command.cpp run_command.cpp schemes.cpp settings.cpp small_commands.cpp terminal.cpp text_reports.cpp
-       train_command.cpp
+       toml_advice.cpp train_command.cpp
   UNOPTIMISED config.cpp json_reports.cpp options.cpp)
 
 geokos_add_unit(geokos_command gravity IN gravity
-  HOT body.cpp grids.cpp results.cpp summary.cpp
+  HOT body.cpp doubts.cpp gaps.cpp grids.cpp results.cpp summary.cpp ubc_models.cpp
   COLD driver.cpp exports.cpp fit.cpp keys.cpp station_table.cpp survey.cpp)
 
 geokos_add_unit(geokos_command rtm IN rtm
-  HOT atmospheres_case.cpp profiles.cpp results.cpp summary.cpp
+  HOT atmospheres_case.cpp chain_rule.cpp profiles.cpp results.cpp summary.cpp
   COLD by_lines.cpp driver.cpp instrument.cpp keys.cpp training_file.cpp)
 
 geokos_add_unit(geokos_command tdma IN tdma
@@ -52,8 +50,10 @@ geokos_add_unit(geokos_command tdma IN tdma
   COLD driver.cpp keys.cpp)
 
 geokos_add_unit(geokos_command transport IN transport
-  HOT drafts.cpp gridded.cpp meteorology.cpp packer.cpp results.cpp run.cpp tracers.cpp windows.cpp
-  COLD bench.cpp checkpoints.cpp driver.cpp keys.cpp)
+  HOT drafts.cpp emissions.cpp field_levels.cpp gridded.cpp meteorology.cpp packer.cpp results.cpp run.cpp tracers.cpp
+      windows.cpp
+  COLD bench.cpp checkpoints.cpp driver.cpp gridded_times.cpp keys.cpp result_layout.cpp run_identity.cpp
+       tracer_files.cpp)
 
 geokos_add_unit(geokos_command zm IN zm
   HOT ground.cpp results.cpp summary.cpp

@@ -64,7 +64,8 @@ ExitCode check(const Options& options, Settings& settings, const std::vector<Bac
     }
     if (first) continue;
     const Report report = job->report(Ranks());
-    for (const std::string& warning : report.warnings) warn(warning);
+    std::ranges::for_each(report.warnings, warn);
+    std::ranges::for_each(settings.config.warnings(), warn);
     if (report.failed_items > 0 && report.failed_items == report.items)
       fail("all ", report.items, " ", settings.scheme.item_name, " failed, so there is nothing to check");
     first.emplace(std::move(results));

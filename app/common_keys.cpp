@@ -26,6 +26,15 @@ std::filesystem::path read_input_path(Config& config, const std::string& key) {
   return paths.empty() ? std::filesystem::path() : paths.front();
 }
 
+std::filesystem::path read_netcdf_output(Config& config, const std::string& key) {
+  std::filesystem::path path = config.output_path(key);
+  if (!path.empty() && resolved_path(path).find('\\') != std::string::npos) {
+    config.reject(key, concat("is ", resolved_path(path), ", in a folder whose name has a backslash, where netCDF ",
+                              "cannot write; expected another folder"));
+  }
+  return path;
+}
+
 std::string resolved_path(const std::filesystem::path& path) {
   return std::filesystem::absolute(path).lexically_normal().string();
 }
@@ -38,14 +47,17 @@ std::vector<std::filesystem::path> read_input_files(Config& config) {
   return files;
 }
 
-void read_input_keys(Config& config, std::string_view name, bool may_be_constant, InputKeys& keys) {
+// NOLINTNEXTLINE(misc-no-recursion)
+void read_input_keys(Config& config, std::string_view name, bool may_be_constant, io::InputKeys& keys) {
+  for (const atmosphere::Quantity* other : atmosphere::other_measures(name))
+    read_input_keys(config, other->name, may_be_constant, keys);
   const std::string renaming = concat("input.variables.", name), constant = concat("input.constants.", name);
-  if (const auto theirs = config.text(renaming)) {
+  if (const auto theirs = config.text(renaming, true)) {
     config.resolve(renaming, *theirs);
     keys.variables.emplace(name, *theirs);
   }
   if (!may_be_constant) return;
-  const bool is_angle = quantity(name).units == "rad";
+  const bool is_angle = atmosphere::quantity(name).units == "rad";
   if (const auto value = config.number(constant, is_angle ? -90 : -1e30, is_angle ? 90 : 1e30)) {
     config.resolve(constant, *value);
     keys.constants.emplace(name, *value * (is_angle ? std::numbers::pi / 180 : 1));

@@ -1,8 +1,8 @@
 #pragma once
 // Keys that each scheme reads for itself, in the same way.
 
-#include "atmosphere/quantities.hpp"
 #include "config.hpp"
+#include "geokos/io/column_files.hpp"
 
 namespace geokos::app {
 
@@ -11,14 +11,17 @@ void require_double_precision(Config& config, const std::string& scheme);
 
 /// A key that holds one path; empty if it is missing.
 std::filesystem::path read_input_path(Config& config, const std::string& key);
+/// A key that names a netCDF file to write, or a folder of them; empty if it is missing.
+std::filesystem::path read_netcdf_output(Config& config, const std::string& key);
 /// As a result file records it.
 std::string resolved_path(const std::filesystem::path& path);
 
 /// `input.file`, which may list several.
 std::vector<std::filesystem::path> read_input_files(Config& config);
 
-/// `input.variables.NAME`, and if it may be constant `input.constants.NAME`, whose angles are in degrees.
-void read_input_keys(Config& config, std::string_view name, bool may_be_constant, InputKeys& keys);
+/// `input.variables.NAME`, and if it may be constant `input.constants.NAME`, whose angles are in degrees. The other
+/// measures of a quantity have their keys too.
+void read_input_keys(Config& config, std::string_view name, bool may_be_constant, io::InputKeys& keys);
 
 /// Throws unless the input is either files or the built-in case.
 void require_one_input(const Config& config, bool has_file, bool has_case, const std::string& case_name);

@@ -3,11 +3,14 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <fstream>
 #include <set>
 
 #include "geokos/core/error.hpp"
 #include "geokos/io/files.hpp"
 #include "geokos/io/text.hpp"
+#include "toml_advice.hpp"
 
 namespace geokos::app {
 
@@ -17,6 +20,7 @@ struct Config::State {
   toml::table resolved;
   std::set<std::string> known;
   std::set<std::string> from_command_line;
+  Names warnings;
 
   const toml::node* ask(const std::string& key) {
     known.insert(key);
@@ -24,9 +28,28 @@ struct Config::State {
   }
 
   [[nodiscard]] bool was_set(const std::string& key) const {
-    return std::ranges::any_of(from_command_line, [&](const std::string& set) {
-      return (key + ".").starts_with(set + ".") || (set.starts_with(key + ".") && line_of(key) == 0);
-    });
+    for (std::size_t dot = key.find('.'); dot != std::string::npos; dot = key.find('.', dot + 1)) {
+      if (from_command_line.contains(key.substr(0, dot))) return true;
+    }
+    return from_command_line.contains(key) || (has_key_in(from_command_line, key) && line_of(key) == 0);
+  }
+
+  static bool has_key_in(const std::set<std::string>& keys, const std::string& table_name) {
+    const auto next = keys.lower_bound(table_name + ".");
+    return next != keys.end() && next->starts_with(table_name + ".");
+  }
+
+  /// The command line may also spell a number as TOML does not: .95, 1200. or 1d3.
+  [[nodiscard]] std::optional<double> number_of(const std::string& key) const {
+    const auto node = table.at_path(key);
+    if (node.is_string() && was_set(key)) return io::parse_number(io::trim(node.as_string()->get()));
+    return node.is_number() ? std::optional(node.value_or(double{NAN})) : std::nullopt;
+  }
+
+  /// Paths in a configuration that came through a pipe or a descriptor are relative to the working folder.
+  [[nodiscard]] std::filesystem::path folder() const {
+    const std::filesystem::path parent = origin.parent_path();
+    return parent == "/dev" || parent == "/dev/fd" || parent == "/proc/self/fd" ? "" : parent;
   }
 
   [[nodiscard]] unsigned line_of(const std::string& key) const {
@@ -66,7 +89,7 @@ struct Config::State {
       const std::string key = prefix + std::string(name.str());
       const bool is_plain = name.str().find('.') == std::string_view::npos;
       if (is_plain && known.contains(key)) continue;
-      if (!is_plain || names_in(key + ".").empty())
+      if (!is_plain || !has_key_in(known, key))
         reject_unknown(prefix, std::string(name.str()), node.is_table() ? "table" : "key");
       if (!node.is_table()) fail(place(key), ": ", key, " is a value; expected a table, [", key, "]");
       check_keys(*node.as_table(), key + ".");
@@ -76,13 +99,60 @@ struct Config::State {
 
 namespace {
 
-constexpr const char* backslash_hint = "; write a path with /, or in single quotes";
-
 std::string show(const toml::node& node) {
   if (node.is_table()) return "a table";
   std::ostringstream text;
   node.visit([&](const auto& value) { text << value; });
   return text.str();
+}
+
+/// What to type, if a number or a switch is in quotes.
+std::string quotes_hint(const std::string& key, const toml::node& node) {
+  const std::string text = node.value_or(std::string());
+  const auto number = io::parse_number(text);
+  if (!number && text != "true" && text != "false") return "";
+  return concat(", without quotes: ", key.substr(key.rfind('.') + 1), " = ",
+                number ? io::format_number(*number) : text);
+}
+
+void gather(const toml::table& table, const std::string& prefix, Config::Values& values) {  // NOLINT(misc-no-recursion)
+  for (const auto& [name, node] : table) {
+    const std::string key = prefix + std::string(name.str());
+    const auto add = [&](const toml::node& entry) {
+      values[key].push_back(entry.is_number() ? io::format_number(entry.value_or(double{NAN}))
+                                              : entry.value_or(show(entry)));
+    };
+    if (node.is_table()) {
+      gather(*node.as_table(), key + ".", values);
+    } else if (node.is_array()) {
+      std::ranges::for_each(*node.as_array(), add);
+    } else {
+      add(node);
+    }
+  }
+}
+
+/// A pipe can be read once, so its text stays in the environment, for the CUDA build that may take over.
+std::string read_pipe(const std::filesystem::path& path) {
+  constexpr const char* kept_text = "GEOKOS_PIPED_CONFIGURATION";
+  constexpr std::size_t most_bytes = 100'000;  // Linux allows a variable 128 kB
+  if (const char* kept = std::getenv(kept_text)) return kept;
+  std::string text(most_bytes + 1, '\0');
+  text.resize(std::ifstream(path, std::ios::binary).read(text.data(), most_bytes + 1).gcount());
+  if (text.empty()) fail(path.string(), ": the pipe is empty; under mpirun, name a file");
+  if (text.size() > most_bytes) fail(path.string(), ": over 100 kB is too much for a pipe; name a file");
+  setenv(kept_text, text.c_str(), 1);
+  return text;
+}
+
+/// A path as a shell or Windows would read it: with the home folder for ~, and / for each backslash.
+std::string as_meant(const Config& config, const std::string& key, std::string path) {
+  if (std::ranges::any_of(path, [](unsigned char c) { return c < ' '; }))
+    config.reject(key,
+                  concat("is ", io::quote(path), ", where a backslash has made a control character", backslash_hint));
+  std::ranges::replace(path, '\\', '/');
+  const char* home = std::getenv("HOME");
+  return home != nullptr && path.starts_with("~/") ? home + path.substr(1) : path;
 }
 
 template <class Value>
@@ -99,23 +169,22 @@ void assign(toml::table& root, const std::string& key, Value&& value) {
 }  // namespace
 
 Config Config::from_file(const std::filesystem::path& path) {
-  if (io::is_hdf5_or_netcdf(path))
+  const std::filesystem::path file = path == "-" ? "/dev/stdin" : path;
+  if (std::error_code missing; std::filesystem::is_fifo(file, missing)) return {read_pipe(file), file};
+  if (io::is_hdf5_or_netcdf(file))
     fail(path.string(), ": this is a data file; expected a TOML configuration (see 'geokos init')");
-  return {io::read_text(path), path};
+  return {io::read_text(file), file};
 }
 
 Config::Config(std::string_view text, const std::filesystem::path& origin) : state_(std::make_unique<State>()) {
   state_->origin = origin;
+  const std::vector<std::string_view> lines = io::split_lines(text);
   try {
-    state_->table = toml::parse(text);
+    state_->table = toml::parse(io::join({lines.begin(), lines.end()}, "\n") + "\n");  // TOML takes no CR alone
   } catch (const toml::parse_error& error) {
-    const std::string_view what = error.description();
-    const bool is_escape =
-        what.find("escape") != std::string_view::npos || what.find("hex digit") != std::string_view::npos;
-    fail(origin.string(), ":", error.source().begin.line, ":", error.source().begin.column, ": ", what,
-         is_escape                                      ? backslash_hint
-         : what.find("utf-8") != std::string_view::npos ? "; save it as UTF-8"
-                                                        : "");
+    const auto [line, column] = error.source().begin;
+    fail(origin.string(), ":", line, ":", column, ": ", error.description(),
+         toml_advice(line - 1 < lines.size() ? lines[line - 1] : "", error.description()));
   }
 }
 
@@ -152,16 +221,20 @@ std::optional<bool> Config::flag(const std::string& key) {
   if (node == nullptr) return std::nullopt;
   // Files store switches as 0 and 1, and so may a configuration.
   if (const auto number = node->value_exact<std::int64_t>(); number == 0 || number == 1) return number == 1;
-  if (!node->is_boolean()) reject(key, concat("is ", show(*node), "; expected true or false"));
+  if (!node->is_boolean()) reject(key, concat("is ", show(*node), "; expected true or false", quotes_hint(key, *node)));
   return node->value<bool>();
 }
 
 std::optional<std::int64_t> Config::integer(const std::string& key, std::int64_t lowest, std::int64_t highest) {
   const toml::node* node = state_->ask(key);
   if (node == nullptr) return std::nullopt;
-  const auto value = node->is_number() ? node->value<std::int64_t>() : std::nullopt;
+  const auto number = state_->number_of(key);
+  const auto value = node->is_integer() ? node->value<std::int64_t>()
+                     : number           ? static_cast<const toml::node&>(toml::value(*number)).value<std::int64_t>()
+                                        : std::nullopt;
   if (!value || *value < lowest || *value > highest) {
-    reject(key, concat("is ", show(*node), "; expected a whole number from ", lowest, " to ", highest));
+    reject(key, concat("is ", show(*node), "; expected a whole number from ", lowest, " to ", highest,
+                       number ? "" : quotes_hint(key, *node)));
   }
   return value;
 }
@@ -169,9 +242,10 @@ std::optional<std::int64_t> Config::integer(const std::string& key, std::int64_t
 std::optional<double> Config::number(const std::string& key, double lowest, double highest) {
   const toml::node* node = state_->ask(key);
   if (node == nullptr) return std::nullopt;
-  const double value = node->is_number() ? node->value<double>().value_or(NAN) : NAN;
-  if (value >= lowest && value <= highest) return value;
-  reject(key, concat("is ", show(*node), "; expected a number from ", lowest, " to ", highest));
+  const auto value = state_->number_of(key);
+  if (value && *value >= lowest && *value <= highest) return value;
+  reject(key, concat("is ", show(*node), "; expected a number from ", lowest, " to ", highest,
+                     value ? "" : quotes_hint(key, *node)));
 }
 
 std::optional<std::vector<double>> Config::numbers(const std::string& key, double lowest, double highest) {
@@ -183,14 +257,29 @@ std::optional<std::vector<double>> Config::numbers(const std::string& key, doubl
       reject(key, concat("holds ", shown, "; expected numbers from ", lowest, " to ", highest));
     values.push_back(*value);
   };
+  const auto add_words = [&](std::string_view text) {
+    for (const std::string_view word : io::split(text, ", []")) {
+      const std::size_t dash = io::parse_number(word) ? std::string_view::npos : word.find('-', 1);
+      const auto first = io::parse_number(word.substr(0, dash));
+      add(first, io::quote(word));
+      if (dash == std::string_view::npos) continue;
+      const double last = io::parse_number(word.substr(dash + 1)).value_or(NAN), count = last - values.back();
+      if (!(count >= 0 && count <= 1e6 && count == std::floor(count) && last == std::floor(last)))
+        reject(key, concat("holds ", io::quote(word), "; expected a rising range of whole numbers, such as 1-15"));
+      while (values.back() < last) add(values.back() + 1, io::quote(word));
+    }
+  };
   const auto add_node = [&](const toml::node& entry) {
-    add(entry.is_number() ? entry.value<double>() : std::nullopt, show(entry));
+    if (entry.is_string()) {
+      add_words(entry.as_string()->get());
+    } else {
+      add(entry.is_number() ? entry.value<double>() : std::nullopt, show(entry));
+    }
   };
   if (node->is_array()) {
     std::ranges::for_each(*node->as_array(), add_node);
   } else if (node->is_string()) {
-    for (const std::string_view word : io::split(node->as_string()->get(), ", "))
-      add(io::parse_number(word), io::quote(word));
+    add_words(node->as_string()->get());
   } else {
     add_node(*node);
   }
@@ -198,10 +287,11 @@ std::optional<std::vector<double>> Config::numbers(const std::string& key, doubl
   return values;
 }
 
-std::optional<std::string> Config::text(const std::string& key) {
+std::optional<std::string> Config::text(const std::string& key, bool may_be_empty) {
   const toml::node* node = state_->ask(key);
   if (node == nullptr) return std::nullopt;
-  if (node->value_or(std::string()).empty()) reject(key, concat("is ", show(*node), "; expected a name in quotes"));
+  if (!node->is_string() || (!may_be_empty && node->as_string()->get().empty()))
+    reject(key, concat("is ", show(*node), "; expected a name in quotes"));
   return node->value<std::string>();
 }
 
@@ -241,20 +331,25 @@ std::vector<std::filesystem::path> Config::input_paths(const std::string& key) {
   if (node == nullptr) return {};
   const std::size_t count = node->is_array() ? node->as_array()->size() : 1;
   if (count == 0) reject(key, "is empty; expected at least one path");
-  const std::filesystem::path base = state_->was_set(key) ? "" : state_->origin.parent_path();
+  const std::filesystem::path base = state_->was_set(key) ? "" : state_->folder();
   std::vector<std::filesystem::path> paths;
   for (std::size_t i = 0; i < count; ++i) {
     const toml::node& entry = node->is_array() ? (*node->as_array())[i] : *node;
     std::string path = entry.value_or(std::string());
     if (path.empty()) reject(key, concat("is ", show(entry), "; expected a path in quotes"));
-    if (std::error_code missing; !std::filesystem::exists(base / path, missing)) {
-      if (std::ranges::any_of(path, [](unsigned char c) { return c < ' '; }))
-        reject(key, concat("is ", io::quote(path), ", where a backslash has made a control character", backslash_hint));
-      std::ranges::replace(path, '\\', '/');  // as written on Windows
-    }
+    if (std::error_code missing; !std::filesystem::exists(base / path, missing)) path = as_meant(*this, key, path);
     paths.push_back(base / path);
   }
   return paths;
+}
+
+std::filesystem::path Config::output_path(const std::string& key) {
+  const std::filesystem::path path = text(key).value_or("");
+  const std::filesystem::path folder = path.parent_path();
+  std::error_code missing;
+  if (!folder.empty() && std::filesystem::is_directory(folder, missing))
+    return folder / as_meant(*this, key, path.filename());
+  return as_meant(*this, key, path);
 }
 
 Config::Names Config::tables_in(const std::string& key) {
@@ -272,11 +367,29 @@ Config::Names Config::tables_in(const std::string& key) {
   return names;
 }
 
-bool Config::has_number(const std::string& key) const { return state_->table.at_path(key).is_number(); }
+bool Config::has_number(const std::string& key) const { return state_->number_of(key).has_value(); }
 
 bool Config::has(const std::string& key) const { return state_->table.at_path(key).node() != nullptr; }
 
-bool Config::has_text(const std::string& key) const { return state_->table.at_path(key).is_string(); }
+bool Config::has_text(const std::string& key) const {
+  return state_->table.at_path(key).is_string() && !has_number(key);
+}
+
+bool Config::is_from_command_line(const std::string& key) const { return has(key) && state_->was_set(key); }
+
+Config::Values Config::given() const {
+  Values values;
+  gather(state_->table, "", values);
+  return values;
+}
+
+void Config::warn_if_given(const std::string& key, const std::string& why) {
+  if (!has(key)) return;
+  const std::string warning = concat(state_->place(key), ": ", key, " is not used: ", why);
+  if (std::ranges::count(state_->warnings, warning) == 0) state_->warnings.push_back(warning);
+}
+
+const Config::Names& Config::warnings() const { return state_->warnings; }
 
 void Config::reject_unknown_keys() const { state_->check_keys(state_->table, ""); }
 

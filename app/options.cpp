@@ -115,6 +115,7 @@ class Parser {
     const auto add_number = [&](const std::string& name, const std::string& help) {
       const auto keep = [this, name](double value) {
         flags_.push_back(concat("check.", name, "=", std::setprecision(17), value));
+        flags_.emplace_back("check.bitwise=false");
       };
       return command->add_option_function<double>("--" + name, keep, help);
     };

@@ -1,6 +1,7 @@
 #include "command.hpp"
 #include "machine.hpp"
 #include "settings.hpp"
+#include "terminal.hpp"
 #include "transport/packer.hpp"
 
 namespace geokos::app {
@@ -14,6 +15,7 @@ Command plan_pack(const Options& options) {
     refuse_to_overwrite("output.file", settings.output, inputs);
     const Runtime runtime(default_threads(ranks));
     print(pack(settings, *config), options.json);
+    for (const std::string& warning : config->warnings()) warn(warning);
     return ExitCode::done;
   }};
 }

@@ -116,6 +116,7 @@ ExitCode run(const Options& options, Settings& settings, Backend backend, const 
       .peak_memory_bytes = static_cast<std::size_t>(ranks.max(static_cast<double>(io::peak_memory_bytes()))),
       .output = settings.output};
   for (const Export& entry : exports) record.exports.push_back(entry.path);
+  std::ranges::copy(settings.config.warnings(), std::back_inserter(record.report.warnings));
   if (ranks.is_first()) {
     for (const std::string& warning : record.report.warnings) warn(warning);
     if (options.json || !options.quiet) print(record, options.json);

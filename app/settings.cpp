@@ -74,7 +74,15 @@ std::optional<Tolerance> read_tolerance(Config& config) {
   const auto absolute = config.number("check.atol", 0, 1e300);
   const auto bitwise = config.flag("check.bitwise");
   if (!relative && !absolute && !bitwise) return std::nullopt;
-  if (bitwise.value_or(false)) return Tolerance{};
+  const bool is_overruled = !config.is_from_command_line("check.bitwise") &&
+                            (config.is_from_command_line("check.rtol") || config.is_from_command_line("check.atol"));
+  if (bitwise.value_or(false) && !is_overruled) {
+    for (const char* key : {"check.rtol", "check.atol"}) {
+      if (config.is_from_command_line(key) == config.is_from_command_line("check.bitwise"))
+        config.warn_if_given(key, "check.bitwise is true");
+    }
+    return Tolerance{};
+  }
   return Tolerance{.bitwise = false, .relative = relative.value_or(0), .absolute = absolute.value_or(0)};
 }
 
@@ -83,7 +91,7 @@ Settings::Settings(const Options& options)
       scheme(read_scheme(config)),
       architecture(Architecture::read(config)),
       open_job(scheme.configure(config)),
-      output(config.text("output.file").value_or("")),
+      output(read_netcdf_output(config, "output.file")),
       check_tolerance(read_tolerance(config)) {
   for (const std::string& backend :
        config.choices("check.backends", names_of(all_backends)).value_or(Config::Names{})) {

@@ -5,6 +5,7 @@
 #include "command.hpp"
 #include "cuda_build.hpp"
 #include "geokos/core/error.hpp"
+#include "geokos/io/grib.hpp"
 #include "geokos/io/netcdf.hpp"
 #include "geokos/io/text.hpp"
 #include "machine.hpp"
@@ -16,8 +17,8 @@ namespace geokos::app {
 namespace {
 
 ExitCode compare_files(const Options& options, const Tolerance& tolerance) {
-  const auto a = io::open_netcdf(options.first_file);
-  const auto b = io::open_netcdf(options.second_file);
+  const auto a = io::open_source(options.first_file);
+  const auto b = io::open_source(options.second_file);
   std::vector<std::string> names = variable_names(a->header());
   for (const std::string& name : variable_names(b->header())) {
     if (a->header().find(name) == nullptr) names.push_back(name);
@@ -28,7 +29,7 @@ ExitCode compare_files(const Options& options, const Tolerance& tolerance) {
   }
   for (const io::Source* file : {a.get(), b.get()}) {
     for (const std::string& name : options.fields.empty() ? file->header().left_out : std::vector<std::string>{})
-      warn(concat(file->origin(), ": '", name, "' is not compared; only numbers at the root of a file are"));
+      warn(concat(file->origin(), ": '", name, "' is not compared; only numbers are"));
   }
   const Comparison comparison = compare(*a, *b, options.fields.empty() ? names : options.fields, tolerance);
   print(comparison, options.json);
@@ -68,7 +69,8 @@ InfoRecord gather_info() {
                            {"simd", simd_description()},
                            {"devices", cuda.available ? cuda.detail : "none"},
                            {"mpi", or_absent(MpiSession::library())},
-                           {"netcdf", or_absent(io::netcdf_library())}});
+                           {"netcdf", or_absent(io::netcdf_library())},
+                           {"eccodes", or_absent(io::grib_library())}});
   return info;
 }
 

@@ -41,7 +41,7 @@ struct TrainSettings {
       : architecture(Architecture::read(config)),
         passbands(read_passbands(config)),
         input(read_input_path(config, "input.file")),
-        output(config.text("output.file").value_or("")),
+        output(config.output_path("output.file")),
         satellite_height(
             config.number("train.satellite_height_km", 0, 1e7).value_or(rtm::Coefficients().satellite_height)) {
     config.choice("scheme", {"rtm"});

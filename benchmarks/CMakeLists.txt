@@ -22,6 +22,7 @@ else()
 endif()
 geokos_set_options(geokos_peers)
 geokos_set_options(geokos_contests)
+geokos_share_headers(geokos_contests)
 
 if(NOT "CUDA" IN_LIST Kokkos_DEVICES)
   add_executable(core_limits limits.cpp)

@@ -58,7 +58,10 @@ endfunction()
 # UNOPTIMISED is for cold code whose libraries' templates take long to optimise.
 function(geokos_add_unit target name)
   cmake_parse_arguments(PARSE_ARGV 2 unit "" IN "HOT;COLD;UNOPTIMISED")
-  set(level_COLD $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+  if(CMAKE_CXX_FLAGS_${build_type} MATCHES "-O[23]")
+    set(level_COLD -O1)
+  endif()
   set(level_UNOPTIMISED -O0)
   foreach(kind HOT COLD UNOPTIMISED)
     if(NOT unit_${kind})
@@ -80,12 +83,16 @@ function(geokos_add_unit target name)
   endforeach()
 endfunction()
 
-# Compiles a target's files as one, in the builds where Kokkos's headers take longest.
+function(geokos_compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  # g++ then takes each file for a header, whose types should not be in an unnamed namespace.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
+# For kernels, in the builds where Kokkos's headers take longest. Elsewhere, each file keeps its own inlining budget.
 function(geokos_share_headers target)
-  if(GEOKOS_SANITIZE OR "CUDA" IN_LIST Kokkos_DEVICES)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-    # g++ then takes each file for a header, whose types should not be in an unnamed namespace.
-    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  if(GEOKOS_FEW_UNITS OR GEOKOS_SANITIZE OR "CUDA" IN_LIST Kokkos_DEVICES)
+    geokos_compile_as_one(${target})
   endif()
 endfunction()
 

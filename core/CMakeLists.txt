@@ -3,6 +3,7 @@ geokos_add_library(base src/backend.cpp src/error.cpp)
 
 geokos_add_library(core src/field.cpp src/guest.cpp src/runtime.cpp src/stream.cpp src/workspace.cpp)
 target_link_libraries(geokos_core PUBLIC geokos::base Kokkos::kokkos)
+geokos_compile_as_one(geokos_core)
 
 geokos_add_library(fft src/fft.cpp)
 target_link_libraries(geokos_fft PUBLIC geokos::core PRIVATE ${CMAKE_DL_LIBS})

@@ -1,7 +1,7 @@
-# Text, units and plain files, with no outside library.
+# Text, units and plain files. UDUNITS is loaded when a unit needs it, so nothing else is linked.
 geokos_add_library(text)
-geokos_add_unit(geokos_text text IN src HOT files.cpp memory.cpp text.cpp units.cpp)
-target_link_libraries(geokos_text PUBLIC geokos::base)
+geokos_add_unit(geokos_text text IN src HOT files.cpp memory.cpp text.cpp COLD formats.cpp udunits.cpp units.cpp)
+target_link_libraries(geokos_text PUBLIC geokos::base PRIVATE ${CMAKE_DL_LIBS})
 if(NOT GEOKOS_BUILD_COMMAND)
   return()
 endif()
@@ -9,16 +9,23 @@ endif()
 find_package(nlohmann_json REQUIRED)
 geokos_add_library(io)
 geokos_add_unit(geokos_io datasets IN src
-  HOT dataset.cpp items.cpp strided.cpp
-  COLD calendar.cpp coordinates.cpp pending_file.cpp)
+  HOT dataset.cpp encoding.cpp items.cpp strided.cpp views.cpp
+  COLD calendar.cpp cf.cpp coordinates.cpp pending_file.cpp sources.cpp)
+geokos_add_unit(geokos_io columns IN src
+  HOT atmosphere.cpp derivations.cpp
+  COLD column_files.cpp column_variables.cpp hybrid.cpp)
 geokos_add_unit(geokos_io formats IN src
-  HOT cells.cpp table.cpp ubc_mesh.cpp ubc_observations.cpp window_file.cpp
-  COLD sounding_table.cpp wyoming.cpp
+  HOT cells.cpp table.cpp table_numbers.cpp ubc_mesh.cpp ubc_observations.cpp window_file.cpp
+  COLD table_heading.cpp
   UNOPTIMISED window_header.cpp)
-target_link_libraries(geokos_io PUBLIC geokos::ranks geokos::text PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+geokos_add_unit(geokos_io soundings IN src
+  COLD arm_sonde.cpp ascent.cpp igra.cpp sounding_table.cpp soundings.cpp wyoming.cpp)
+target_link_libraries(geokos_io PUBLIC geokos::atmosphere geokos::ranks geokos::text PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(GEOKOS_WITH_NETCDF)
-  geokos_add_unit(geokos_io netcdf IN src HOT hdf5_arrays.cpp hdf5_file.cpp netcdf_reader.cpp netcdf_writer.cpp)
+  geokos_add_unit(geokos_io netcdf IN src
+    HOT hdf5_arrays.cpp netcdf_arrays.cpp netcdf_reader.cpp netcdf_writer.cpp
+    COLD classic_layout.cpp hdf5_file.cpp hdf5_tree.cpp)
   target_include_directories(geokos_io SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR} ${HDF5_C_INCLUDE_DIRS})
   target_link_libraries(geokos_io PRIVATE ${NETCDF_LIBRARY} ${HDF5_C_LIBRARIES})
   if(GEOKOS_WITH_MPI AND GEOKOS_PARALLEL_NETCDF)
@@ -27,4 +34,12 @@ if(GEOKOS_WITH_NETCDF)
   endif()
 else()
   target_sources(geokos_io PRIVATE src/netcdf_absent.cpp)
+endif()
+
+if(GEOKOS_WITH_ECCODES)
+  geokos_add_unit(geokos_io grib IN src COLD grib_file.cpp grib_index.cpp grib_layout.cpp grib_reader.cpp)
+  target_include_directories(geokos_io SYSTEM PRIVATE ${ECCODES_INCLUDE_DIR})
+  target_link_libraries(geokos_io PRIVATE ${ECCODES_LIBRARY})
+else()
+  target_sources(geokos_io PRIVATE src/grib_absent.cpp)
 endif()

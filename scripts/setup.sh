@@ -37,17 +37,18 @@ python_packages() {
 }
 
 libraries=(g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev libfftw3-dev
-  libtomlplusplus-dev libcli11-dev libfmt-dev nlohmann-json3-dev)
+  libtomlplusplus-dev libcli11-dev libfmt-dev libudunits2-0 nlohmann-json3-dev)
 if [[ $task == pip ]]; then
   debian_packages "${libraries[@]}"
 else
-  debian_packages "${libraries[@]}" patch libgtest-dev libgmock-dev
+  debian_packages "${libraries[@]}" libeccodes-dev patch libgtest-dev libgmock-dev
 fi
 
 case $task in
 build | pip) ;;
 bench | test)
   debian_packages gfortran libopenblas0-serial python3-dev
+  [[ $task == bench ]] || debian_packages cdo
   python_packages python requirements-dev.txt
   [[ $task == test ]] || python_packages peers requirements-bench.txt
   ;;

@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "geokos/core/error.hpp"
-#include "geokos/io/files.hpp"
+#include "geokos/io/text.hpp"
 #include "gravity/salt_dome.hpp"
 #include "grids.hpp"
 #include "machine.hpp"
+#include "ubc_models.hpp"
 
 namespace geokos::app {
 namespace {
@@ -42,6 +43,132 @@ Body slice(const Body& whole, std::size_t index, std::size_t parts) {
   return part;
 }
 
+/// A file's density and magnetization, either of which may be missing.
+struct StoredProperties {
+  const io::Variable *density, *magnetization;
+
+  StoredProperties(const Arrays& file, bool are_needed)
+      : density(file.find("density")), magnetization(file.find("magnetization")) {
+    if (magnetization == nullptr && are_needed) density = &file.require("density");
+  }
+
+  /// values(variable, components, units) reads one.
+  [[nodiscard]] gravity::Properties read(const auto& values) const {
+    gravity::Properties properties;
+    if (density != nullptr) properties.density = values(*density, 1, "kg m-3");
+    if (magnetization != nullptr) properties.magnetization = in_rows<3>(values(*magnetization, 3, "A m-1"));
+    return properties;
+  }
+};
+
+/// NaN is an error in a list, unless the user has said that it has gaps.
+BodyInput open_prisms(const Arrays& file, bool needs_properties, bool has_gaps) {
+  const io::Variable& prisms = file.require("prisms");
+  file.require_shape(prisms, {Arrays::any_size, 6});
+  const std::size_t count = prisms.shape()[0];
+  const StoredProperties stored(file, needs_properties);
+  if (stored.density != nullptr) file.require_shape(*stored.density, {count});
+  if (stored.magnetization != nullptr) file.require_shape(*stored.magnetization, {count, 3});
+  const auto read = [=, &prisms](std::size_t index, std::size_t parts) {
+    const ItemRange own = ItemRange{0, count}.piece(index, parts);
+    const auto values = [&](const io::Variable& variable, std::size_t, std::string_view units) {
+      std::vector<double> found = file.read(variable, units, Codes::values, own);
+      if (has_gaps) std::ranges::replace_if(found, [](double value) { return std::isnan(value); }, 0);
+      return found;
+    };
+    const auto body =
+        std::make_shared<const Body>(Body{in_rows<6>(file.read(prisms, "m", Codes::none, own)), stored.read(values)});
+    naming(file.origin(), [&] {
+      check(body->model, own.first);
+      check(body->properties, own.count, own.first);
+    });
+    return body;
+  };
+  return {file.origin(), count, stored.density != nullptr, stored.magnetization != nullptr, nullptr, read};
+}
+
+BodyInput open_stored_mesh(const Arrays& file, bool needs_properties) {
+  const std::array edges{file.read_edges(0), file.read_edges(1), file.read_edges(2)};
+  const Mesh mesh{edges[0].values, edges[1].values, edges[2].values};
+  const StoredProperties stored(file, needs_properties);
+  const auto values = [&](const io::Variable& variable, std::size_t components, std::string_view units) {
+    return file.read_cells(variable, edges, components, units, Codes::values);
+  };
+  return from_grid(file.origin(), {mesh, stored.read(values)}, stored.density != nullptr,
+                   stored.magnetization != nullptr);
+}
+
+/// Midway between the centres, which ascend.
+std::vector<double> edges_round(const std::vector<double>& centres, const std::string& origin, const char* name) {
+  if (centres.size() < 2 || std::ranges::adjacent_find(centres, std::not_fn(std::less<>())) != centres.end())
+    fail(origin, ": its ", centres.size(), " ", name,
+         "s are not in order; expected at least 2, ascending or descending");
+  std::vector<double> edges{centres[0] - (centres[1] - centres[0]) / 2};
+  for (std::size_t i = 1; i < centres.size(); ++i) edges.push_back((centres[i - 1] + centres[i]) / 2);
+  edges.push_back(centres.back() + (centres.back() - centres[centres.size() - 2]) / 2);
+  return edges;
+}
+
+/// As metres, such coordinates would make the ground far higher than it is wide.
+bool is_in_degrees(const Arrays::Grid& grid) {
+  if (grid.eastings.size() < 2 || grid.northings.size() < 2) return false;
+  const double width = grid.eastings.back() - grid.eastings.front();
+  return grid.eastings.front() >= -180 && grid.eastings.back() <= 360 && grid.northings.front() >= -90 &&
+         grid.northings.back() <= 90 &&
+         std::ranges::any_of(grid.values, [&](double height) { return std::abs(height) > 20 * width; });
+}
+
+void warn_of_doubtful_terrain(const GravitySettings& settings, const Arrays& file, const io::Variable& elevation,
+                              const Arrays::Grid& grid) {
+  if (grid.values.empty()) return;
+  const double width =
+      std::max(grid.eastings.back() - grid.eastings.front(), grid.northings.back() - grid.northings.front());
+  const bool are_steps_short =
+      width < 5 * static_cast<double>(std::max(grid.eastings.size(), grid.northings.size()) - 1);
+  if (width <= 360 && are_steps_short && !file.has_units_along(elevation))
+    settings.warn(concat(file.origin(), " is only ", width,
+                         " m wide, if its coordinates are in metres and not in degrees ",
+                         "or kilometres. Give them the attribute units"));
+  const std::string name = io::to_lower(elevation.name);
+  if (name.starts_with("depth") && elevation.text("positive").empty() && elevation.text("standard_name").empty() &&
+      std::ranges::none_of(grid.values, [](double height) { return height < 0; }))
+    settings.warn(concat(file.origin(), ": ", elevation.name,
+                         " is taken as a height. If it counts downward, give it the ",
+                         "attribute positive = \"down\""));
+}
+
+BodyInput open_terrain(const GravitySettings& settings) {
+  const Arrays file(settings.terrain, settings);
+  const io::Variable& elevation = file.find_grid("elevation", {"surface", "topography", "z", "height", "band1"});
+  Arrays::Grid surface = file.read_grid(elevation, "m", Codes::heights).ascending();
+  if (is_in_degrees(surface))
+    fail(file.origin(), ": its points are ", surface.eastings[1] - surface.eastings[0],
+         " apart, which seems to be in degrees; expected coordinates projected to metres");
+  warn_of_doubtful_terrain(settings, file, elevation, surface);
+  const auto beside = [&](const io::Variable* variable, std::string_view units, Codes codes,
+                          std::vector<double> otherwise) {
+    return variable != nullptr ? file.read_on(surface, *variable, units, codes) : std::move(otherwise);
+  };
+  // A key overrides the file's grid.
+  const io::Variable* reference = settings.reference_height ? nullptr : file.find("reference");
+  const io::Variable* density = settings.density ? nullptr : file.find("density");
+  std::vector<double> densities = beside(density, "kg m-3", Codes::values, std::vector<double>(surface.values.size())),
+                      references = beside(reference, "m", Codes::heights, {settings.reference_height.value_or(0)});
+  Terrain layer{edges_round(surface.eastings, file.origin(), "easting"),
+                edges_round(surface.northings, file.origin(), "northing"), std::move(surface.values),
+                std::move(references)};
+  const double above = settings.density.value_or(2670);
+  for (std::size_t i = 0; i < densities.size(); ++i) {
+    const double height = layer.surface[i] - layer.reference[i % layer.reference.size()];
+    if (density == nullptr) densities[i] = height >= 0 ? above : -above;
+    if (height < 0 && settings.density_below) densities[i] = *settings.density_below;
+    if (std::isnan(height)) densities[i] = NAN;
+  }
+  return from_grid(file.origin(), {std::move(layer), {std::move(densities)}}, true, false);
+}
+
+}  // namespace
+
 BodyInput from_grid(const std::string& origin, Body body, bool has_density, bool has_magnetization) {
   const std::size_t cells = cell_count(body.model);
   io::require_memory(static_cast<double>(cells), origin);
@@ -63,176 +190,6 @@ BodyInput from_grid(const std::string& origin, Body body, bool has_density, bool
           }};
 }
 
-/// A file's density and magnetization, either of which may be missing.
-struct StoredProperties {
-  const io::Variable *density, *magnetization;
-
-  StoredProperties(const Arrays& file, bool are_needed)
-      : density(file.find("density")), magnetization(file.find("magnetization")) {
-    if (magnetization == nullptr && are_needed) density = &file.require("density");
-  }
-
-  /// values(variable, components, units) reads one.
-  [[nodiscard]] gravity::Properties read(const auto& values) const {
-    gravity::Properties properties;
-    if (density != nullptr) properties.density = values(*density, 1, "kg m-3");
-    if (magnetization != nullptr) properties.magnetization = in_rows<3>(values(*magnetization, 3, "A m-1"));
-    return properties;
-  }
-};
-
-BodyInput open_prisms(const Arrays& file, bool needs_properties) {
-  const io::Variable& prisms = file.require("prisms");
-  file.require_shape(prisms, {Arrays::any_size, 6});
-  const std::size_t count = prisms.shape()[0];
-  const StoredProperties stored(file, needs_properties);
-  if (stored.density != nullptr) file.require_shape(*stored.density, {count});
-  if (stored.magnetization != nullptr) file.require_shape(*stored.magnetization, {count, 3});
-  const auto read = [=, &prisms](std::size_t index, std::size_t parts) {
-    const ItemRange own = ItemRange{0, count}.piece(index, parts);
-    const auto values = [&](const io::Variable& variable, std::size_t, std::string_view units) {
-      return file.read(variable, units, own);
-    };
-    const auto body = std::make_shared<const Body>(Body{in_rows<6>(file.read(prisms, "m", own)), stored.read(values)});
-    naming(file.origin(), [&] {
-      check(body->model, own.first);
-      check(body->properties, own.count, own.first);
-    });
-    return body;
-  };
-  return {file.origin(), count, stored.density != nullptr, stored.magnetization != nullptr, nullptr, read};
-}
-
-BodyInput open_stored_mesh(const Arrays& file, bool needs_properties) {
-  const std::array edges{file.read_edges(0), file.read_edges(1), file.read_edges(2)};
-  const Mesh mesh{edges[0].values, edges[1].values, edges[2].values};
-  const StoredProperties stored(file, needs_properties);
-  const auto values = [&](const io::Variable& variable, std::size_t components, std::string_view units) {
-    return file.read_cells(variable, edges, components, units);
-  };
-  return from_grid(file.origin(), {mesh, stored.read(values)}, stored.density != nullptr,
-                   stored.magnetization != nullptr);
-}
-
-BodyInput open_ubc(const GravitySettings& settings, const std::optional<io::MainField>& main_field, bool is_magnetic) {
-  const std::string origin = settings.mesh.string();
-  if (io::is_hdf5_or_netcdf(settings.mesh))
-    fail(origin, ": input.mesh is for UBC meshes; give this file as input.file");
-  const auto [x, y, z] = io::parse_ubc_mesh(io::read_text(settings.mesh), origin);
-  const Mesh mesh{x, y, z};
-  naming(origin, [&] { check(mesh); });
-  if (settings.model.empty()) return from_grid(origin, {mesh}, false, false);
-  const std::string units = settings.model_units.value_or(is_magnetic ? "susceptibility" : "g/cm3");
-  if (units != "susceptibility") {
-    const auto read = units == "kg/m3" ? read_ubc_model : read_ubc_density;
-    return from_grid(settings.model.string(), {mesh, {read(settings.model, mesh)}}, true, false);
-  }
-  if (!main_field || std::isnan(main_field->strength))
-    fail(settings.model.string(), ": susceptibility needs gravity.inclination, declination and field_strength");
-  const gravity::Point along = gravity::direction(main_field->inclination, main_field->declination);
-  gravity::Properties induced;
-  for (const double susceptibility : read_ubc_model(settings.model, mesh)) {
-    constexpr double air = -1;  // what UBC's magnetic programs write
-    if (susceptibility < air || susceptibility > 1e4)
-      fail(settings.model.string(), ": found a susceptibility of ", susceptibility,
-           "; expected -1 to 10000, with -1, -100 or nan for air");
-    const double size =
-        susceptibility == air ? NAN : susceptibility * main_field->strength * 1e-9 / gravity::vacuum_permeability;
-    induced.magnetization.push_back({size * along[0], size * along[1], size * along[2]});
-  }
-  return from_grid(settings.model.string(), {mesh, std::move(induced)}, false, true);
-}
-
-/// Midway between the centres, which ascend.
-std::vector<double> edges_round(const std::vector<double>& centres, const std::string& origin, const char* name) {
-  if (centres.size() < 2 || std::ranges::adjacent_find(centres, std::not_fn(std::less<>())) != centres.end())
-    fail(origin, ": its ", centres.size(), " ", name,
-         "s are not in order; expected at least 2, ascending or descending");
-  std::vector<double> edges{centres[0] - (centres[1] - centres[0]) / 2};
-  for (std::size_t i = 1; i < centres.size(); ++i) edges.push_back((centres[i - 1] + centres[i]) / 2);
-  edges.push_back(centres.back() + (centres.back() - centres[centres.size() - 2]) / 2);
-  return edges;
-}
-
-Arrays::Grid ascending(Arrays::Grid grid) {
-  const std::size_t width = grid.eastings.size();
-  const auto flip_rows = [&] {
-    for (auto row = grid.values.begin(); row != grid.values.end(); row += width) std::reverse(row, row + width);
-  };
-  if (grid.values.empty()) return grid;
-  if (grid.eastings.front() > grid.eastings.back()) {
-    std::ranges::reverse(grid.eastings);
-    flip_rows();
-  }
-  if (grid.northings.front() > grid.northings.back()) {
-    std::ranges::reverse(grid.northings);
-    std::ranges::reverse(grid.values);
-    flip_rows();
-  }
-  return grid;
-}
-
-/// As metres, such coordinates would make the ground far higher than it is wide.
-bool is_in_degrees(const Arrays::Grid& grid) {
-  if (grid.eastings.size() < 2 || grid.northings.size() < 2) return false;
-  const double width = grid.eastings.back() - grid.eastings.front();
-  return grid.eastings.front() >= -180 && grid.eastings.back() <= 360 && grid.northings.front() >= -90 &&
-         grid.northings.back() <= 90 &&
-         std::ranges::any_of(grid.values, [&](double height) { return std::abs(height) > 20 * width; });
-}
-
-BodyInput open_terrain(const GravitySettings& settings) {
-  const Arrays file(settings.terrain, settings);
-  const io::Variable& elevation = file.find_grid("elevation", {"surface", "topography", "z", "height", "band1"});
-  Arrays::Grid surface = ascending(file.read_grid(elevation, "m"));
-  settings.mark_gaps(surface.values, concat(file.origin(), ": ", elevation.name));
-  if (is_in_degrees(surface))
-    fail(file.origin(), ": its points are ", surface.eastings[1] - surface.eastings[0],
-         " apart, which seems to be in degrees; expected coordinates projected to metres");
-  const auto beside = [&](const io::Variable& variable, std::string_view units) {
-    Arrays::Grid other = ascending(file.read_grid(variable, units));
-    if (other.eastings != surface.eastings || other.northings != surface.northings)
-      fail(file.origin(), ": ", variable.name, " is not on the grid of ", elevation.name);
-    return std::move(other.values);
-  };
-  // A key overrides the file's grid.
-  const io::Variable* reference = settings.reference_height ? nullptr : file.find("reference");
-  const io::Variable* density = settings.density ? nullptr : file.find("density");
-  Terrain layer{edges_round(surface.eastings, file.origin(), "easting"),
-                edges_round(surface.northings, file.origin(), "northing"), std::move(surface.values),
-                reference != nullptr ? beside(*reference, "m") : std::vector{settings.reference_height.value_or(0)}};
-  std::vector<double> densities =
-      density != nullptr ? beside(*density, "kg m-3") : std::vector<double>(layer.surface.size());
-  const double above = settings.density.value_or(2670);
-  for (std::size_t i = 0; i < densities.size(); ++i) {
-    const double height = layer.surface[i] - layer.reference[i % layer.reference.size()];
-    if (density == nullptr) densities[i] = height >= 0 ? above : -above;
-    if (height < 0 && settings.density_below) densities[i] = *settings.density_below;
-    if (std::isnan(height)) densities[i] = NAN;
-  }
-  return from_grid(file.origin(), {std::move(layer), {std::move(densities)}}, true, false);
-}
-
-}  // namespace
-
-std::vector<double> read_ubc_model(const Path& path, const Mesh& mesh) {
-  return io::parse_ubc_model(io::read_text(path, most_text_bytes), path.string(),
-                             {mesh.cells(0), mesh.cells(1), mesh.cells(2)});
-}
-
-std::vector<double> read_ubc_density(const Path& path, const Mesh& mesh) {
-  constexpr double denser_than_any_metal = 25;
-  std::vector<double> values = read_ubc_model(path, mesh);
-  for (double& value : values) {
-    if (std::abs(value) > denser_than_any_metal) {
-      fail(path.string(), ": found a density of ", value, " g/cm3; expected one within ", denser_than_any_metal,
-           ", or -100 or nan for air. For input.model in other units, set input.model_units");
-    }
-    value *= 1000;
-  }
-  return values;
-}
-
 std::vector<io::Dimension> BodyInput::dimensions() const {
   if (!grid) return {{"prism", cells}};
   if (mesh() != nullptr) return {{"z", mesh()->cells(2)}, {"y", mesh()->cells(1)}, {"x", mesh()->cells(0)}};
@@ -250,7 +207,8 @@ BodyInput open_body(const GravitySettings& settings, const std::optional<io::Mai
   if (!settings.terrain.empty()) return open_terrain(settings);
   const Arrays file(settings.file, settings);
   const bool is_mesh = file.find("prisms") == nullptr && file.find("x_edges") != nullptr;
-  return (is_mesh ? open_stored_mesh : open_prisms)(file, !settings.inversion);
+  return is_mesh ? open_stored_mesh(file, !settings.inversion)
+                 : open_prisms(file, !settings.inversion, settings.missing_value.has_value());
 }
 
 }  // namespace geokos::app

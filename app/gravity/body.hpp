@@ -28,9 +28,7 @@ struct BodyInput {
 /// `main_field` turns susceptibility into magnetisation, which is what a model holds by default if it `is_magnetic`.
 BodyInput open_body(const GravitySettings& settings, const std::optional<io::MainField>& main_field, bool is_magnetic);
 
-/// A UBC model on the mesh; air is NaN.
-std::vector<double> read_ubc_model(const Path& path, const gravity::Mesh& mesh);
-/// In kg/m3, from g/cm3.
-std::vector<double> read_ubc_density(const Path& path, const gravity::Mesh& mesh);
+/// Checks a mesh or terrain, and makes its NaN air.
+BodyInput from_grid(const std::string& origin, Body body, bool has_density, bool has_magnetization);
 
 }  // namespace geokos::app

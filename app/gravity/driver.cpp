@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "doubts.hpp"
 #include "engine.hpp"
 #include "geokos/core/error.hpp"
 #include "gravity/contest.hpp"
@@ -19,6 +20,7 @@ using gravity::Split;
 GravityRun open_run(const GravitySettings& settings) {
   Survey survey = open_survey(settings);
   BodyInput body = open_body(settings, survey.main_field, survey.is_magnetic);
+  warn_of_doubts(settings, body, survey);
   std::optional<FitInput> fit;
   if (settings.inversion) fit = prepare_fit(settings, body, survey);
   return {settings, std::move(survey), std::move(body), std::move(fit)};
@@ -123,6 +125,9 @@ class GravityJob final : public Job {
     Config::Names names;
     for (const auto& [component, observed] : run_.survey.observed) {
       if (obstacle(run_, component).empty()) names.emplace_back(info(component).name);
+    }
+    for (const std::string& name : names.empty() ? run_.survey.declared_components : Config::Names{}) {
+      if (obstacle(run_, *gravity::find_component(name)).empty()) names.push_back(name);
     }
     if (!names.empty()) return names;
     if (run_.body.has_density) return {"g_z"};

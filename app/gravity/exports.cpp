@@ -30,6 +30,13 @@ std::string format_observations(const GravityRun& run) {
   return io::format_ubc_observations(file);
 }
 
+std::string as_cell(const std::string& text) {
+  if (text.find_first_of(",\"\n\r#") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
 std::string format_csv(const GravityRun& run) {
   std::string text = "easting (m),northing (m),upward (m)";
   std::vector<std::vector<double>> columns;
@@ -41,10 +48,17 @@ std::string format_csv(const GravityRun& run) {
     text += concat(',', entry.name, "_residual (", entry.units(), ')');
     columns.push_back(run.residuals(place));
   }
+  std::vector<const std::vector<std::string>*> kept;
+  for (const auto& [heading, cells] : run.survey.other_columns) {
+    if (text.find(concat(',', heading.name, " (")) != std::string::npos) continue;  // an earlier run's result
+    text += ',' + as_cell(heading.units.empty() ? heading.name : concat(heading.name, " (", heading.units, ')'));
+    kept.push_back(&cells);
+  }
   text += '\n';
   for (std::size_t i = 0; i < run.survey.stations.size(); ++i) {
     for (const double coordinate : run.survey.stations[i]) text += io::format_number(coordinate) + ',';
     for (const std::vector<double>& column : columns) text += io::format_number(column[i]) + ',';
+    for (const auto* cells : kept) text += as_cell((*cells)[i]) + ',';
     text.back() = '\n';
   }
   return text;

@@ -6,9 +6,18 @@
 #include "geokos/io/files.hpp"
 #include "grids.hpp"
 #include "machine.hpp"
+#include "ubc_models.hpp"
 
 namespace geokos::app {
 namespace {
+
+bool lies_on(const Arrays::Grid& grid, const gravity::Terrain& terrain) {
+  const auto fall_between = [](const std::vector<double>& points, const std::vector<double>& edges) {
+    return std::ranges::equal(points, std::span(edges).first(edges.size() - 1), std::greater()) &&
+           std::ranges::equal(points, std::span(edges).subspan(1), std::less());
+  };
+  return fall_between(grid.eastings, terrain.x_edges) && fall_between(grid.northings, terrain.y_edges);
+}
 
 /// From a UBC model, or from an HDF5 or netCDF file: its variable `name`, else its `density`.
 std::vector<double> read_per_cell(const Path& path, const std::string& name, const GravitySettings& settings,
@@ -17,29 +26,50 @@ std::vector<double> read_per_cell(const Path& path, const std::string& name, con
   if (!io::is_hdf5_or_netcdf(path)) {
     if (body.mesh() == nullptr)
       fail(path.string(), ": a UBC model needs a mesh; expected an HDF5 or netCDF file for gravity.inversion.", name);
-    return (is_density ? read_ubc_density : read_ubc_model)(path, *body.mesh());
+    return (is_density ? read_ubc_density : read_ubc_model)(path, *body.mesh(), settings);
   }
   const Arrays file(path, settings);
   const io::Variable& variable = file.require(is_density && file.find(name) == nullptr ? "density" : name);
+  const char* units = is_density ? "kg m-3" : "1";
+  const Codes codes = name == "reference" ? Codes::values : Codes::declared;  // a bound may be as large as a code
+  if (body.mesh() != nullptr) return file.read_cells(variable, file.edges_for(variable, *body.mesh()), 1, units, codes);
+  if (body.grid && file.has_coordinates(variable)) {
+    const Arrays::Grid grid = file.read_grid(variable, units, codes).ascending();
+    if (!lies_on(grid, std::get<gravity::Terrain>(body.grid->model)))
+      fail(file.origin(), ": ", variable.name, " is not on the grid of ", body.origin,
+           "; expected a point in each column");
+    return grid.values;
+  }
   file.require_shape(variable, io::Variable{name, body.dimensions()}.shape());
-  return file.read(variable, is_density ? "kg m-3" : "1");
+  return file.read(variable, units, codes);
 }
 
-std::vector<std::uint8_t> active_cells(const GravitySettings& settings, const BodyInput& body) {
-  std::vector<std::uint8_t> active(body.cells, 1);
-  for (std::size_t i = 0; body.grid && i < body.cells; ++i) active[i] = 1 - body.grid->is_air[i];
+/// A cell flagged -1 keeps the reference's density, as in UBC's programs.
+void choose_active_cells(const GravitySettings& settings, const BodyInput& body, gravity::InversionSettings& fit) {
+  fit.active.assign(body.cells, 1);
+  for (std::size_t i = 0; body.grid && i < body.cells; ++i) fit.active[i] = 1 - body.grid->is_air[i];
   const Path& path = settings.inversion->active;
-  if (path.empty()) return active;
+  if (path.empty()) return;
   const std::vector<double> flags = read_per_cell(path, "active", settings, body);
+  if (std::ranges::count(flags, -1) > 0) {
+    for (std::vector<double>* bound : {&fit.lower, &fit.upper}) bound->resize(body.cells, double{bound->front()});
+  }
+  std::size_t emptied = 0;
   for (std::size_t i = 0; i < body.cells; ++i) {
+    const double reference = fit.reference[i % fit.reference.size()];
     if (flags[i] == 0 || std::isnan(flags[i])) {
-      active[i] = 0;
+      if (flags[i] == 0 && fit.active[i] != 0 && std::abs(reference) > 0) ++emptied;
+      fit.active[i] = 0;
+    } else if (flags[i] == -1) {
+      fit.lower[i] = fit.upper[i] = reference;
     } else if (flags[i] != 1) {
       fail(path.string(), ": found ", flags[i],
-           "; expected 1 for an active cell and 0 for another. The air of input.model is inactive too");
+           "; expected 1 for an active cell, 0 for one without mass, and -1 for one that keeps the reference");
     }
   }
-  return active;
+  if (emptied > 0 && !io::is_hdf5_or_netcdf(path))
+    settings.warn(concat(path.string(), ": 0 leaves ", emptied, " of the reference's cells without mass, where UBC's ",
+                         "programs keep its density. Flag them -1 to keep it"));
 }
 
 }  // namespace
@@ -74,7 +104,7 @@ FitInput prepare_fit(const GravitySettings& settings, const BodyInput& body, con
   fit.settings.reference = per_cell("reference", keys.reference);
   fit.settings.lower = per_cell("lower", keys.lower);
   fit.settings.upper = per_cell("upper", keys.upper);
-  fit.settings.active = active_cells(settings, body);
+  choose_active_cells(settings, body, fit.settings);
   for (const auto* values : {&fit.settings.reference, &fit.settings.lower, &fit.settings.upper}) {
     for (std::size_t i = 0; values->size() == body.cells && i < body.cells; ++i) {
       if (std::isnan((*values)[i])) fit.settings.active[i] = 0;

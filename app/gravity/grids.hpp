@@ -1,6 +1,7 @@
 #pragma once
 // Arrays of HDF5 and netCDF files, in the units and shapes that gravity needs.
 
+#include "gaps.hpp"
 #include "geokos/core/batch_plan.hpp"
 #include "geokos/io/dataset.hpp"
 #include "keys.hpp"
@@ -20,7 +21,7 @@ class Arrays {
   void require_shape(const io::Variable& variable, const io::Shape& shape) const;
 
   /// Some `rows` of the first axis, or all. A variable without units is in SI.
-  [[nodiscard]] std::vector<double> read(const io::Variable& variable, std::string_view units,
+  [[nodiscard]] std::vector<double> read(const io::Variable& variable, std::string_view units, Codes codes,
                                          std::optional<ItemRange> rows = {}) const;
 
   /// The one variable with two axes that is named as ours, or as one of the `usual`, or else the only one.
@@ -29,8 +30,18 @@ class Arrays {
   struct Grid {
     std::vector<double> eastings, northings;  ///< in the file's order
     std::vector<double> values;               ///< easting varies fastest
+
+    [[nodiscard]] Grid ascending() const;
   };
-  [[nodiscard]] Grid read_grid(const io::Variable& variable, std::string_view units) const;
+  /// Heights are upward, whichever way the file counts them.
+  [[nodiscard]] Grid read_grid(const io::Variable& variable, std::string_view units, Codes codes) const;
+
+  /// The values of another variable at the points of a grid, in its order. Throws unless it has just those.
+  [[nodiscard]] std::vector<double> read_on(const Grid& like, const io::Variable& variable, std::string_view units,
+                                            Codes codes) const;
+  [[nodiscard]] bool has_coordinates(const io::Variable& variable) const;
+  /// Whether each of its coordinates says what its units are.
+  [[nodiscard]] bool has_units_along(const io::Variable& variable) const;
 
   /// A mesh's edges along east, north or up: ascending, however the file has them.
   struct Edges {
@@ -38,15 +49,21 @@ class Arrays {
     bool are_turned;
   };
   [[nodiscard]] Edges read_edges(int axis) const;
+  /// Those of a mesh from elsewhere, in the order of this variable's cells. Throws if the file has other edges.
+  [[nodiscard]] std::array<Edges, 3> edges_for(const io::Variable& variable, const gravity::Mesh& mesh) const;
   /// As (up, north, east, component). Named dimensions may come in any order.
   [[nodiscard]] std::vector<double> read_cells(const io::Variable& variable, const std::array<Edges, 3>& edges,
-                                               std::size_t components, std::string_view units) const;
+                                               std::size_t components, std::string_view units, Codes codes) const;
 
  private:
   [[nodiscard]] std::optional<int> axis_of(const std::string& dimension) const;
+  /// Whether a dimension's cells run from the east, the north or the top, if its coordinate tells.
+  [[nodiscard]] std::optional<bool> is_turned(const io::Dimension& dimension) const;
+  void decode(std::span<double> values, const io::Variable& variable, std::string_view units, Codes codes) const;
 
   std::shared_ptr<const io::Source> source_;
   std::map<std::string, std::string> variables_;
+  std::optional<double> missing_value_;
 };
 
 /// Reinterprets rows of N numbers.

@@ -151,6 +151,10 @@ void GravitySettings::read_stations(Config& config) {
   units = input.choices("units", {"mGal", "uGal", "gu", "m/s2", "Eotvos", "1/s2", "nT", "J/kg"});
   axes = input.choice("axes", {"enu", "end", "ned"});
   missing_value = input.number("missing_value", -HUGE_VAL, HUGE_VAL);
+  if (const auto mark = input.choice("decimal_mark", {"point", "comma"}))
+    table_hints.decimal_mark = mark == "point" ? '.' : ',';
+  table_hints.comment_marks = config.text("input.comment_marks", true);
+  if (table_hints.comment_marks) config.resolve("input.comment_marks", *table_hints.comment_marks);
 
   Config::Names ours{"prisms",  "density", "magnetization", "stations", "x_edges",   "y_edges",
                      "z_edges", "easting", "northing",      "upward",   "elevation", "reference"};
@@ -181,22 +185,6 @@ void GravitySettings::read_method(Config& config) {
   }
 }
 
-bool GravitySettings::is_undeclared_code(double value) const {
-  constexpr std::array codes{-9999.0, -32767.0, -32768.0, -99999.0, -999999.0};
-  return value != missing_value && (std::ranges::count(codes, value) > 0 || std::abs(value) >= 1e30);
-}
-
-void GravitySettings::refuse_code(const std::string& where, double value) {
-  fail(where, " holds ", value, ", which looks like a code for no value; set input.missing_value to the file's code");
-}
-
-void GravitySettings::mark_gaps(std::vector<double>& values, const std::string& where) const {
-  for (double& value : values) {
-    if (is_undeclared_code(value)) refuse_code(where, value);
-    if (value == missing_value) value = NAN;
-  }
-}
-
 void GravitySettings::check(const Config& config) const {
   std::vector<std::string> models;
   for (const std::string key : {"input.file", "input.mesh", "input.terrain", "input.case"}) {
@@ -214,7 +202,7 @@ void GravitySettings::check(const Config& config) const {
   only_with("input.mesh", {"input.model"});
   only_with("input.model", {"input.model_units"});
   only_with("input.terrain", {"input.density", "input.density_below", "input.reference"});
-  only_with("input.stations", {"input.units", "input.axes"});
+  only_with("input.stations", {"input.units", "input.axes", "input.decimal_mark", "input.comment_marks"});
   only_with("gravity.inclination", {"gravity.declination"});
   only_with("gravity.declination", {"gravity.inclination"});
   if (!mesh.empty() && model.empty() && !inversion)

@@ -1,10 +1,12 @@
 #pragma once
 // The keys of a gravity run, as they are written. Nothing here opens the input.
 
+#include <memory>
 #include <variant>
 
 #include "config.hpp"
 #include "geokos/gravity/inversion.hpp"
+#include "geokos/io/table.hpp"
 #include "geokos/io/ubc.hpp"
 
 namespace geokos::app {
@@ -45,6 +47,7 @@ struct GravitySettings {
   std::optional<Config::Names> units;
   std::optional<std::string> axes;
   std::optional<double> missing_value;
+  io::TableHints table_hints;
   std::map<gravity::Component, double> uncertainties;
 
   gravity::Method method;
@@ -58,6 +61,8 @@ struct GravitySettings {
   std::map<std::string, Path> exports;  ///< by key
 
   std::vector<Path> input_files;
+  /// What reading those files gave cause for; copies of the settings share it.
+  std::shared_ptr<std::vector<std::string>> warnings = std::make_shared<std::vector<std::string>>();
 
   explicit GravitySettings(Config& config);
 
@@ -66,12 +71,7 @@ struct GravitySettings {
   [[nodiscard]] std::string their_name(const std::string& ours) const {
     return variables.contains(ours) ? variables.at(ours) : ours;
   }
-
-  /// Whether a value is one that programs write for a gap, but is not input.missing_value.
-  [[nodiscard]] bool is_undeclared_code(double value) const;
-  [[noreturn]] static void refuse_code(const std::string& where, double value);
-  /// NaN for input.missing_value; an error for an undeclared code.
-  void mark_gaps(std::vector<double>& values, const std::string& where) const;
+  void warn(std::string warning) const { warnings->push_back(std::move(warning)); }
 
  private:
   void read_model(Config& config);

@@ -81,11 +81,15 @@ std::vector<ResultArray> result_arrays(const GravityRun& run) {
   for (std::size_t place = 0; place < run.components.size(); ++place) {
     const gravity::ComponentInfo& entry = info(run.components[place]);
     const std::string name(entry.name);
-    add_field(described(name, run.survey.dimensions(), entry.units(), std::string(entry.long_name)),
+    // UDUNITS, and so CF, has no name for the Eotvos.
+    const bool is_gradient = entry.units() == "Eotvos";
+    const std::string_view units = is_gradient ? "1e-9 s-2" : entry.units(), remark = is_gradient ? ", in Eotvos" : "";
+    add_field(described(name, run.survey.dimensions(), units, concat(entry.long_name, remark)),
               [&run, place] { return run.result.fields[place]; });
     if (!run.survey.observed.contains(entry.component)) continue;
-    add_field(described(name + "_residual", run.survey.dimensions(), entry.units(), "observed less predicted " + name),
-              [&run, place] { return run.residuals(place); });
+    add_field(
+        described(name + "_residual", run.survey.dimensions(), units, concat("observed less predicted ", name, remark)),
+        [&run, place] { return run.residuals(place); });
   }
   if (run.fit) add_model(run, arrays);
   return arrays;

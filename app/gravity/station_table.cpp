@@ -32,12 +32,16 @@ class StationTable {
  public:
   StationTable(std::string text, const GravitySettings& settings)
       : settings_(settings),
-        table_(std::move(text), settings.stations.string(),
-               [&](const Headings& headings) { return has_positions(headings); },
-               {settings.their_name("easting"), settings.their_name("northing"), settings.their_name("upward")}) {}
+        table_(
+            std::move(text), settings.stations.string(),
+            [&](const Headings& headings) { return has_positions(headings); },
+            {settings.their_name("easting"), settings.their_name("northing"), settings.their_name("upward")}, hints()) {
+  }
 
   [[nodiscard]] Survey read() const {
     Survey survey{settings_.stations.string(), std::vector<gravity::Point>(table_.rows())};
+    for (const std::string& warning : table_.warnings()) settings_.warn(warning);
+    std::vector<std::size_t> used;
     for (int axis = 0; axis < 3; ++axis) {
       const std::size_t column = *only_column(position_names.at(axis));
       const std::string& units = table_.headings()[column].units;
@@ -46,15 +50,20 @@ class StationTable {
         fail(table_.place(), ": the column '", name_of(column),
              "' seems to be in degrees; expected coordinates projected to metres");
       const std::vector<double> values = numbers(column, units.empty() ? "m" : units, "m", axis == 2);
-      for (std::size_t row = 0; row < values.size(); ++row) {
-        if (std::isnan(values[row]))
-          fail(table_.place(row), ": the column '", name_of(column), "' has no value; expected a coordinate");
-        survey.stations[row].at(axis) = values[row];
-      }
+      for (std::size_t row = 0; row < values.size(); ++row) survey.stations[row].at(axis) = values[row];
+      used.push_back(column);
     }
     for (const gravity::ComponentInfo& entry : gravity::all_components) {
-      if (const auto column = column_of(entry)) survey.observed[entry.component] = observations(entry, *column);
+      const auto column = column_of(entry);
+      if (!column) continue;
+      survey.observed[entry.component] = observations(entry, *column);
+      used.push_back(*column);
     }
+    for (std::size_t column = 0; column < table_.headings().size(); ++column) {
+      if (settings_.exports.contains("output.table") && std::ranges::count(used, column) == 0)
+        survey.other_columns.emplace_back(table_.headings()[column], table_.texts(column));
+    }
+    drop_rows_without_position(survey, used);
     if (survey.observed.empty() && (settings_.units || settings_.axes))
       fail(table_.place(),
            ": input.units and input.axes are for observations, but no column is named as a field; name one in "
@@ -63,6 +72,59 @@ class StationTable {
   }
 
  private:
+  [[nodiscard]] io::TableHints hints() const {
+    io::TableHints hints = settings_.table_hints;
+    const auto has = [this](const Headings& headings, const std::vector<std::string>& names) {
+      return !columns(headings, names).empty();
+    };
+    const auto is_geographic = [=](const Headings& headings) {
+      return has(headings, {"longitude", "lon", "long"}) && has(headings, {"latitude", "lat"});
+    };
+    hints.resembles_heading = [=](const Headings& headings) {
+      return is_geographic(headings) || (has(headings, position_names[0]) && has(headings, position_names[1]));
+    };
+    hints.advice = [=](const Headings& headings) -> std::string {
+      if (is_geographic(headings))
+        return "Degrees are not read: project the stations to metres, as easting and northing";
+      if (has(headings, {"depth"})) return "Heights count upward: give a column 'upward' with the depths' sign changed";
+      return "Expected easting, northing and upward, or their names in [input.variables]";
+    };
+    return hints;
+  }
+
+  /// Geosoft writes a row of dummies where a line has no fix. `columns` begins with those of the positions.
+  void drop_rows_without_position(Survey& survey, const std::vector<std::size_t>& columns) const {
+    std::vector<std::size_t> dummies;
+    for (std::size_t row = 0; row < table_.rows(); ++row) {
+      const gravity::Point& at = survey.stations[row];
+      const auto* const gap = std::ranges::find_if(at, [](double value) { return std::isnan(value); });
+      if (at[0] == at[1] && is_undeclared_code(at[0], settings_.missing_value, Codes::values))
+        refuse_code(concat(table_.place(row), ": its position"), at[0]);
+      if (std::isnan(at[0]) && std::isnan(at[1])) {
+        dummies.push_back(row);
+      } else if (gap != at.end()) {
+        fail(table_.place(row), ": the column '", name_of(columns[gap - at.begin()]),
+             "' has no value; expected a coordinate");
+      }
+    }
+    if (dummies.empty()) return;
+    settings_.warn(concat(table_.place(dummies[0]), ": skipped ", dummies.size(),
+                          dummies.size() == 1 ? " row" : " rows", " without a position"));
+    const auto drop = [&](auto& values) {
+      std::size_t kept = 0;
+      for (std::size_t row = 0; row < values.size(); ++row) {
+        if (!std::ranges::binary_search(dummies, row)) std::swap(values[kept++], values[row]);
+      }
+      values.resize(kept);
+    };
+    drop(survey.stations);
+    for (auto& [heading, cells] : survey.other_columns) drop(cells);
+    for (auto& [component, observed] : survey.observed) {
+      drop(observed.values);
+      drop(observed.uncertainties);
+    }
+  }
+
   /// The columns with the name that [input.variables] gives for the first of `names`, or else with the best of them.
   [[nodiscard]] std::vector<std::size_t> columns(const Headings& headings, std::vector<std::string> names) const {
     if (settings_.variables.contains(names[0])) names = {settings_.variables.at(names[0])};
@@ -116,9 +178,11 @@ class StationTable {
     std::vector<double> values = table_.numbers(column);
     for (std::size_t row = 0; row < values.size(); ++row) {
       double& value = values[row];
-      if (may_hold_codes && settings_.is_undeclared_code(value))
-        GravitySettings::refuse_code(concat(table_.place(row), ": the column '", name_of(column), "'"), value);
-      value = value == settings_.missing_value ? NAN : (*convert)(value);
+      if (may_hold_codes && is_undeclared_code(value, settings_.missing_value, Codes::values))
+        refuse_code(concat(table_.place(row), ": the column '", name_of(column), "'"), value);
+      value = is_gap(value, to == "m" ? code_of_positions(settings_.missing_value) : settings_.missing_value)
+                  ? NAN
+                  : (*convert)(value);
     }
     return values;
   }

@@ -47,7 +47,7 @@ void tell_of_the_method(const GravityRun& run, const Ranks& ranks, Report& repor
     report.findings.insert(report.findings.end(), {{"checked_error", result.error}, {"checked_stations", checked}});
   }
   report.summary += "\n";
-  report.warnings = result.notes;
+  report.warnings.insert(report.warnings.end(), result.notes.begin(), result.notes.end());
 }
 
 /// Returns the statistics of the fitted components' residuals over their uncertainties.
@@ -140,6 +140,7 @@ void tell_of_the_inversion(const GravityRun& run, const Statistics& misfit, Repo
 Report gravity_report(const GravityRun& run, const Ranks& ranks) {
   Report report;
   report.items = run.survey.stations.size();
+  report.warnings = *run.settings.warnings;
   tell_of_the_method(run, ranks, report);
   const Statistics misfit = tell_of_the_fields(run, report);
   warn_of_gaps(run, report);

@@ -41,23 +41,34 @@ Survey built_in(const GravitySettings& settings) {
   return {"the built-in case", dome.stations(), dome.station_axis(0), dome.station_axis(1)};
 }
 
+void refuse_coded_heights(const Survey& survey, const GravitySettings& settings) {
+  for (std::size_t i = 0; i < survey.stations.size(); ++i) {
+    const double height = survey.stations[i][2];
+    if (is_gap(height, code_of_positions(settings.missing_value)) ||
+        is_undeclared_code(height, settings.missing_value, Codes::values))
+      fail(survey.origin, ": the height of station ", i, " is ", height,
+           ", a code for no value; expected a coordinate");
+  }
+}
+
 /// A list in `stations`, or else a grid of heights. Fields beside them are observations.
 Survey read_stored(const Path& path, const GravitySettings& settings) {
   const Arrays file(path, settings);
   Survey survey{file.origin()};
   const io::Variable* list = path == settings.file ? &file.require("stations") : file.find("stations");
+  Arrays::Grid heights;
   if (list != nullptr) {
     file.require_shape(*list, {Arrays::any_size, 3});
-    survey.stations = in_rows<3>(file.read(*list, "m"));
+    survey.stations = in_rows<3>(file.read(*list, "m", Codes::none));
+    refuse_coded_heights(survey, settings);
   } else {
-    survey = on_grid(file.origin(), file.read_grid(file.find_grid("upward", position_names[2]), "m"));
+    heights = file.read_grid(file.find_grid("upward", position_names[2]), "m", Codes::heights);
+    survey = on_grid(file.origin(), heights);
   }
   const auto read = [&](const io::Variable& variable, std::string_view units) {
-    if (list != nullptr) file.require_shape(variable, {survey.stations.size()});
-    std::vector<double> values = list != nullptr ? file.read(variable, units) : file.read_grid(variable, units).values;
-    if (values.size() != survey.stations.size())
-      fail(file.origin(), ": ", variable.name, " is not on the stations' grid");
-    return values;
+    if (list == nullptr) return file.read_on(heights, variable, units, Codes::values);
+    file.require_shape(variable, {survey.stations.size()});
+    return file.read(variable, units, Codes::values);
   };
   for (const gravity::ComponentInfo& entry : gravity::all_components) {
     const io::Variable* values = file.find(std::string(entry.name));
@@ -69,14 +80,21 @@ Survey read_stored(const Path& path, const GravitySettings& settings) {
   return survey;
 }
 
-Survey from_ubc(const std::string& origin, io::UbcObservations file) {
+Survey read_ubc_survey(std::string_view text, const GravitySettings& settings) {
+  const std::string origin = settings.stations.string();
+  io::UbcObservations file = io::parse_ubc_observations(text, origin, settings.missing_value);
   Survey survey{origin, std::move(file.positions)};
+  refuse_coded_heights(survey, settings);
+  survey.declared_components = file.declared_components;
   survey.main_field = file.main_field;
   survey.is_magnetic = file.main_field.has_value();
   file.deviations.resize(file.values.size());
-  for (std::size_t c = 0; c < file.components.size(); ++c)
+  for (std::size_t c = 0; c < file.components.size(); ++c) {
+    mark_gaps(file.values[c], settings.missing_value, Codes::values, concat(origin, ": ", file.components[c]));
+    mark_gaps(file.deviations[c], settings.missing_value, Codes::declared, origin);
     survey.observed[*gravity::find_component(file.components[c])] = {std::move(file.values[c]),
                                                                      std::move(file.deviations[c])};
+  }
   return survey;
 }
 
@@ -89,11 +107,7 @@ Survey read_survey(const GravitySettings& settings) {
   if (!is_stored && !io::looks_like_ubc_observations(text)) return read_station_table(std::move(text), settings);
   if (settings.units || settings.axes)
     fail(origin, ": its format fixes the units and axes; input.units and input.axes apply only to plain tables");
-  Survey survey =
-      is_stored ? read_stored(settings.stations, settings) : from_ubc(origin, io::parse_ubc_observations(text, origin));
-  for (auto& [component, observed] : survey.observed)
-    settings.mark_gaps(observed.values, concat(origin, ": ", info(component).name));
-  return survey;
+  return is_stored ? read_stored(settings.stations, settings) : read_ubc_survey(text, settings);
 }
 
 void arrange_as_grid(Survey& survey) {
@@ -105,6 +119,7 @@ void arrange_as_grid(Survey& survey) {
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = given[order[i]];
   };
   reorder(survey.stations);
+  for (auto& [heading, cells] : survey.other_columns) reorder(cells);
   for (auto& [component, observed] : survey.observed) {
     reorder(observed.values);
     reorder(observed.uncertainties);

@@ -20,6 +20,9 @@ struct Survey {
   std::map<gravity::Component, Observed> observed{};
   std::optional<io::MainField> main_field{};  ///< its strength may be NaN
   bool is_magnetic = false;
+  std::vector<std::string> declared_components{};  ///< those that the file asks for
+  /// A table's other columns, with their headings, if output.table is to keep them.
+  std::vector<std::pair<io::Heading, std::vector<std::string>>> other_columns{};
 
   [[nodiscard]] bool is_grid() const { return !eastings.empty(); }
   [[nodiscard]] std::vector<io::Dimension> dimensions() const;

@@ -19,7 +19,7 @@ def draw(figure: Figure, file: ResultFile, item: int | None) -> None:
     all_axes = panels(figure, len(names) + 2 * has_mesh, 4.1, 3.3)
     x, y = file["easting"] / KILOMETRE, file["northing"] / KILOMETRE
     for axes, name in zip(all_axes, names):
-        paint(axes, x, y, file[name], file.attribute("units", name))
+        paint(axes, x, y, file[name], file.attribute("units", name).replace("1e-9 s-2", "Eotvos"))
         axes.set(title=name, xlabel="easting (km)", ylabel="northing (km)")
         if np.ptp(x) > 0 and 0.1 < np.ptp(y) / np.ptp(x) < 10:
             axes.set_aspect("equal")

@@ -19,7 +19,7 @@ def draw(figure: Figure, file: ResultFile, item: int | None) -> None:
     figure.set_size_inches(3.9 * len(shown) + 1, 2.15 * len(tracers) + 0.4)
     rows = figure.subplots(len(tracers), len(shown), sharex=True, sharey=True, squeeze=False)
     for row, tracer in zip(rows, tracers):
-        maps = np.array([_column_mean(file, time, tracer) for time in shown])
+        maps = np.array([_column_mean(file, time, tracer, names[tracer]) for time in shown])
         style = {"vmin": maps.min(), "vmax": maps.max()} | colours(maps)
         for axes, time, values in zip(row, shown, maps):
             if values.ndim == 2:
@@ -33,11 +33,17 @@ def draw(figure: Figure, file: ResultFile, item: int | None) -> None:
         figure.suptitle(f"The first {len(tracers)} of {len(names)} tracers; --item picks another")
 
 
-def _column_mean(file: ResultFile, time: int, tracer: int) -> Array:
+def _column_mean(file: ResultFile, time: int, tracer: int, name: str) -> Array:
     place: dict[str, int | slice] = {"time": time, "tracer": tracer}
-    if "column_mean" in file or "mixing_ratio" not in file or "air_mass" not in file:
-        return file.read("column_mean", place)
-    return np.asarray(np.average(file.read("mixing_ratio", place), axis=0, weights=file.read("air_mass", place)))
+    suffix = f"_{name}" if f"tracer_mass_{name}" in file else ""  # output.layout = "by_tracer"
+    mean, ratio = f"column_mean{suffix}", f"mixing_ratio{suffix}"
+    if mean not in file and ratio in file:
+        ratios = file.read(ratio, place)
+        if len(ratios) == 1:
+            return np.asarray(ratios[0])
+        if "air_mass" in file:
+            return np.asarray(np.average(ratios, axis=0, weights=file.read("air_mass", place)))
+    return file.read(mean, place)
 
 
 def _around_the_globe(file: ResultFile, values: Array) -> tuple[Array, Array, Array]:

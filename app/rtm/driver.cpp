@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 
 #include "batches.hpp"
 #include "by_lines.hpp"
+#include "chain_rule.hpp"
 #include "common_keys.hpp"
 #include "geokos/core/error.hpp"
-#include "geokos/io/netcdf.hpp"
+#include "geokos/io/soundings.hpp"
+#include "geokos/io/sources.hpp"
 #include "machine.hpp"
 #include "results.hpp"
 #include "rtm/contest.hpp"
@@ -18,17 +21,34 @@
 namespace geokos::app {
 namespace {
 
-io::Sources open_input(const RtmSettings& settings, const Config& config) {
+struct OpenInput {
+  io::Sources sources;
+  std::optional<io::SoundingColumns> soundings{};
+};
+
+OpenInput open_input(const RtmSettings& settings, Config& config) {
   require_one_input(config, !settings.files.empty(), settings.is_case, "atmospheres");
-  return settings.is_case ? io::Sources{atmospheres_case(settings.case_profiles)} : io::open_sources(settings.files);
+  if (!settings.is_case && io::holds_soundings(settings.files[0])) {
+    const std::size_t levels = settings.sounding_levels.value_or(101);
+    config.resolve("input.levels", static_cast<int>(levels));
+    const io::SoundingColumns soundings = io::open_soundings(settings.files, levels);
+    return {{soundings.source}, soundings};
+  }
+  if (settings.sounding_levels) config.reject("input.levels", "applies only to soundings; remove it");
+  return {settings.is_case ? io::Sources{atmospheres_case(settings.case_profiles)} : io::open_sources(settings.files)};
 }
 
 class RtmJob final : public Job {
  public:
-  RtmJob(const RtmSettings& settings, const io::Sources& sources, Config& config)
+  RtmJob(const RtmSettings& settings, const OpenInput& opened, Config& config)
       : settings_(settings),
-        instrument_(settings, *sources.front(), config),
-        input_(sources, settings.input_keys, instrument_.options.channels, instrument_.coefficients.channels.size()) {
+        instrument_(settings, *opened.sources.front(), config),
+        input_(opened.sources, opened.soundings.has_value(), settings, instrument_) {
+    warn_of_unused_inputs(config);
+    if (opened.soundings) {
+      std::ranges::copy(opened.soundings->warnings, std::back_inserter(warnings_));
+      for (const auto& [profile, fault] : opened.soundings->faults | std::views::take(5)) warnings_.push_back(fault);
+    }
     instrument_.options.level_order = input_.air().order;
     const Config::Names asked =
         settings.fields.value_or(Config::Names{"brightness_temperature", "radiance", "surface_transmittance"});
@@ -95,6 +115,10 @@ class RtmJob final : public Job {
                                recomputed.data());
         inputs.pop_front();
         output = recomputed.data();
+      } else if (sink != nullptr && input_.air().is_model_output && layout.has_jacobians()) {
+        recomputed.assign(output, output + layout.output_bytes);
+        apply_chain_rule(input_, layout, items, recomputed.data());
+        output = recomputed.data();
       }
       const ProfilesLayout::Place& temperatures = *layout.outputs[0];
       summary_.add(items, reinterpret_cast<const rtm::Status*>(output),
@@ -127,7 +151,8 @@ class RtmJob final : public Job {
     report.precision = settings_.single_precision ? "single" : "double";
     report.method = settings_.method;
     report.derived = input_.air().derived;
-    for (const std::string& warning : input_.air().warnings()) report.warnings.push_back(warning);
+    for (const auto& warnings : {instrument_.warnings, input_.air().warnings(), warnings_})
+      report.warnings.insert(report.warnings.end(), warnings.begin(), warnings.end());
     return report;
   }
 
@@ -135,6 +160,26 @@ class RtmJob final : public Job {
   [[nodiscard]] bool absorbs(rtm::Input gas) const {
     return instrument_.coefficients.find(gas == rtm::Input::ozone ? rtm::Gas::ozone : rtm::Gas::carbon_dioxide) !=
            nullptr;
+  }
+
+  void warn_of_unused_inputs(Config& config) {
+    for (const rtm::Input input : {rtm::Input::emissivity, rtm::Input::zenith_angle}) {
+      const std::string_view name = info(input).name;
+      if (settings_.input_keys.constants.contains(name)) {
+        config.warn_if_given(concat("rtm.", name), concat("input.constants.", name, " comes first"));
+      } else if (input_.is_stored(input)) {
+        config.warn_if_given(concat("rtm.", name),
+                             concat(input_.origin(), " has its own; input.constants.", name, " replaces that"));
+      }
+    }
+    // Microwave coefficients never vary these gases, and nobody expects them to.
+    if (settings_.is_case || instrument_.coefficients.sensor == rtm::Sensor::microwave) return;
+    for (const rtm::Input gas : {rtm::Input::ozone, rtm::Input::carbon_dioxide}) {
+      if (absorbs(gas) || input_.width(gas) == 0) continue;
+      warnings_.push_back(concat(input_.origin(), ": its ", info(gas).name,
+                                 " changes nothing, because the coefficients ", instrument_.coefficients.name,
+                                 " have no variable ", gas == rtm::Input::ozone ? "ozone" : "CO2"));
+    }
   }
 
   [[nodiscard]] std::string gas_notes() const {
@@ -164,7 +209,7 @@ class RtmJob final : public Job {
   RtmSettings settings_;
   Instrument instrument_;
   ProfileInput input_;
-  Config::Names named_;
+  Config::Names named_, warnings_;
   std::array<bool, output_count> wanted_{};
   std::optional<RtmResults> results_;
   RtmSummary summary_;

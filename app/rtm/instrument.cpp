@@ -4,17 +4,29 @@
 
 #include "common_keys.hpp"
 #include "geokos/core/error.hpp"
+#include "geokos/io/cf.hpp"
 #include "geokos/io/files.hpp"
 #include "geokos/io/netcdf.hpp"
+#include "geokos/io/sources.hpp"
+#include "geokos/io/text.hpp"
 #include "machine.hpp"
-#include "profiles.hpp"
 #include "rtm/scenes.hpp"
 
 namespace geokos::app {
 namespace {
 
+bool is_crtms(const std::filesystem::path& path) {
+  try {
+    return io::open_source(path)->header().attributes.contains("WMO_Sensor_Id");
+  } catch (const Error&) {
+    return false;  // reading it as RTTOV's says what is wrong
+  }
+}
+
 rtm::Coefficients read_coefficients(const std::filesystem::path& path) {
   if (!io::is_hdf5_or_netcdf(path)) return rtm::parse_coefficients(io::read_text(path, SIZE_MAX), path.string());
+  if (is_crtms(path))
+    fail(path.string(), ": these are CRTM's coefficients; expected RTTOV's, or those of `geokos train`");
   const auto read = [&](const std::string& name) -> std::optional<rtm::StoredArray> {
     const auto shape = io::hdf5_shape(path, name);
     if (!shape) return std::nullopt;
@@ -46,6 +58,21 @@ std::optional<bool> stored_switch(const io::Source& source, const std::string& n
   return value == 1;
 }
 
+/// Results have `channel_number`, and JEDI's files have the next two. Each holds numbers; `channel` holds positions.
+const io::Variable* find_channel_list(const io::Source& source) {
+  for (const std::string_view name : {"channel_number", "Channel", "sensorChannelNumber", "channel"}) {
+    for (const io::Variable& variable : source.header().variables) {
+      if (io::leaf_name(variable.name) != name) continue;
+      if (variable.dimensions.size() > 1 || io::element_count(variable.shape()) - 1 >= 1'000'000) {
+        fail(source.origin(), ": ", variable.name, " has the shape ", io::format_dimensions(variable.dimensions),
+             "; expected a list of channels");
+      }
+      return &variable;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Instrument::Instrument(const RtmSettings& settings, const io::Source& source, Config& config)
@@ -67,20 +94,38 @@ Instrument::Instrument(const RtmSettings& settings, const io::Source& source, Co
                                     : stored_switch(source, concat("option_", name)).value_or(value);
     config.resolve(concat("rtm.", name), value);
   }
-
-  const std::size_t available = coefficients.channels.size();
-  for (const double number : settings.channels.value_or(std::vector<double>{})) {
-    const auto found = std::ranges::find(coefficients.channels, number, &rtm::Channel::number);
-    if (found == coefficients.channels.end()) {
-      config.reject("rtm.channels",
-                    concat("holds ", number, "; expected the instrument's numbers of the coefficients' ", available,
-                           " channels, from ", coefficients.channels.front().number, " to ",
-                           coefficients.channels.back().number));
-    }
-    options.channels.push_back(found - coefficients.channels.begin());
+  choose_channels(settings, source, config);
+  if (!settings.emissivities.empty() && settings.emissivities.size() != options.channels.size()) {
+    config.reject("rtm.emissivity",
+                  concat("has ", settings.emissivities.size(), " values; expected one, or one for each of ",
+                         options.channels.size(), " channels"));
   }
-  if (settings.channels) config.resolve("rtm.channels", *settings.channels);
-  if (!settings.channels) options.channels = stored_channels(source, available).value_or(options.channels);
+}
+
+void Instrument::choose_channels(const RtmSettings& settings, const io::Source& source, const Config& config) {
+  if (const io::Variable* list = find_channel_list(source)) {
+    const std::vector<double> values = source.read_all(*list);
+    const std::string what = concat(source.origin(), ": ", list->name);
+    if (io::leaf_name(list->name) == "channel") {
+      listed = rtm::channels_by_position(coefficients, values, what);
+      if (rtm::could_be_numbers(coefficients, listed)) {
+        warnings.push_back(concat(what, " holds positions, and so means the channels numbered ",
+                                  rtm::list_numbers(coefficients, listed),
+                                  "; name it channel_number if it holds the instrument's numbers"));
+      }
+    } else if (settings.channels.empty()) {
+      listed = rtm::channels_by_number(coefficients, values, what);
+    } else {
+      for (const double number : values) listed.push_back(rtm::find_channel(coefficients, number).value_or(absent));
+    }
+  }
+  try {
+    const auto read =
+        settings.channels_key.ends_with("positions") ? rtm::channels_by_position : rtm::channels_by_number;
+    options.channels = settings.channels.empty() ? listed : read(coefficients, settings.channels, "");
+  } catch (const Error& error) {
+    config.reject(settings.channels_key, std::string(io::trim(error.what())));
+  }
   options.channels = rtm::choose_channels(coefficients, options.channels);
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 // The keys of a radiative-transfer run, as they are written. Nothing here opens the input.
 
-#include "atmosphere/quantities.hpp"
 #include "config.hpp"
+#include "geokos/io/column_files.hpp"
 #include "geokos/rtm/names.hpp"
 
 namespace geokos::app {
@@ -20,9 +20,12 @@ struct RtmSettings {
   std::filesystem::path coefficients;
   bool is_case;
   std::size_t case_profiles;
-  InputKeys input_keys;
+  io::InputKeys input_keys;
   std::optional<std::string> instrument;
-  std::optional<std::vector<double>> channels;  ///< the instrument's numbers
+  std::string channels_key;  ///< the one that chooses the channels, if one does
+  std::vector<double> channels;
+  std::vector<double> emissivities;  ///< if there is one for each channel
+  std::optional<std::size_t> sounding_levels;
   std::array<std::optional<bool>, switch_keys.size()> switches;
   std::string method;
   bool single_precision;

@@ -2,51 +2,43 @@
 
 #include <algorithm>
 
+#include "geokos/io/text.hpp"
+
 namespace geokos::app {
 
 using rtm::Input;
 
-std::optional<std::vector<std::size_t>> stored_channels(const io::Source& source, std::size_t available) {
-  const io::Variable* variable = source.header().find("channel");
-  if (variable == nullptr) return std::nullopt;
-  if (variable->dimensions.size() > 1 || io::element_count(variable->shape()) - 1 >= 1'000'000)
-    fail(source.origin(), ": channel has the shape ", io::format_dimensions(variable->dimensions),
-         "; expected a list of positions");
-  std::vector<std::size_t> channels;
-  for (const double position : source.read_all(*variable)) {
-    if (!(position >= 1 && position <= static_cast<double>(available) && position == std::floor(position))) {
-      fail(source.origin(), ": channel holds ", position,
-           "; expected a position among the coefficients' channels, from 1 to ", available,
-           ", which need not be the instrument's own number");
-    }
-    channels.push_back(static_cast<std::size_t>(position) - 1);
-  }
-  return channels;
-}
-
-ProfileInput::ProfileInput(io::Sources sources, const InputKeys& keys, const std::vector<std::size_t>& channels,
-                           std::size_t available)
-    : air_(std::move(sources), keys, "profile") {
+ProfileInput::ProfileInput(io::Sources sources, bool are_soundings, const RtmSettings& settings,
+                           const Instrument& instrument)
+    : air_(std::move(sources), settings.input_keys, "profile") {
+  air_.is_model_output |= are_soundings;
   if (level_dimension().size < 2) air_.files.temperature.refuse(" has one level; expected at least 2");
   for (std::size_t n = 0; n < rtm::input_count; ++n) {
     const auto input = static_cast<Input>(n);
-    if (input == Input::emissivity && bind_spectral_emissivity(channels, available)) continue;
-    if (!air_.provide(info(input).name) && !is_optional(input)) air_.require(info(input).name);
+    const std::string_view name = info(input).name;
+    if (input == Input::emissivity && bind_spectral_emissivity(instrument)) continue;
+    if (input == Input::emissivity && !settings.emissivities.empty() && !air_.find_stored(atmosphere::quantity(name))) {
+      given_emissivities_ = settings.emissivities;
+    } else if (!air_.provide(name) && !is_optional(input)) {
+      air_.require(name);
+    }
   }
   air_.watch_the_ground();
 }
 
 /// Returns whether the files have an emissivity with an axis of channels.
-bool ProfileInput::bind_spectral_emissivity(const std::vector<std::size_t>& channels, std::size_t available) {
-  const AtmosphereFiles& files = air_.files;
-  const auto stored = files.keys.constants.contains("emissivity") ? std::nullopt : files.find(quantity("emissivity"));
+bool ProfileInput::bind_spectral_emissivity(const Instrument& instrument) {
+  const io::ColumnFiles& files = air_.files;
+  const atmosphere::Quantity& emissivity = atmosphere::quantity("emissivity");
+  const auto stored = files.keys.constants.contains("emissivity") ? std::nullopt : files.find_by_name(emissivity);
   if (!stored || stored->variable->dimensions.empty()) return false;
   const std::vector<io::Dimension>& found = stored->variable->dimensions;
-  const auto named = std::ranges::find(found, "channel", &io::Dimension::name);
+  const auto named = std::ranges::find(found, "channel", [](const auto& one) { return io::to_lower(one.name); });
   const io::Dimension& own = named == found.end() ? found.back() : *named;
-  const auto listed = stored_channels(*files.sources.front(), available);
+  const std::vector<std::size_t>&channels = instrument.options.channels, &listed = instrument.listed;
+  const std::size_t available = instrument.coefficients.channels.size();
   const bool may_be_channels =
-      listed ? own.size == listed->size() : own.size == available || own.size == channels.size();
+      listed.empty() ? own.size == available || own.size == channels.size() : own.size == listed.size();
   io::ItemAxes axes = files.axes.of(Extent::column);
   if (named == found.end() && io::ItemView::of(*stored->variable, axes, files.axes.layers.dimensions)) {
     if (may_be_channels && found.size() == 1 && own.name.empty() && own.size > 1)
@@ -55,16 +47,18 @@ bool ProfileInput::bind_spectral_emissivity(const std::vector<std::size_t>& chan
     return false;
   }
   if (!may_be_channels)
-    stored->refuse(" has ", own.size, " channels; expected ", listed ? listed->size() : channels.size());
+    stored->refuse(" has ", own.size, " channels; expected ", listed.empty() ? channels.size() : listed.size());
   axes.own = {axes.dimensions.size()};
-  axes.dimensions.push_back({"channel", own.size});
-  spectral_emissivity_ = files.bind(*stored, quantity("emissivity"), axes);
+  axes.dimensions.push_back({own.name.empty() ? "channel" : own.name, own.size});
+  spectral_emissivity_ = files.bind(*stored, emissivity, axes);
   for (const std::size_t channel : channels) {
-    const std::size_t column = listed                  ? std::ranges::find(*listed, channel) - listed->begin()
+    const std::size_t column = !listed.empty()         ? std::ranges::find(listed, channel) - listed.begin()
                                : own.size == available ? channel
                                                        : emissivity_columns_.size();
-    if (column == own.size)
-      stored->refuse(" has no value for the channel at position ", channel + 1, "; set input.constants.emissivity");
+    if (column == own.size) {
+      stored->refuse(" has no value for channel ", instrument.coefficients.channels[channel].number, ", at position ",
+                     channel + 1, "; set input.constants.emissivity");
+    }
     emissivity_columns_.push_back(column);
   }
   return true;
@@ -72,12 +66,21 @@ bool ProfileInput::bind_spectral_emissivity(const std::vector<std::size_t>& chan
 
 std::size_t ProfileInput::width(Input input) const {
   if (input == Input::emissivity && spectral_emissivity_) return emissivity_columns_.size();
+  if (input == Input::emissivity && !given_emissivities_.empty()) return given_emissivities_.size();
   return !air_.has(info(input).name) ? 0 : info(input).axes[0] == rtm::Axis::level ? level_dimension().size : 1;
+}
+
+bool ProfileInput::is_stored(Input input) const {
+  return air_.is_stored(info(input).name) || (input == Input::emissivity && spectral_emissivity_);
 }
 
 void ProfileInput::read(Input input, ItemRange profiles, double* values) const {
   if (input == Input::emissivity && spectral_emissivity_) {
     read_spectral_emissivity(profiles, values);
+    return;
+  }
+  if (input == Input::emissivity && !given_emissivities_.empty()) {
+    for (std::size_t n = 0; n < profiles.count; ++n) values = std::ranges::copy(given_emissivities_, values).out;
     return;
   }
   air_.read(info(input).name, profiles, values, io::Strides::c_order({width(input)}));

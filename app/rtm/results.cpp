@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "chain_rule.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/items.hpp"
 
@@ -21,7 +22,13 @@ io::Variable describe_output(const rtm::ArrayInfo& info, const ProfileInput& inp
     if (axis == Axis::predictor)
       dimensions.push_back({"predictor", rtm::predictor_count(instrument.coefficients, instrument.options.channels)});
   }
-  return described(info.name, dimensions, info.units, info.long_name);
+  io::Variable variable = described(info.name, dimensions, info.units, info.long_name);
+  const std::map<std::string_view, std::string> standard_names{
+      {"brightness_temperature", "toa_brightness_temperature"},
+      {"radiance", "toa_outgoing_radiance_per_unit_wavenumber"},
+      {"pressure", "air_pressure"}};
+  if (standard_names.contains(info.name)) variable.attributes["standard_name"] = standard_names.at(info.name);
+  return variable;
 }
 
 }  // namespace
@@ -35,8 +42,9 @@ RtmResults::RtmResults(const ProfileInput& input, const Instrument& instrument,
     if (width > 0)
       layout_.inputs.at(n) = {rtm::input_infos.at(n).axes[0] == Axis::none ? io::Shape{} : io::Shape{width}};
   }
+  const std::array<bool, output_count> computed = with_derived_jacobians(input, wanted);
   for (std::size_t output = 0; output < output_count; ++output) {
-    if (!wanted.at(output) && output > 0) continue;
+    if (!computed.at(output) && output > 0) continue;
     const io::Variable variable = describe_output(rtm::output_info(output), input, instrument);
     const io::Shape shape = variable.shape();
     layout_.outputs.at(output) = {{shape.begin() + items.size(), shape.end()}};

@@ -87,6 +87,7 @@ class TdmaJob final : public Job {
                input_.one_matrix() ? ", one matrix" : "", settings_.single_precision ? ", single precision" : "",
                ") on ", input_.source().origin(), ", ", format_count(static_cast<double>(input_.rows())), " rows");
     Report report = summary_.report(input_, ranks, title);
+    report.warnings.insert(report.warnings.end(), input_.warnings().begin(), input_.warnings().end());
     report.precision = settings_.single_precision ? "single" : "double";
     return report;
   }

@@ -15,14 +15,20 @@ SystemsInput::SystemsInput(std::shared_ptr<const io::Source> source, const std::
   if (rhs.dimensions.empty()) fail(source_->origin(), ": ", rhs.name, " is a single number; expected (system, row)");
   axes_ = {rhs.dimensions, {find_row_axis(row_dimension)}};
   axes_.name("system", "row");
-  for (const io::Variable* array : variables_) {
-    const auto view = io::ItemView::of(*array, axes_);
+  for (const io::Variable* given : variables_) {
+    const io::Stored& array = arrays_.emplace_back(io::aligned({source_, given}, {source_, &rhs}, &warnings_));
+    const auto view = io::ItemView::of(*array.variable, axes_);
     if (!view || !view->has_own_axes()) {
-      fail(source_->origin(), ": ", array->name, " has the shape ", io::format_dimensions(array->dimensions),
-           "; expected that of ", rhs.name, ", ", io::format_dimensions(rhs.dimensions), ", or its rows alone");
+      array.refuse(" has the shape ", io::format_dimensions(given->dimensions), "; expected that of ", rhs.name, ", ",
+                   io::format_dimensions(rhs.dimensions), ", or its rows alone");
     }
     views_.push_back(*view);
   }
+  if (rhs.dimensions.size() == 2 && rhs.dimensions[0].size > 1 && rhs.dimensions[1].size == 1 &&
+      rhs.dimensions[1].name.empty())
+    warnings_.push_back(concat(source_->origin(), ": ", rhs.name, " has the shape ", io::format_shape(rhs.shape()),
+                               ", which is ", rhs.dimensions[0].size, " systems of one row; one system is (1, ",
+                               rhs.dimensions[0].size, ")"));
 }
 
 /// The one that is named, else that of a lone diagonal, else `row`, else the last.
@@ -61,7 +67,8 @@ io::Coordinates SystemsInput::coordinates() const {
 }
 
 void SystemsInput::read(std::size_t array, ItemRange systems, ItemRange rows, double* values) const {
-  views_.at(array).cut(rows).read(*source_, variable(array), systems, values, io::Strides::c_order({rows.count}));
+  views_.at(array).cut(rows).read(*arrays_[array].source, *arrays_[array].variable, systems, values,
+                                  io::Strides::c_order({rows.count}));
 }
 
 }  // namespace geokos::app

@@ -4,6 +4,7 @@
 #include <array>
 #include <memory>
 
+#include "geokos/io/cf.hpp"
 #include "geokos/io/coordinates.hpp"
 #include "geokos/io/items.hpp"
 
@@ -27,6 +28,7 @@ class SystemsInput {
   [[nodiscard]] bool one_matrix() const;
   [[nodiscard]] const io::Variable& variable(std::size_t array) const { return *variables_.at(array); }
   [[nodiscard]] io::Coordinates coordinates() const;
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// As (system, row) in C order.
   void read(std::size_t array, ItemRange systems, ItemRange rows, double* values) const;
@@ -37,7 +39,9 @@ class SystemsInput {
   std::shared_ptr<const io::Source> source_;
   std::array<const io::Variable*, 4> variables_{};
   io::ItemAxes axes_;
+  std::vector<io::Stored> arrays_;  ///< the variables, on the axes of `rhs`
   std::vector<io::ItemView> views_;
+  std::vector<std::string> warnings_;
 };
 
 /// One implicit step of vertical diffusion, on a warm layer in each column.

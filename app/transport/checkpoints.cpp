@@ -19,15 +19,15 @@ io::Box tracer_box(const io::Variable& ratios, std::size_t tracer) {
 
 }  // namespace
 
-Checkpoints::Checkpoints(fs::path folder, const std::string& identity, const io::WindowHeader& run, std::size_t tracers)
-    : folder_(std::move(folder)), identity_(io::trim(identity)) {
+Checkpoints::Checkpoints(fs::path folder, RunIdentity identity, const io::WindowHeader& run, std::size_t tracers)
+    : folder_(std::move(folder)), identity_(std::move(identity)) {
   const io::Dimension cell{"cell", run.cells()}, level{"level", run.levels()}, tracer{"tracer", tracers};
   header_.variables = {{"air_mass", {level, cell}},
                        {"mixing_ratio", {tracer, level, cell}},
                        {"emitted", {tracer}},
                        {"decayed", {tracer}},
                        {"steps_and_drift", {{"two", 2}}}};
-  header_.attributes = {{"geokos_checkpoint_version", std::vector{checkpoint_version}}, {"identity", identity_}};
+  header_.attributes = {{"geokos_checkpoint_version", std::vector{checkpoint_version}}, {"identity", identity_.text()}};
 }
 
 fs::path Checkpoints::path_of(std::size_t windows) const { return folder_ / concat(prefix, windows, ".nc"); }
@@ -66,17 +66,28 @@ void Checkpoints::save(Carrier& carrier, const Ledger& ledger, const Ranks& rank
   });
 }
 
-Ledger Checkpoints::load(std::size_t windows, Carrier& carrier, ItemRange tracers) const {
-  const auto file = io::open_netcdf(path_of(windows));
-  const io::Header& found = file->header();
+void Checkpoints::require_own(const io::Source& file) const {
+  constexpr std::size_t most_named = 10;
+  constexpr const char* way_out = "empty the folder to start again";
+  const io::Header& found = file.header();
+  if (found.attributes.numbers("geokos_checkpoint_version") != std::vector{checkpoint_version})
+    fail(file.origin(), ": it is not a checkpoint of format ", checkpoint_version, "; ", way_out);
+  std::vector<std::string> differences =
+      naming(file.origin(), [&] { return identity_.differences_from(found.attributes.text("identity").value_or("")); });
   const auto is_there = [&](const io::Variable& ours) {
     return found.find(ours.name) != nullptr && found.find(ours.name)->shape() == ours.shape();
   };
-  if (found.attributes.numbers("geokos_checkpoint_version") != std::vector{checkpoint_version} ||
-      found.attributes.text("identity") != identity_ || !std::ranges::all_of(header_.variables, is_there))
-    fail(file->origin(),
-         ": it is the checkpoint of another configuration, version or input files; restore those, or empty the folder "
-         "to start again");
+  if (differences.empty() && !std::ranges::all_of(header_.variables, is_there))
+    differences.emplace_back("it has another grid or number of tracers");
+  if (differences.empty()) return;
+  differences.resize(std::min(differences.size(), most_named));
+  fail(file.origin(), ": it is the checkpoint of another configuration: ", io::join(differences, "; "),
+       ". Restore that configuration, or ", way_out);
+}
+
+Ledger Checkpoints::load(std::size_t windows, Carrier& carrier, ItemRange tracers) const {
+  const auto file = io::open_netcdf(path_of(windows));
+  require_own(*file);
   const auto read = [&](std::string_view name) { return file->read_all(*header_.find(name)); };
   std::vector<double> values = read("air_mass");
   carrier.set_air(values);

@@ -3,21 +3,20 @@
 // file exists only once it is whole.
 
 #include "results.hpp"
+#include "run_identity.hpp"
 
 namespace geokos::app {
 
 class Checkpoints {
  public:
-  /// `identity` is all that decides the run's results.
-  Checkpoints(std::filesystem::path folder, const std::string& identity, const io::WindowHeader& run,
-              std::size_t tracers);
+  Checkpoints(std::filesystem::path folder, RunIdentity identity, const io::WindowHeader& run, std::size_t tracers);
 
   /// After how many windows there is a state, in rising order. Makes the folder if there is none.
   [[nodiscard]] std::vector<std::size_t> list() const;
 
   /// Collective.
   void save(Carrier& carrier, const Ledger& ledger, const Ranks& ranks) const;
-  /// Throws if it is another run's.
+  /// Throws if it is another run's, and names what differs.
   Ledger load(std::size_t windows, Carrier& carrier, ItemRange tracers) const;
   void remove(std::size_t windows) const;
   /// The folder too, if that leaves it empty.
@@ -25,9 +24,10 @@ class Checkpoints {
 
  private:
   [[nodiscard]] std::filesystem::path path_of(std::size_t windows) const;
+  void require_own(const io::Source& file) const;
 
   std::filesystem::path folder_;
-  std::string identity_;
+  RunIdentity identity_;
   io::Header header_;
 };
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "batches.hpp"
+#include "geokos/atmosphere/model_column.hpp"
 #include "geokos/core/error.hpp"
 #include "machine.hpp"
-#include "zm/model_column.hpp"
 #include "zm/summary.hpp"
 
 namespace geokos::app {
@@ -15,7 +15,7 @@ constexpr double smallest_flux = 1e-12, largest_flux = 100;  // [kg m-2 s-1]
 
 /// Pressures follow from the air's masses, and heights from those.
 void describe_column(const Windows& windows, const std::array<io::Reals, 5>& sections, std::size_t cell, double area,
-                     ModelColumn& column) {
+                     atmosphere::ModelColumn& column) {
   const auto& [mass, temperature, humidity, boundary_layer, land] = sections;
   const io::WindowHeader& run = windows.header();
   column.interface_pressure[0] = run.hybrid_a[0];
@@ -87,11 +87,11 @@ void DraftFinder::compute_fluxes(std::size_t window) {
   plan.input_bytes = layout.input_bytes;
   plan.output_bytes = layout.output_bytes;
   plan.fill = [&](ItemRange cells, std::byte* input) {
-    ModelColumn column(levels_);
+    atmosphere::ModelColumn column(levels_);
     for (std::size_t i = 0; i < cells.count; ++i) {
       describe_column(windows_, sections, cells.first + i, areas_[cells.first + i], column);
       for (const auto& [info, values] : column.fields()) {
-        const auto place = layout.arrays.find(std::string(info.name));
+        const auto place = layout.arrays.find(std::string(info->name));
         for (std::size_t k = 0; place != layout.arrays.end() && k < values.size(); ++k)
           reinterpret_cast<double*>(input + place->second.offset)[i + k * layout.leading] = values[k];
       }

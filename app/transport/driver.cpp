@@ -5,7 +5,6 @@
 #include "geokos/core/error.hpp"
 #include "run.hpp"
 #include "transport_example.hpp"
-#include "version.hpp"
 
 namespace geokos::app {
 namespace {
@@ -58,11 +57,9 @@ class TransportJob final : public Job {
                  settings_.snapshot_period ? whole_windows(config, "output.every_hours", *settings_.snapshot_period,
                                                            windows_.header().duration)
                                            : windows_.header().windows,
-                 choose_fields(settings_, config)),
-        identity_(concat("geokos ", version, '\n', config.resolved())) {
-    for (const std::filesystem::path& path : input_files())
-      identity_ +=
-          concat("# ", file_size(path), " bytes, written at ", last_write_time(path).time_since_epoch().count(), '\n');
+                 choose_fields(settings_, config),
+                 settings_.layout == "stacked" ? ResultLayout::Kind::stacked : ResultLayout::Kind::by_tracer) {
+    if (!settings_.checkpoint_folder.empty()) identity_.emplace(config, input_files());
     if (settings_.checkpoint_folder.empty() && config.has("output.checkpoint_hours"))
       config.reject("output.checkpoint_hours", "is given, but output.checkpoint names no folder");
   }
@@ -76,15 +73,16 @@ class TransportJob final : public Job {
     return all;
   }
 
-  [[nodiscard]] const io::Header& results() const override { return results_.header(); }
+  [[nodiscard]] const io::Header& results() const override { return results_.layout().header(); }
   [[nodiscard]] std::vector<std::string> named_results() const override {
-    return settings_.fields && std::ranges::count(*settings_.fields, "all") == 0 ? *settings_.fields : Config::Names{};
+    return settings_.fields && std::ranges::count(*settings_.fields, "all") == 0
+               ? results_.layout().variables_of(*settings_.fields)
+               : Config::Names{};
   }
   void add_results(const std::vector<std::string>& /*names*/) override {}  // all are there by default
 
   void keep_checkpoints() override {
-    if (!settings_.checkpoint_folder.empty())
-      checkpoints_.emplace(settings_.checkpoint_folder, identity_, windows_.header(), tracers_.size());
+    if (identity_) checkpoints_.emplace(settings_.checkpoint_folder, *identity_, windows_.header(), tracers_.size());
   }
   void drop_checkpoints() override {
     if (checkpoints_) checkpoints_->remove_all();
@@ -112,6 +110,10 @@ class TransportJob final : public Job {
     Report report = results_.report(ranks, title);
     report.precision = settings_.single_precision ? "single" : "double";
     report.findings.push_back({"resumed_after_windows", static_cast<double>(resumed_after_)});
+    for (const Tracer& tracer : tracers_) {
+      report.summary += tracer.notes();
+      report.warnings.insert(report.warnings.end(), tracer.warnings().begin(), tracer.warnings().end());
+    }
     if (resumed_after_ > 0)
       report.summary += concat("resumed after ", resumed_after_, " windows, which the times below leave out\n");
     if (static_cast<std::size_t>(ranks.size()) > tracers_.size())
@@ -127,7 +129,7 @@ class TransportJob final : public Job {
   bool diffuses_;
   std::string convection_;
   TransportResults results_;
-  std::string identity_;
+  std::optional<RunIdentity> identity_;
   std::optional<Checkpoints> checkpoints_;
   std::size_t resumed_after_ = 0;
 };

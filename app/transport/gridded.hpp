@@ -1,42 +1,65 @@
 #pragma once
-// A variable on latitudes and longitudes, perhaps with levels and times, from any number of netCDF files.
+// A variable on latitudes and longitudes, perhaps with levels and times, from any number of files.
 
 #include <array>
 #include <deque>
-#include <filesystem>
-#include <memory>
+#include <functional>
 
-#include "geokos/io/netcdf.hpp"
+#include "geokos/io/cf.hpp"
 #include "geokos/io/units.hpp"
+#include "geokos/transport/regrid.hpp"
 
 namespace geokos::app {
 
-/// The first of the names that any source has.
-std::optional<std::string> first_present(const io::Sources& sources, const std::vector<std::string>& names);
+/// How a variable's values become SI. It throws if they cannot.
+using ToSi = std::function<io::Conversion(const io::Variable&)>;
+/// A variable without units is taken to have these.
+ToSi to_units(std::string_view units);
+
+/// A sentence to end a refusal.
+std::string advice_to_choose(const io::Dimension& dimension);
+
+/// Whether it has latitudes and longitudes, and whether it has an axis besides those and time.
+bool is_gridded(const io::Stored& stored);
+bool has_levels(const io::Stored& stored);
 
 class Gridded {
  public:
-  /// Values are converted to `units`. The files may come in any order.
-  Gridded(const io::Sources& sources, const std::string& name, std::string_view units);
+  using Interval = std::array<double, 2>;
 
-  std::string origin;                         ///< "winds.nc: u"
-  std::vector<double> longitudes, latitudes;  ///< [degrees] ascending
+  /// The same quantity in one or more files, which may come in any order.
+  Gridded(const std::vector<io::Stored>& files, const ToSi& to_si);
+
+  std::string origin;  ///< "winds.nc: u"
+  transport::GridAxis longitudes, latitudes;
   std::size_t levels = 1;
   std::vector<double> level_values;  ///< in the file's order; empty without a coordinate
   std::string level_units;
   std::optional<bool> is_from_ground;  ///< if the coordinate tells
-  std::vector<double> times;           ///< [s] since 1970, ascending; empty if it has none
+  /// [s] since 1970, ascending; empty if it has none. Stamps are as the files write them, and times are those that the
+  /// values stand for: the middle of a mean.
+  std::vector<double> stamps, times;
   std::string calendar = "standard";
 
-  [[nodiscard]] std::size_t points() const { return longitudes.size() * latitudes.size(); }
+  [[nodiscard]] std::size_t points() const { return longitudes.points.size() * latitudes.points.size(); }
   [[nodiscard]] bool is_steady() const { return parts_.size() == 1; }
+  [[nodiscard]] const io::Stored& stored() const { return parts_.front().stored; }
+  /// Null if it has no levels.
+  [[nodiscard]] const io::Dimension* level_dimension() const;
+  /// Whether the file says that they lie above one another, and are no months or members.
+  [[nodiscard]] bool has_vertical_levels() const;
+  /// In the file's order; empty unless the levels' units convert to these.
+  [[nodiscard]] std::vector<double> levels_in(std::string_view units) const;
   /// By the coordinate, else by `otherwise`, else if the levels' numbers fall.
   [[nodiscard]] bool starts_at_ground(std::optional<bool> otherwise = std::nullopt) const;
   /// The least step between the times; one that is half as long again is a gap.
   [[nodiscard]] double shortest_step() const;
-  /// When the nth time begins and ends to hold: by its bounds, else from its stamp to the next.
-  [[nodiscard]] std::array<double, 2> interval(std::size_t n) const;
+  /// When the nth time holds, if the file says so: by its bounds, or as a calendar month or year.
+  [[nodiscard]] std::optional<Interval> period(std::size_t n) const;
+  /// That period; else always, for a lone time; else the step around or after its stamp.
+  [[nodiscard]] Interval interval(std::size_t n) const;
   [[nodiscard]] bool has_grid_of(const Gridded& other) const;
+  [[nodiscard]] bool has_levels_of(const Gridded& other) const;
   /// "level 3, latitude 10, longitude 20".
   [[nodiscard]] std::string describe_place(std::size_t index) const;
 
@@ -48,25 +71,27 @@ class Gridded {
  private:
   /// One time in one file. Axes are -1 if it lacks them.
   struct Part {
-    std::shared_ptr<const io::Source> source;
-    const io::Variable* variable;
+    io::Stored stored;
     io::Conversion to_si{};
     int time_axis = -1, level_axis = -1, latitude_axis = -1, longitude_axis = -1;
     bool latitudes_fall = false, longitudes_fall = false;
     std::size_t index = 0;
-    double time = 0;
-    std::optional<std::array<double, 2>> bounds{};
+    std::optional<double> stamp{};
+    std::optional<Interval> bounds{};
   };
 
-  void add(Part part, std::string_view units);
   static void find_axes(Part& part);
-  void add_times(Part part);
+  void add(Part part);
+  void add_times(Part part, bool is_first);
+  void order_times();
+  [[nodiscard]] std::vector<double> read(const Part& part) const;
 
   std::vector<Part> parts_;
+  int months_in_step_ = 0;  ///< 1 or 12 if each stamp stands for a calendar month or year
   std::deque<std::pair<std::size_t, std::vector<double>>> recent_;
 };
 
-/// Halfway between the points, and as far again beyond the ends.
-std::vector<double> edges_around(const std::vector<double>& points);
+/// Equal, but for what packing into 16 bits may change.
+bool are_same_values(const std::vector<double>& a, const std::vector<double>& b);
 
 }  // namespace geokos::app

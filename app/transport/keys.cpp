@@ -43,6 +43,16 @@ FieldSetting read_field(Config& config, const std::string& key) {
   return field;
 }
 
+/// Defaults stay out of the resolved settings, so that checkpoints from before these keys still match.
+void read_emission_options(Config& config, const std::string& table, TracerSettings& tracer) {
+  tracer.emissions_scale = config.number(table + "emissions_scale", -1e30, 1e30).value_or(1);
+  tracer.emissions_repeat = config.flag(table + "emissions_repeat").value_or(false);
+  if (tracer.emissions_scale != 1) config.resolve(table + "emissions_scale", tracer.emissions_scale);
+  if (tracer.emissions_repeat) config.resolve(table + "emissions_repeat", true);
+  if (!config.has(table + "emissions")) config.warn_if_given(table + "emissions_scale", "the tracer has no emissions");
+  if (tracer.emissions.files.empty()) config.warn_if_given(table + "emissions_repeat", "no file gives the emissions");
+}
+
 TracerSettings read_tracer(Config& config, const std::string& name) {
   const std::string table = concat("tracers.", name, ".");
   TracerSettings tracer{name, ""};
@@ -55,6 +65,9 @@ TracerSettings read_tracer(Config& config, const std::string& name) {
     if (!config.has(table + "initial")) config.resolve(table + "initial", 0.0);
   }
   tracer.emissions = read_field(config, table + "emissions");
+  read_emission_options(config, table, tracer);
+  tracer.molar_mass = config.number(table + "molar_mass", 1, 1e4);
+  if (tracer.molar_mass) config.resolve(table + "molar_mass", *tracer.molar_mass);
   const auto lifetime = read_seconds(config, table + "lifetime_days", day);
   const auto half_life = read_seconds(config, table + "half_life_days", day);
   if (lifetime && half_life)
@@ -88,14 +101,17 @@ FlowSettings::FlowSettings(Config& config)
   tilt = config.number("transport.tilt", -360, 360).value_or(tilt);
 }
 
-void FlowSettings::check(Config& config) const {
+void FlowSettings::check(Config& config, bool can_regrid) const {
   require_one_input(config, !files.empty(), case_kind.has_value(), "deformational");
   if (config.has("transport.tilt") && case_kind != transport::CaseKind::cosine_bell)
     config.reject("transport.tilt", "applies only to the case 'cosine_bell'; remove it");
   if (!case_kind) {
-    for (const char* key : {"transport.grid", "transport.resolution", "transport.levels"}) {
-      if (config.has(key))
-        config.reject(key, "applies only to a built-in case, since files have their own grid; remove it");
+    if (config.has("transport.levels"))
+      config.reject("transport.levels", "applies only to a built-in case; pack.interfaces joins a file's layers");
+    for (const char* key : {"transport.grid", "transport.resolution"}) {
+      if (config.has(key) && !can_regrid)
+        config.reject(key,
+                      "applies only to a built-in case, or to `geokos pack`, since window files have their own grid");
     }
     config.resolve("input.file", resolved_paths(files));
     return;
@@ -125,10 +141,12 @@ TransportSettings::TransportSettings(Config& config)
       convection(config.choice("transport.convection", {"none", "file", "zm"})),
       zm_preset(config.choice("zm.preset", {"cam3", "cam6"}).value_or("cam6")),
       fields(config.choices("output.fields", {"all", "mixing_ratio", "air_mass", "column_mean"})),
+      layout(config.choice("output.layout", {"stacked", "by_tracer"}).value_or("stacked")),
       snapshot_period(read_seconds(config, "output.every_hours", hour)),
-      checkpoint_folder(config.text("output.checkpoint").value_or("")),
+      checkpoint_folder(read_netcdf_output(config, "output.checkpoint")),
       checkpoint_period(hour * config.number("output.checkpoint_hours", 1e-6, 1e7).value_or(24)) {
   for (const std::string& name : config.tables_in("tracers")) tracers.push_back(read_tracer(config, name));
+  config.resolve("output.layout", layout);
   config.resolve("transport.advection",
                  std::string(transport::advection_names.at(static_cast<std::size_t>(advection))));
 }

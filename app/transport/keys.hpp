@@ -21,8 +21,8 @@ struct FlowSettings {
   std::optional<double> length, window;  ///< [s]
 
   explicit FlowSettings(Config& config);
-  /// Once unknown keys have been reported.
-  void check(Config& config) const;
+  /// Once unknown keys have been reported. Packing can move files to another grid, and a run cannot.
+  void check(Config& config, bool can_regrid = false) const;
   /// How many windows of that duration the length is; `otherwise` if there is none.
   [[nodiscard]] std::size_t count_windows(const Config& config, double duration, std::size_t otherwise) const;
 };
@@ -38,7 +38,10 @@ struct TracerSettings {
   std::string name;
   std::string shape;  ///< empty unless it starts as one of the test cases' tracers
   FieldSetting initial{}, emissions{};
-  double decay_rate = 0;  ///< [s-1]
+  double emissions_scale = 1;
+  bool emissions_repeat = false;
+  std::optional<double> molar_mass{};  ///< [g mol-1]
+  double decay_rate = 0;               ///< [s-1]
 };
 
 struct TransportSettings {
@@ -51,6 +54,7 @@ struct TransportSettings {
   std::string zm_preset;
   std::vector<TracerSettings> tracers;
   std::optional<Config::Names> fields;
+  std::string layout;
   std::optional<double> snapshot_period;  ///< [s]
   std::filesystem::path checkpoint_folder;
   double checkpoint_period;  ///< [s]

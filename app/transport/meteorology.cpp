@@ -4,10 +4,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "atmosphere/hybrid.hpp"
-#include "atmosphere/quantities.hpp"
+#include "geokos/atmosphere/quantities.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/calendar.hpp"
+#include "geokos/io/coordinates.hpp"
+#include "geokos/io/hybrid.hpp"
+#include "geokos/io/netcdf.hpp"
 #include "geokos/io/text.hpp"
 
 namespace geokos::app {
@@ -35,33 +37,33 @@ constexpr std::array<Accepted, 13> quantities{{
     {"land_fraction", -1e-3, 1.001},
 }};
 
-constexpr double standard_pressure = 1e5;
-
-/// Empty unless its levels are pressures.
-std::vector<double> level_pressures(const Gridded& field) {
-  const auto to_si = io::conversion(field.level_units, "Pa");
-  std::vector<double> pressures = to_si ? field.level_values : std::vector<double>{};
-  for (double& value : pressures) value = (*to_si)(value);
-  return pressures;
-}
+using atmosphere::quantity;
+using transport::standard_pressure;
 
 bool falls(const std::vector<double>& values) { return values.size() > 1 && values.front() > values.back(); }
 
-bool is_even(const std::vector<double>& values, double first, double step) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (std::abs(values[i] - first - step * static_cast<double>(i)) > 0.01 * step) return false;
-  }
-  return true;
+/// ERA5 gives its detrainment for each volume, and others for each area.
+bool is_per_volume(const io::Variable& variable) {
+  return io::conversion(variable.attributes.text("units").value_or(""), "kg m-3 s-1").has_value();
 }
 
-/// Linear in pressure between the levels that are above the ground and have values, and constant beyond those.
-double at_pressure(const std::vector<std::array<double, 2>>& column, double pressure) {
-  if (column.empty()) return NAN;
-  const auto below = std::ranges::lower_bound(column, pressure, {}, [](const auto& level) { return level[0]; });
-  if (below == column.begin() || below == column.end())
-    return (below == column.end() ? column.back() : column.front())[1];
-  const auto& above = below[-1];
-  return above[1] + ((*below)[1] - above[1]) * (pressure - above[0]) / ((*below)[0] - above[0]);
+/// By its coordinate's value; without a coordinate, by its index. Returns whether it has that dimension.
+bool select(io::Stored& stored, const std::string& name, double value) {
+  const std::vector<io::Dimension>& dimensions = stored.variable->dimensions;
+  const auto dimension = std::ranges::find(dimensions, name, &io::Dimension::name);
+  if (dimension == dimensions.end()) return false;
+  std::vector<double> values(dimension->size);
+  std::iota(values.begin(), values.end(), 0);
+  if (const io::Variable* coordinate = io::coordinate_of(*stored.source, *dimension))
+    values = stored.source->read_all(*coordinate);
+  const auto found =
+      std::ranges::find_if(values, [&](double own) { return own == value || own == static_cast<float>(value); });
+  if (values.empty()) stored.refuse(" has no ", name, " at all");
+  if (found == values.end())
+    stored.refuse(" has no ", name, " ", value, "; expected input.select.", name, " to be one of its ", values.size(),
+                  ", from ", values.front(), " to ", values.back());
+  stored = io::picked(stored, dimension - dimensions.begin(), found - values.begin());
+  return true;
 }
 
 }  // namespace
@@ -73,38 +75,60 @@ MeteorologyKeys::MeteorologyKeys(Config& config)
   for (const Accepted& each : quantities) {
     if (const auto theirs = config.text(concat("input.variables.", each.name))) variables.emplace(each.name, *theirs);
   }
+  for (const auto& [key, values] : config.given()) {
+    constexpr std::string_view table = "input.select.";
+    if (key.starts_with(table)) selected[key.substr(table.size())] = *config.number(key, -1e30, 1e30);
+  }
   if (hybrid_a.value_or(std::vector<double>{}).size() != hybrid_b.value_or(std::vector<double>{}).size())
     config.reject("input.hybrid_a",
                   "and input.hybrid_b differ in length; expected a value of each for every interface");
 }
 
 Meteorology::Meteorology(const std::vector<std::filesystem::path>& files, const MeteorologyKeys& keys,
-                         const std::optional<transport::Levels>& earlier)
-    : sources_(io::open_sources(files)), names_(keys.variables), fluxes_are_at_bottoms_(keys.fluxes_are_at_bottoms) {
-  for (const Accepted& each : quantities) {
-    const std::vector<std::string> names = quantity(each.name).names();
-    const auto found = first_present(sources_, names);
-    if (!found || !names_.emplace(each.name, *found).second) continue;
-    for (const auto& source : sources_) {
-      const auto own = first_present({source}, names);
-      if (own && own != found)
-        fail(source->origin(), ": it calls ", each.name, " ", *own, ", and another file ", *found,
-             "; expected one name, or input.variables.", each.name);
+                         const std::optional<transport::Globe>& target, const std::optional<transport::Levels>& earlier)
+    : sources_(io::open_sources(files)), fluxes_are_at_bottoms_(keys.fluxes_are_at_bottoms) {
+  for (const Accepted& each : quantities) find(std::string(each.name), keys);
+  for (const auto& [dimension, value] : keys.selected) {
+    bool is_used = false;
+    for (auto& [name, variables] : found_) {
+      for (io::Stored& stored : variables) is_used = select(stored, dimension, value) || is_used;
     }
+    if (!is_used) fail("input.select.", dimension, " is given, but no field has that dimension");
   }
   for (const auto& [ours, theirs] : keys.variables) open(ours);
   open("eastward_wind");
-  find_globe();
+  naming(wind().origin, [&] { regrid_.emplace(wind().longitudes, wind().latitudes, target); });
   find_levels(keys, earlier);
+}
+
+void Meteorology::find(const std::string& name, const MeteorologyKeys& keys) {
+  if (const auto given = keys.variables.find(name); given != keys.variables.end()) {
+    found_[name] = io::named(sources_, given->second);
+    if (!found_[name].empty()) return;
+    std::vector<std::string> present;
+    for (const io::Variable& variable : sources_.front()->header().variables) present.push_back(variable.name);
+    fail(sources_.front()->origin(), ": it has no variable ", io::quote(given->second),
+         io::suggest(given->second, present));
+  }
+  const atmosphere::Quantity& wanted = quantity(name);
+  std::vector<io::Stored> all = io::candidates(sources_, {wanted.name, wanted.standard_names, wanted.others});
+  // Values near the ground have the standard names of those aloft.
+  const bool is_deep = std::ranges::any_of(has("eastward_wind") ? found_["eastward_wind"] : all, has_levels);
+  if (is_deep && wanted.extent != Extent::column) std::erase_if(all, std::not_fn(has_levels));
+  for (const io::Stored& stored : all) {
+    if (std::ranges::count(found_[name], stored.source, &io::Stored::source) == 0) found_[name].push_back(stored);
+  }
 }
 
 Gridded& Meteorology::open(const std::string& name) {
   if (open_.contains(name)) return open_.at(name);
-  const Quantity& wanted = quantity(name);
+  const atmosphere::Quantity& wanted = quantity(name);
   if (!has(name))
     fail("no input has ", name, "; expected a variable of that name, or one of ", wanted.others,
          ", or input.variables.", name);
-  Gridded& field = open_.try_emplace(name, sources_, names_.at(name), wanted.units).first->second;
+  const std::vector<io::Stored>& files = found_.at(name);
+  const bool needs_height = name == "updraft_detrainment" && is_per_volume(*files[0].variable);
+  Gridded& field = open_.try_emplace(name, files, to_units(needs_height ? "kg m-3 s-1" : wanted.units)).first->second;
   if (const Gridded& other = open_.begin()->second; !field.has_grid_of(other))
     fail(field.origin, " is on another grid than ", other.origin);
   return field;
@@ -127,29 +151,17 @@ const Gridded& Meteorology::require(const std::string& name, double start, doubl
   return field;
 }
 
-void Meteorology::find_globe() {
-  const auto& [longitudes, latitudes] = std::tie(wind().longitudes, wind().latitudes);
-  const auto rows = static_cast<double>(latitudes.size());
-  const double width = 360 / static_cast<double>(longitudes.size());
-  points_are_corners_ = is_even(latitudes, -90, 180 / (rows - 1));
-  if (!is_even(longitudes, longitudes[0], width) ||
-      !(points_are_corners_ || is_even(latitudes, 90 / rows - 90, 180 / rows))) {
-    fail(wind().origin, " has ", longitudes.size(), " longitudes from ", longitudes.front(), " to ", longitudes.back(),
-         " and ", rows, " latitudes from ", latitudes.front(), " to ", latitudes.back(),
-         "; expected even steps around the whole globe, from pole to pole or half a step short of each");
-  }
-  globe_ = {transport::Globe::Kind::latlon, static_cast<int>(longitudes.size()),
-            static_cast<int>(rows) - (points_are_corners_ ? 1 : 0),
-            longitudes[0] - (points_are_corners_ ? 0 : width / 2)};
-  naming(wind().origin, [&] { globe_.check(); });
-}
-
 void Meteorology::find_levels(const MeteorologyKeys& keys, const std::optional<transport::Levels>& earlier) {
   const bool has_pressure = has("surface_pressure") || has("log_surface_pressure");
+  const io::Dimension* layers = wind().level_dimension();
   if (keys.hybrid_a) {
     levels_ = {*keys.hybrid_a, *keys.hybrid_b};
     levels_note_ = "hybrid levels from the configuration";
-  } else if (const auto hybrid = find_hybrid_levels(sources_, LevelsOf::interfaces, wind().levels + 1)) {
+    // Tables are published from the top whatever a file's order, so only coefficients from the ground tell of it.
+    if (falls(levels_.b)) is_from_ground_ = true;
+  } else if (const auto hybrid = layers == nullptr ? io::find_hybrid_levels(sources_, io::LevelsOf::interfaces, 2)
+                                                   : io::find_hybrid_levels(sources_, io::LevelsOf::interfaces,
+                                                                            *wind().stored().source, *layers)) {
     levels_ = {hybrid->a, hybrid->b};
     is_from_ground_ = falls(levels_.b);
     levels_note_ = "the file's hybrid levels";
@@ -157,11 +169,15 @@ void Meteorology::find_levels(const MeteorologyKeys& keys, const std::optional<t
     levels_note_ = "one layer for the whole atmosphere";
   } else if (has("pressure_thickness") && has_pressure) {
     levels_ = earlier.value_or(levels_);
-    if (!earlier) fit_hybrid_levels();
+    if (levels_.count() != wind().levels) fit_hybrid_levels();
     levels_note_ = "hybrid levels fitted to the layers' thicknesses";
-  } else if (!level_pressures(wind()).empty()) {
-    build_levels(level_pressures(wind()));
+  } else if (!wind().levels_in("Pa").empty()) {
+    levels_ = transport::levels_around(wind().levels_in("Pa"));
+    is_on_pressure_levels_ = true;
     levels_note_ = "hybrid levels around the file's pressure levels";
+  } else if (const auto published = atmosphere::published_levels(wind().levels)) {
+    levels_ = {published->a, published->b};
+    levels_note_ = concat("the published hybrid levels L", wind().levels);
   } else {
     fail(wind().origin, " has ", wind().levels,
          " levels that are no pressures; expected hyai and hybi in a file, or input.hybrid_a and input.hybrid_b");
@@ -217,19 +233,6 @@ void Meteorology::fit_hybrid_levels() {
     std::tie(levels_.a[k], levels_.b[k]) = std::pair(levels_.pressure(k, mean) + top, 0.0);
 }
 
-/// Under 1000 hPa the interfaces lie halfway between the levels. Below 200 hPa they follow the ground.
-void Meteorology::build_levels(std::vector<double> pressures) {
-  std::ranges::sort(pressures);
-  const double ground = std::max(standard_pressure, pressures.back());
-  levels_ = {{0}, {0}};
-  for (std::size_t k = 0; k < pressures.size(); ++k) {
-    const double share = k + 1 == pressures.size() ? 1 : (pressures[k] + pressures[k + 1]) / 2 / ground;
-    levels_.b.push_back(std::max((share - 0.2) / 0.8, 0.0));
-    levels_.a.push_back((share - levels_.b.back()) * standard_pressure);
-  }
-  is_on_pressure_levels_ = true;
-}
-
 void Meteorology::check_range(const std::string& name, const std::vector<double>& values, double time) {
   const Accepted& range = *std::ranges::find(quantities, name, &Accepted::name);
   const auto bad =
@@ -261,13 +264,44 @@ std::vector<double> Meteorology::surface_pressure(double time) {
   return values;
 }
 
-std::vector<double> Meteorology::aloft(const std::string& name, double time, Where where,
-                                       const std::vector<double>& surface_pressure) {
+std::vector<double> Meteorology::on_levels(const std::string& name, double time, Where where,
+                                           const std::vector<double>& surface_pressure) {
   Gridded& field = open(name);
   std::vector<double> values = is_on_pressure_levels_ ? from_pressure_levels(field, time, where, surface_pressure)
                                                       : from_model_levels(field, time, where);
   check_range(name, values, time);
   return values;
+}
+
+std::vector<double> Meteorology::aloft(const std::string& name, double time, Where where,
+                                       const std::vector<double>& surface_pressure) {
+  std::vector<double> values = on_levels(name, time, where, surface_pressure);
+  if (name == "specific_humidity") check_level_order(values);
+  if (name == "updraft_detrainment" && is_per_volume(*open(name).stored().variable))
+    integrate_over_height(values, time, surface_pressure);
+  return values;
+}
+
+void Meteorology::integrate_over_height(std::vector<double>& values, double time,
+                                        const std::vector<double>& surface_pressure) {
+  constexpr double height_per_kelvin = 29.27;  // [m K-1] dry air's gas constant over gravity
+  const std::vector<double> temperature = on_levels("temperature", time, Where::layers, surface_pressure);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t k = i / surface_pressure.size();
+    const double ground = surface_pressure[i % surface_pressure.size()], thickness = levels_.thickness(k, ground);
+    values[i] *= height_per_kelvin * temperature[i] * thickness / (levels_.pressure(k, ground) + thickness / 2);
+  }
+}
+
+/// The balance closes winds that are upside down too, so only the humidity can show it.
+void Meteorology::check_level_order(const std::vector<double>& humidity) {
+  const auto points = static_cast<std::ptrdiff_t>(wind().points());
+  const double top = std::accumulate(humidity.begin(), humidity.begin() + points, 0.0) / static_cast<double>(points),
+               bottom = std::accumulate(humidity.end() - points, humidity.end(), 0.0) / static_cast<double>(points);
+  if (top > 2 * bottom && top > 1e-4)
+    fail(open("specific_humidity").origin, " is ", top, " kg kg-1 in the top layer and ", bottom,
+         " in the lowest; expected less at the top. Give the levels' coordinate the attribute positive, or ",
+         "input.hybrid_a and input.hybrid_b in the file's order");
 }
 
 std::vector<double> Meteorology::from_model_levels(Gridded& field, double time, Where where) const {
@@ -290,12 +324,12 @@ std::vector<double> Meteorology::from_model_levels(Gridded& field, double time, 
 
 std::vector<double> Meteorology::from_pressure_levels(Gridded& field, double time, Where where,
                                                       const std::vector<double>& surface_pressure) const {
-  const std::vector<double> given = field.at(time), pressures = level_pressures(field);
+  const std::vector<double> given = field.at(time), pressures = field.levels_in("Pa");
   if (pressures.empty())
     fail(field.origin, " has ", field.levels, " levels; expected pressure levels, as the winds have");
   const std::size_t points = field.points();
   std::vector<double> values(levels_.count() * points);
-  std::vector<std::array<double, 2>> column;
+  transport::Profile column;
   for (std::size_t i = 0; i < points; ++i) {
     column.clear();
     for (std::size_t k = 0; k < field.levels; ++k) {
@@ -305,33 +339,11 @@ std::vector<double> Meteorology::from_pressure_levels(Gridded& field, double tim
     std::ranges::sort(column);
     for (std::size_t k = 0; k < levels_.count(); ++k) {
       const double bottom = levels_.pressure(k + 1, surface_pressure[i]);
-      values[k * points + i] = at_pressure(
+      values[k * points + i] = transport::value_at(
           column, where == Where::bottoms ? bottom : bottom - levels_.thickness(k, surface_pressure[i]) / 2);
     }
   }
   return values;
-}
-
-std::vector<double> Meteorology::on_cells(const std::vector<double>& values, Target target) const {
-  const std::size_t nx = globe_.nx, ny = globe_.ny, rows = wind().latitudes.size();
-  // Each target is the mean over the points from (i + x[0], j + y[0]) to (i + x[1], j + y[1]).
-  using Reach = std::array<std::size_t, 2>;
-  const auto reach = [&](bool is_face) {
-    return points_are_corners_ ? Reach{is_face ? 1U : 0U, 1} : Reach{0, is_face ? 1U : 0U};
-  };
-  const Reach x = reach(target == Target::east), y = reach(target == Target::north);
-  std::vector<double> found(values.size() / rows * ny);
-  for (std::size_t row = 0; row < found.size() / nx; ++row) {
-    const auto start = [&](std::size_t offset) {
-      return &values[(row / ny * rows + std::min(row % ny + offset, rows - 1)) * nx];
-    };
-    const double *south = start(y[0]), *north = start(y[1]);
-    for (std::size_t i = 0; i < nx; ++i) {
-      const std::size_t west = i + x[0] == nx ? 0 : i + x[0], east = i + x[1] == nx ? 0 : i + x[1];
-      found[row * nx + i] = ((south[west] + south[east]) + (north[west] + north[east])) / 4;
-    }
-  }
-  return found;
 }
 
 }  // namespace geokos::app

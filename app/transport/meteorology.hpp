@@ -4,13 +4,14 @@
 #include <map>
 
 #include "config.hpp"
-#include "geokos/transport/cases.hpp"
+#include "geokos/transport/levels.hpp"
 #include "gridded.hpp"
 
 namespace geokos::app {
 
 struct MeteorologyKeys {
   std::map<std::string, std::string> variables;  ///< the files' names for ours, where they are given
+  std::map<std::string, double> selected;        ///< the one value to take along a dimension
   std::optional<std::vector<double>> hybrid_a, hybrid_b;
   bool fluxes_are_at_bottoms;  ///< of those that have as many levels as the layers
 
@@ -19,17 +20,19 @@ struct MeteorologyKeys {
 
 class Meteorology {
  public:
-  /// `earlier` levels, if there are any, take the place of a fit, which would differ from them by its rounding.
+  /// The cells are the `target`'s, or else the files' own. `earlier` levels, if there are any, take the place of a fit,
+  /// which would differ from them by its rounding.
   Meteorology(const std::vector<std::filesystem::path>& files, const MeteorologyKeys& keys,
-              const std::optional<transport::Levels>& earlier);
+              const std::optional<transport::Globe>& target, const std::optional<transport::Levels>& earlier);
 
-  [[nodiscard]] const transport::Globe& globe() const { return globe_; }
+  [[nodiscard]] const transport::Regrid& regrid() const { return *regrid_; }
+  [[nodiscard]] const transport::Globe& globe() const { return regrid_->globe(); }
   [[nodiscard]] const transport::Levels& levels() const { return levels_; }
   /// Where the levels came from.
   [[nodiscard]] const std::string& levels_note() const { return levels_note_; }
   /// Its times and calendar are the meteorology's.
   [[nodiscard]] const Gridded& wind() const { return open_.at("eastward_wind"); }
-  [[nodiscard]] bool has(const std::string& name) const { return names_.contains(name); }
+  [[nodiscard]] bool has(const std::string& name) const { return found_.contains(name); }
 
   /// Opens a variable, and throws unless it lasts from `start` to `end`, give or take half of its own step.
   const Gridded& require(const std::string& name, double start, double end);
@@ -41,28 +44,27 @@ class Meteorology {
   std::vector<double> aloft(const std::string& name, double time, Where where,
                             const std::vector<double>& surface_pressure);
 
-  /// From the points to the cells' centres, or to their east or north faces.
-  enum class Target : std::uint8_t { centre, east, north };
-  [[nodiscard]] std::vector<double> on_cells(const std::vector<double>& values, Target target) const;
-
  private:
   Gridded& open(const std::string& name);
-  void find_globe();
+  void find(const std::string& name, const MeteorologyKeys& keys);
   void find_levels(const MeteorologyKeys& keys, const std::optional<transport::Levels>& earlier);
   void fit_hybrid_levels();
-  void build_levels(std::vector<double> pressures);
+  std::vector<double> on_levels(const std::string& name, double time, Where where,
+                                const std::vector<double>& surface_pressure);
   std::vector<double> from_model_levels(Gridded& field, double time, Where where) const;
   std::vector<double> from_pressure_levels(Gridded& field, double time, Where where,
                                            const std::vector<double>& surface_pressure) const;
+  void integrate_over_height(std::vector<double>& values, double time, const std::vector<double>& surface_pressure);
+  void check_level_order(const std::vector<double>& humidity);
   void check_range(const std::string& name, const std::vector<double>& values, double time);
 
   io::Sources sources_;
-  std::map<std::string, std::string> names_;
+  std::map<std::string, std::vector<io::Stored>> found_;
   std::map<std::string, Gridded> open_;
-  transport::Globe globe_;
+  std::optional<transport::Regrid> regrid_;
   bool fluxes_are_at_bottoms_;
-  bool points_are_corners_ = false, is_on_pressure_levels_ = false;
-  std::optional<bool> is_from_ground_;  ///< the order of the file's own coefficients
+  bool is_on_pressure_levels_ = false;
+  std::optional<bool> is_from_ground_;  ///< the order of the coefficients
   transport::Levels levels_;
   std::string levels_note_;
 };

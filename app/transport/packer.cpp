@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <set>
 
@@ -19,7 +18,6 @@ namespace geokos::app {
 namespace {
 
 using Fields = std::map<std::string, std::vector<double>>;
-using Target = Meteorology::Target;
 using Where = Meteorology::Where;
 
 /// What a process needs, and what it takes if that is there. Each is a section too, but for the diffusion's.
@@ -77,15 +75,29 @@ PackRecord pack_case(const PackSettings& settings, const Config& config) {
   return record;
 }
 
+transport::MergedLayers choose_layers(const PackSettings& settings, std::size_t layers, const Config& config) {
+  std::vector<std::size_t> kept(layers + 1);
+  std::iota(kept.begin(), kept.end(), 0);
+  if (!settings.interfaces) return {kept};
+  kept.assign(settings.interfaces->begin(), settings.interfaces->end());
+  if (!std::ranges::equal(kept, *settings.interfaces) || kept.size() < 2 || kept.front() != 0 ||
+      kept.back() != layers || std::ranges::adjacent_find(kept, std::greater_equal<>()) != kept.end())
+    config.reject("pack.interfaces",
+                  concat("is not as expected: whole numbers that rise from 0, the top, to ", layers, ", the ground"));
+  return {kept};
+}
+
 class Packer {
  public:
   Packer(const PackSettings& settings, const Config& config)
       : settings_(settings),
-        weather_(settings.flow.files, settings.meteorology,
+        weather_(settings.flow.files, settings.meteorology, settings.target,
                  settings.continues.empty() ? std::nullopt
                                             : std::optional(levels_of(io::WindowFile(settings.continues).header()))),
         areas_(weather_.globe().areas()),
-        record_{window_header(weather_.globe(), weather_.levels(), settings.single_precision), weather_.levels_note()} {
+        merged_(choose_layers(settings, weather_.levels().count(), config)),
+        levels_(merged_.levels(weather_.levels())),
+        record_{window_header(weather_.globe(), levels_, settings.single_precision), weather_.levels_note()} {
     header_.is_dry = settings.air ? settings.air == "dry" : weather_.has("specific_humidity");
     header_.provenance =
         concat("geokos ", version, " from ", settings.flow.files[0].filename().string(),
@@ -93,9 +105,10 @@ class Packer {
     if (!settings.continues.empty()) follow(io::WindowFile(settings.continues), config);
     choose_times(config);
     choose_physics();
-    io::require_memory(8.0 * static_cast<double>(weather_.wind().points() * header_.levels()) *
-                           static_cast<double>(8 * header_.sections.size()),
-                       "packing");
+    io::require_memory(
+        8.0 * static_cast<double>(std::max(weather_.wind().points(), areas_.size()) * weather_.levels().count()) *
+            static_cast<double>(8 * header_.sections.size()),
+        "packing");
   }
 
   PackRecord run() {
@@ -110,7 +123,7 @@ class Packer {
       transport::Transfers transfers{std::move(means["x_transfer"]), std::move(means["y_transfer"]), {}};
       std::vector<double> change(mass.size());
       std::ranges::transform(first["air_mass"], mass, change.begin(), std::minus<>());
-      note_correction(transport::balance(weather_.globe(), weather_.levels(), change, transfers), start);
+      note_correction(transport::balance(weather_.globe(), levels_, change, transfers), start);
       write_transfers(writer, window, mass, transfers);
       for (const io::WindowSection& section : std::span(header_.sections).subspan(required_sections))
         writer.write(window, section.name, means.at(section.name));
@@ -123,8 +136,8 @@ class Packer {
  private:
   void follow(const io::WindowFile& earlier, const Config& config) {
     const io::WindowHeader& before = earlier.header();
-    if (globe_of(before) != weather_.globe() || levels_of(before) != weather_.levels() ||
-        before.is_dry != header_.is_dry || before.calendar != weather_.wind().calendar)
+    if (globe_of(before) != weather_.globe() || levels_of(before) != levels_ || before.is_dry != header_.is_dry ||
+        before.calendar != weather_.wind().calendar)
       config.reject("pack.continues", concat("is ", earlier.origin(),
                                              ", whose grid, levels, calendar or kind of air differ from the input's"));
     if (settings_.start) config.reject("pack.start", "is given beside pack.continues, whose end is the start");
@@ -150,12 +163,12 @@ class Packer {
     if (settings_.start && !named)
       config.reject("pack.start", concat("is '", *settings_.start, "'; expected such as '2020-01-31 06:00'"));
     if (handed_over_.empty()) {
-      header_.start = named.value_or(wind.times.empty() ? 0 : wind.times.front());
+      header_.start = named.value_or(wind.stamps.empty() ? 0 : wind.stamps.front());
       header_.duration = wind.is_steady() ? 6 * hour : std::min(wind.times[1] - wind.times[0], 6 * hour);
     }
     header_.duration = settings_.flow.window.value_or(header_.duration);
     const double available =
-        wind.is_steady() ? 0 : std::floor((wind.times.back() - header_.start) / header_.duration + 1e-9);
+        wind.is_steady() ? 0 : std::floor((wind.stamps.back() - header_.start) / header_.duration + 1e-9);
     header_.windows = settings_.flow.count_windows(config, header_.duration,
                                                    static_cast<std::size_t>(std::clamp(available, 0.0, 1e9)));
     if (header_.windows == 0)
@@ -191,57 +204,49 @@ class Packer {
   /// The state at one time: air masses, and the rates of all else. Transfers are for a whole window.
   Fields sample(double time) {
     stop_if_interrupted();
-    const transport::Globe& globe = weather_.globe();
+    const transport::Regrid& regrid = weather_.regrid();
     const std::vector<double> surface = weather_.surface_pressure(time);
     const auto aloft = [&](const std::string& name, Where where = Where::layers) {
       return weather_.aloft(name, time, where, surface);
     };
-    std::vector<double> share(surface.size() * header_.levels(), 1);  // of the air that counts
-    std::vector<double> load(share.size());                           // [kg m-2] of that air
+    std::vector<double> share(surface.size() * weather_.levels().count(), 1);  // of the air that counts
+    std::vector<double> load(share.size());                                    // [kg m-2] of that air
     if (header_.is_dry)
       std::ranges::transform(aloft("specific_humidity"), share.begin(), [](double humidity) { return 1 - humidity; });
     for (std::size_t i = 0; i < load.size(); ++i)
       load[i] =
           share[i] * weather_.levels().thickness(i / surface.size(), surface[i % surface.size()]) / header_.gravity;
-    const auto product = [&](std::vector<double> values, const std::vector<double>& factors, Target target) {
+    const auto product = [](std::vector<double> values, const std::vector<double>& factors) {
       std::ranges::transform(values, factors, values.begin(), std::multiplies<>());
-      return weather_.on_cells(values, target);
+      return values;
     };
 
-    Fields fields{{"air_mass", weather_.on_cells(load, Target::centre)},
-                  {"x_transfer", product(aloft("eastward_wind"), load, Target::east)},
-                  {"y_transfer", product(aloft("northward_wind"), load, Target::north)}};
-    std::vector<double>&mass = fields["air_mass"], &x = fields["x_transfer"], &y = fields["y_transfer"];
-    const double arc = header_.duration * globe.radius * std::numbers::pi;
-    for (std::size_t row = 0; row < mass.size() / globe.nx; ++row) {
-      const int j = static_cast<int>(row % globe.ny);
-      const double north_face =
-          j + 1 == globe.ny ? 0 : 2 * arc / globe.nx * std::sin(std::numbers::pi * (j + 1) / globe.ny);
-      for (std::size_t i = row * globe.nx; i < (row + 1) * globe.nx; ++i) {
-        mass[i] *= areas_[j * globe.nx];
-        x[i] *= arc / globe.ny;
-        y[i] *= north_face;
-      }
-    }
+    transport::Transfers transfers =
+        regrid.transfers(merged_.sums(product(aloft("eastward_wind"), load)),
+                         merged_.sums(product(aloft("northward_wind"), load)), header_.duration);
+    Fields fields;
+    fields["x_transfer"] = std::move(transfers.x);
+    fields["y_transfer"] = std::move(transfers.y);
+    std::vector<double>& mass = fields["air_mass"] = regrid.masses(merged_.sums(load));
     fix_total(mass, time);
 
-    const auto centred = [&](const std::vector<double>& values) { return weather_.on_cells(values, Target::centre); };
+    const auto in_layers = [&](const char* name) { return regrid.means(merged_.means(aloft(name), load)); };
     const auto is_wanted = [&](std::string_view name) { return header_.find(name) != nullptr; };
     if (is_wanted("exchange")) {
-      fields["exchange"] = exchange_rates(header_, areas_, io::Reals::of(mass),
-                                          io::Reals::of(centred(aloft("diffusivity", Where::bottoms))),
-                                          io::Reals::of(centred(aloft("temperature"))));
+      const std::vector<double> diffusivity = regrid.means(merged_.bottoms(aloft("diffusivity", Where::bottoms)));
+      fields["exchange"] = exchange_rates(header_, areas_, io::Reals::of(mass), io::Reals::of(diffusivity),
+                                          io::Reals::of(in_layers("temperature")));
     }
-    for (const auto& [name, where] : {std::pair{"updraft_mass_flux", Where::bottoms},
-                                      {"downdraft_mass_flux", Where::bottoms},
-                                      {"updraft_detrainment", Where::layers}}) {
-      if (is_wanted(name)) fields[name] = product(aloft(name, where), share, Target::centre);
+    for (const char* name : {"updraft_mass_flux", "downdraft_mass_flux"}) {
+      if (is_wanted(name)) fields[name] = regrid.means(merged_.bottoms(product(aloft(name, Where::bottoms), share)));
     }
+    if (const char* name = "updraft_detrainment"; is_wanted(name))
+      fields[name] = regrid.means(merged_.sums(product(aloft(name), share)));
     for (const char* name : {"temperature", "specific_humidity"}) {
-      if (is_wanted(name)) fields[name] = within_bounds(centred(aloft(name)), HUGE_VAL);
+      if (is_wanted(name)) fields[name] = within_bounds(in_layers(name), HUGE_VAL);
     }
     for (const auto& [name, highest] : {std::pair{"boundary_layer_height", HUGE_VAL}, {"land_fraction", 1.0}}) {
-      if (is_wanted(name)) fields[name] = within_bounds(centred(weather_.at_surface(name, time)), highest);
+      if (is_wanted(name)) fields[name] = within_bounds(regrid.means(weather_.at_surface(name, time)), highest);
     }
     return fields;
   }
@@ -252,7 +257,7 @@ class Packer {
     if (total_mass_ == 0) total_mass_ = total;
     const double shift = (total_mass_ - total) / area;
     record_.largest_shift = std::max(record_.largest_shift, std::abs(shift) * header_.gravity);
-    const std::vector<double>& b = weather_.levels().b;
+    const std::vector<double>& b = levels_.b;
     for (std::size_t i = 0; i < mass.size(); ++i) {
       const std::size_t k = i / areas_.size();
       mass[i] += shift * areas_[i % areas_.size()] * (b[k + 1] - b[k]) / b.back();
@@ -296,6 +301,8 @@ class Packer {
   const PackSettings& settings_;
   Meteorology weather_;
   std::vector<double> areas_, handed_over_;
+  transport::MergedLayers merged_;
+  transport::Levels levels_;
   std::set<double> stamps_;
   PackRecord record_;
   io::WindowHeader& header_ = record_.header;
@@ -312,16 +319,18 @@ PackSettings::PackSettings(Config& config)
       air(config.choice("pack.air", {"dry", "moist"})),
       physics(config.choices("pack.physics", {"none", "diffusion", "convection", "zm"})),
       continues(read_input_path(config, "pack.continues")),
-      output(config.text("output.file").value_or("")),
-      largest_correction(config.number("pack.largest_correction", 0, 1e9).value_or(0.5)) {
+      output(config.output_path("output.file")),
+      largest_correction(config.number("pack.largest_correction", 0, 1e9).value_or(0.5)),
+      interfaces(config.numbers("pack.interfaces", 0, 1e4)) {
+  if (config.has("transport.grid") || config.has("transport.resolution")) target = flow.globe;
   config.choice("scheme", {"transport"});
   config.reject_unknown_keys();
-  flow.check(config);
+  flow.check(config, true);
   if (physics && physics->size() > 1 && std::ranges::count(*physics, "none") > 0)
     config.reject("pack.physics", "holds 'none' beside others");
   if (output.empty()) config.reject("output.file", "is missing; expected the name of the window file");
-  for (const char* key : {"pack.start", "pack.air", "pack.physics", "pack.continues", "input.variables",
-                          "input.hybrid_a", "input.fluxes_at"}) {
+  for (const char* key : {"pack.start", "pack.air", "pack.physics", "pack.continues", "pack.interfaces",
+                          "input.variables", "input.select", "input.hybrid_a", "input.fluxes_at"}) {
     if (flow.case_kind && config.has(key)) config.reject(key, "applies only to files of meteorology; remove it");
   }
 }

@@ -15,6 +15,8 @@ struct PackSettings {
   std::optional<Config::Names> physics;
   std::filesystem::path continues, output;
   double largest_correction;
+  std::optional<transport::Globe> target;  ///< of files, if it is not their own grid
+  std::optional<std::vector<double>> interfaces;
 
   explicit PackSettings(Config& config);
 };

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "geokos/core/error.hpp"
 #include "terminal.hpp"
@@ -12,11 +11,12 @@
 namespace geokos::app {
 namespace {
 
-using Dimensions = std::vector<io::Dimension>;
-
-Dimensions operator+(Dimensions a, const Dimensions& b) {
-  a.insert(a.end(), b.begin(), b.end());
-  return a;
+std::vector<double> snapshot_times(const io::WindowHeader& run, std::size_t period) {
+  std::vector<double> times;
+  for (std::size_t windows = 0; windows < run.windows; windows += period)
+    times.push_back(run.start + static_cast<double>(windows) * run.duration);
+  times.push_back(run.end());
+  return times;
 }
 
 double ratio_of(long double part, long double whole) { return part == 0 ? 0 : static_cast<double>(part / whole); }
@@ -24,85 +24,20 @@ double ratio_of(long double part, long double whole) { return part == 0 ? 0 : st
 }  // namespace
 
 TransportResults::TransportResults(const io::WindowHeader& run, const std::vector<Tracer>& tracers, std::size_t period,
-                                   const std::set<std::string>& fields)
-    : run_(run), tracers_(tracers), period_(period) {
-  const transport::Globe globe = globe_of(run);
-  for (std::size_t windows = 0; windows < run.windows; windows += period)
-    coordinates_["time"].push_back(run.start + static_cast<double>(windows) * run.duration);
-  coordinates_["time"].push_back(run.end());
-  coordinates_.insert({{"hybrid_a", run.hybrid_a}, {"hybrid_b", run.hybrid_b}, {"cell_area", globe.areas()}});
-  for (std::size_t cell = 0; globe.panels() > 1 && cell < globe.cells(); ++cell) {
-    const transport::Vector centre = globe.point_in(cell, 0.5, 0.5);
-    coordinates_["longitude"].push_back(transport::longitude_of(centre) * 180 / std::numbers::pi);
-    coordinates_["latitude"].push_back(transport::latitude_of(centre) * 180 / std::numbers::pi);
-  }
-  for (int i = 0; globe.panels() == 1 && i < globe.nx; ++i)
-    coordinates_["longitude"].push_back(globe.west + 360 * (i + 0.5) / globe.nx);
-  for (int j = 0; globe.panels() == 1 && j < globe.ny; ++j)
-    coordinates_["latitude"].push_back(180 * (j + 0.5) / globe.ny - 90);
-  describe(fields);
-}
-
-void TransportResults::describe(const std::set<std::string>& fields) {
-  const bool is_cube = run_.panels > 1;
-  const io::Dimension x{is_cube ? "x" : "longitude", static_cast<std::size_t>(run_.nx)},
-      y{is_cube ? "y" : "latitude", static_cast<std::size_t>(run_.ny)};
-  const Dimensions cells = is_cube ? Dimensions{{"panel", 6}, y, x} : Dimensions{y, x};
-  const Dimensions time{{"time", coordinates_.at("time").size()}},
-      each = time + Dimensions{{"tracer", tracers_.size()}};
-  const Dimensions levels{{"level", run_.levels()}}, interfaces{{"interface", run_.levels() + 1}};
-  const auto add = [&](const std::string& name, const Dimensions& dimensions, const std::string& units,
-                       const std::string& long_name) -> io::Attributes& {
-    return header_.variables.emplace_back(io::Variable{name, dimensions, {{"units", units}, {"long_name", long_name}}})
-        .attributes;
-  };
-  const auto add_field = [&](const std::string& name, const Dimensions& before, const std::string& units,
-                             const std::string& long_name) {
-    if (!fields.contains(name)) return;
-    io::Attributes& attributes = add(name, before + cells, units, long_name);
-    if (is_cube) attributes["coordinates"].emplace<std::string>("latitude longitude");
-  };
-  const std::string air = run_.is_dry ? "dry air" : "air";
-  add("time", time, "seconds since 1970-01-01", "time")["calendar"].emplace<std::string>(
-      run_.calendar == "standard" ? "proleptic_gregorian" : run_.calendar);
-  add("longitude", is_cube ? cells : Dimensions{x}, "degrees_east", "longitude of the cell's centre");
-  add("latitude", is_cube ? cells : Dimensions{y}, "degrees_north", "latitude of the cell's centre");
-  add("cell_area", cells, "m2", "area of the cell");
-  add("hybrid_a", interfaces, "Pa", "an interface lies at hybrid_a + hybrid_b x the surface pressure");
-  add("hybrid_b", interfaces, "1", "see hybrid_a");
-  add_field("mixing_ratio", each + levels, "kg kg-1", "mass of tracer per mass of " + air);
-  add_field("air_mass", time + levels, "kg", "mass of " + air + " in the cell");
-  add_field("column_mean", each, "kg kg-1", "mixing ratio of the whole column");
-  add("tracer_mass", each, "kg", "mass of the tracer in the atmosphere");
-  add("emitted", each, "kg", "mass emitted since the start");
-  add("decayed", each, "kg", "mass decayed since the start");
-  std::string names;
-  for (const Tracer& tracer : tracers_) names += concat(names.empty() ? "" : ",", tracer.settings.name);
-  header_.attributes["tracer_names"].emplace<std::string>(names);
-}
+                                   const std::set<std::string>& fields, ResultLayout::Kind kind)
+    : run_(run), tracers_(tracers), period_(period), layout_(run, tracers, snapshot_times(run, period), fields, kind) {}
 
 void TransportResults::start(ItemRange tracers, bool is_first, io::Sink* sink) {
   std::tie(own_, is_first_, sink_) = std::tie(tracers, is_first, sink);
   figures_.assign(tracers_.size(), {});
-  for (const auto& [name, values] : coordinates_) {
-    if (is_first) write(name, {}, values.data());
-  }
-}
-
-void TransportResults::write(std::string_view name, io::Shape start, const double* values) {
-  const io::Variable* variable = header_.find(name);
-  if (sink_ == nullptr || variable == nullptr) return;
-  io::Shape count = variable->shape();
-  std::fill_n(count.begin(), start.size(), 1);
-  start.resize(count.size());
-  sink_->write(*variable, {start, count}, values);
+  if (is_first && sink != nullptr) layout_.write_coordinates(*sink);
 }
 
 void TransportResults::record(Carrier& carrier, const Ledger& ledger) {
   const std::size_t snapshot = (ledger.windows + period_ - 1) / period_;
   last_ = ledger;
   carrier.get_air(air_);
-  if (is_first_) write("air_mass", {snapshot}, air_.data());
+  if (is_first_ && sink_ != nullptr) layout_.write(*sink_, "air_mass", snapshot, std::nullopt, air_.data());
   for (std::size_t n = 0; n < own_.count; ++n) {
     carrier.get_tracer(n, ratios_);
     record_tracer(n, snapshot, ledger);
@@ -144,11 +79,12 @@ void TransportResults::record_tracer(std::size_t n, std::size_t snapshot, const 
                                      {"column_mean", means.data()},
                                      {"tracer_mass", &figures.mass},
                                      {"emitted", &emitted},
-                                     {"decayed", &decayed}})
-    write(name, {snapshot, tracer}, values);
+                                     {"decayed", &decayed}}) {
+    if (sink_ != nullptr) layout_.write(*sink_, name, snapshot, tracer, values);
+  }
 
   if (ledger.windows < run_.windows || !has_exact_answer()) return;
-  const std::vector<double> exact = tracers_[tracer].initial_ratios();
+  const std::vector<double> exact = tracers_[tracer].initial_ratios(air_);
   std::array<long double, 4> sums{};
   double worst = 0;
   for (std::size_t i = 0; i < exact.size(); ++i) {

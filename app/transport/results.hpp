@@ -1,11 +1,9 @@
 #pragma once
 // Snapshots of a run, each tracer's budget, and the summary.
 
-#include <set>
-
 #include "engine.hpp"
+#include "result_layout.hpp"
 #include "scheme.hpp"
-#include "tracers.hpp"
 
 namespace geokos::app {
 
@@ -21,9 +19,9 @@ class TransportResults {
  public:
   /// A snapshot is taken every `period` windows, and at both ends.
   TransportResults(const io::WindowHeader& run, const std::vector<Tracer>& tracers, std::size_t period,
-                   const std::set<std::string>& fields);
+                   const std::set<std::string>& fields, ResultLayout::Kind kind);
 
-  [[nodiscard]] const io::Header& header() const { return header_; }
+  [[nodiscard]] const ResultLayout& layout() const { return layout_; }
   [[nodiscard]] bool is_due(std::size_t windows) const { return windows % period_ == 0 || windows == run_.windows; }
 
   /// Starts a run of these tracers. The first rank writes what all share.
@@ -39,16 +37,13 @@ class TransportResults {
     double mass_error = 0, overshoot = 0, l1 = 0, l2 = 0, linf = 0;
   };
 
-  void describe(const std::set<std::string>& fields);
-  void write(std::string_view name, io::Shape start, const double* values);
   void record_tracer(std::size_t n, std::size_t snapshot, const Ledger& ledger);
   [[nodiscard]] bool has_exact_answer() const;
 
   const io::WindowHeader& run_;
   const std::vector<Tracer>& tracers_;
   std::size_t period_;
-  io::Header header_;
-  std::map<std::string, std::vector<double>> coordinates_;
+  ResultLayout layout_;
 
   ItemRange own_;
   bool is_first_ = true;

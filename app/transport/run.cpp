@@ -68,10 +68,11 @@ void TransportRun::start(io::Sink* sink) {
   areas_ = globe_of(header_).areas();
   emissions_.resize(std::ranges::any_of(tracers, &Tracer::is_emitted) ? areas_.size() * own_.count : 0);
 
-  carrier_->set_air(plan_.windows.first_air_mass());
+  const auto& air = plan_.windows.first_air_mass();
+  carrier_->set_air(air);
   for (std::size_t n = 0; n < own_.count; ++n) {
     stop_if_interrupted();
-    carrier_->set_tracer(n, tracers[n].initial_ratios());
+    carrier_->set_tracer(n, tracers[n].initial_ratios(air));
   }
   ledger_.emitted = ledger_.decayed = std::vector<double>(own_.count);
   plan_.results.start(own_, ranks_.is_first(), sink);
@@ -119,14 +120,36 @@ void TransportRun::load_window() {
   carrier_->load(inputs);
 }
 
+/// The kernels emit at the ground alone, so the rest comes in half before a window and half after it.
+void TransportRun::emit_aloft(double from, double to) {
+  const Stopwatch watch(timings_.read);
+  const auto time = [&](double share) {
+    return header_.start + (static_cast<double>(ledger_.windows) + share) * header_.duration;
+  };
+  const double seconds = time(to) - time(from);
+  std::vector<double> ratios;
+  for (std::size_t n = 0; n < own_.count; ++n) {
+    Tracer& tracer = plan_.tracers[own_.first + n];
+    if (!tracer.is_emitted_aloft()) continue;
+    carrier_->get_air(air_);
+    carrier_->get_tracer(n, ratios);
+    const std::vector<double> rates = tracer.emissions_aloft(time(from), time(to), air_);
+    for (std::size_t i = 0; i < ratios.size(); ++i) ratios[i] += seconds * rates[i] / air_[i];
+    carrier_->set_tracer(n, ratios);
+    ledger_.emitted[n] += static_cast<double>(seconds * std::accumulate(rates.begin(), rates.end(), 0.0L));
+  }
+}
+
 void TransportRun::run_window() {
   try {
     load_window();
+    emit_aloft(0, 0.5);
     {
       const Stopwatch watch(timings_.compute);
       ledger_.steps += carrier_->advance(stop_if_interrupted);
       std::ranges::transform(ledger_.decayed, carrier_->decayed(), ledger_.decayed.begin(), std::plus<>());
     }
+    emit_aloft(0.5, 1);
     check_air();
   } catch (const Error& error) {
     if (error.cause() == Error::Cause::interrupted && last_saved_ > 0)

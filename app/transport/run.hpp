@@ -30,6 +30,7 @@ class TransportRun {
   void start(io::Sink* sink);
   void resume();
   void load_window();
+  void emit_aloft(double from, double to);
   void run_window();
   void check_air();
   void save_if_due();

@@ -3,71 +3,42 @@
 #include <algorithm>
 #include <cmath>
 
-#include "geokos/core/error.hpp"
 #include "geokos/io/calendar.hpp"
-#include "geokos/io/text.hpp"
 
 namespace geokos::app {
 namespace {
 
-/// The variable named, else the tracer's namesake, else the only one that is no coordinate.
-Gridded open_field(const FieldSetting& field, const std::string& tracer, const std::string& key,
-                   std::string_view units) {
-  const io::Sources sources = io::open_sources(field.files);
-  if (!field.variable.empty() || first_present(sources, {tracer}))
-    return {sources, field.variable.empty() ? tracer : field.variable, units};
-  std::vector<std::string> names;
-  for (const io::Variable& variable : sources[0]->header().variables) {
-    const auto is_bounded_by_it = [&](const io::Variable& other) {
-      return other.attributes.text("bounds") == variable.name;
-    };
-    if (variable.dimensions.size() > 1 && std::ranges::none_of(sources[0]->header().variables, is_bounded_by_it))
-      names.push_back(variable.name);
+/// The time that is the run's start, or the mean that holds then.
+std::size_t time_at_start(const Gridded& field, const io::WindowHeader& run) {
+  if (field.is_steady()) return 0;
+  const double start = in_calendar(run.start, run.calendar, field.calendar);
+  const auto stamp = std::ranges::find(field.stamps, start);
+  if (stamp != field.stamps.end()) return stamp - field.stamps.begin();
+  for (std::size_t n = 0; n < field.times.size(); ++n) {
+    if (const auto period = field.period(n); period && (*period)[0] <= start && start < (*period)[1]) return n;
   }
-  if (names.size() != 1)
-    fail(sources[0]->origin(), ": it has ", names.size(), " fields; expected tracers.", tracer, ".", key,
-         "_variable to name one", names.empty() ? "" : ": " + io::list_alternatives(names));
-  return {sources, names[0], units};
+  fail(field.origin, " has ", field.times.size(),
+       " times; expected one, or the run's start among them: ", io::format_time(run.start, run.calendar));
 }
 
-transport::Remap remap_from(const Gridded& field, const transport::Globe& globe) {
-  const std::vector<double> longitudes = edges_around(field.longitudes);
-  std::vector<double> latitudes = edges_around(field.latitudes);
-  for (double& edge : latitudes) edge = std::clamp(edge, -90.0, 90.0);
-  if (longitudes.back() - longitudes.front() > 360.01)
-    fail(field.origin, ": its cells span ", longitudes.back() - longitudes.front(),
-         " degrees of longitude; expected at most 360, with no meridian twice");
-  return {longitudes, latitudes, globe};
-}
-
-const std::vector<double>& read_whole(Gridded& field, std::size_t n) {
-  const std::vector<double>& values = field.read(n);
-  const auto bad = std::ranges::find_if_not(values, [](double value) { return std::abs(value) <= 1e30; });
+/// Each of the field's own levels, on the run's cells.
+std::vector<double> on_cells(Gridded& field, const io::WindowHeader& run) {
+  const std::span<const double> values = field.read(time_at_start(field, run));
+  const bool may_be_underground = !field.levels_in("Pa").empty();
+  const auto bad = std::ranges::find_if_not(
+      values, [&](double value) { return std::abs(value) <= 1e30 || (may_be_underground && std::isnan(value)); });
   if (bad != values.end())
     fail(field.origin, " is missing or not finite at ", field.describe_place(bad - values.begin()),
          "; expected a number everywhere");
-  return values;
-}
-
-std::vector<double> ratios_from(Gridded field, const io::WindowHeader& run) {
-  if (field.levels != 1 && field.levels != run.levels())
-    fail(field.origin, " has ", field.levels, " levels; expected none, or the run's ", run.levels());
-  const std::size_t now = std::ranges::find(field.times, run.start) - field.times.begin();
-  if (!field.is_steady() && now == field.times.size())
-    fail(field.origin, " has ", field.times.size(),
-         " times; expected one, or the run's start among them: ", io::format_time(run.start, run.calendar));
-  const std::span<const double> values = read_whole(field, field.is_steady() ? 0 : now);
   const transport::Remap remap = remap_from(field, globe_of(run));
   const std::vector<double> covered = remap.integrals(std::vector<double>(field.points(), 1)),
                             areas = globe_of(run).areas();
   if (!std::ranges::equal(covered, areas, [](double part, double whole) { return part > 0.2 * whole; }))
     fail(field.origin, " does not cover the globe; expected initial values everywhere");
-  const bool is_from_ground = field.starts_at_ground();
-  const double origin = values[0];  // so that a uniform field stays so to the bit
+  const double origin = std::isnan(values[0]) ? 0 : values[0];  // so that a uniform field stays so to the bit
   std::vector<double> ratios, departures(field.points());
-  for (std::size_t k = 0; k < run.levels(); ++k) {
-    const std::size_t level = field.levels == 1 ? 0 : is_from_ground ? field.levels - 1 - k : k;
-    std::ranges::transform(values.subspan(level * field.points(), field.points()), departures.begin(),
+  for (std::size_t k = 0; k < field.levels; ++k) {
+    std::ranges::transform(values.subspan(k * field.points(), field.points()), departures.begin(),
                            [&](double value) { return value - origin; });
     std::ranges::transform(remap.integrals(departures), covered, std::back_inserter(ratios),
                            [&](double sum, double area) { return origin + sum / area; });
@@ -75,48 +46,57 @@ std::vector<double> ratios_from(Gridded field, const io::WindowHeader& run) {
   return ratios;
 }
 
-}  // namespace
-
-Tracer::Tracer(TracerSettings given, const io::WindowHeader& run) : settings(std::move(given)), run_(&run) {
-  if (settings.emissions.files.empty()) return;
-  const Gridded& field = emissions_.emplace(open_field(settings.emissions, settings.name, "emissions", "kg m-2 s-1"));
-  if (field.levels > 1) fail(field.origin, " has ", field.levels, " levels; expected fluxes at the surface");
-  remap_ = remap_from(field, globe_of(run));
-  if (!field.is_steady() && field.calendar != run.calendar)
-    fail(field.origin, " is in the calendar ", field.calendar, "; expected the run's, ", run.calendar);
-  double covered = run.start;
-  for (std::size_t n = 0; n < std::max<std::size_t>(field.times.size(), 1); ++n) {
-    const auto [begins, ends] = intervals_.emplace_back(field.interval(n));
-    if (n > 0 && begins < intervals_[n - 1][1])
-      fail(field.origin, " has times whose bounds overlap, at ", io::format_time(begins, field.calendar));
-    if (begins <= covered) covered = std::max(covered, ends);
-  }
-  if (covered < run.end()) {
-    fail(field.origin, " has no value for ", io::format_time(covered, run.calendar),
-         "; expected it to cover the run, from ", io::format_time(run.start, run.calendar), " to ",
-         io::format_time(run.end(), run.calendar));
-  }
-}
-
-std::vector<double> Tracer::initial_ratios() const {
-  if (!settings.shape.empty()) return transport::initial_ratios(settings.shape, globe_of(*run_), levels_of(*run_));
-  if (!settings.initial.files.empty())
-    return ratios_from(open_field(settings.initial, settings.name, "initial", "kg kg-1"), *run_);
-  std::vector<double> ratios(run_->cells() * run_->levels(), settings.initial.number.value_or(0));
+std::vector<double> ratios_from(Gridded field, const io::WindowHeader& run, std::span<const double> air) {
+  const std::vector<double> given = on_cells(field, run);
+  std::vector<double> ratios = field.levels > 1 ? FieldLevels(field, run).interpolate(given, air) : given;
+  while (ratios.size() < air.size()) ratios.insert(ratios.end(), given.begin(), given.end());
+  if (std::ranges::any_of(ratios, [](double ratio) { return std::isnan(ratio); }))
+    fail(field.origin, " is missing or not finite in a whole column; expected a number above the ground");
   return ratios;
 }
 
-void Tracer::find_emissions(double start, double end, const std::vector<double>& areas, std::span<double> rates) {
-  std::ranges::transform(areas, rates.begin(),
-                         [&](double area) { return area * settings.emissions.number.value_or(0); });
-  for (std::size_t n = 0; n < intervals_.size(); ++n) {
-    const double share = (std::min(end, intervals_[n][1]) - std::max(start, intervals_[n][0])) / (end - start);
-    if (share <= 0) continue;
-    if (remapped_time_ != n) remapped_ = remap_->integrals(read_whole(*emissions_, n));
-    remapped_time_ = n;
-    std::ranges::transform(rates, remapped_, rates.begin(),
-                           [&](double sum, double rate) { return sum + share * rate; });
+}  // namespace
+
+Tracer::Tracer(TracerSettings given, const io::WindowHeader& run)
+    : settings(std::move(given)), run_(&run), sectors_(open_sectors(settings, run, warnings_)) {
+  if (!settings.initial.files.empty()) initial_ = find_fields(settings.initial, settings.name, "initial", warnings_);
+}
+
+std::vector<double> Tracer::initial_ratios(std::span<const double> air) const {
+  if (!settings.shape.empty()) return transport::initial_ratios(settings.shape, globe_of(*run_), levels_of(*run_));
+  if (!initial_.empty()) return ratios_from({initial_, to_ratio_of(settings)}, *run_, air);
+  std::vector<double> ratios(air.size(), settings.initial.number.value_or(0));
+  return ratios;
+}
+
+void Tracer::add_rates(bool aloft, double start, double end, std::span<const double> air, std::span<double> rates) {
+  for (Sector& sector : sectors_) {
+    if (sector.is_aloft() != aloft) continue;
+    std::ranges::transform(rates, sector.rates(start, end, air), rates.begin(),
+                           [&](double sum, double rate) { return sum + settings.emissions_scale * rate; });
   }
+}
+
+void Tracer::find_emissions(double start, double end, const std::vector<double>& areas, std::span<double> rates) {
+  const double flux = settings.emissions_scale * settings.emissions.number.value_or(0);
+  std::ranges::transform(areas, rates.begin(), [&](double area) { return area * flux; });
+  add_rates(false, start, end, {}, rates);
+}
+
+std::vector<double> Tracer::emissions_aloft(double start, double end, std::span<const double> air) {
+  std::vector<double> rates(air.size());
+  add_rates(true, start, end, air, rates);
+  return rates;
+}
+
+std::string Tracer::notes() const {
+  const std::size_t files = settings.emissions.files.size();
+  std::string lines =
+      files < 2 ? ""
+                : concat(settings.name, "'s ", files, " files of emissions are ",
+                         sectors_.size() == 1 ? "one series" : concat(sectors_.size(), " sectors, which add up"), '\n');
+  for (const Sector& sector : sectors_) lines += sector.note().empty() ? "" : sector.note() + '\n';
+  return lines;
 }
 
 std::vector<Tracer> open_tracers(std::vector<TracerSettings> settings, const io::WindowHeader& run) {

@@ -1,9 +1,9 @@
 #pragma once
 // Where a tracer starts, and what is emitted of it, on the run's grid.
 
-#include "geokos/transport/remap.hpp"
-#include "gridded.hpp"
-#include "windows.hpp"
+#include <algorithm>
+
+#include "emissions.hpp"
 
 namespace geokos::app {
 
@@ -14,19 +14,26 @@ class Tracer {
 
   TracerSettings settings;
 
-  /// (level, cell)
-  [[nodiscard]] std::vector<double> initial_ratios() const;
-  [[nodiscard]] bool is_emitted() const { return settings.emissions.number || emissions_; }
-  /// [kg s-1] Each cell's mean between two times.
+  /// Both are (level, cell).
+  [[nodiscard]] std::vector<double> initial_ratios(std::span<const double> air) const;
+  [[nodiscard]] bool is_emitted() const { return settings.emissions.number || !sectors_.empty(); }
+  [[nodiscard]] bool is_emitted_aloft() const { return std::ranges::any_of(sectors_, &Sector::is_aloft); }
+  /// [kg s-1] Each cell's mean between two times, at the ground.
   void find_emissions(double start, double end, const std::vector<double>& areas, std::span<double> rates);
+  /// The same for each (level, cell), of the files that have levels.
+  std::vector<double> emissions_aloft(double start, double end, std::span<const double> air);
+
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  /// Lines for the summary.
+  [[nodiscard]] std::string notes() const;
 
  private:
+  void add_rates(bool aloft, double start, double end, std::span<const double> air, std::span<double> rates);
+
   const io::WindowHeader* run_;
-  std::optional<Gridded> emissions_;
-  std::optional<transport::Remap> remap_;
-  std::vector<std::array<double, 2>> intervals_;  ///< when each of the emissions' times holds
-  std::size_t remapped_time_ = SIZE_MAX;
-  std::vector<double> remapped_;
+  std::vector<std::string> warnings_;
+  std::vector<Sector> sectors_;
+  std::vector<io::Stored> initial_;
 };
 
 /// The configuration's, or else the case's own; for other winds, two bells and a uniform one.

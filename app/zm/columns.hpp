@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 
-#include "atmosphere/files.hpp"
 #include "engine.hpp"
+#include "geokos/io/column_files.hpp"
 
 namespace geokos::app {
 
@@ -27,10 +27,13 @@ struct Columns {
   std::optional<double> time_step, top_active_level;  ///< as the input gives them, unchecked
   bool may_assume_time_step = false;
 
-  ColumnAxes axes;
+  io::ColumnAxes axes;
   io::Coordinates coordinates;     ///< carried over into the results
   std::vector<std::string> names;  ///< of the columns, if they have any
   std::vector<std::string> warnings, derived;
+  std::map<std::size_t, std::string> faults;  ///< why a column could not be read
+  /// Those that only reading shows; may be empty.
+  std::function<std::vector<std::string>()> warnings_of_values;
 
   std::function<void(ItemRange columns, const Destinations& to)> read;
   /// Empty unless levels can lie below the ground.
@@ -48,11 +51,11 @@ struct Columns {
 };
 
 /// Looks only at the inputs that `processes` use.
-Columns dataset_columns(io::Sources sources, const InputKeys& keys, const std::set<Process>& processes);
+Columns dataset_columns(io::Sources sources, const io::InputKeys& keys, const std::set<Process>& processes);
 
 Columns on_terrain_following_levels(const Columns& file, std::size_t levels);
 
-Columns sounding_columns(const std::vector<std::filesystem::path>& pages, std::size_t levels,
+Columns sounding_columns(const std::vector<std::filesystem::path>& pages, const io::InputKeys& keys, std::size_t levels,
                          const std::set<Process>& processes);
 
 struct GlobalCase {

@@ -3,19 +3,21 @@
 #include <algorithm>
 #include <cmath>
 
-#include "atmosphere/atmosphere.hpp"
 #include "columns.hpp"
+#include "geokos/io/atmosphere.hpp"
 #include "geokos/io/text.hpp"
 #include "geokos/zm/info.hpp"
 
 namespace geokos::app {
 namespace {
 
-using BoundTracers = std::map<std::string, BoundVariable, std::less<>>;
+using atmosphere::quantity;
+using io::Atmosphere;
+using BoundTracers = std::map<std::string, io::BoundVariable, std::less<>>;
 
-std::vector<int> read_dry_flags(const AtmosphereFiles& files) {
+std::vector<int> read_dry_flags(const io::ColumnFiles& files) {
   std::vector<int> is_dry(files.axes.tracers.size);
-  const auto flags = files.find({"tracer_is_dry", "1", Extent::column});
+  const auto flags = files.find_by_name({"tracer_is_dry", "1", Extent::column});
   if (!flags) return is_dry;
   if (flags->variable->shape() != io::Shape{is_dry.size()}) {
     flags->refuse(" has the shape ", io::format_dimensions(flags->variable->dimensions),
@@ -29,8 +31,8 @@ std::vector<int> read_dry_flags(const AtmosphereFiles& files) {
 }
 
 /// Their axis is the one that the temperature lacks, else the first.
-BoundTracers bind_tracers(AtmosphereFiles& files) {
-  const auto ratios = files.find(quantity(zm::info::tracer_mixing_ratio.name));
+BoundTracers bind_tracers(io::ColumnFiles& files) {
+  const auto ratios = files.find_by_name(quantity(zm::info::tracer_mixing_ratio.name));
   if (!ratios) return {};
   const std::vector<io::Dimension>&found = ratios->variable->dimensions, &layers = files.axes.layers.dimensions;
   const auto own = std::ranges::find(found, 0, [&](const io::Dimension& dimension) {
@@ -43,7 +45,7 @@ BoundTracers bind_tracers(AtmosphereFiles& files) {
   files.axes.tracers = {own->name.empty() ? "tracer" : own->name, own->size};
   BoundTracers bound;
   for (const FieldInfo& info : {zm::info::tracer_mixing_ratio, zm::info::tracer_insoluble_fraction}) {
-    if (const auto stored = own->size > 0 ? files.find(quantity(info.name)) : std::nullopt)
+    if (const auto stored = own->size > 0 ? files.find_by_name(quantity(info.name)) : std::nullopt)
       bound.emplace(info.name, files.bind(*stored, quantity(info.name), files.axes.of(info.extent)));
   }
   return bound;
@@ -100,7 +102,7 @@ void warn_of_missing_levels(const Atmosphere& air, Columns& columns) {
 
 }  // namespace
 
-Columns dataset_columns(io::Sources sources, const InputKeys& keys, const std::set<Process>& processes) {
+Columns dataset_columns(io::Sources sources, const io::InputKeys& keys, const std::set<Process>& processes) {
   const auto air = std::make_shared<Atmosphere>(std::move(sources), keys, "column");
   Columns columns;
   for (const FieldUse& use : zm_fields()) {
@@ -120,6 +122,7 @@ Columns dataset_columns(io::Sources sources, const InputKeys& keys, const std::s
   columns.coordinates = air->coordinates();
   columns.derived = air->derived;
   columns.warnings = air->warnings();
+  columns.warnings_of_values = [air] { return air->warnings_of_values(); };
   read_attributes(*air, columns);
   warn_of_heights_above_the_sea(*air, columns);
   warn_of_missing_levels(*air, columns);

@@ -6,10 +6,16 @@
 #include <numbers>
 
 #include "columns.hpp"
-#include "model_column.hpp"
+#include "geokos/atmosphere/humidity.hpp"
+#include "geokos/atmosphere/model_column.hpp"
 
 namespace geokos::app {
 namespace {
+
+using atmosphere::background_humidity;
+using atmosphere::ModelColumn;
+using atmosphere::specific_humidity;
+using atmosphere::vapour_pressure;
 
 constexpr Constants earth;
 constexpr double degree = std::numbers::pi / 180;
@@ -79,14 +85,14 @@ double tracer_ratio(const ModelColumn& column, std::size_t tracer, std::size_t k
 }
 
 void read_global(const GlobalCase& size, ItemRange range, const Destinations& to) {
-  const auto destination = [&](const FieldInfo& info) {
+  const auto destination = [&](const auto& info) {
     const auto array = to.arrays.find(info.name);
     return array == to.arrays.end() ? nullptr : array->second;
   };
   ModelColumn column(size.levels);
   std::vector<std::pair<double*, std::span<const double>>> copies;
-  for (const auto& [info, values] : column.fields()) {
-    if (destination(info) != nullptr) copies.emplace_back(destination(info), values);
+  for (const auto& [quantity, values] : column.fields()) {
+    if (destination(*quantity) != nullptr) copies.emplace_back(destination(*quantity), values);
   }
   double* const ratios = destination(zm::info::tracer_mixing_ratio);
   double* const fractions = destination(zm::info::tracer_insoluble_fraction);

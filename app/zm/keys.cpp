@@ -5,7 +5,8 @@
 #include "common_keys.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/files.hpp"
-#include "geokos/io/netcdf.hpp"
+#include "geokos/io/soundings.hpp"
+#include "geokos/io/sources.hpp"
 #include "results.hpp"
 
 namespace geokos::app {
@@ -33,6 +34,23 @@ const std::set<std::string> main_results{"cape",
                                          "tracer_tendency"};
 
 std::string name_of(Process process) { return std::string(process_names.at(static_cast<std::size_t>(process))); }
+
+/// The closure spends CAPE in proportion to the depth of the layer from which the plume starts, as CAM's does.
+void warn_of_a_thin_lowest_layer(Columns& columns) {
+  constexpr double thinnest = 1000;  // [Pa]
+  std::vector<double> depths;
+  const ItemRange all{0, columns.grid.columns};
+  for (std::size_t n = 0, samples = std::min<std::size_t>(all.count, 15); n < samples; ++n) {
+    std::vector<double> edges = columns.sample(zm::info::interface_pressure, {all.piece(n, samples).first, 1});
+    if (columns.order == LevelOrder::top_first) std::ranges::reverse(edges);
+    if (edges[0] - edges[1] > 0) depths.push_back(edges[0] - edges[1]);
+  }
+  if (depths.empty() || std::ranges::max(depths) >= thinnest) return;
+  columns.warnings.push_back(
+      concat(columns.origin, ": the lowest layer is only ", std::round(std::ranges::max(depths) / 10) / 10,
+             " hPa deep, which makes the rain ",
+             "several times too light, as it does in CAM; input.levels = 51 gives deeper layers"));
+}
 
 bool is_result(const FieldUse& use) { return !use.is_input && use.element != Element::status; }
 
@@ -89,26 +107,28 @@ void ZmSettings::read_input(Config& config) {
 
   read_input_keys(config, "tracer_is_dry", false, input_keys);
   read_input_keys(config, "surface_pressure", true, input_keys);
+  for (const char* name : {"pressure_thickness", "geopotential"}) read_input_keys(config, name, false, input_keys);
   for (const FieldUse& use : zm_fields()) {
     const bool may_be_constant = use.info.extent == Extent::column || use.info.name == zm::info::cloud_fraction.name;
     if (use.is_input) read_input_keys(config, use.info.name, may_be_constant, input_keys);
   }
 }
 
-Columns open_columns(const std::vector<std::filesystem::path>& files, const InputKeys& keys,
+Columns open_columns(const std::vector<std::filesystem::path>& files, const io::InputKeys& keys,
                      std::size_t sounding_levels, const std::set<Process>& processes) {
-  if (io::is_hdf5_or_netcdf(files[0])) return dataset_columns(io::open_sources(files), keys, processes);
-  return sounding_columns(files, sounding_levels, processes);
+  if (io::holds_soundings(files[0])) return sounding_columns(files, keys, sounding_levels, processes);
+  return dataset_columns(io::open_sources(files), keys, processes);
 }
 
 Columns ZmSettings::open_input(Config& config) const {
   require_one_input(config, !files.empty(), case_is_given_, "global");
-  const bool is_column_file = !files.empty() && io::is_hdf5_or_netcdf(files[0]);
+  const bool is_column_file = !files.empty() && !io::holds_soundings(files[0]);
   if (!files.empty() && !size_keys_.empty())
     config.reject(size_keys_[0], "applies only to the built-in case; remove it");
-  if (!is_column_file && !(input_keys.variables.empty() && input_keys.constants.empty()))
-    config.reject(input_keys.variables.empty() ? "input.constants" : "input.variables",
-                  "applies only to HDF5 and netCDF files; remove it");
+  if (!is_column_file && !input_keys.variables.empty())
+    config.reject("input.variables", "applies only to files of columns; remove it");
+  if (files.empty() && !input_keys.constants.empty())
+    config.reject("input.constants", "applies only to files; remove it");
 
   if (!is_column_file || levels_are_given) config.resolve("input.levels", static_cast<int>(generated.levels));
   if (files.empty()) {
@@ -119,11 +139,13 @@ Columns ZmSettings::open_input(Config& config) const {
     return global_columns(generated);
   }
   Columns columns = open_columns(files, input_keys, generated.levels, processes.value_or(all_processes));
-  if (is_column_file && levels_are_given) return on_terrain_following_levels(columns, generated.levels);
+  if (is_column_file && levels_are_given) columns = on_terrain_following_levels(columns, generated.levels);
   if (columns.levels_above_ground) {
     columns.warnings.push_back(columns.origin +
                                ": where levels do not follow the ground, rain varies with the lowest layer's depth; "
                                "input.levels = 51 interpolates to levels that do");
+  } else {
+    warn_of_a_thin_lowest_layer(columns);
   }
   return columns;
 }
@@ -180,7 +202,7 @@ std::set<Process> ZmSettings::processes_for(const Columns& columns, Config& conf
 bool ZmSettings::names(std::string_view field) const { return fields && std::ranges::count(*fields, field) > 0; }
 
 std::set<std::string> ZmSettings::results_for(const std::set<Process>& running, Config& config) const {
-  const bool is_sounding = !files.empty() && !io::is_hdf5_or_netcdf(files[0]);
+  const bool is_sounding = !files.empty() && io::holds_soundings(files[0]);
   const bool wants_all = names("all");
   const bool wants_main = !fields || names("skew_t");
   const bool wants_skew_t = names("skew_t") || (is_sounding && (wants_all || wants_main));

@@ -15,7 +15,7 @@ struct ZmSettings {
   std::optional<Config::Names> fields;  ///< names, or just "all"
 
   std::vector<std::filesystem::path> files;  ///< empty for the built-in case
-  InputKeys input_keys;
+  io::InputKeys input_keys;
   GlobalCase generated;  ///< soundings use its `levels`
   bool levels_are_given = false;
 
@@ -44,7 +44,7 @@ inline const std::set<Process> all_processes{Process::convection, Process::evapo
                                              Process::tracers};
 
 /// Opens column files, or pages of soundings.
-Columns open_columns(const std::vector<std::filesystem::path>& files, const InputKeys& keys,
+Columns open_columns(const std::vector<std::filesystem::path>& files, const io::InputKeys& keys,
                      std::size_t sounding_levels, const std::set<Process>& processes);
 
 /// The first input that the process requires and the columns lack; empty if there is none.

@@ -18,14 +18,14 @@ std::string row_for(const Columns& input, const BatchResults& results, std::size
   const std::size_t column = results.columns.first + i;
   std::string name = input.names.empty() ? std::to_string(column) : input.names[column];
   std::ranges::replace_if(name, [](char c) { return c == '\t' || c == '\n'; }, ' ');
-  if (std::isnan(rain)) return name + "\tfailed\n";
+  if (std::isnan(results.array<double>("cape")[i])) return name + "\tfailed\n";
   const int top = results.array<int>("cloud_top_level")[i];
   const double mass_flux = results.array<double>("cloud_base_mass_flux")[i];
   return fmt::format(
-      "{}\t{:.0f}\t{:.0f}\t{}\t{:.4f}\t{:.1f}\n", name, results.array<double>("cape")[i],
+      "{}\t{:.0f}\t{:.0f}\t{}\t{:.4f}\t{}\n", name, results.array<double>("cape")[i],
       results.array<double>("lcl_pressure")[i] / 100,
       mass_flux > 0 ? fmt::format("{:.0f}", input.sample(zm::info::pressure, {column, 1}).at(top) / 100) : "-",
-      mass_flux, rain);
+      mass_flux, std::isnan(rain) ? "failed" : fmt::format("{:.1f}", rain));
 }
 
 std::string column_table(const std::vector<std::string>& lines) {
@@ -63,22 +63,30 @@ void ZmSummary::add(const Columns& input, const BatchResults& results, std::span
     const std::size_t column = results.columns.first + i;
     const double rain = precipitation[i] * seconds_per_day;
     if (input.grid.columns <= most_rows) rows_ += row_for(input, results, i, rain);
-    if (statuses[i].fault != zm::Fault::none) failures_.add([&] { return zm::describe(statuses[i], column); });
+    if (statuses[i].fault != zm::Fault::none) {
+      const auto unread = input.faults.find(column);
+      failures_.add([&] {
+        return unread == input.faults.end() ? zm::describe(statuses[i], column)
+                                            : concat("column ", column, ": ", unread->second);
+      });
+    }
     raised_values_ += statuses[i].raised_humidities;
     raised_columns_ += statuses[i].raised_humidities > 0 ? 1 : 0;
-    if (std::isnan(rain)) continue;
+    if (std::isnan(cape[i])) continue;
     ++lifted_;
     convecting_ += mass_flux[i] > 0 ? 1 : 0;
+    largest_cape_ = std::max(largest_cape_, cape[i]);
+    if (std::isnan(rain)) continue;  // only its evaporation failed
+    ++raining_;
     total_rain_ += rain;
     largest_rain_ = std::max(largest_rain_, rain);
-    largest_cape_ = std::max(largest_cape_, cape[i]);
   }
 }
 
 Report ZmSummary::report(const Columns& input, const Ranks& ranks, const std::string& title) const {
   const double lifted = std::max(ranks.sum(lifted_), 1.0);
   const double convecting = ranks.sum(convecting_);
-  const double mean_rain = ranks.sum(total_rain_) / lifted;
+  const double mean_rain = ranks.sum(total_rain_) / std::max(ranks.sum(raining_), 1.0);
   const double largest_rain = ranks.max(largest_rain_);
   const double largest_cape = ranks.max(largest_cape_);
   const double raised_values = ranks.sum(raised_values_);
@@ -99,6 +107,8 @@ Report ZmSummary::report(const Columns& input, const Ranks& ranks, const std::st
       .derived = input.derived};
   if (input.grid.columns > 0 && input.grid.columns <= most_rows)
     report.summary += column_table(gather_lines(ranks, rows_, most_rows));
+  const auto of_values = input.warnings_of_values ? input.warnings_of_values() : std::vector<std::string>();
+  std::ranges::copy(gather_lines(ranks, io::join(of_values, "\n") + '\n', 2), std::back_inserter(report.warnings));
   if (raised_values > 0) {
     report.warnings.push_back(fmt::format("specific_humidity was raised to {} at {} levels in {} columns",
                                           zm::smallest_humidity, format_count(raised_values),

@@ -36,7 +36,7 @@ class ZmSummary {
  private:
   Failures failures_;
   double raised_values_ = 0, raised_columns_ = 0;
-  double lifted_ = 0, convecting_ = 0, total_rain_ = 0, largest_rain_ = 0, largest_cape_ = 0;
+  double lifted_ = 0, convecting_ = 0, raining_ = 0, total_rain_ = 0, largest_rain_ = 0, largest_cape_ = 0;
   std::string rows_;  ///< a line each, whose cells are separated by tabs
 };
 

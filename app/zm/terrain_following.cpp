@@ -4,13 +4,15 @@
 #include <cmath>
 
 #include "columns.hpp"
+#include "geokos/atmosphere/model_column.hpp"
 #include "geokos/core/constants.hpp"
-#include "model_column.hpp"
 
 namespace geokos::app {
 namespace {
 
 namespace info = zm::info;
+using atmosphere::ModelColumn;
+using atmosphere::Rows;
 
 /// Some columns of the file.
 class Originals {
@@ -26,7 +28,7 @@ class Originals {
     if (columns.levels_above_ground) std::ranges::copy(columns.levels_above_ground(range), levels_.begin());
   }
 
-  [[nodiscard]] Rows rows(const FieldInfo& field) const {
+  [[nodiscard]] Rows rows(const auto& field) const {
     const std::vector<double>& values = values_.at(field.name);
     return {values.data(), count_, values.size() / count_, is_flipped_};
   }
@@ -73,9 +75,9 @@ void read_interpolated(const Columns& file, std::size_t levels, ItemRange range,
   for (std::size_t i = 0; i < range.count; ++i) {
     originals.interpolate(i, column);
     for (const auto& [field, values] : fields) {
-      const auto array = to.arrays.find(field.name);
+      const auto array = to.arrays.find(field->name);
       for (std::size_t k = 0; array != to.arrays.end() && k < values.size(); ++k)
-        array->second[i + k * to.leading] = field.extent == Extent::column ? originals.rows(field)[0][i] : values[k];
+        array->second[i + k * to.leading] = field->extent == Extent::column ? originals.rows(*field)[0][i] : values[k];
     }
   }
 }

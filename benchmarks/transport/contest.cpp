@@ -20,7 +20,7 @@ struct Triad {
   }
 };
 
-struct Fill {
+struct FillState {
   double* values;
   GEOKOS_INLINE void operator()(std::size_t i, std::size_t /*row*/) const { values[i] = 1; }
 };
@@ -82,7 +82,7 @@ void run_contest(const Exec& exec, const TransportTrial& trial, const Launch& la
     const std::size_t length = (16 * trial.air_mass.size() / 4096 + 1) * 4096;
     const Buffer<double, Exec> arrays(3 * length);
     const Tasks tasks(exec, launch);
-    tasks.each("geokos::bench::fill", arrays.size(), 1, Fill{arrays.data()});
+    tasks.each("geokos::bench::fill", arrays.size(), 1, FillState{arrays.data()});
     const auto triad = [&] {
       tasks.template packs<NativePack<double>, 4096>(
           "geokos::bench::triad", length, 1, Triad{arrays.data(), arrays.data() + length, arrays.data() + 2 * length});

@@ -5,7 +5,7 @@ geokos_add_library(c_static src/api.cpp src/arguments.cpp src/cuda_module.cpp sr
 target_link_libraries(geokos_c_static PRIVATE geokos::gravity geokos::rtm geokos::tdma_distributed geokos::transport
   geokos::zm ${CMAKE_DL_LIBS})
 target_compile_definitions(geokos_c_static PRIVATE GEOKOS_VERSION="${PROJECT_VERSION}")
-geokos_share_headers(geokos_c_static)
+geokos_compile_as_one(geokos_c_static)
 if(TARGET geokos::gravity_inversion)
   target_link_libraries(geokos_c_static PRIVATE geokos::gravity_inversion)
   target_compile_definitions(geokos_c_static PRIVATE GEOKOS_WITH_KOKKOS_KERNELS)

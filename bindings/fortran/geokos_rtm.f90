@@ -61,17 +61,19 @@ module geokos_rtm
 
 contains
 
-  !> The settings name an `instrument` or a file of `coefficients`. `channels` are positions among them, from 1.
-  recursive integer function geokos_rtm_create(context, instrument, settings, channels) result(code)
+  !> The settings name an `instrument` or a file of `coefficients`. `channels` are positions among them, from 1;
+  !> `channel_numbers` are the instrument's own numbers.
+  recursive integer function geokos_rtm_create(context, instrument, settings, channels, channel_numbers) result(code)
     type(geokos_context), intent(in) :: context
     type(geokos_plan), intent(inout) :: instrument
     type(geokos_settings), intent(in), target :: settings
-    integer(c_int32_t), intent(in), optional, target :: channels(:)
+    integer(c_int32_t), intent(in), optional, target :: channels(:), channel_numbers(:)
     type(argument_list) :: list
 
     call list%start(host_memory)
     call list%add_settings(settings)
     if (present(channels)) call list%add("channels", channels)
+    if (present(channel_numbers)) call list%add("channel_numbers", channel_numbers)
     code = make_plan(context, "rtm", list, instrument)
   end function geokos_rtm_create
 

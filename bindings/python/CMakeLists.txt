@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 nanobind_add_module(geokos_python NOMINSIZE NB_SUPPRESS_WARNINGS src/arguments.cpp src/contexts.cpp src/module.cpp)
-target_link_libraries(geokos_python PRIVATE geokos::c Python::NumPy Threads::Threads)
+target_link_libraries(geokos_python PRIVATE geokos::atmosphere geokos::c Python::NumPy Threads::Threads)
 target_compile_features(geokos_python PRIVATE cxx_std_20)
 target_compile_options(geokos_python PRIVATE -Wall -Wextra)
 

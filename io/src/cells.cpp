@@ -6,13 +6,58 @@
 #include "geokos/io/text.hpp"
 
 namespace geokos::io {
+namespace {
+
+/// The quote that ends the cell which the one at `open` begins; npos if that is a stray one.
+std::size_t closing_quote(std::string_view text, std::size_t open) {
+  std::size_t close = text.find('"', open + 1);
+  while (close != std::string_view::npos && text.substr(close).starts_with("\"\"")) close = text.find('"', close + 2);
+  const bool ends_cell =
+      close != std::string_view::npos &&
+      (close + 1 == text.size() || std::string_view(";\t,| \r\n").find(text[close + 1]) != std::string_view::npos);
+  return ends_cell ? close : std::string_view::npos;
+}
+
+}  // namespace
+
+std::string_view take_row(std::string_view& text, std::size_t& lines, bool is_one_line) {
+  const std::string_view whole = text;
+  std::string_view row = take_line(text);
+  ++lines;
+  for (std::size_t open = row.find('"'); !is_one_line && open != std::string_view::npos;
+       open = row.find('"', open + 1)) {
+    if (open > 0 && separators.find(row[open - 1]) == std::string_view::npos) continue;
+    const std::size_t close = closing_quote(whole, open);
+    if (close == std::string_view::npos) continue;
+    for (open = close; row.size() < close; ++lines) row = {whole.begin(), take_line(text).end()};
+  }
+  return row;
+}
+
+std::size_t find_remark(std::string_view line, std::size_t start) {
+  const auto is_mark = [](char c) { return c == '#' || c == '!' || c == '%' || c == '/'; };
+  for (std::size_t at = start; at < line.size(); ++at) {
+    if (!is_mark(line[at])) continue;
+    // 5% and 5 % are amounts, 1/2 is a fraction, and 1.#INF is what Windows prints for infinity.
+    const bool stands_apart = separators.find(line[at - 1]) != std::string_view::npos;
+    const std::string_view after = trim(line.substr(at + 1));
+    if (line[at] == '#'
+            ? line[at - 1] != '.'
+            : stands_apart && (line[at] == '/' ? after.starts_with('/')
+                                               : !after.empty() && separators.find(after[0]) == std::string_view::npos))
+      return at;
+  }
+  return std::string_view::npos;
+}
 
 std::vector<std::string_view> split_cells(std::string_view line, char separator) {
   std::vector<std::string_view> cells;
   if (separator == ' ') line = trim(line);
   bool quoted = false;
   for (std::size_t start = 0, end = 0; end <= line.size(); ++end) {
-    if (end < line.size() && line[end] == '"') quoted = !quoted;
+    // A quote inside a plain cell, as for inches or seconds of arc, opens nothing.
+    if (end < line.size() && line[end] == '"' && trim(line.substr(start, end + 1 - start)).starts_with('"'))
+      quoted = !quoted;
     const bool separates =
         end == line.size() || (!quoted && (line[end] == separator || (separator == ' ' && line[end] == '\t')));
     if (!separates) continue;
@@ -36,6 +81,12 @@ std::vector<Heading> split_headings(std::string_view line, char separator) {
   }
   while (!headings.empty() && headings.back().name.empty()) headings.pop_back();
   return headings;
+}
+
+std::string without_doubled_quotes(std::string_view cell) {
+  std::string text;
+  for (std::size_t at = 0; at < cell.size(); at += cell.substr(at).starts_with("\"\"") ? 2 : 1) text += cell[at];
+  return text;
 }
 
 bool is_missing(std::string_view cell) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "geokos/core/error.hpp"
 #include "geokos/io/calendar.hpp"
+#include "geokos/io/cf.hpp"
 #include "geokos/io/items.hpp"
 #include "geokos/io/text.hpp"
 
@@ -15,12 +17,52 @@ bool is_among(const std::string& name, std::string_view names) {
   return std::ranges::count(split(names, " "), name) > 0;
 }
 
-std::vector<double> read_in_si(const Source& source, const Variable& coordinate) {
-  const std::string units = coordinate.text("units");
-  const auto to_seconds = time_conversion(units, known_calendar(coordinate.text("calendar")).value_or("standard"));
-  std::vector<double> values = source.read_all(coordinate);
-  std::ranges::transform(values, values.begin(), to_seconds.value_or(conversion(units, "Pa").value_or(Conversion{})));
-  return values;
+/// Two coordinates' values in the same units.
+struct ComparedCoordinates {
+  ComparedCoordinates(const Source& source, const Variable& coordinate, const Source& other_source,
+                      const Variable& other)
+      : ours(source.read_all(coordinate)), theirs(other_source.read_all(other)) {
+    const std::string units = coordinate.text("units"), other_units = other.text("units");
+    is_time = decode_times(ours, units, coordinate.text("calendar"));
+    decode_times(theirs, other_units, other.text("calendar"));
+    is_longitude = direction_of(source, {coordinate.name}) == Direction::longitude;
+    if (const auto convert = is_time ? std::nullopt : conversion(other_units, units))
+      std::ranges::transform(theirs, theirs.begin(), *convert);
+    for (std::size_t i = 1; i < ours.size(); ++i) {
+      if (const double step = std::abs(ours[i] - ours[i - 1]); step > 0) least_step = std::min(least_step, step);
+    }
+  }
+
+  /// One of them may be in single precision.
+  [[nodiscard]] bool are_same(double a, double b) const {
+    const double apart = std::abs(is_longitude ? std::remainder(a - b, 360) : a - b);
+    return apart <= std::min(is_time ? 1 : 1e-4 + 1e-6 * std::abs(a), least_step / 4);
+  }
+
+  [[nodiscard]] bool are_all_same() const {
+    return std::ranges::equal(ours, theirs, [&](double a, double b) { return are_same(a, b); });
+  }
+
+  std::vector<double> ours, theirs;
+  bool is_time = false, is_longitude = false;
+  double least_step = HUGE_VAL;
+};
+
+/// What would no longer hold of a coordinate in the results, or was never CF.
+void tidy_attributes(Attributes& attributes) {
+  if (attributes.contains("formula_terms") || attributes.text("standard_name").value_or("").starts_with("atmosphere_"))
+    attributes.erase("standard_name");
+  const std::string units = attributes.text("units").value_or("");
+  if (is_among(units, "level layer sigma_level")) attributes.erase("units");  // CF has withdrawn these
+  if (units == "degrees_east") attributes.emplace("standard_name", "longitude");
+  if (units == "degrees_north") attributes.emplace("standard_name", "latitude");
+  if (units.find(" since ") != std::string::npos) attributes.emplace("standard_name", "time");
+  std::erase_if(attributes, [](const auto& entry) {
+    return entry.first.starts_with('_') ||
+           is_among(entry.first,
+                    "bounds climatology formula_terms formula coordinates ancillary_variables grid_mapping "
+                    "cell_measures actual_range computed_standard_name");
+  });
 }
 
 }  // namespace
@@ -33,23 +75,53 @@ const Variable* coordinate_of(const Source& source, const Dimension& dimension) 
 Direction direction_of(const Source& source, const Dimension& dimension) {
   const Variable* found = coordinate_of(source, dimension);
   const Variable coordinate = found != nullptr ? *found : Variable{};
-  const std::string name = to_lower(dimension.name), units = coordinate.text("units");
-  if (is_among(name, "lon longitude") || units == "degrees_east") return Direction::longitude;
-  if (is_among(name, "lat latitude") || units == "degrees_north") return Direction::latitude;
-  if (name.ends_with("time") || units.find(" since ") != std::string::npos) return Direction::time;
+  const std::string name = to_lower(leaf_name(dimension.name)), units = to_lower(coordinate.text("units"));
+  const std::string standard = standard_name_of(coordinate), axis = to_lower(coordinate.text("axis"));
+  if (is_among(name, "lon longitude") || standard == "longitude" ||
+      is_among(units, "degrees_east degree_east degrees_e degree_e degreese degreee"))
+    return Direction::longitude;
+  if (is_among(name, "lat latitude") || standard == "latitude" ||
+      is_among(units, "degrees_north degree_north degrees_n degree_n degreesn degreen"))
+    return Direction::latitude;
+  if (name.ends_with("time") || standard == "time" || axis == "t" || units.find(" since ") != std::string::npos)
+    return Direction::time;
   const bool is_vertical =
       is_among(name, "lev ilev level levels layer plev pressure_level model_level isobaricinhpa bottom_top depth") ||
-      to_lower(coordinate.text("axis")) == "z" || coordinate.attributes.contains("positive") || conversion(units, "Pa");
+      is_among(standard, "air_pressure altitude height depth model_level_number") ||
+      standard.starts_with("atmosphere_") || axis == "z" || coordinate.attributes.contains("positive") ||
+      conversion(coordinate.text("units"), "Pa");
   return is_vertical ? Direction::vertical : Direction::unknown;
 }
 
 bool are_same_coordinates(const Source& source, const Variable& coordinate, const Source& other_source,
                           const Variable& other) {
-  // One of them may be in single precision.
-  const bool is_time = direction_of(source, {coordinate.name}) == Direction::time;
-  return std::ranges::equal(read_in_si(source, coordinate), read_in_si(other_source, other), [&](double a, double b) {
-    return std::abs(a - b) <= (is_time ? 1 : 1e-4 + 1e-6 * std::abs(a));
-  });
+  return ComparedCoordinates(source, coordinate, other_source, other).are_all_same();
+}
+
+std::optional<Shape> places_among(const Source& source, const Variable& coordinate, const Source& other_source,
+                                  const Variable& other) {
+  const ComparedCoordinates both(source, coordinate, other_source, other);
+  Shape places(both.ours.size());
+  std::iota(places.begin(), places.end(), 0);
+  if (both.are_all_same()) return places;
+
+  // Longitudes are sorted from just west of 0, so that -1e-9 stays beside 0.
+  const auto key = [&](double value) {
+    return both.is_longitude ? value - 360 * std::floor((value + 1e-3) / 360) : value;
+  };
+  std::multimap<double, std::size_t> sorted;
+  for (std::size_t i = 0; i < both.theirs.size(); ++i) {
+    if (!std::isnan(both.theirs[i])) sorted.emplace(key(both.theirs[i]), i);
+  }
+  for (std::size_t& place : places) {
+    const double value = both.ours[place];
+    auto found = sorted.lower_bound(key(value));
+    if (found != sorted.begin() && both.are_same(value, std::prev(found)->first)) --found;
+    if (found == sorted.end() || !both.are_same(value, found->first)) return std::nullopt;
+    if (sorted.count(found->first) > 1 && !both.is_longitude) return std::nullopt;  // which of them is meant is open
+    place = found->second;
+  }
+  return places;
 }
 
 const Variable* coordinate_along(const Source& source, const Variable& variable, Direction direction) {
@@ -66,10 +138,8 @@ const Variable* coordinate_along(const Source& source, const Variable& variable,
 void Coordinates::add(std::shared_ptr<const Source> source, const Variable& stored, std::vector<Dimension> dimensions) {
   if (header_.find(stored.name) != nullptr) return;
   Variable& carried = header_.variables.emplace_back(Variable{stored.name, std::move(dimensions), stored.attributes});
-  // These would no longer hold.
-  std::erase_if(carried.attributes, [](const auto& entry) {
-    return entry.first.starts_with('_') || is_among(entry.first, "bounds formula_terms coordinates");
-  });
+  tidy_attributes(carried.attributes);
+  carried.is_record = stored.is_record && carried.is_axis();
   carried.storage = stored.storage;
   stored_.emplace_back(std::move(source), stored);
 }

@@ -107,6 +107,9 @@ Conversion Source::conversion_to(std::string_view units, const Variable& variabl
 
 const Variable& require_input(const Source& source, std::string_view ours, const std::string& theirs) {
   if (const Variable* variable = source.header().find(theirs)) return *variable;
+  const auto is_in_group = [&](const Variable& other) { return other.name.ends_with("/" + theirs); };
+  const std::vector<Variable>& all = source.header().variables;
+  if (std::ranges::count_if(all, is_in_group) == 1) return *std::ranges::find_if(all, is_in_group);
   if (std::ranges::count(source.header().left_out, theirs) > 0)
     fail(source.origin(), ": ", theirs, " holds text or compound values; expected real numbers");
   std::string present;

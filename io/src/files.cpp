@@ -49,19 +49,12 @@ std::string read_start(const fs::path& path, std::size_t most_bytes) {
 std::string read_text(const fs::path& path, std::size_t most_bytes) {
   if (std::error_code missing; fs::file_size(path, missing) > most_bytes && !missing)
     fail(path.string(), ": over ", format_bytes(static_cast<double>(most_bytes)), " is too large for a text file");
+  if (const auto format = fs::is_regular_file(path) ? foreign_format(path) : std::nullopt)
+    fail(path.string(), ": this is ", *format, ", which cannot serve here", advice_on_format(path));
   std::string text = read_start(path, most_bytes);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return from_utf16(std::move(text), path);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   return text;
-}
-
-bool is_hdf5_or_netcdf(const fs::path& path) {
-  const std::string start = read_start(path, 8192);
-  // An HDF5 file may begin with a user block whose size is a power of two.
-  for (std::size_t offset = 0; offset < start.size(); offset = std::max<std::size_t>(2 * offset, 512)) {
-    if (start.compare(offset, 4, "\x89HDF") == 0) return true;
-  }
-  return start.starts_with("CDF\x01") || start.starts_with("CDF\x02") || start.starts_with("CDF\x05");
 }
 
 }  // namespace geokos::io

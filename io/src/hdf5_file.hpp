@@ -18,6 +18,8 @@ class Hdf5File {
 
   /// The root's boolean attributes, which h5py stores as enumerations and netCDF does not list.
   [[nodiscard]] Attributes flags() const;
+  /// Negative if it is no HDF5 file.
+  [[nodiscard]] std::int64_t id() const { return id_; }
   /// Returns whether all is written.
   bool close();
 

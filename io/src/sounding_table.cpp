@@ -95,9 +95,9 @@ SoundingReport SoundingTable::parse(std::string_view line, const std::string& pl
     values.at(q) = has(q) ? value_of(cells[columns_.at(q)], q, place) : NAN;
   const auto [pressure, height, temperature, dew_point, direction, knots, metres_per_second] = values;
   if (std::isnan(pressure)) fail(place, ": PRES is blank; expected a pressure in every row");
-  const double speed = std::isnan(knots) ? metres_per_second : knots;
-  // The direction is where the wind comes from.
-  return {pressure, height, temperature, dew_point, -speed * std::sin(direction), -speed * std::cos(direction)};
+  SoundingReport report{pressure, height, temperature, dew_point};
+  report.set_wind(std::isnan(knots) ? metres_per_second : knots, direction);
+  return report;
 }
 
 std::vector<std::string_view> SoundingTable::cells_of(std::string_view line, const std::string& place) const {

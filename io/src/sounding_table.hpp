@@ -3,8 +3,8 @@
 #include <array>
 
 #include "cells.hpp"
+#include "geokos/io/soundings.hpp"
 #include "geokos/io/units.hpp"
-#include "geokos/io/wyoming.hpp"
 
 namespace geokos::io {
 

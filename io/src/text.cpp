@@ -51,6 +51,22 @@ std::string with_plain_spaces(std::string_view text) {
   return plain;
 }
 
+std::string with_plain_characters(std::string text) {
+  using Replacement = std::pair<std::string_view, char>;
+  constexpr std::array<Replacement, 5> replacements{
+      {{"\u00a0", ' '}, {"\u2007", ' '}, {"\u2009", ' '}, {"\u202f", ' '}, {"\u2212", '-'}}};
+  const auto is_ascii = [](unsigned char c) { return c < 128; };
+  auto out = std::ranges::find_if_not(text, is_ascii);
+  for (std::string_view rest(out, text.end()); !rest.empty();) {
+    const auto begins_rest = [&](const Replacement& entry) { return rest.starts_with(entry.first); };
+    const auto* const found = is_ascii(rest[0]) ? replacements.end() : std::ranges::find_if(replacements, begins_rest);
+    *out++ = found == replacements.end() ? rest[0] : found->second;
+    rest.remove_prefix(found == replacements.end() ? 1 : found->first.size());
+  }
+  text.erase(out, text.end());
+  return text;
+}
+
 std::string_view take_line(std::string_view& text) {
   const auto* const end = std::ranges::find_if(text, [](char c) { return c == '\r' || c == '\n'; });
   const std::string_view line(text.begin(), end);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include "geokos/core/error.hpp"
 #include "geokos/io/text.hpp"
@@ -16,7 +18,15 @@ class UbcLines {
     for (words.clear(); words.empty() && !rest_.empty();) {
       ++number_;
       line = take_line(rest_);
+      if (std::ranges::any_of(line, [](unsigned char c) { return c > 127; })) {
+        plain_line_ = std::make_shared<const std::string>(with_plain_characters(std::string(line)));
+        line = *plain_line_;
+      }
       line = line.substr(0, line.find('!'));
+      // Windows prints infinity as 1.#INF, which is no comment.
+      if (const std::size_t mark = line.find('#');
+          mark == 0 || (mark != std::string_view::npos && line[mark - 1] != '.'))
+        line = line.substr(0, mark);
       words = split(line, " \t\x1a");  // DOS ends a file with 0x1a
     }
     return !words.empty();
@@ -26,9 +36,12 @@ class UbcLines {
     if (!next()) refuse("the file ends; expected ", expected);
   }
 
+  /// "file:line".
+  [[nodiscard]] std::string place() const { return concat(origin_, ":", std::max<std::size_t>(number_, 1)); }
+
   template <class... Parts>
   [[noreturn]] void refuse(const Parts&... parts) const {
-    fail(origin_, ":", std::max<std::size_t>(number_, 1), ": ", parts...);
+    fail(place(), ": ", parts...);
   }
   [[noreturn]] void refuse_line(std::string_view expected) const {
     refuse("found ", quote(trim(line)), "; expected ", expected);
@@ -40,7 +53,7 @@ class UbcLines {
     return *value;
   }
   [[nodiscard]] double number_or_nan(std::string_view word) const {
-    return word.size() <= 4 && to_lower(word).ends_with("nan") ? NAN : number(word);
+    return word == "*" || (word.size() <= 4 && to_lower(word).ends_with("nan")) ? NAN : number(word);
   }
   [[nodiscard]] std::size_t count(std::string_view word, double least) const {
     const double value = parse_number(word).value_or(NAN);
@@ -56,6 +69,7 @@ class UbcLines {
   std::string_view rest_;
   std::string origin_;
   std::size_t number_ = 0;
+  std::shared_ptr<const std::string> plain_line_;  ///< holds `line` if characters were replaced in it
 };
 
 }  // namespace geokos::io

@@ -8,7 +8,6 @@
 namespace geokos::io {
 namespace {
 
-constexpr double air = -100;
 constexpr std::size_t most_widths = 10'000'000;
 constexpr std::array<const char*, 3> directions{"east", "north", "down"};
 
@@ -41,26 +40,42 @@ void add_widths(const UbcLines& lines, std::size_t most, std::vector<double>& wi
   }
 }
 
-std::vector<double> read_widths(UbcLines& lines, const Counts& cells) {
+/// Whether lines with these counts of widths were cut at a fixed count, as a program does to a long list.
+bool are_wrapped(const std::vector<std::size_t>& counts) {
+  constexpr std::size_t shortest_wrap = 5;
+  return counts.size() == 1 || (counts.size() != 3 && counts[0] >= shortest_wrap && counts.back() <= counts[0] &&
+                                std::equal(counts.begin() + 1, counts.end() - 1, counts.begin()));
+}
+
+std::vector<double> read_widths(UbcLines& lines, const Counts& cells, std::vector<std::string>* warnings) {
   const std::size_t total = cells[0] + cells[1] + cells[2];
   std::vector<double> widths;
-  std::vector<std::pair<UbcLines, std::size_t>> first_lines;
+  std::vector<UbcLines> first_lines;
+  std::vector<std::size_t> counts;
+  std::string crossing;
   while (lines.next()) {
     const std::size_t before = widths.size();
     add_widths(lines, total, widths);
-    if (first_lines.size() < 4) first_lines.emplace_back(lines, widths.size() - before);
+    counts.push_back(widths.size() - before);
+    if (first_lines.size() < 3) first_lines.push_back(lines);
+    for (std::size_t axis = 0, end = cells[0]; axis < 2 && crossing.empty(); end += cells.at(++axis)) {
+      if (before >= end || widths.size() <= end) continue;
+      crossing = concat(lines.place(), ": the ", cells.at(axis), " widths ", directions.at(axis),
+                        " end within this line, and the rest of it is taken as widths ", directions.at(axis + 1),
+                        ". Check the counts on the first line, or begin a line for each axis");
+    }
   }
   // Three lines are one for each axis, unless they are wrapped at a fixed count. A width too many in one could hide a
   // width too few in another.
-  const auto count_on = [&](std::size_t line) { return first_lines[line].second; };
-  const bool line_per_axis = first_lines.size() == 3 && !(count_on(0) == count_on(1) && widths.size() == total);
+  const bool line_per_axis = counts.size() == 3 && !(counts[0] == counts[1] && widths.size() == total);
   for (std::size_t axis = 0; axis < 3 && line_per_axis; ++axis) {
-    if (count_on(axis) == cells.at(axis)) continue;
-    first_lines[axis].first.refuse("found ", count_on(axis), " widths; expected ", cells.at(axis),
-                                   ", the first line's cells ", directions.at(axis));
+    if (counts[axis] == cells.at(axis)) continue;
+    first_lines[axis].refuse("found ", counts[axis], " widths; expected ", cells.at(axis), ", the first line's cells ",
+                             directions.at(axis));
   }
   if (widths.size() < total)
     lines.refuse("the file ends after ", widths.size(), " widths; expected ", total, ", the sum of the first line");
+  if (warnings != nullptr && !crossing.empty() && !are_wrapped(counts)) warnings->push_back(crossing);
   return widths;
 }
 
@@ -71,7 +86,7 @@ std::size_t place_of(std::size_t n, const Counts& cells) {
 
 }  // namespace
 
-UbcMesh parse_ubc_mesh(std::string_view text, const std::string& origin) {
+UbcMesh parse_ubc_mesh(std::string_view text, const std::string& origin, std::vector<std::string>* warnings) {
   UbcLines lines(text, origin);
   constexpr std::string_view first_line = "the numbers of cells east, north and down";
   lines.require_next(first_line);
@@ -92,7 +107,7 @@ UbcMesh parse_ubc_mesh(std::string_view text, const std::string& origin) {
     lines.refuse("this count of cells shows an octree mesh; expected a tensor mesh. Give an octree's cells as prisms");
   }
 
-  const std::vector<double> widths = read_widths(lines, cells);
+  const std::vector<double> widths = read_widths(lines, cells, warnings);
   UbcMesh mesh;
   auto width = widths.begin();
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -118,7 +133,8 @@ std::string format_ubc_mesh(const UbcMesh& mesh) {
   return text;
 }
 
-std::vector<double> parse_ubc_model(std::string_view text, const std::string& origin, const Counts& cells) {
+std::vector<double> parse_ubc_model(std::string_view text, const std::string& origin, const Counts& cells,
+                                    std::optional<double> air) {
   const double wanted = static_cast<double>(cells[0]) * static_cast<double>(cells[1]) * static_cast<double>(cells[2]);
   const std::string expected =
       concat(wanted, ", for the mesh's ", cells[0], " x ", cells[1], " x ", cells[2], " cells");
@@ -140,7 +156,7 @@ std::string format_ubc_model(const std::vector<double>& values, const Counts& ce
   std::string text;
   for (std::size_t n = 0; n < values.size(); ++n) {
     const double value = values[place_of(n, cells)];
-    text += format_number(std::isnan(value) ? air : value) + '\n';
+    text += format_number(std::isnan(value) ? ubc_air : value) + '\n';
   }
   return text;
 }

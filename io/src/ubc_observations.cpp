@@ -67,7 +67,7 @@ void shape_columns(const UbcLines& lines, UbcObservations& file) {
   file.deviations.resize(found > 3 + count ? count : 0);
 }
 
-void read_rows(UbcLines& lines, UbcObservations& file) {
+void read_rows(UbcLines& lines, UbcObservations& file, std::optional<double> no_value) {
   if (lines.words.size() != 1) lines.refuse_line("the count of stations");
   const std::size_t count = lines.count(lines.words[0], 0);
   while (lines.next()) {
@@ -77,13 +77,15 @@ void read_rows(UbcLines& lines, UbcObservations& file) {
     const std::size_t columns = 3 + file.values.size() + file.deviations.size();
     if (lines.words.size() != columns)
       lines.refuse("found ", lines.words.size(), " numbers; expected ", columns, ", as in the first row");
-    file.positions.push_back(
-        {lines.number(lines.words[0]), lines.number(lines.words[1]), lines.number(lines.words[2])});
+    const bool has_no_position = lines.words[0] == "*" && lines.words[1] == "*";
+    const auto coordinate = [&](std::size_t axis) { return has_no_position ? NAN : lines.number(lines.words[axis]); };
+    file.positions.push_back({coordinate(0), coordinate(1), coordinate(2)});
     auto word = lines.words.begin() + 3;
     for (std::vector<double>& column : file.values) column.push_back(lines.number_or_nan(*word++));
     for (std::vector<double>& column : file.deviations) {
       column.push_back(lines.number_or_nan(*word++));
-      if (column.back() < 0) lines.refuse("found a deviation of ", column.back(), "; expected 0 or more");
+      if (column.back() < 0 && column.back() != no_value)
+        lines.refuse("found a deviation of ", column.back(), "; expected 0 or more");
     }
   }
   if (file.positions.size() < count)
@@ -124,19 +126,20 @@ bool looks_like_ubc_observations(std::string_view text) {
          (holds_numbers(lines, 3, 3) && next_holds(2, 3) && next_holds(1, 1));
 }
 
-UbcObservations parse_ubc_observations(std::string_view text, const std::string& origin) {
+UbcObservations parse_ubc_observations(std::string_view text, const std::string& origin,
+                                       std::optional<double> no_value) {
   UbcLines lines(text, origin);
   UbcObservations file{.components = {"g_z"}};
   lines.require_next("the count of stations");
   if (is_datacomp(lines)) {
-    file.components = read_datacomp(lines);
+    file.components = file.declared_components = read_datacomp(lines);
     lines.require_next("the count of stations");
   } else if (lines.words.size() > 1) {
     file.components = {"total_field_anomaly"};
     file.main_field = read_main_field(lines);
     lines.require_next("the count of stations");
   }
-  read_rows(lines, file);
+  read_rows(lines, file, no_value);
   return file;
 }
 

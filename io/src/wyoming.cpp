@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ascent.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/text.hpp"
 #include "sounding_table.hpp"
@@ -27,68 +28,117 @@ std::string without_tags(std::string_view line) {
   return std::string(trim(text));
 }
 
-/// The first two pressures tell which way the rows go.
-void append(Sounding& sounding, const SoundingReport& report, const std::string& place) {
-  const std::vector<SoundingReport>& before = sounding.reports;
-  const bool go_down = !before.empty() && (before.size() > 1 ? before[1] : report).pressure > before[0].pressure;
-  if (before.empty() ||
-      (go_down ? report.pressure > before.back().pressure : report.pressure < before.back().pressure)) {
-    sounding.reports.push_back(report);
-    return;
-  }
-  SoundingReport& last = sounding.reports.back();
-  if (report.pressure != last.pressure) {
-    fail(place, ": PRES ", go_down ? "falls" : "rises", " from ", last.pressure / 100, " to ", report.pressure / 100,
-         " hPa; expected the rows to keep their direction");
-  }
-  // Pressures are rounded to 0.1 hPa, so two rows can share one. The second fills the first's blanks.
-  for (const auto member : {&SoundingReport::height, &SoundingReport::temperature, &SoundingReport::dew_point,
-                            &SoundingReport::eastward_wind, &SoundingReport::northward_wind}) {
-    if (std::isnan(last.*member)) last.*member = report.*member;
-  }
+bool is_prose(std::string_view line) {
+  const std::vector<std::string_view> words = split(line, " \t;,|\"");
+  const auto is_number = [](std::string_view word) { return parse_cell(word).has_value(); };
+  const bool is_damaged_row = words.size() > 2 && std::all_of(words.begin() + 1, words.end(), is_number);
+  return !words.empty() && !is_number(words[0]) && !is_missing(words[0]) && !is_damaged_row;
 }
 
-void turn_upwards(Sounding& sounding) {
-  auto& reports = sounding.reports;
-  if (reports.size() > 1 && reports[0].pressure < reports[1].pressure) std::ranges::reverse(reports);
-}
+/// Reads a page line by line.
+class PageReader {
+ public:
+  PageReader(std::string_view page, const std::string& origin)
+      : plain_(with_plain_characters(std::string(page))), lines_(split_lines(plain_)), origin_(origin) {
+    for (; at_ < lines_.size(); ++at_) {
+      try {
+        read_line();
+      } catch (const Error& error) {
+        ascents.back().spoil(error.what());
+        table_.reset();
+      }
+    }
+    if (table_ && (inside_pre_ || inside_raw_)) {
+      ascents.back().spoil(concat(origin, ":", lines_.size(), ": the page ends inside its table; expected ",
+                                  inside_pre_ ? "</PRE>" : "%END%", ". Save it again"));
+    }
+  }
+
+  std::vector<Ascent> ascents;
+
+ private:
+  [[nodiscard]] std::string place() const { return concat(origin_, ":", at_ + 1); }
+
+  void read_line() {
+    const std::string_view line = lines_[at_];
+    const std::string lower = to_lower(trim(line));
+    if (lower.find("</pre") != std::string::npos) inside_pre_ = false;
+    if (lower.ends_with("<pre>")) inside_pre_ = true;
+    if (lower.starts_with('<') || lower.starts_with('%') || lower.starts_with("station information")) table_.reset();
+
+    if (lower.starts_with("%title%") && at_ + 1 < lines_.size()) {
+      const std::string title = without_tags(lines_[++at_]);
+      const std::vector<std::string_view> words = split(title, " ");
+      title_ = join({words.begin(), words.end()}, " ");
+    } else if (lower.starts_with("%raw%")) {
+      // The Storm Prediction Center's columns are always these, whatever it calls them.
+      start_table(SoundingTable::headed_by("PRES,HGHT,TEMP,DWPT,DRCT,SKNT"), true);
+    } else if (lower.starts_with("<h2") || lower.find(" observations at ") != std::string::npos) {
+      title_ = without_tags(line);
+      table_.reset();
+    } else if (const auto headed = SoundingTable::headed_by(line)) {
+      start_table(headed, false);
+    } else if (table_ && !is_rule_or_blank(line) && !lower.starts_with("# ")) {
+      read_row(*table_, line);
+    }
+  }
+
+  void start_table(const std::optional<SoundingTable>& headed, bool is_raw) {
+    const std::string heading = place();
+    ascents.emplace_back(title_.empty() ? heading : title_);
+    title_.clear();
+    footer_fault_.clear();
+    inside_raw_ = is_raw;
+    table_ = headed;
+    while (at_ + 1 < lines_.size() && is_rule_or_blank(lines_[at_ + 1])) ++at_;
+    const std::string_view below = is_raw ? "0" : at_ + 1 < lines_.size() ? lines_[at_ + 1] : "";
+    if (table_ && table_->find_units(below, heading)) ++at_;
+  }
+
+  /// Words are a footer, unless rows follow them.
+  void read_row(const SoundingTable& table, std::string_view line) {
+    try {
+      ascents.back().add(table.parse(line, place()), place());
+    } catch (const Error& error) {
+      if (footer_fault_.empty() && !is_prose(line)) throw;
+      if (footer_fault_.empty()) footer_fault_ = error.what();
+      return;
+    }
+    if (!footer_fault_.empty()) fail(footer_fault_);
+  }
+
+  std::string plain_;
+  std::vector<std::string_view> lines_;
+  const std::string& origin_;
+  std::size_t at_ = 0;
+  std::optional<SoundingTable> table_;
+  std::string title_, footer_fault_;
+  bool inside_pre_ = false, inside_raw_ = false;
+};
 
 }  // namespace
 
-std::vector<Sounding> parse_wyoming(std::string_view page, const std::string& origin) {
-  const std::string plain = with_plain_spaces(page);
-  const auto lines = split_lines(plain);
-  std::vector<Sounding> soundings;
-  std::optional<SoundingTable> table;
-  std::string title;
-  bool inside_pre = false;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    const std::string lower = to_lower(trim(lines[i]));
-    const std::string place = concat(origin, ":", i + 1);
-    if (lower.find("</pre") != std::string::npos) inside_pre = false;
-    if (lower.ends_with("<pre>")) inside_pre = true;
-    if (lower.starts_with('<') || lower.starts_with("station information")) table.reset();
+std::vector<Sounding> parse_sounding_tables(std::string_view page, const std::string& origin) {
+  const PageReader reader(page, origin);
+  std::vector<Sounding> soundings(reader.ascents.size());
+  std::ranges::transform(reader.ascents, soundings.begin(), &Ascent::in_order);
+  return soundings;
+}
 
-    if (lower.starts_with("<h2") || lower.find(" observations at ") != std::string::npos) {
-      title = without_tags(lines[i]);
-      table.reset();
-    } else if (const auto headed = SoundingTable::headed_by(lines[i])) {
-      while (i + 1 < lines.size() && is_rule_or_blank(lines[i + 1])) ++i;
-      table = headed;
-      if (table->find_units(i + 1 < lines.size() ? lines[i + 1] : "", place)) ++i;
-      soundings.push_back({title.empty() ? place : title, {}});
-      title.clear();
-    } else if (table && !is_rule_or_blank(lines[i]) && !lower.starts_with("# ")) {
-      append(soundings.back(), table->parse(lines[i], place), place);
-    }
-  }
-  if (table && inside_pre)
-    fail(origin, ":", lines.size(), ": the page ends inside its table; expected </PRE>. Save it again");
+std::vector<Sounding> parse_soundings(std::string_view text, const std::string& origin) {
+  std::vector<Sounding> soundings = is_igra(text) ? parse_igra(text, origin) : parse_sounding_tables(text, origin);
   if (soundings.empty()) {
-    fail(origin,
-         ": found no table headed PRES HGHT TEMP DWPT; expected HDF5, netCDF or a University of Wyoming sounding");
+    fail(origin, ": found no table headed PRES HGHT TEMP DWPT; expected HDF5, netCDF, GRIB, or soundings from the ",
+         "University of Wyoming, the Storm Prediction Center or IGRA 2");
   }
-  std::ranges::for_each(soundings, turn_upwards);
+  return soundings;
+}
+
+std::vector<Sounding> parse_wyoming(std::string_view page, const std::string& origin) {
+  std::vector<Sounding> soundings = parse_soundings(page, origin);
+  for (const Sounding& sounding : soundings) {
+    if (!sounding.fault.empty()) fail(sounding.fault);
+  }
   return soundings;
 }
 

@@ -4,9 +4,10 @@ foreach(instrument amsua atms mhs)
 endforeach()
 configure_file(src/built_in.cpp.in built_in.cpp @ONLY)
 
-geokos_add_library(rtm_model src/atmospheres.cpp src/coefficient_arrays.cpp src/coefficient_reader.cpp
-  src/coefficient_writer.cpp src/coefficients.cpp src/names.cpp src/passbands.cpp src/predictor_tables.cpp src/program.cpp
-  src/sections.cpp src/status.cpp ${CMAKE_CURRENT_BINARY_DIR}/built_in.cpp)
+geokos_add_library(rtm_model ${CMAKE_CURRENT_BINARY_DIR}/built_in.cpp)
+geokos_add_unit(geokos_rtm_model rtm_model IN src
+  HOT atmospheres.cpp coefficient_arrays.cpp coefficient_reader.cpp coefficients.cpp program.cpp sections.cpp
+  COLD channels.cpp coefficient_writer.cpp names.cpp passbands.cpp predictor_tables.cpp status.cpp)
 target_link_libraries(geokos_rtm_model PUBLIC geokos::text)
 
 geokos_add_library(rtm src/arguments.cpp src/cpu_stages.cpp src/gemv.cpp src/launch.cpp src/line_by_line.cpp src/model.cpp

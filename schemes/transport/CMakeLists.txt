@@ -1,4 +1,6 @@
-geokos_add_library(transport_model src/cases.cpp src/divergent_flow.cpp src/globe.cpp src/remap.cpp src/shapes.cpp)
+geokos_add_library(transport_model)
+geokos_add_unit(geokos_transport_model transport_model IN src
+  HOT cases.cpp divergent_flow.cpp globe.cpp levels.cpp regrid.cpp remap.cpp shapes.cpp species.cpp)
 target_link_libraries(geokos_transport_model PUBLIC geokos::base)
 
 geokos_add_library(transport src/advection.cpp src/balance.cpp src/columns.cpp src/plan.cpp)

@@ -1,3 +1,4 @@
 geokos_add_library(zm src/convection.cpp src/convection_single.cpp src/evaporation.cpp src/momentum.cpp
   src/params.cpp src/status.cpp src/tracers.cpp)
 target_link_libraries(geokos_zm PUBLIC geokos::core)
+geokos_share_headers(geokos_zm)

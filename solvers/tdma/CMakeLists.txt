@@ -3,3 +3,5 @@ target_link_libraries(geokos_tdma PUBLIC geokos::core)
 
 geokos_add_library(tdma_distributed src/distributed.cpp src/exchange.cpp)
 target_link_libraries(geokos_tdma_distributed PUBLIC geokos::tdma geokos::ranks)
+geokos_share_headers(geokos_tdma)
+geokos_share_headers(geokos_tdma_distributed)

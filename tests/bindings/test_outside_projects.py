@@ -24,7 +24,7 @@ from cases import (
     transport_by_command,
     zm_by_command,
 )
-from helpers import DATA, MPI_ENVIRONMENT, MPIEXEC, ROOT, load, run_zm, save
+from helpers import DATA, MPI_ENVIRONMENT, MPIEXEC, RELEASES, ROOT, load, run_zm, save
 
 BUILD = Path(os.environ.get("GEOKOS_BUILD", ROOT / "build/release"))
 WITHOUT = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("MPI", "HDF5", "fmt", "CLI11")]
@@ -37,8 +37,15 @@ def start(*words, code=0):
     return result
 
 
-@pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+PROJECTS = [ROOT, *(each for each in RELEASES if contents(each / "tests/package") != contents(ROOT / "tests/package"))]
+
+
+@pytest.fixture(scope="module", params=PROJECTS, ids=lambda path: "current" if path == ROOT else path.name)
+def built(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("outside")
     prefix = os.environ.get("GEOKOS_PREFIX")
     if not prefix:
@@ -47,7 +54,7 @@ def built(tmp_path_factory):
 
     def build(project, *options):
         if not (folder / project).exists():
-            source = ROOT / "tests/package" / project
+            source = request.param / "tests/package" / project
             start("cmake", "-S", source, "-B", folder / project, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}", *options)
             start("cmake", "--build", folder / project)
         return folder / project

@@ -91,7 +91,7 @@ def test_refusals_and_failed_profiles():
     for message, attempt in {
         "did you mean 'atms'": lambda: Instrument("atmz"),
         "did you mean 'refraction'": lambda: Instrument("mhs", refaction=False),
-        "channels holds 0": lambda: Instrument("mhs", channels=[0]),
+        "positions holds 0": lambda: Instrument("mhs", channels=[0]),
         "unknown argument 'increment_pressure'": lambda: MHS.tangent_linear(RTM, {"pressure": 1}),
         "latitude is missing": lambda: MHS.forward(RTM, latitude=None),
         "skin_temperature has extents": lambda: MHS.forward(RTM, skin_temperature=np.full(17, 280.0)),

@@ -86,8 +86,8 @@ def test_a_datasets_units_are_converted():
     state["pressure"] = (state.pressure / 100).assign_attrs(units="hPa")
     state["temperature"] = (state.temperature - 273.15).assign_attrs(units="degC")
     assert zm.convect(state).cape.values.ravel() == pytest.approx(MAIN.cape, abs=1e-5)
-    state.height.attrs["units"] = "furlongs"
-    with pytest.raises(geokos.InputError, match="height: the units are 'furlongs'; expected"):
+    state.height.attrs["units"] = "floors"
+    with pytest.raises(geokos.InputError, match="height: the units are 'floors'; expected"):
         zm.convect(state)
 
 
@@ -137,7 +137,14 @@ def test_a_masked_value_fails_its_column_alone():
         ({"height": ZM["height"] + 0j}, "height holds complex128"),
         ({"land_fraction": "sea"}, "land_fraction is text"),
         ({"backend": "gpu"}, "backend is 'gpu'"),
-        ({"interface_pressure": ZM["interface_pressure"] / 100}, "no column of the interface pressures runs steadily"),
+        (
+            {"interface_pressure": ZM["interface_pressure"] / 100},
+            "interface_pressure has no units, so it must be in Pa",
+        ),
+        (
+            {"interface_pressure": np.full_like(ZM["interface_pressure"], 1e5)},
+            "no column of the interface pressures runs steadily",
+        ),
     ],
 )
 def test_refusals(changes, message):

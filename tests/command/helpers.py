@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests/data/zm"
+RELEASES = sorted(path for path in (ROOT / "tests/released").iterdir() if path.is_dir())
 SHARED = Path(os.environ.get("GEOKOS_REFERENCE_DATA", ROOT.parent / "shared")).resolve()
 COMMAND = Path(os.environ.get("GEOKOS_COMMAND", ROOT / "build/release/bin/geokos")).resolve()
 MPIEXEC = os.environ.get("GEOKOS_MPIEXEC", "mpiexec")
@@ -26,7 +28,8 @@ MPI_ENVIRONMENT = {
 
 def shared(path):
     if not (SHARED / path).exists():
-        pytest.skip(f"{path} is not in GEOKOS_REFERENCE_DATA ({SHARED})")
+        stop = pytest.fail if os.environ.get("GEOKOS_REQUIRE_REFERENCE_DATA") == "1" else pytest.skip
+        stop(f"{path} is not in GEOKOS_REFERENCE_DATA ({SHARED})")
     return SHARED / path
 
 
@@ -53,7 +56,7 @@ def geokos_json(*arguments, **options):
 def settings(*assignments, scheme="zm"):
     """The arguments for a run in the working folder, with nothing in its file but the scheme."""
     Path(f"{scheme}.toml").write_text(f'scheme = "{scheme}"\n')
-    return [f"{scheme}.toml", *(word for assignment in assignments for word in ("--set", assignment))]
+    return [f"{scheme}.toml", *sets(*assignments)]
 
 
 def load(path):
@@ -91,3 +94,27 @@ def take_columns(arrays, index):
         name: values if name == "tracer_is_dry" else values[:, index] if values.ndim == 3 else values[index]
         for name, values in arrays.items()
     }
+
+
+def use_inputs(kind):
+    """Copies a folder of small inputs into the working folder."""
+    shutil.copytree(ROOT / "tests/data/inputs" / kind, ".", dirs_exist_ok=True)
+
+
+def sets(*assignments):
+    return [word for assignment in assignments for word in ("--set", assignment)]
+
+
+def run_config(config, *assignments, **options):
+    """The results, and all that the command said."""
+    result = geokos("run", config, *sets("output.file=out.nc", *assignments), **options)
+    return load("out.nc"), result.stdout + result.stderr
+
+
+def refusal_of(config, *assignments, command="run"):
+    return geokos(command, config, *sets(*assignments), code=2).stderr
+
+
+def assert_summary_is_released(report, config):
+    expected = json.loads((config.parents[1] / "summaries.json").read_text())[config.name]
+    assert {name: report["summary"][name] for name in expected} == pytest.approx(expected, rel=1e-9, abs=1e-12)

@@ -6,7 +6,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import DATA, ROOT, assert_same_bits, geokos, geokos_json, load, run_zm, save, settings
+from helpers import (
+    DATA,
+    RELEASES,
+    ROOT,
+    assert_same_bits,
+    assert_summary_is_released,
+    geokos,
+    geokos_json,
+    load,
+    run_zm,
+    save,
+    settings,
+)
 
 SMALL = ("input.case=global", "input.latitudes=8", "input.longitudes=9")
 NO_CUDA = {"GEOKOS_CUDA_COMMAND": "/nonexistent"}
@@ -15,6 +27,9 @@ NO_CUDA = {"GEOKOS_CUDA_COMMAND": "/nonexistent"}
 @pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.name)
 def test_every_shipped_configuration_runs_and_checks(config):
     report = geokos_json("run", config)
+    for release in RELEASES:
+        if (frozen := release / "configs" / config.name).exists() and frozen.read_text() == config.read_text():
+            assert_summary_is_released(report, frozen)
     sign_of_work = {"zm": "convecting_columns", "tdma": "solved", "gravity": "prisms", "rtm": "computed_profiles"}
     sign_of_work["transport"] = "steps"
     assert report["summary"][sign_of_work[report["scheme"]]] > 0

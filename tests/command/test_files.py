@@ -149,7 +149,7 @@ def test_bad_columns_get_a_status_and_spoil_no_other(given, ranks):
         ("pressure", lambda p: p / 100, None, "pressure has no units, so it must be in Pa"),
         ("temperature", lambda t: t - 273.15, None, "if it is in degC"),
         ("specific_humidity", lambda q: q * 1000, None, "if it is in g kg-1"),
-        ("temperature", lambda t: t, "degF", "temperature has the units 'degF'; expected K or degC"),
+        ("temperature", lambda t: t, "W m-2", "temperature has the units 'W m-2'; expected K"),
         ("height", lambda z: z.T, None, "height has the shape (51, 35); expected (column=35, level=51)"),
         ("interface_pressure", lambda p: p[:, 1:], None, "with one more level"),
         ("tracer_is_dry", lambda flags: flags + 1, None, "tracer_is_dry holds 2; expected 0 or 1"),
@@ -164,7 +164,7 @@ def test_what_is_missing_is_named(given):
     assert "zm.time_step is missing" in refusal(save("timeless.h5", given))
     assert "no variable 'U'" in refusal(COLUMNS, "input.variables.eastward_wind=U")
     del given["specific_humidity"]
-    assert "no variable 'specific_humidity'" in refusal(save("flat.h5", given, **ATTRIBUTES))
+    assert "it has no specific_humidity; expected" in refusal(save("flat.h5", given, **ATTRIBUTES))
     assert refusal("absent.h5", ranks=2).count("absent.h5: no such file") == 1
 
 
@@ -268,10 +268,9 @@ def test_compare_sees_swapped_axes_and_names_what_it_leaves_out():
                 file.createDimension(axis, 2)
             file.createVariable("t", "f8", axes)[:] = 1
             file.createVariable("station", str, "lat")
-            file.createGroup("more")
     result = geokos("compare", "a.nc", "b.nc", code=1)
     assert "the axis 'lat' is in different places" in result.stdout
-    assert "'station' is not compared" in result.stderr and "'more/' is not compared" in result.stderr
+    assert "'station' is not compared" in result.stderr
 
 
 @pytest.mark.parametrize("precision", ["double", "single"])

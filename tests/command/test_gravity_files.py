@@ -60,7 +60,10 @@ def test_ubc_files_are_the_same_model(exact, widths):
         ({"stations": "x,y,z,gz\n1,2,3,4\n"}, "expected input.units"),
         ({"stations": "id,x,y,z\na,1,2,3\nTotal,1,2,3\n"}, "s.txt:3: found a row of 'Total'"),
         ({"stations": "1\n1 2 3 -99999\n"}, "set input.missing_value"),
-        ({"stations": "60 0 5e4\n60 0 1\n" + SURVEY, "model": "-99999\n" * 12}, "found a susceptibility of -99999"),
+        (
+            {"stations": "60 0 5e4\n60 0 1\n" + SURVEY, "model": "-99999\n" * 12},
+            "holds -99999, which looks like a code",
+        ),
     ],
 )
 def test_a_bad_text_file_is_named_with_its_line(files, message):

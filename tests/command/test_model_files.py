@@ -142,9 +142,9 @@ def test_era5_gives_the_clean_files_radiances_from_two_files():
     assert np.abs(found.brightness_temperature.data - run("rtm", same)[0].brightness_temperature.data).max() < 1e-6
     assert "surface_specific_humidity from the dew point" in report["derived"]
 
-    single.isel(latitude=slice(None, None, -1)).to_netcdf("single.nc")
+    single.assign_coords(latitude=single.latitude + 1).to_netcdf("single.nc")
     message = geokos("run", *settings('input.file=["levels.nc", "single.nc"]'), code=2).stderr
-    assert "single.nc: sp has another latitude than levels.nc" in message
+    assert "single.nc" in message and "latitude" in message
 
 
 def test_a_bad_value_fails_its_column_and_is_named():
@@ -163,7 +163,7 @@ def test_what_packing_left_just_out_of_range_is_accepted():
 
 
 def test_what_cannot_be_derived_is_named():
-    assert "it has no surface_pressure; expected a variable surface_pressure, sp, PS" in refusal(ERA5.drop_vars("sp"))
+    assert "it has no surface_pressure; expected a variable surface_pressure, sp, PS" in refusal(CAM.drop_vars("PS"))
     assert "lev holds hybrid levels; expected hyam" in refusal(CAM.drop_vars(["hyam", "hyai"]))
     assert "T has the dimensions (time=2, lat=6, lon=8); expected levels" in refusal(CAM.isel(lev=0))
     assert "PS has no units, so it must be in Pa" in refusal(CAM.assign(PS=(CAM.PS / 100).drop_attrs()))

@@ -77,7 +77,7 @@ def test_channels_take_their_own_emissivities():
     assert np.array_equal(found["brightness_temperature"], expected[:, [4, 1]]) and list(found["channel"]) == [5, 2]
     listed = stored(emissivity=emissivity[:, [3, 0]], channel=[4, 1])
     assert np.array_equal(temperatures(*listed, "rtm.channels=1"), expected[:, :1])
-    assert "no value for the channel at position 2" in refusal(*listed, "rtm.channels=2")
+    assert "no value for channel 2, at position 2" in refusal(*listed, "rtm.channels=2")
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_channels_take_their_own_emissivities():
         ),
         ({"emissivity": np.ones((18, 4))}, (), "emissivity has 4 channels; expected 5"),
         ({"pressure": PROFILES["pressure"] / 100}, (), "if it is in hPa"),
-        ({"channel": [1, 2, 3, 4, 20]}, (), "channel holds 20; expected a position"),
+        ({"channel": [1, 2, 3, 4, 20]}, (), "channel holds 20; expected positions"),
         ({}, ("rtm.channels=6",), "rtm.channels holds 6"),
         ({}, ("output.fields=jacobian_ozone",), "has no ozone"),
         ({}, ("rtm.method=line_by_line", "output.fields=jacobians"), "the line-by-line model does not give it"),

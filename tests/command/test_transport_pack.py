@@ -147,7 +147,7 @@ def test_a_run_spans_files_that_continue_each_other(precision):
         (WEATHER, (), "9 levels that are no pressures"),
         (WEATHER.drop_vars("v"), HYBRID_KEYS, "no input has northward_wind"),
         (WEATHER.drop_vars("sp"), HYBRID_KEYS, "no input has surface_pressure"),
-        (WEATHER.isel(latitude=slice(2, None)), HYBRID_KEYS, "expected even steps around the whole globe"),
+        (WEATHER.isel(latitude=slice(2, None)), HYBRID_KEYS, "expected nearly even steps around the whole globe"),
         (
             WEATHER.assign(sp=(WEATHER.sp / 100).drop_attrs()),
             HYBRID_KEYS,

@@ -48,6 +48,14 @@ def read_windows(path="winds.gkw"):
     return header, sections
 
 
+def eastward_wind(header, sections):
+    """[m s-1] As (window, level, latitude, longitude), from the air that crosses each cell's east face."""
+    shape = (header["windows"], -1, header["ny"], header["nx"])
+    crossing = (sections["x_transfer"] / sections["air_mass"][:-1]).reshape(shape) / header["window_seconds"]
+    areas = RADIUS**2 * 2 * np.pi / header["nx"] * np.diff(np.sin(np.linspace(-np.pi, np.pi, header["ny"] + 1) / 2))
+    return crossing * areas[:, None] / (np.pi * RADIUS / header["ny"])
+
+
 def weather(hours=(0, 6, 12), rows=13):
     """As ERA5 has it: model levels, latitudes from the north, and its names. Ridges of pressure drift with the wind."""
     time = xr.DataArray(np.array(hours), dims="valid_time")

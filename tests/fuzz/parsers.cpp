@@ -12,11 +12,11 @@
 #include "geokos/core/error.hpp"
 #include "geokos/io/calendar.hpp"
 #include "geokos/io/files.hpp"
+#include "geokos/io/soundings.hpp"
 #include "geokos/io/table.hpp"
 #include "geokos/io/text.hpp"
 #include "geokos/io/ubc.hpp"
 #include "geokos/io/window_file.hpp"
-#include "geokos/io/wyoming.hpp"
 #include "geokos/rtm/coefficients.hpp"
 
 namespace geokos {
@@ -35,7 +35,7 @@ std::string as_file(std::string_view bytes, std::size_t size) {
 }
 
 void sounding(std::string_view text) {
-  for (const io::Sounding& found : io::parse_wyoming(text, "page")) {
+  for (const io::Sounding& found : io::parse_soundings(text, "page")) {
     for (std::size_t i = 1; i < found.reports.size(); ++i)
       require(found.reports[i].pressure < found.reports[i - 1].pressure);
   }
@@ -47,11 +47,12 @@ void table(std::string_view text) {
   };
   const io::TextTable found(std::string(text), "table", names_x, {"x", "y", "z"});
   for (std::size_t column = 0; column < found.headings().size(); ++column)
-    require(found.numbers(column).size() == found.rows());
+    require(found.texts(column).size() == found.rows() && found.numbers(column).size() == found.rows());
 }
 
 void mesh(std::string_view text) {
-  for (const std::vector<double>& edges : io::parse_ubc_mesh(text, "mesh"))
+  std::vector<std::string> warnings;
+  for (const std::vector<double>& edges : io::parse_ubc_mesh(text, "mesh", &warnings))
     require(edges.size() > 1 && std::ranges::is_sorted(edges));
 }
 

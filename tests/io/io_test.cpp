@@ -1,3 +1,4 @@
+#include <numbers>
 #include <numeric>
 
 #include "geokos/io/items.hpp"
@@ -74,8 +75,47 @@ TEST(Units, CommonSpellingsConvert) {
   EXPECT_EQ(in_si(50, "%", "1"), 0.5);
 }
 
+TEST(Units, EverySpellingOfTheFirstReleaseKeepsItsMeaning) {
+  struct Spellings {
+    const char *to, *names;
+    double scale = 1;
+  };
+  for (const auto& [to, names, scale] : std::initializer_list<Spellings>{
+           {"K", "kelvin,kelvins,degK,degreeK,degreesK,°K,C,celsius,degreeC,degreesC,degreeCelsius,degreesCelsius"},
+           {"Pa", "pascal,pascals,N m-2,pa"},
+           {"Pa", "hpa,HPA,hectopascal,hectopascals,mb,mbar,millibar", 100},
+           {"m", "metre,metres,meter,meters,gpm,M"},
+           {"m", "ft,feet,foot", 0.3048},
+           {"kg m-3", "g cm-3,g/cc,g/cm³,t m-3", 1000},
+           {"mGal", "mgal,milligal,milligals"},
+           {"mGal", "uGal,µGal,μGal,microgal", 1e-3},
+           {"mGal", "um s-2,µm s-2,gu", 0.1},
+           {"Eotvos", "Eötvös,E,Eo,1e-9 s-2"},
+           {"Eotvos", "s-2,1/s2", 1e9},
+           {"nT", "nanotesla,gamma,nt"},
+           {"m s-1", "knot,knots,kt,kts", 1852.0 / 3600},
+           {"kg kg-1", "g g-1,1,kg/kg,kg kg**-1"},
+           {"mol mol-1", "ppmv", 1e-6},
+           {"kg m-2 s-1", "g m-2 s-1,g/m2/s", 1e-3},
+           {"m2 s-1", "m+2 s-1"},
+           {"rad", "degrees,degree,deg,°,degrees_north,degree_north,degrees_N,degree_N", std::numbers::pi / 180},
+           {"m-1", "cm-1,1/cm", 100},
+           {"1", "fraction,(0 - 1),0-1,none,dimensionless,unitless,-"}}) {
+    for (const std::string_view name : split(names, ","))
+      EXPECT_EQ(conversion(name, to).value_or(Conversion{0}).scale, scale) << name;
+  }
+}
+
+TEST(Units, UnitsInWordsConvert) {
+  for (const char* speed : {"m/sec", "meters per second", "meters/second"})
+    EXPECT_TRUE(conversion(speed, "m s-1").value_or(Conversion{0}).is_identity()) << speed;
+  EXPECT_EQ(conversion("kilometers", "m").value_or(Conversion{0}).scale, 1000);
+  EXPECT_TRUE(conversion("degree_Kelvin", "K").value_or(Conversion{0}).is_identity());
+  EXPECT_NEAR(conversion("degF", "K").value_or(Conversion{0})(32), 273.15, 1e-9);
+}
+
 TEST(Units, UnknownOrUnlikeOnesDoNot) {
-  EXPECT_FALSE(conversion("degF", "K"));
+  EXPECT_FALSE(conversion("warm", "K"));
   EXPECT_FALSE(conversion("m", "m2 s-2"));
   EXPECT_FALSE(conversion("ms", "m s-1"));
   EXPECT_FALSE(conversion("%", "kg kg-1"));

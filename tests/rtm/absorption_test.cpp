@@ -33,7 +33,7 @@ TYPED_TEST(RtmAbsorption, MatchesAnIndependentImplementationInAnyAir) {
 
 TYPED_TEST(RtmAbsorption, MatchesTheRecommendationsOwnTable) {
   const auto path = reference_data() / "rtm/public/itu_p676_13_validation.csv";
-  if (!exists(path)) GTEST_SKIP() << path << " is not in GEOKOS_REFERENCE_DATA";
+  if (!exists(path) && !requires_reference_data()) GTEST_SKIP() << path << " is not in GEOKOS_REFERENCE_DATA";
   const std::string text = io::read_text(path);
   Values frequencies, dry, wet;
   for (const std::string_view line : io::split(text, "\r\n")) {

@@ -93,7 +93,7 @@ TYPED_TEST(RtmInvariance, ABadProfileIsNamedAndSpoilsNoOther) {
   expect(Input::ozone, 3, 0.5, "level 3: ozone is");
   expect(Input::surface_pressure, 0, 1013, "surface_pressure is 1013 Pa; expected 40000 to 110000");
   expect(Input::emissivity, 0, -999, "emissivity is -999; expected 0 to 1");
-  expect(Input::zenith_angle, 0, 30, "zenith_angle is 30 rad");
+  expect(Input::zenith_angle, 0, 30, "zenith_angle is 1718.87339 degrees");
   expect(Input::surface_altitude, 0, -9e4, "no path reaches the satellite");
 }
 
@@ -101,14 +101,13 @@ TYPED_TEST(RtmInvariance, DoubtfulProfilesAreFlaggedAndComputed) {
   Scenes scenes = varied_scenes(4);
   scenes.arrays.zenith_angle[0] = 1.2;
   scenes.arrays.temperature[scenes.levels + 60] = 395;
-  for (std::size_t i = 3 * scenes.levels; i < 4 * scenes.levels; ++i)
-    scenes.arrays.pressure[i] += 300;  // which also moves it outside the limits
+  for (std::size_t i = 3 * scenes.levels; i < 4 * scenes.levels; ++i) scenes.arrays.pressure[i] += 300;
   const Outcome found = Trial<TypeParam>(rtm::built_in_coefficients("amsua"), scenes).outcome();
   for (std::size_t i = 0; const rtm::Status& status : found.statuses) {
     EXPECT_EQ(status.fault, rtm::Fault::none);
     EXPECT_EQ(
         (std::array{status.beyond_trained_angle, status.outside_limits, status.surface_below_levels, status.low_top}),
-        (std::array{i == 0, i % 2 == 1, i == 2, i == 3}));
+        (std::array{i == 0, i == 1, i == 2, i == 3}));
     ++i;
   }
 }

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <string_view>
 
 namespace geokos::test {
 
@@ -11,6 +12,12 @@ inline std::filesystem::path own_data() { return std::filesystem::path(GEOKOS_SO
 inline std::filesystem::path reference_data() {
   const char* const given = std::getenv("GEOKOS_REFERENCE_DATA");
   return given != nullptr ? given : GEOKOS_SOURCE_DIR "/../shared";
+}
+
+/// Whether a test must fail, and not skip, without those cases.
+inline bool requires_reference_data() {
+  const char* const given = std::getenv("GEOKOS_REQUIRE_REFERENCE_DATA");
+  return given != nullptr && std::string_view(given) == "1";
 }
 
 }  // namespace geokos::test

@@ -93,7 +93,7 @@ TYPED_TEST(TdmaRanksReference, TheProjectsCasesPass) {
 
 TYPED_TEST(TdmaRanksReference, AllCasesPass) {
   const fs::path folder = reference_data() / "tdma/reference";
-  if (!fs::exists(folder)) GTEST_SKIP() << folder << " is absent";
+  if (!fs::exists(folder) && !requires_reference_data()) GTEST_SKIP() << folder << " is absent";
   judge_folder<TypeParam>(folder, 42);
 }
 

@@ -3,6 +3,7 @@
 #include "geokos/rtm.hpp"
 
 #include <deque>
+#include <iostream>
 #include <utility>
 
 #include "call.hpp"
@@ -65,37 +66,53 @@ rtm::Coefficients read_coefficients(Arguments& arguments) {
   return rtm::parse_coefficients(io::read_text(origin, SIZE_MAX), origin);
 }
 
-rtm::Options read_rtm_options(Arguments& arguments, const Launch& launch, std::size_t available) {
+/// Positions from 0; none if the arguments choose none.
+std::vector<std::size_t> read_channels(Arguments& arguments, const rtm::Coefficients& coefficients) {
+  std::vector<std::size_t> positions;
+  for (const std::string_view name : {"channel_numbers", "channel_positions", "channels"}) {
+    const Argument* given = arguments.find(name);
+    if (given == nullptr) continue;
+    if (!positions.empty()) fail(name, " is given beside another list of channels; expected one of them");
+    const std::vector<int> whole = gather<int>(Region::of(*given, {1}));
+    if (whole.empty()) fail(name, " is empty; expected some of the ", coefficients.channels.size(), " channels");
+    positions = (name == "channel_numbers" ? rtm::channels_by_number : rtm::channels_by_position)(
+        coefficients, {whole.begin(), whole.end()}, name);
+    if (name == "channels" && rtm::could_be_numbers(coefficients, positions)) {
+      std::cerr << "geokos: warning: channels holds positions, and so takes the channels numbered "
+                << rtm::list_numbers(coefficients, positions) << "; channel_numbers or channel_positions says which\n";
+    }
+  }
+  return positions;
+}
+
+rtm::Options read_rtm_options(Arguments& arguments, const Launch& launch, const rtm::Coefficients& coefficients) {
   rtm::Options options{.level_order = read_level_order(arguments).value_or(LevelOrder::top_first),
                        .single_precision = wants_single_precision(arguments),
                        .launch = launch};
   for (const auto& [name, member] : rtm::switch_keys)
     options.switches.*member = arguments.flag(name).value_or(options.switches.*member);
-  const Argument* channels = arguments.find("channels");
-  if (channels == nullptr) return options;
-  for (const int position : gather<int>(Region::of(*channels, {1}))) {
-    if (position < 1 || std::cmp_greater(position, available))
-      fail("channels holds ", position, "; expected positions among the coefficients' channels, from 1 to ", available);
-    options.channels.push_back(position - 1);
-  }
-  if (options.channels.empty()) fail("channels is empty; expected positions from 1 to ", available);
+  options.channels = read_channels(arguments, coefficients);
   return options;
 }
 
 template <class Exec>
 struct Instrument final : Plan {
   Instrument(const Exec& exec, const rtm::Coefficients& coefficients, const rtm::Options& options)
-      : plan(exec, coefficients, options), layers(coefficients.layers()), channels(coefficients.channels) {}
+      : plan(exec, coefficients, options),
+        layers(coefficients.layers()),
+        channels(coefficients.channels),
+        could_be_numbers(rtm::could_be_numbers(coefficients, options.channels)) {}
 
   rtm::Plan<Exec> plan;
   std::size_t layers;
   std::vector<rtm::Channel> channels;
+  bool could_be_numbers;
 };
 
 template <class Exec>
 void make_instrument(Call<Exec>& call) {
   const rtm::Coefficients coefficients = read_coefficients(call.arguments);
-  const rtm::Options options = read_rtm_options(call.arguments, call.session.launch, coefficients.channels.size());
+  const rtm::Options options = read_rtm_options(call.arguments, call.session.launch, coefficients);
   call.arguments.refuse_unknown();
   call.job.made = std::make_unique<Instrument<Exec>>(call.exec, coefficients, options);
 }
@@ -110,12 +127,14 @@ void list_channels(Call<Exec>& call) {
   const auto count = as_strided<int>(take("count", GEOKOS_INT32, {}));
   const auto positions = as_strided<int>(take("channel", GEOKOS_INT32, {chosen.size()}));
   const auto numbers = as_strided<int>(take("channel_number", GEOKOS_INT32, {chosen.size()}));
+  const auto could_be_numbers = as_strided<int>(take("could_be_number", GEOKOS_INT32, {chosen.size()}));
   const auto wavenumbers = as_strided<double>(take("wavenumber", GEOKOS_FLOAT64, {chosen.size()}));
   call.arguments.refuse_unknown();
   if (count) count(0) = static_cast<int>(chosen.size());
   for (std::size_t n = 0; n < chosen.size(); ++n) {
     if (positions) positions(n) = static_cast<int>(chosen[n]) + 1;
     if (numbers) numbers(n) = instrument.channels[chosen[n]].number;
+    if (could_be_numbers) could_be_numbers(n) = instrument.could_be_numbers ? 1 : 0;
     if (wavenumbers) wavenumbers(n) = 100 * instrument.channels[chosen[n]].wavenumber;
   }
 }

@@ -7,6 +7,17 @@ from numpy.typing import NDArray
 
 from ._errors import InputError
 
+_ENCODING = (
+    "scale_factor",
+    "add_offset",
+    "_FillValue",
+    "missing_value",
+    "valid_range",
+    "valid_min",
+    "valid_max",
+    "_Unsigned",
+)
+
 
 def is_on_gpu(value: Any) -> bool:
     cuda, cuda_managed = 2, 13  # DLPack's numbers
@@ -22,15 +33,47 @@ def on_host(name: str, value: Any) -> NDArray[Any]:
     try:
         if hasattr(value, "__array__"):
             array = np.asanyarray(value)
+        elif hasattr(value, "__dlpack__"):
+            array = np.from_dlpack(value)
         else:
-            array = np.from_dlpack(value) if hasattr(value, "__dlpack__") else np.asarray(value)
+            array = np.stack([on_host(name, row) for row in value]) if _holds_masks(value) else np.asarray(value)
     except (TypeError, ValueError, BufferError) as error:
         raise InputError(f"{name} is no array of numbers: {error}") from None
     if array.dtype.kind not in "fiub":
         raise InputError(f"{name} holds {array.dtype}; expected real numbers")
     if isinstance(array, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(array), np.float64("nan"), array.data)
-    return np.asarray(array)
+    return _decoded(array, value) if hasattr(value, "attrs") else np.asarray(array)
+
+
+def _holds_masks(value: Any) -> bool:
+    return isinstance(value, (list, tuple)) and any(
+        isinstance(row, np.ma.MaskedArray) or (isinstance(row, (list, tuple)) and _holds_masks(row)) for row in value
+    )
+
+
+def _decoded(stored: NDArray[Any], labelled: Any) -> NDArray[Any]:
+    """h5py gives the values as they are stored, and so does xarray if it was told not to decode them."""
+    attributes = labelled.attrs
+    is_decoded = bool(getattr(labelled, "encoding", {}).keys() & {"scale_factor", "add_offset"})
+    if is_decoded or not any(name in attributes for name in _ENCODING):
+        return np.asarray(stored)
+    own_type = stored.dtype
+    if stored.dtype.kind == "i" and attributes.get("_Unsigned") in ("true", b"true"):
+        stored = stored.astype(stored.dtype.str.replace("i", "u"))
+
+    def as_stored(name: str, otherwise: Any) -> Any:
+        given = np.ravel(attributes.get(name, otherwise))
+        return given.astype(own_type).astype(stored.dtype) if name in attributes else given
+
+    lowest, highest = as_stored("valid_range", [-np.inf, np.inf])
+    is_missing = np.isin(stored, [*as_stored("_FillValue", []), *as_stored("missing_value", [])])
+    is_missing |= (stored < as_stored("valid_min", lowest)[0]) | (stored > as_stored("valid_max", highest)[0])
+    values = np.where(is_missing, np.nan, stored)
+    if "scale_factor" not in attributes and "add_offset" not in attributes:
+        return values
+    scale, offset = (float(np.ravel(attributes.get(*pair))[0]) for pair in (("scale_factor", 1), ("add_offset", 0)))
+    return values.astype(np.float64) * scale + offset
 
 
 def readable(name: str, value: Any) -> NDArray[Any] | float:

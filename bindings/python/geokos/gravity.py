@@ -27,6 +27,7 @@ from ._arrays import on_host
 from ._calls import Backend, Results, call, names_of, resolve, warn
 from ._catalogue import operation
 from ._errors import InputError
+from ._grids import in_order_of_cells, in_units
 
 __all__ = ["Mesh", "Operator", "Terrain", "compute", "invert", "prism_gravity", "prism_magnetic"]
 
@@ -63,13 +64,15 @@ class _Scene:
         self.inputs: dict[str, Any]
         self.cells: tuple[int, ...]
         if isinstance(model, (Mesh, Terrain)):
-            edges = {name: on_host(name, value) for name, value in vars(model).items() if name.endswith("_edges")}
+            edges = {name: in_units(name, value, "m") for name, value in vars(model).items() if name.endswith("_edges")}
             self.cells = tuple(values.size - 1 for values in reversed(edges.values()))
             self.inputs = edges
             if isinstance(model, Terrain):
-                self.inputs |= {name: self.per_cell(name, getattr(model, name)) for name in ("surface", "reference")}
+                self.inputs |= {
+                    name: self.per_cell(name, getattr(model, name), "m") for name in ("surface", "reference")
+                }
         else:
-            prisms = on_host("prisms", model)
+            prisms = in_units("prisms", model, "m")
             if prisms.ndim < 2:
                 prisms = prisms.reshape((1, -1) if prisms.size else (0, 6))
             self.inputs, self.cells = {"prisms": prisms}, (len(prisms),)
@@ -77,10 +80,11 @@ class _Scene:
             raise InputError(f"there are {len(coordinates)} coordinates; expected easting, northing and upward")
         if hasattr(coordinates[0], "dims") or hasattr(coordinates[1], "dims"):
             coordinates = _broadcast_by_name(coordinates)
+        self.station_dimensions = getattr(coordinates[0], "dims", None)
         x, y, z = (
-            on_host("easting", coordinates[0]),
-            on_host("northing", coordinates[1]),
-            on_host("upward", coordinates[2]),
+            in_units("easting", coordinates[0], "m"),
+            in_units("northing", coordinates[1], "m"),
+            in_units("upward", coordinates[2], "m"),
         )
         if not x.shape == y.shape == z.shape:
             try:
@@ -102,11 +106,14 @@ class _Scene:
             results[name] = values.reshape(self.stations)
         return results
 
-    def per_cell(self, name: str, value: Any) -> Any:
-        return _flat(name, value, self.cells)
+    def per_cell(self, name: str, value: Any, units: str = "") -> Any:
+        return _flat(name, in_order_of_cells(name, value), self.cells, units)
 
     def per_station(self, name: str, value: Any) -> Any:
-        return _flat(name, value, self.stations)
+        if hasattr(value, "transpose") and set(getattr(value, "dims", [None])) == set(self.station_dimensions or ()):
+            value = value.transpose(*self.station_dimensions or ())
+        field = _COMPUTE.outputs.get(name.removesuffix("_uncertainty"))
+        return _flat(name, value, self.stations, field.units if field else "")
 
 
 def _broadcast_by_name(coordinates: Coordinates) -> list[Any]:
@@ -121,10 +128,10 @@ def _broadcast_by_name(coordinates: Coordinates) -> list[Any]:
     ]
 
 
-def _flat(name: str, value: Any, shape: tuple[int, ...]) -> Any:
+def _flat(name: str, value: Any, shape: tuple[int, ...], units: str) -> Any:
     if value is None:
         return None
-    array = on_host(name, value)
+    array = in_units(name, value, units)
     if array.ndim > 1 and array.shape != shape:
         raise InputError(f"{name} has the shape {array.shape}; expected {shape}, or that flattened")
     return array.ravel() if array.ndim else float(array)
@@ -151,9 +158,11 @@ def compute(
     vertices, and for magnetics inside a prism too.
     """
     scene = _Scene(model, coordinates)
-    scene.inputs.update(density=scene.per_cell("density", density), inclination=inclination, declination=declination)
+    scene.inputs.update(
+        density=scene.per_cell("density", density, "kg m-3"), inclination=inclination, declination=declination
+    )
     if magnetization is not None:
-        parts = [scene.per_cell("magnetization", part) for part in magnetization]
+        parts = [scene.per_cell("magnetization", part, "A m-1") for part in magnetization]
         count = math.prod(scene.cells)
         if len(parts) != 3 or any(np.ndim(part) and np.size(part) != count for part in parts):
             raise InputError(
@@ -188,7 +197,7 @@ def prism_gravity(
     """
     backend = "serial" if backend == "auto" and not parallel else backend
     scene = _Scene(prisms, coordinates)
-    scene.inputs["density"] = on_host("density", density).ravel()
+    scene.inputs["density"] = in_units("density", density, "kg m-3").ravel()
     return np.asarray(scene.compute((field,), method, tolerance, backend, threads)[field], dtype)
 
 
@@ -253,14 +262,18 @@ class Operator(LinearOperator):
         shape = (len(names) * len(inputs["stations"]), math.prod(scene.cells))
         super().__init__(np.dtype(np.float64), shape)  # type: ignore[call-arg]
 
+    def dot(self, x: Any) -> Any:
+        """SciPy would drop a mask."""
+        return super().dot(on_host("density", x) if isinstance(x, np.ma.MaskedArray) else x)
+
     def _matvec(self, density: NDArray[Any]) -> Any:
-        inputs = {"density": np.asarray(density).reshape(-1)}
+        inputs = {"density": on_host("density", density).reshape(-1)}
         return call("gravity_forward", inputs, ("values",), self._backend, self._threads, self._plan)[
             "values"
         ].T.ravel()
 
     def _rmatvec(self, residuals: NDArray[Any]) -> Any:
-        inputs = {"residuals": np.asarray(residuals).reshape(self._fields, -1).T}
+        inputs = {"residuals": on_host("residuals", residuals).reshape(self._fields, -1).T}
         return call("gravity_adjoint", inputs, ("gradient",), self._backend, self._threads, self._plan)["gradient"]
 
 
@@ -289,7 +302,7 @@ def invert(
     scene = _Scene(model, coordinates)
     inputs = scene.inputs | {"method": method, "tolerance": tolerance, **settings}
     for name, values in {"reference_density": reference, "lower": lower, "upper": upper, "active": active}.items():
-        inputs[name] = scene.per_cell(name, values)
+        inputs[name] = scene.per_cell(name, values, "" if name == "active" else "kg m-3")
     inputs |= {name: scene.per_station(name, values) for name, values in observed.items()}
     if not isinstance(uncertainties, Mapping):
         uncertainties = dict.fromkeys(observed, uncertainties)

@@ -29,8 +29,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import anywhere, on_host
-from ._calls import Backend, Results, call, names_of, resolve
+from ._calls import Backend, Results, call, names_of, resolve, warn
 from ._catalogue import Operation, operation
+from ._cf import with_our_names
 from ._errors import InputError
 from ._items import Labels, flatten, is_dataset, unflatten
 from ._units import convert_units
@@ -60,8 +61,10 @@ class Instrument:
         "amsua", "mhs" or "atms".
     coefficients
         In its place, an RTTOV coefficient file, ASCII or HDF5.
-    channels
-        Positions among the coefficients' channels, from 1. By default all that are not solar.
+    channel_numbers
+        The instrument's own numbers for the channels. By default all that are not solar.
+    channel_positions, channels
+        In their place, positions among the coefficients' channels, from 1.
     precision
         Of the work for each channel. Arrays are float64 either way.
     level_order
@@ -82,6 +85,8 @@ class Instrument:
         name: str | None = None,
         *,
         coefficients: str | os.PathLike[str] | None = None,
+        channel_numbers: ArrayLike | None = None,
+        channel_positions: ArrayLike | None = None,
         channels: ArrayLike | None = None,
         precision: Literal["double", "single"] = "double",
         level_order: Literal["top_first", "ground_first"] | None = None,
@@ -89,15 +94,30 @@ class Instrument:
         threads: int = 0,
         **switches: bool,
     ) -> None:
-        self._settings: dict[str, Any] = {"instrument": name, "channels": channels, "precision": precision, **switches}
+        if channels is not None and channel_positions is not None:
+            raise ValueError("channels is given beside channel_positions; expected one of them")
+        self._settings: dict[str, Any] = {
+            "instrument": name,
+            "channel_numbers": channel_numbers,
+            "channel_positions": channel_positions if channels is None else channels,
+            "precision": precision,
+            **switches,
+        }
         if coefficients is not None:
             self._settings |= _coefficient_arguments(os.path.abspath(coefficients))
         self._level_order, self._backend, self._threads = level_order, backend, threads
         self._plans: dict[tuple[str, int, str], _core.Plan] = {}
         chosen = resolve(backend, threads)
         plan = self._plan(chosen, threads, level_order or "top_first")
-        listed = call("rtm_channels", {}, ("channel", "channel_number", "wavenumber"), chosen, threads, plan)
-        self.channel, self.channel_number, self.wavenumber = listed.values()
+        names = ("channel", "channel_number", "wavenumber", "could_be_number")
+        listed = call("rtm_channels", {}, names, chosen, threads, plan)
+        self.channel, self.channel_number, self.wavenumber, could_be_number = listed.values()
+        if channels is not None and could_be_number.all():
+            warn(
+                f"channels holds positions, and so takes the channels numbered {self.channel_number.tolist()}; "
+                "channel_numbers or channel_positions says which is meant",
+                UserWarning,
+            )
 
     @overload
     def forward(self, profiles: "Dataset", **keywords: Any) -> "Dataset": ...
@@ -154,6 +174,8 @@ class Instrument:
         threads: int | None = None,
         **arrays: Any,
     ) -> Any:
+        if is_dataset(profiles):
+            profiles = with_our_names(profiles, _FORWARD.inputs)
         inputs = {} if profiles is None else {name: profiles[name] for name in _FORWARD.inputs if name in profiles}
         inputs.update(arrays)
         for name in ("temperature", "pressure"):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import anywhere, permuted
-from ._calls import Backend, call, resolve
+from ._calls import Backend, call, resolve, warn
 from ._errors import InputError
 
 __all__ = ["Grid"]
@@ -105,6 +105,7 @@ class Grid:
         state = {"air_mass": air_mass, "mixing_ratio": mixing_ratio, "decayed": decayed}
         out = {name: self._writable(name, array) for name, array in state.items() if array is not None}
         inputs |= {"duration": duration, "decay_rate": decay_rate}
+        _check_values(mixing_ratio, exchange)
         return int(call("transport_advance", inputs, ("steps",), self._backend, self._threads, self._plan, out).steps)
 
     def _writable(self, name: str, array: Any) -> Any:
@@ -129,6 +130,14 @@ class Grid:
         elif shape[-1] != math.prod(cells):
             raise InputError(f"{name} has the shape {shape}; expected it to end in {cells} or in {math.prod(cells)}")
         return permuted(array, tuple(reversed(range(array.ndim))))
+
+
+def _check_values(mixing_ratio: Any, exchange: Any) -> None:
+    """Arrays on the GPU are not looked at, since that would wait for it."""
+    if isinstance(exchange, np.ndarray | float | int) and np.min(exchange, initial=0) < 0:
+        raise InputError(f"exchange goes down to {np.min(exchange):g}; expected none below 0")
+    if isinstance(mixing_ratio, np.ndarray) and not np.isfinite(mixing_ratio.sum()):
+        warn("mixing_ratio holds values that are not finite, and they spread to all that they touch", UserWarning)
 
 
 def _is_contiguous(array: Any) -> bool:

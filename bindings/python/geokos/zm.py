@@ -34,6 +34,7 @@ import numpy as np
 from ._arrays import anywhere, permuted
 from ._calls import Backend, Results, call, names_of
 from ._catalogue import operation
+from ._cf import with_our_names
 from ._errors import InputError
 from ._items import Labels, flatten, is_dataset, unflatten
 from ._units import convert_units
@@ -70,6 +71,8 @@ class _Process:
         threads: int,
         arguments: dict[str, Any],
     ) -> Any:
+        if is_dataset(state):
+            state = with_our_names(state, self.operation.inputs)
         settings = _settings(state, plume, arguments, self.operation.inputs)
         inputs = {name: state[name] for name in self.from_state if name in state}
         if plume is not None:

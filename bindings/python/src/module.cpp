@@ -8,6 +8,7 @@
 
 #include "arguments.hpp"
 #include "contexts.hpp"
+#include "geokos/atmosphere/quantities.hpp"
 
 namespace geokos::python {
 namespace {
@@ -64,6 +65,13 @@ nb::object why_unavailable(std::string_view backend, int threads) {
   return text(outcome.code == GEOKOS_OK ? "" : outcome.message);
 }
 
+nb::list quantities() {
+  nb::list all;
+  for (const atmosphere::Quantity& each : atmosphere::quantities())
+    all.append(nb::make_tuple(each.name, each.standard_names, each.others, each.molar_mass));
+  return all;
+}
+
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
@@ -87,5 +95,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("create", create);
   module.def("why_unavailable", why_unavailable);
   module.def("catalogue", geokos_catalogue);
+  module.def("quantities", quantities);
   module.def("version", geokos_version);
 }

@@ -105,7 +105,8 @@ GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t 
   checks.require(Input::surface_altitude, 0, -1e5, 1e5);
   // An angle on its bound, converted from degrees in single precision, may lie just beyond it.
   constexpr double rounding = 1 + 1e-7;
-  checks.require(Input::zenith_angle, 0, 0, rounding * call.model.greatest_zenith_angle);
+  const double widest = rounding * call.model.greatest_zenith_angle;
+  checks.require(Input::zenith_angle, 0, -widest, widest);
   checks.require(Input::latitude, 0, -rounding * std::numbers::pi / 2, rounding * std::numbers::pi / 2);
   if (call.levels_are_flipped && status.index >= 0 && status.input != Input::emissivity)
     status.index = call.levels - 1 - status.index;

@@ -149,6 +149,7 @@ GEOKOS_INLINE void interpolate_profile(const Crew& crew, const Call& call, const
   const Band band = record->operators.to_levels;
   const int last_checked =
       level_below(model.row(climate::pressure), model.levels, record[row::pressure][record->surface_layer + 1]);
+  const double top = (1 - 1e-4) * record[row::pressure][0];
   for (int q = 0; q < quantity::count; ++q) {
     if (!model.uses(q)) continue;
     double* const levels = record[row::level + q];
@@ -163,7 +164,8 @@ GEOKOS_INLINE void interpolate_profile(const Crew& crew, const Call& call, const
           clamp(value, T::load(model.row(climate::least + q) + j), T::load(model.row(climate::greatest + q) + j));
       const auto is_outside = within != value && T::load(model.row(climate::number) + j) <= last_checked;
       const auto is_clipped = is_outside && MaskOf<T>(model.switches.clip_to_limits);
-      if (any(is_outside)) record->status.outside_limits = true;
+      // Above the profile's top its values are carried up, so they say nothing of the profile.
+      if (any(is_outside && T::load(model.row(climate::pressure) + j) >= top)) record->status.outside_limits = true;
       select(is_clipped, within, value).store(levels + j);
       select(is_clipped, 0, 1).store(record[row::unclipped + q] + j);
     });

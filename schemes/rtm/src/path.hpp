@@ -86,7 +86,7 @@ template <class Crew>
 GEOKOS_INLINE bool trace_path(const Crew& crew, const Call& call, std::size_t profile, const Record& record) {
   using T = typename Crew::T;
   const Model& model = call.model;
-  const double zenith = call[Input::zenith_angle](profile);
+  const double zenith = std::abs(call[Input::zenith_angle](profile));  // its sign is only the side of the scan
   const double flat_secant = 1 / cosine(zenith);
   double* const secants = record[row::variables + variable::secant];
   crew.once([&] { record->status.beyond_trained_angle = flat_secant > 2.25 + 1e-9; });

@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "geokos/core/error.hpp"
 #include "geokos/rtm/fields.hpp"
 
@@ -8,12 +10,14 @@ std::string describe(const Status& status, std::size_t profile) {
   const std::string where = concat(
       "profile ", profile,
       status.index < 0 ? "" : concat(input.axes[0] == Axis::level ? ", level " : ", channel ", status.index), ": ");
-  const std::string_view units = input.units == "kg kg-1" ? "ppmv" : input.units;
-  const std::string value = concat(input.name, " is ", status.found, units == "1" ? "" : concat(" ", units));
+  const std::string_view units = input.units == "kg kg-1" ? "ppmv" : input.units == "rad" ? "degrees" : input.units;
+  const double scale = input.units == "rad" ? 180 / std::numbers::pi : 1;
+  const std::string value = concat(input.name, " is ", scale * status.found, units == "1" ? "" : concat(" ", units));
   switch (status.fault) {
     case Fault::none: return where + "ok";
     case Fault::not_finite: return concat(where, input.name, " is ", status.found, "; expected a finite number");
-    case Fault::out_of_range: return concat(where, value, "; expected ", status.least, " to ", status.greatest);
+    case Fault::out_of_range:
+      return concat(where, value, "; expected ", scale * status.least, " to ", scale * status.greatest);
     case Fault::out_of_order:
       return concat(where, value, "; expected more than the ", status.least, " of the level above");
     case Fault::surface_above_top:

@@ -8,13 +8,14 @@
 #include "atmosphere.hpp"
 #include "divergent_flow.hpp"
 #include "geokos/core/error.hpp"
+#include "geokos/transport/levels.hpp"
 
 namespace geokos::transport {
 namespace {
 
 using std::numbers::pi;
 
-double pressure_at(double height) { return case_surface_pressure * std::exp(-height / case_scale_height); }
+double pressure_at(double height) { return case_surface_pressure * case_pressure_share(height); }
 
 /// DCMIP's vertical velocity is proportional to this, which is 0 at both ends.
 double dcmip_profile(double pressure) {

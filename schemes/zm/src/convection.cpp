@@ -34,5 +34,6 @@ void convect(const Exec& exec, const Params& params, const ConvectionInputs<Exec
   template void convect(const Exec&, const Params&, const ConvectionInputs<Exec>&, const Plume<Exec>&,      \
                         const ConvectionOutputs<Exec>&, Workspace<Exec>&, const Launch&);
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+#undef GEOKOS_INSTANTIATE
 
 }  // namespace geokos::zm

@@ -144,5 +144,6 @@ void evaporate(const Exec& exec, const Params& params, const EvaporationInputs<E
   template void evaporate(const Exec&, const Params&, const EvaporationInputs<Exec>&, const Plume<Exec>&, \
                           const EvaporationOutputs<Exec>&, Workspace<Exec>&, const Launch&);
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+#undef GEOKOS_INSTANTIATE
 
 }  // namespace geokos::zm

@@ -113,5 +113,6 @@ void transport_momentum(const Exec& exec, const Params& params, const MomentumIn
   template void transport_momentum(const Exec&, const Params&, const MomentumInputs<Exec>&, const Plume<Exec>&, \
                                    const MomentumOutputs<Exec>&, Workspace<Exec>&, const Launch&);
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+#undef GEOKOS_INSTANTIATE
 
 }  // namespace geokos::zm

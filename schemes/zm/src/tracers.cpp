@@ -128,5 +128,6 @@ void transport_tracers(const Exec& exec, const Params& params, const TracerInput
   template void transport_tracers(const Exec&, const Params&, const TracerInputs<Exec>&, const Plume<Exec>&, \
                                   const TracerOutputs<Exec>&, Workspace<Exec>&, const Launch&);
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+#undef GEOKOS_INSTANTIATE
 
 }  // namespace geokos::zm

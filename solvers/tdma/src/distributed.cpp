@@ -318,5 +318,6 @@ Traffic DistributedPlan<Exec, Real>::solve(const Exec& exec, const Matrix<Exec, 
   template class DistributedPlan<Exec, double>; \
   template class DistributedPlan<Exec, float>;
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+#undef GEOKOS_INSTANTIATE
 
 }  // namespace geokos::tdma

@@ -50,5 +50,6 @@ void Local<Exec, Real>::mark_solved(const Exec& exec, const Batch& batch, const 
   template struct Local<Exec, double>; \
   template struct Local<Exec, float>;
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+#undef GEOKOS_INSTANTIATE
 
 }  // namespace geokos::tdma

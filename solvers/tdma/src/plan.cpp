@@ -131,5 +131,6 @@ void Plan<Exec, Real>::solve(const Exec& exec, const Factors<Exec, Real>& factor
   template class Plan<Exec, double>; \
   template class Plan<Exec, float>;
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+#undef GEOKOS_INSTANTIATE
 
 }  // namespace geokos::tdma

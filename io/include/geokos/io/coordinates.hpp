@@ -21,6 +21,10 @@ const Variable* coordinate_along(const Source& source, const Variable& variable,
 bool are_same_coordinates(const Source& source, const Variable& coordinate, const Source& other_source,
                           const Variable& other);
 
+/// For each value of a coordinate, the index of the same place or time in another; nothing if one is not there.
+std::optional<Shape> places_among(const Source& source, const Variable& coordinate, const Source& other_source,
+                                  const Variable& other);
+
 /// Variables of inputs that go into the results as they are.
 class Coordinates {
  public:

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -44,6 +45,8 @@ struct Variable {
   Attributes attributes{};
   Storage storage = Storage::float64;
   bool is_chunked = false;  ///< in an input, whose cache of chunks is then made to fit each box that is read
+  bool is_single = false;   ///< in an input, if it is stored as 32-bit reals
+  bool is_record = false;   ///< if its first dimension is unlimited; in a result, only a coordinate need say so
 
   [[nodiscard]] Shape shape() const { return shape_of(dimensions); }
   /// An attribute's text; empty if there is none.
@@ -62,7 +65,7 @@ void set_flags(Variable& variable, std::span<const std::string_view> names);
 struct Header {
   std::vector<Variable> variables;
   Attributes attributes;
-  std::vector<std::string> left_out{};  ///< a file's groups, and its variables that are not numbers
+  std::vector<std::string> left_out{};  ///< a file's variables that are not numbers
 
   [[nodiscard]] const Variable* find(std::string_view name) const;
 };
@@ -90,6 +93,8 @@ class Source {
   [[nodiscard]] Conversion conversion_to(std::string_view units, const Variable& variable,
                                          std::string_view implied) const;
 };
+
+using Sources = std::vector<std::shared_ptr<const Source>>;
 
 /// The variable `theirs`, which is to serve as our input `ours`. Throws, listing what there is, if it is missing.
 const Variable& require_input(const Source& source, std::string_view ours, const std::string& theirs);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 namespace geokos::io {
@@ -13,5 +14,10 @@ std::string read_text(const std::filesystem::path& path, std::size_t most_bytes 
 
 /// Whether the file begins as HDF5 or netCDF does.
 bool is_hdf5_or_netcdf(const std::filesystem::path& path);
+
+/// "a gzip file" or "a Surfer grid", if the file begins as one of the formats that users are likely to try.
+std::optional<std::string> foreign_format(const std::filesystem::path& path);
+/// "; unpack it with gunzip", to end a refusal; empty for a file of no such format.
+std::string advice_on_format(const std::filesystem::path& path);
 
 }  // namespace geokos::io

@@ -7,18 +7,12 @@
 
 #include "geokos/core/ranks.hpp"
 #include "geokos/io/dataset.hpp"
+#include "geokos/io/sources.hpp"
 
 namespace geokos::io {
 
-/// The numeric arrays at the root of an HDF5, netCDF-4 or classic netCDF file.
+/// The numeric arrays of an HDF5, netCDF-4 or classic netCDF file. Those in groups are named "group/name".
 std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path);
-
-using Sources = std::vector<std::shared_ptr<const Source>>;
-inline Sources open_sources(const std::vector<std::filesystem::path>& paths) {
-  Sources sources;
-  for (const std::filesystem::path& path : paths) sources.push_back(open_netcdf(path));
-  return sources;
-}
 
 /// Collective. Creates the variables of `header`, lets each rank write its share in `fill`, and then gives the file
 /// its name. If anything fails on any rank, all ranks throw, and a file that had that name is unchanged.

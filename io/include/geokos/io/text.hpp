@@ -12,6 +12,8 @@ std::string_view trim(std::string_view text);
 
 /// With a plain space for each non-breaking one of UTF-8, which browsers and word processors put in copied text.
 std::string with_plain_spaces(std::string_view text);
+/// Likewise for typesetters' thin spaces and their minus sign.
+std::string with_plain_characters(std::string text);
 
 /// Removes the first line from `text`. A line ends at LF, CRLF or CR.
 std::string_view take_line(std::string_view& text);

@@ -12,12 +12,16 @@ namespace geokos::io {
 /// The ascending edges along east, north and up.
 using UbcMesh = std::array<std::vector<double>, 3>;
 
-UbcMesh parse_ubc_mesh(std::string_view text, const std::string& origin);
+/// `warnings`, if given, gets one for widths that pass from a line to the next axis, which may be a mistake.
+UbcMesh parse_ubc_mesh(std::string_view text, const std::string& origin, std::vector<std::string>* warnings = nullptr);
 std::string format_ubc_mesh(const UbcMesh& mesh);
 
-/// Values have the file's units, in the order (up, north, east) with east fastest. Air, -100 or nan in a file, is NaN.
+/// What UBC's programs write for a cell above the ground.
+inline constexpr double ubc_air = -100;
+
+/// Values have the file's units, in the order (up, north, east) with east fastest. `air`, and nan in a file, are NaN.
 std::vector<double> parse_ubc_model(std::string_view text, const std::string& origin,
-                                    const std::array<std::size_t, 3>& cells);
+                                    const std::array<std::size_t, 3>& cells, std::optional<double> air = ubc_air);
 std::string format_ubc_model(const std::vector<double>& values, const std::array<std::size_t, 3>& cells);
 
 struct MainField {
@@ -33,11 +37,14 @@ struct UbcObservations {
   std::vector<std::vector<double>> values{};
   std::vector<std::vector<double>> deviations{};  ///< empty if the file has none
   std::optional<MainField> main_field{};
+  std::vector<std::string> declared_components{};  ///< those of `datacomp=`, even above positions alone
 };
 
 /// Whether the text begins as an observation file does, rather than as a table.
 bool looks_like_ubc_observations(std::string_view text);
-UbcObservations parse_ubc_observations(std::string_view text, const std::string& origin);
+/// `nan` and `*` are NaN. A deviation may be negative only if it is the code `no_value`, which is returned as it is.
+UbcObservations parse_ubc_observations(std::string_view text, const std::string& origin,
+                                       std::optional<double> no_value = {});
 /// Throws unless one of the three formats holds these components.
 std::string format_ubc_observations(const UbcObservations& observations);
 

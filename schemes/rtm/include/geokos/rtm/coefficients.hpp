@@ -63,6 +63,18 @@ void check(const Coefficients& coefficients);
 
 /// Positions from 0: those `wanted`, checked, or else all that are not solar.
 std::vector<std::size_t> choose_channels(const Coefficients& coefficients, const std::vector<std::size_t>& wanted);
+/// The position from 0 of the channel that the instrument numbers so.
+std::optional<std::size_t> find_channel(const Coefficients& coefficients, double number);
+/// Positions from 0. Throws unless each is the instrument's number for a channel; `what` names the list.
+std::vector<std::size_t> channels_by_number(const Coefficients& coefficients, const std::vector<double>& numbers,
+                                            std::string_view what);
+/// Likewise from positions that count from 1.
+std::vector<std::size_t> channels_by_position(const Coefficients& coefficients, const std::vector<double>& positions,
+                                              std::string_view what);
+/// Whether positions from 0, as users write them from 1, would pass for the numbers of other channels.
+bool could_be_numbers(const Coefficients& coefficients, const std::vector<std::size_t>& positions);
+/// "3, 4": the instrument's numbers for positions from 0, cut short if there are many.
+std::string list_numbers(const Coefficients& coefficients, const std::vector<std::size_t>& positions);
 /// How many predictors these channels use.
 std::size_t predictor_count(const Coefficients& coefficients, const std::vector<std::size_t>& channels);
 

@@ -1,0 +1,96 @@
+#pragma once
+// The quantities of atmospheric columns, each read from a file or derived from those that are.
+
+#include <functional>
+
+#include "geokos/atmosphere/diagnostics.hpp"
+#include "geokos/core/backend.hpp"
+#include "geokos/io/column_files.hpp"
+
+namespace geokos::io {
+
+class Atmosphere {
+ public:
+  using Quantity = atmosphere::Quantity;
+  using Rows = atmosphere::Rows;
+  using NewRows = atmosphere::NewRows;
+
+  Atmosphere(Sources sources, InputKeys keys, const std::string& item_name);
+  Atmosphere(const Atmosphere&) = delete;
+  Atmosphere& operator=(const Atmosphere&) = delete;
+  ~Atmosphere() = default;
+
+  ColumnFiles files;
+  LevelOrder order = LevelOrder::top_first;
+  /// Whether it is a model's output, which was not made for us. Only then is what nothing implies assumed.
+  bool is_model_output = false;
+  /// "height, from hydrostatic balance"; and "emissivity = 1".
+  std::vector<std::string> derived, assumed;
+
+  /// Finds a quantity, or a way to derive it; only then can it be read.
+  bool provide(std::string_view name);
+  /// Likewise, but only from a variable or a key.
+  bool find_stored(const Quantity& wanted);
+  void require(std::string_view name);
+  [[nodiscard]] bool has(std::string_view name) const { return fields_.contains(name); }
+  [[nodiscard]] bool is_stored(std::string_view name) const { return has(name) && fields_.find(name)->second.stored; }
+  /// Whether one quantity is derived straight from another.
+  [[nodiscard]] bool follows(std::string_view name, std::string_view from) const;
+  /// For read_levels_above_ground.
+  void watch_the_ground();
+
+  /// In SI, and in the files' order of levels.
+  void read(std::string_view name, ItemRange columns, double* values, const Strides& strides) const;
+  [[nodiscard]] std::span<const double> read_levels_above_ground(ItemRange columns) const;
+  /// measure(a column's values) for up to 15 sound columns spread through the files, in rising order.
+  [[nodiscard]] std::vector<double> survey(std::string_view name,
+                                           const std::function<double(const std::vector<double>&)>& measure) const;
+
+  /// Those of the results.
+  [[nodiscard]] Coordinates coordinates() const;
+  /// Of what was assumed, left out or not used.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+  /// Of the fractions that were limited to 0 and 1 in what has been read.
+  [[nodiscard]] std::vector<std::string> warnings_of_values() const;
+
+ private:
+  /// From the rows of the quantities that it needs.
+  using Rule = std::function<void(const std::vector<Rows>& given, NewRows found)>;
+
+  struct Field {
+    Extent extent;
+    std::optional<BoundVariable> stored{};
+    std::vector<std::string_view> needs{};
+    Rule rule{};
+    double overshoot = 0;            ///< how far beyond 0 and 1 a model's values are taken as 0 and 1
+    mutable double worst = 0;        ///< the furthest that one was
+    mutable bool is_needed = false;  ///< once a rule has used it, so that it is read once for all
+    mutable std::vector<double> kept{};
+    mutable ItemRange kept_columns{};
+  };
+
+  void take_stored(const Stored& stored, const Quantity& as);
+  void check_implied_units(const Quantity& wanted) const;
+  void define(std::string_view name, Extent extent, const std::vector<std::string_view>& needs, Rule rule);
+  void define_constant(const Quantity& wanted, double value);
+  [[nodiscard]] Rows rows(const Field& field, ItemRange columns) const;
+
+  // In derivations.cpp. Each returns whether it could.
+  bool derive(const Quantity& wanted);
+  bool derive_by(const Quantity& wanted, const std::string& how, const std::vector<std::string_view>& needs, Rule rule);
+  bool derive_pressure(const Quantity& wanted);
+  bool derive_surface_pressure(const Quantity& wanted);
+  bool derive_humidity(const Quantity& wanted);
+  bool derive_interfaces(const Quantity& wanted);
+  bool derive_heights(const Quantity& wanted);
+  bool derive_ground(const Quantity& wanted);
+  bool derive_surface_air(const Quantity& wanted);
+  bool assume(const Quantity& wanted);
+
+  std::map<std::string_view, Field, std::less<>> fields_;
+  /// Why a variable that seemed to hold a quantity is left out.
+  std::map<std::string_view, std::string, std::less<>> unfit_;
+  std::set<std::string_view, std::less<>> sought_;
+};
+
+}  // namespace geokos::io
