@@ -2,6 +2,8 @@
 JOBS ?= $(shell nproc)
 CUDA_ARCH ?= $(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -m1 '^[0-9]' | tr -d .),90)
 CMAKE_FLAGS ?=
+# For the host's code in the CUDA build. The device's is always fully optimised.
+CUDA_HOST_FLAGS ?= -O3
 CACHE = $(shell bash -c '. scripts/common.sh; echo $$cache')
 MPIEXEC ?= OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 mpiexec
 
@@ -24,13 +26,13 @@ test:
 	@scripts/setup.sh test
 	@$(call configure,release,$(bindings))
 	@$(call build,release)
-	@ctest --preset release
+	@ctest --preset release --parallel $(JOBS)
 
 sanitize:
 	@scripts/setup.sh build
 	@$(call configure,sanitize)
 	@$(call build,sanitize,kernel_tests)
-	@ctest --preset sanitize
+	@ctest --preset sanitize --parallel $(JOBS)
 
 fuzz:
 	@scripts/setup.sh fuzz
@@ -38,7 +40,7 @@ fuzz:
 
 cuda: all
 	@scripts/setup.sh cuda $(CUDA_ARCH)
-	@$(call configure,cuda,-DGEOKOS_CUDA_ARCH=$(CUDA_ARCH))
+	@$(call configure,cuda,-DGEOKOS_CUDA_ARCH=$(CUDA_ARCH) -DCMAKE_CXX_FLAGS_RELEASE="$(CUDA_HOST_FLAGS) -DNDEBUG")
 	@$(call build,cuda)
 
 gpu-bundle:
@@ -46,7 +48,7 @@ gpu-bundle:
 
 lint:
 	@scripts/setup.sh lint
-	@$(call configure,release,$(bindings))
+	@$(call configure,lint,$(bindings))
 	@scripts/lint.sh
 
 bench: export GEOKOS_RATIOS = build/ratios.jsonl
