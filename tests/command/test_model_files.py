@@ -226,4 +226,6 @@ def test_hybrid_coefficients_are_matched_to_the_levels():
     assert "expected them to agree" in refusal(
         CAM.assign_coords(lev=("lev", np.linspace(10, 1000, 51), {"units": "hPa"}))
     )
-    assert "pressure_level has no units" in refusal(ERA5.assign_coords(pressure_level=ERA5.pressure_level.data))
+    bare = ERA5.pressure_level.data
+    assert "pressure_level has no units" in refusal(ERA5.assign_coords(pressure_level=100 * bare))
+    assert_near(run("zm", ERA5.assign_coords(pressure_level=bare))[0], run("zm", ERA5)[0], ["cape"], 0)
