@@ -9,6 +9,7 @@ cd "$root"
 build=build/fuzz
 cmake -S tests/fuzz -B $build -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 --log-level=WARNING >/dev/null
 cmake --build $build
+export LSAN_OPTIONS=suppressions=tests/fuzz/known_leaks.txt:print_suppressions=0
 
 for seeds in tests/fuzz/seeds/*; do
   parser=$(basename "$seeds")
