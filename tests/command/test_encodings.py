@@ -4,11 +4,12 @@ import resource
 import shutil
 import subprocess
 
+import h5py
 import netCDF4
 import numpy as np
 import pytest
 import xarray as xr
-from helpers import geokos_json, load, refusal_of, run_config, shared, use_inputs
+from helpers import COMMAND, geokos_json, load, refusal_of, run_config, shared, use_inputs
 from windows import files, pack, read_windows, stored, weather
 
 
@@ -160,3 +161,24 @@ def test_results_declare_their_gaps_and_keep_the_record_dimension(general):
         pytest.skip("CDO is not installed")
     subprocess.run(["cdo", "-s", "-f", "nc4", "fldmean", "-selname,cape", "out.nc", "mean.nc"], check=True)
     assert load("mean.nc")["cape"].ravel() == pytest.approx([768.946], rel=1e-5)
+
+
+def test_a_dangling_link_is_skipped(general):
+    with h5py.File("matrix_attribute.h5", "a") as file:
+        file["elsewhere"] = h5py.ExternalLink("gone.h5", "x")
+    assert run_config("tdma.toml", "input.file=matrix_attribute.h5")[0]["solution"].ravel() == pytest.approx([1, 1, 1])
+
+
+@pytest.mark.parametrize("compression", ["zstd", "bzip2"])
+def test_newer_filters_are_read_or_named(general, compression):
+    given = xr.load_dataset("systems.nc").drop_encoding()
+    try:
+        given.to_netcdf("filtered.nc", encoding={"rhs": {"compression": compression}})
+    except RuntimeError:
+        pytest.skip(f"this netCDF4 cannot write {compression}")
+    arguments = [COMMAND, "run", "tdma.toml", "--set", "input.file=filtered.nc"]
+    result = subprocess.run(arguments, capture_output=True, text=True)
+    if result.returncode == 0:  # the machine's HDF5 has the plug-in
+        assert load("out.nc")["solution"].ravel() == pytest.approx([1, 1, 1])
+    else:
+        assert result.returncode == 2 and {"zstd": "zstandard", "bzip2": "bzip2"}[compression] in result.stderr.lower()

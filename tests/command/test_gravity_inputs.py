@@ -106,3 +106,9 @@ def test_a_position_may_be_a_small_code_but_not_a_large_one():
     assert run_config("names.toml", "input.stations=near.csv", "input.missing_value=-100")[0]["easting"] == [-100]
     Path("coded.csv").write_text("x,y,z\n-99999,-99999,10\n")
     assert "a code for no value" in refusal_of("names.toml", "input.stations=coded.csv")
+
+
+def test_ubc_files_may_have_comments_after_a_hash():
+    for name in ("two.msh", "two.den"):
+        Path(name).write_text("# a remark\n" + Path(name).read_text())
+    assert run_config("names.toml", "input.stations=one.csv")[0]["g_z"] == pytest.approx([0.497719], rel=1e-5)
