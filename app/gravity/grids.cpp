@@ -215,7 +215,10 @@ Arrays::Grid Arrays::read_grid(const io::Variable& variable, std::string_view un
   return grid;
 }
 
-Arrays::Grid Arrays::Grid::ascending() const { return turned(*this, descends(eastings), descends(northings)); }
+Arrays::Grid Arrays::Grid::ascending() && {
+  const bool turns_eastings = descends(eastings), turns_northings = descends(northings);
+  return turned(std::move(*this), turns_eastings, turns_northings);
+}
 
 std::vector<double> Arrays::read_on(const Grid& like, const io::Variable& variable, std::string_view units,
                                     Codes codes) const {

@@ -31,7 +31,7 @@ class Arrays {
     std::vector<double> eastings, northings;  ///< in the file's order
     std::vector<double> values;               ///< easting varies fastest
 
-    [[nodiscard]] Grid ascending() const;
+    [[nodiscard]] Grid ascending() &&;
   };
   /// Heights are upward, whichever way the file counts them.
   [[nodiscard]] Grid read_grid(const io::Variable& variable, std::string_view units, Codes codes) const;

@@ -90,6 +90,14 @@ ToSi to_units(std::string_view units) {
   };
 }
 
+std::vector<io::Stored> require_named(const io::Sources& sources, const std::string& name) {
+  std::vector<io::Stored> found = io::named(sources, name);
+  if (!found.empty()) return found;
+  std::vector<std::string> present;
+  for (const io::Variable& variable : sources.front()->header().variables) present.push_back(variable.name);
+  fail(sources.front()->origin(), ": it has no variable ", io::quote(name), io::suggest(name, present));
+}
+
 std::string advice_to_choose(const io::Dimension& dimension) {
   return concat(". Choose one ", dimension.name, ": for `geokos pack`, with input.select.", dimension.name,
                 "; else with ncks");

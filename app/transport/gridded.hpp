@@ -16,6 +16,9 @@ using ToSi = std::function<io::Conversion(const io::Variable&)>;
 /// A variable without units is taken to have these.
 ToSi to_units(std::string_view units);
 
+/// The variables of a name that a key gives. Throws, with the nearest name, if there is none.
+std::vector<io::Stored> require_named(const io::Sources& sources, const std::string& name);
+
 /// A sentence to end a refusal.
 std::string advice_to_choose(const io::Dimension& dimension);
 

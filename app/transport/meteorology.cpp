@@ -103,12 +103,8 @@ Meteorology::Meteorology(const std::vector<std::filesystem::path>& files, const 
 
 void Meteorology::find(const std::string& name, const MeteorologyKeys& keys) {
   if (const auto given = keys.variables.find(name); given != keys.variables.end()) {
-    found_[name] = io::named(sources_, given->second);
-    if (!found_[name].empty()) return;
-    std::vector<std::string> present;
-    for (const io::Variable& variable : sources_.front()->header().variables) present.push_back(variable.name);
-    fail(sources_.front()->origin(), ": it has no variable ", io::quote(given->second),
-         io::suggest(given->second, present));
+    found_[name] = require_named(sources_, given->second);
+    return;
   }
   const atmosphere::Quantity& wanted = quantity(name);
   std::vector<io::Stored> all = io::candidates(sources_, {wanted.name, wanted.standard_names, wanted.others});

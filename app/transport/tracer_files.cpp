@@ -83,12 +83,7 @@ std::vector<io::Stored> find_fields(const FieldSetting& field, const std::string
                                     std::vector<std::string>& warnings) {
   const io::Sources sources = io::open_sources(field.files);
   const std::string name = field.variable.empty() ? tracer : field.variable;
-  std::vector<io::Stored> found = io::named(sources, name);
-  if (found.empty() && !field.variable.empty()) {
-    std::vector<std::string> present;
-    for (const io::Variable& variable : sources.front()->header().variables) present.push_back(variable.name);
-    fail(sources.front()->origin(), ": it has no variable ", io::quote(name), io::suggest(name, present));
-  }
+  std::vector<io::Stored> found = field.variable.empty() ? io::named(sources, name) : require_named(sources, name);
   const bool is_named = !found.empty();
   for (const auto& source : sources) {
     if (!is_named) {

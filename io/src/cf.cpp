@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "geokos/atmosphere/humidity.hpp"
 #include "geokos/io/calendar.hpp"
 #include "geokos/io/text.hpp"
 
@@ -118,12 +119,11 @@ bool is_mole_fraction(const Variable& gas) {
 }
 
 std::optional<Conversion> to_mass_fraction(const Variable& gas, double molar_mass) {
-  constexpr double dry_air = 28.9644;  // [g mol-1]
   const std::string units = gas.text("units");
   const std::optional<double> size = units.empty() ? 1 : size_of_ratio(units);
   if (!size || same_units(units, "%")) return std::nullopt;
   if (!is_mole_fraction(gas)) return Conversion{*size};
-  return molar_mass > 0 ? std::optional(Conversion{*size * molar_mass / dry_air}) : std::nullopt;
+  return molar_mass > 0 ? std::optional(Conversion{*size * molar_mass / atmosphere::dry_air_molar_mass}) : std::nullopt;
 }
 
 Times read_times(const Source& source, const Variable& time, const Variable* values) {
