@@ -4,6 +4,8 @@ CUDA_ARCH ?= $(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,nohead
 CMAKE_FLAGS ?=
 # For the host's code in the CUDA build. The device's is always fully optimised.
 CUDA_HOST_FLAGS ?= -O3
+# The host's instruction set in the CUDA build.
+CUDA_CPU ?= native
 CACHE = $(shell bash -c '. scripts/common.sh; echo $$cache')
 MPIEXEC ?= OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 mpiexec
 
@@ -11,7 +13,7 @@ bindings = -DGEOKOS_BUILD_FORTRAN=ON -DGEOKOS_BUILD_PYTHON=ON -DPython_EXECUTABL
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) >/dev/null
 build = cmake --build --preset $(1) --parallel $(JOBS) $(if $(2),--target $(2))
 
-.PHONY: all demo test sanitize fuzz cuda gpu-bundle lint bench package clean
+.PHONY: all demo test sanitize fuzz cuda hip sycl test-cuda gpu-bundle portability lint bench package clean
 .NOTPARALLEL:
 
 all:
@@ -40,11 +42,27 @@ fuzz:
 
 cuda: all
 	@scripts/setup.sh cuda $(CUDA_ARCH)
-	@$(call configure,cuda,-DGEOKOS_CUDA_ARCH=$(CUDA_ARCH) -DCMAKE_CXX_FLAGS_RELEASE="$(CUDA_HOST_FLAGS) -DNDEBUG")
+	@$(call configure,cuda,-DGEOKOS_CUDA_ARCH=$(CUDA_ARCH) -DGEOKOS_CPU=$(CUDA_CPU) -DCMAKE_CXX_FLAGS_RELEASE="$(CUDA_HOST_FLAGS) -DNDEBUG")
 	@$(call build,cuda)
 
-gpu-bundle:
-	@scripts/gpu-bundle.sh $(CUDA_ARCH)
+# These two take the site's Kokkos and its compiler, which CMAKE_FLAGS must name.
+hip sycl:
+	@$(call configure,$@)
+	@$(call build,$@)
+
+test-cuda: cuda
+	@scripts/setup.sh test
+	@$(call configure,release,$(bindings))
+	@$(call build,release,geokos_command geokos_python on_gpu)
+	@scripts/test-cuda.sh
+
+gpu-bundle: CUDA_CPU = x86-64-v3
+gpu-bundle: cuda
+	@$(call build,cuda,bundle_programs)
+	@scripts/gpu-bundle.sh
+
+portability:
+	@scripts/portability/run.sh $(ROUTES)
 
 lint:
 	@scripts/setup.sh lint

@@ -16,7 +16,7 @@ foreach(name gravity pack/winds rtm tdma train/passbands transport zm)
   configure_file(example.hpp.in generated/${scheme}_example.hpp @ONLY)
 endforeach()
 
-# In the CUDA build nvcc compiles all that links Kokkos, so the engines are a library of their own.
+# In a build for a GPU its compiler reads all that links Kokkos, so the engines are a library of their own.
 add_library(geokos_engines STATIC gravity/engine.cpp rtm/engine.cpp tdma/engine.cpp transport/air.cpp
   transport/engine.cpp zm/engine.cpp zm/batch_layout.cpp)
 target_link_libraries(geokos_engines PUBLIC geokos::gravity_model geokos::io geokos::rtm_model geokos::transport_model
@@ -31,8 +31,8 @@ target_link_libraries(geokos_inputs PUBLIC geokos_engines geokos::io)
 
 add_executable(geokos_command)
 geokos_add_unit(geokos_command general
-  HOT comparison.cpp
-  COLD batches.cpp check_command.cpp common_keys.cpp cuda_build.cpp failures.cpp machine.cpp main.cpp pack_command.cpp
+  HOT comparison.cpp digest.cpp
+  COLD batches.cpp check_command.cpp common_keys.cpp failures.cpp gpu_build.cpp machine.cpp main.cpp pack_command.cpp
        plot_command.cpp run_command.cpp schemes.cpp settings.cpp small_commands.cpp terminal.cpp text_reports.cpp
        toml_advice.cpp train_command.cpp
   UNOPTIMISED config.cpp json_reports.cpp options.cpp)
@@ -61,7 +61,7 @@ geokos_add_unit(geokos_command zm IN zm
 
 target_include_directories(geokos_command PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(geokos_command SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
-target_link_libraries(geokos_command PRIVATE geokos_inputs geokos_contests CLI11::CLI11 nlohmann_json::nlohmann_json
+target_link_libraries(geokos_command PRIVATE geokos_inputs geokos_contests geokos_identity CLI11::CLI11 nlohmann_json::nlohmann_json
   $<IF:$<BOOL:${GEOKOS_PORTABLE}>,fmt::fmt-header-only,fmt::fmt> OpenMP::OpenMP_CXX)
 
 foreach(target geokos_engines geokos_inputs geokos_command)
@@ -70,8 +70,8 @@ foreach(target geokos_engines geokos_inputs geokos_command)
   geokos_set_options(${target})
 endforeach()
 
-if("CUDA" IN_LIST Kokkos_DEVICES)
-  set(command_name geokos-cuda)
+if(geokos_gpu)
+  set(command_name geokos-${geokos_gpu})
 else()
   set(command_name geokos)
 endif()

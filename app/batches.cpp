@@ -15,7 +15,7 @@ int streams_of(const Execution& execution) { return is_staged(execution) ? execu
 
 std::size_t choose_batch_size(const Execution& execution, std::size_t items, std::size_t for_files,
                               const std::function<BatchBytes(std::size_t)>& bytes_for) {
-  const bool on_gpu = execution.backend == Backend::cuda;
+  const bool on_gpu = is_gpu(execution.backend);
   const auto in_flight = [&](std::size_t batch) {
     return std::min<std::size_t>(streams_of(execution), (items + batch - 1) / batch);
   };

@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "command.hpp"
-#include "cuda_build.hpp"
+#include "digest.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/netcdf.hpp"
+#include "gpu_build.hpp"
 #include "machine.hpp"
 #include "settings.hpp"
 #include "terminal.hpp"
@@ -13,13 +14,14 @@
 namespace geokos::app {
 namespace {
 
+constexpr const char* one_gpu_only = "a check runs one GPU back end at a time";
+
 std::vector<Execution> executions_for(const std::vector<Backend>& backends, Architecture architecture) {
   std::vector<Execution> executions;
   for (const Backend backend : backends) {
     for (const LaunchShape shape : {LaunchShape::cpu, LaunchShape::gpu}) {
       architecture.shape = shape;
-      if (backend != Backend::cuda || shape == LaunchShape::gpu)
-        executions.push_back(architecture.execution(backend, Ranks()));
+      if (!is_gpu(backend) || shape == LaunchShape::gpu) executions.push_back(architecture.execution(backend, Ranks()));
     }
   }
   return executions;
@@ -57,6 +59,7 @@ ExitCode check(const Options& options, Settings& settings, const std::vector<Bac
     job->run(execution, Ranks(), &results);
     if (!tolerance) tolerance = job->declared_tolerance().value_or(Tolerance{});
     record.runs.push_back(results.origin());
+    record.digests.push_back(digest_of(results));
     if (first) record.comparisons.push_back(compare(results, *first, variable_names(results.header()), *tolerance));
     // A run with the first one's bits would only repeat its comparison with the reference.
     if (reference && (!first || !record.comparisons.back().is_exact())) {
@@ -85,15 +88,24 @@ Command plan_check(const Options& options) {
   CheckRecord record;
   if (backends.empty()) {
     if (settings->architecture.backend) require_available(*settings->architecture.backend);
+    const std::optional<Backend> named = settings->architecture.backend;
+    const std::optional<Backend> gpu = named && is_gpu(*named) ? named : available_gpu();
     for (const Backend backend : all_backends) {
       const Availability state = availability(backend);
-      if (state.available) backends.push_back(backend);
-      if (!state.available) record.not_run.emplace_back(name(backend), state.detail);
+      if (state.available && (!is_gpu(backend) || backend == gpu)) {
+        backends.push_back(backend);
+      } else {
+        record.not_run.emplace_back(name(backend), state.available ? one_gpu_only : state.detail);
+      }
     }
   }
   if (backends.empty()) require_available(Backend::serial);
-  return {.execute = [=](const Ranks&) { return check(options, *settings, backends, record); },
-          .needs_cuda = std::ranges::find(backends, Backend::cuda) != backends.end()};
+  const Backend last = std::ranges::max(backends);
+  for (const Backend backend : backends) {
+    if (is_gpu(backend) && backend != last)
+      fail("check.backends has '", name(backend), "' and '", name(last), "', but ", one_gpu_only);
+  }
+  return {.execute = [=](const Ranks&) { return check(options, *settings, backends, record); }, .backend = last};
 }
 
 }  // namespace geokos::app

@@ -18,11 +18,11 @@ enum class ExitCode : std::uint8_t {
   interrupted = 130
 };
 
-/// A command whose configuration has been checked. Neither MPI nor Kokkos has started, so the CUDA build can take over.
+/// A command whose configuration has been checked. Neither MPI nor Kokkos has started, so a GPU's build can take over.
 struct Command {
   std::function<ExitCode(const Ranks&)> execute;
-  bool needs_cuda = false;
-  bool uses_all_ranks = false;  ///< otherwise the first rank alone executes it
+  Backend backend = Backend::serial;  ///< one that the program must have
+  bool uses_all_ranks = false;        ///< otherwise the first rank alone executes it
 };
 
 Command plan_run(const Options& options);

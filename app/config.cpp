@@ -132,7 +132,7 @@ void gather(const toml::table& table, const std::string& prefix, Config::Values&
   }
 }
 
-/// A pipe can be read once, so its text stays in the environment, for the CUDA build that may take over.
+/// A pipe can be read once, so its text stays in the environment, for a GPU's build that may take over.
 std::string read_pipe(const std::filesystem::path& path) {
   constexpr const char* kept_text = "GEOKOS_PIPED_CONFIGURATION";
   constexpr std::size_t most_bytes = 100'000;  // Linux allows a variable 128 kB

@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 #include "geokos/io/calendar.hpp"
 #include "reports.hpp"
 
@@ -12,8 +14,14 @@ using Json = nlohmann::ordered_json;
 std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
 Json to_json(const Execution& execution) {
-  return {{"backend", name(execution.backend)}, {"launch", name(execution.shape)}, {"threads", execution.threads}};
+  return {{"backend", name(execution.backend)},
+          {"launch", name(execution.shape)},
+          {"threads", execution.threads},
+          {"simulated", execution.is_simulated}};
 }
+
+/// NaN, which becomes null, in the simulator.
+double measured(const Execution& execution, double value) { return execution.is_simulated ? NAN : value; }
 
 Json to_json(const FieldComparison& field) {
   Json json{{"name", field.name}, {"passed", field.passed()}};
@@ -61,10 +69,10 @@ std::string as_json(const RunRecord& run) {
                {"precision", run.report.precision},
                {"items", run.report.items},
                {"failed_items", run.report.failed_items},
-               {"compute_seconds", run.timings.compute},
-               {"read_seconds", run.timings.read},
-               {"write_seconds", run.timings.write},
-               {"transfer_seconds", run.timings.transfer},
+               {"compute_seconds", measured(run.execution, run.timings.compute)},
+               {"read_seconds", measured(run.execution, run.timings.read)},
+               {"write_seconds", measured(run.execution, run.timings.write)},
+               {"transfer_seconds", measured(run.execution, run.timings.transfer)},
                {"peak_memory_bytes", run.peak_memory_bytes},
                {"output", run.output.empty() ? Json() : Json(run.output.string())},
                {"warnings", run.report.warnings}});
@@ -79,6 +87,7 @@ std::string as_json(const Comparison& comparison) { return dump(to_json(comparis
 std::string as_json(const CheckRecord& check) {
   Json json{{"passed", check.passed()},
             {"runs", check.runs},
+            {"digests", check.digests},
             {"not_run", to_object(check.not_run)},
             {"not_in_reference", check.not_in_reference},
             {"comparisons", Json::array()}};
@@ -91,14 +100,16 @@ std::string as_json(const BenchRecord& bench) {
   json["hardware"] = bench.hardware;
   for (const auto& [scheme, result] : bench.results) {
     for (const BenchRow& row : result.rows) {
-      const auto items = static_cast<double>(row.items);
+      const double items = measured(bench.execution, static_cast<double>(row.items));
+      const double bound = bench.limits.seconds_for(row.least);
       json["results"].push_back({{"scheme", scheme->name},
                                  {"name", row.name},
                                  {"input", result.description},
                                  {"item_name", result.item_name},
                                  {"items", row.items},
-                                 {"seconds", row.seconds},
+                                 {"seconds", measured(bench.execution, row.seconds)},
                                  {"items_per_second", items / row.seconds},
+                                 {"bound_items_per_second", measured(bench.execution, 1 / bound)},
                                  {"baseline", row.baseline.empty() ? Json() : Json(row.baseline)},
                                  {"baseline_items_per_second", items / row.baseline_seconds},
                                  {"joules", row.joules}});
@@ -112,7 +123,7 @@ std::string as_json(const TrainRecord& training) {
   const rtm::Misfit& misfit = training.trained.held_out;
   Json json = to_json(training.execution);
   json.update({{"output", training.output.string()},
-               {"seconds", training.seconds},
+               {"seconds", measured(training.execution, training.seconds)},
                {"channels", training.trained.coefficients.channels.size()},
                {"held_out_profiles", misfit.profiles},
                {"bias", misfit.bias},

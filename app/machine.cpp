@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "geokos/core/backend.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/pending_file.hpp"
 
@@ -23,6 +24,7 @@ volatile std::sig_atomic_t interrupted = 0;
 }  // namespace
 
 int default_threads(const Ranks& ranks) {
+  if (const auto threads = threads_in_kokkos_variable()) return *threads;
   if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
   const int cores = omp_get_num_procs();
   const bool unbound = cores == sysconf(_SC_NPROCESSORS_ONLN);

@@ -2,8 +2,8 @@
 #include <iostream>
 
 #include "command.hpp"
-#include "cuda_build.hpp"
 #include "geokos/core/error.hpp"
+#include "gpu_build.hpp"
 #include "machine.hpp"
 #include "pack_example.hpp"
 #include "train_example.hpp"
@@ -45,7 +45,7 @@ ExitCode execute(const std::vector<std::string>& arguments) {
   std::exception_ptr refusal;  // kept until the ranks can agree on one message
   try {
     command = plan(parse_options(arguments));
-    if (command.needs_cuda) continue_in_cuda_build(arguments);
+    continue_in_build_for(command.backend, arguments);
   } catch (...) {
     refusal = std::current_exception();
   }
@@ -78,7 +78,7 @@ int main(int argc, char** argv) {
   ExitCode code = ExitCode::done;
   try {
     const std::vector<std::string> arguments(argv, argv + argc);
-    if (argc == 2 && arguments[1] == cuda_probe_flag) return answer_cuda_probe();
+    if (const auto answer = answer_probe(arguments)) return *answer;
     code = execute(arguments);
   } catch (...) {
     code = report_error(true);

@@ -107,7 +107,7 @@ class Parser {
   }
 
   void add_architecture(CLI::App* command) {
-    add_key(command, "--backend", "architecture.backend", "auto, serial, openmp or cuda");
+    add_key(command, "--backend", "architecture.backend", "auto, serial, openmp, cuda, hip or sycl");
     add_key(command, "--threads", "architecture.threads", "OpenMP threads")->type_name("INT");
   }
 

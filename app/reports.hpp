@@ -20,7 +20,7 @@ struct RunRecord {
 };
 
 struct CheckRecord {
-  std::vector<std::string> runs;
+  std::vector<std::string> runs, digests;                    ///< each run, and a digest of its results
   std::vector<std::pair<std::string, std::string>> not_run;  ///< back ends, and why
   std::vector<std::string> not_in_reference;
   std::vector<Comparison> comparisons;
@@ -32,6 +32,7 @@ struct BenchRecord {
   Execution execution;
   std::string hardware;
   std::vector<std::pair<const Scheme*, BenchResult>> results;
+  MachineLimits limits{};
 };
 
 struct TrainRecord {

@@ -130,7 +130,7 @@ Command plan_run(const Options& options) {
   const auto settings = std::make_shared<Settings>(options);
   const Backend backend = settings->architecture.choose_backend();
   return {.execute = [=](const Ranks& ranks) { return run(options, *settings, backend, ranks); },
-          .needs_cuda = backend == Backend::cuda,
+          .backend = backend,
           .uses_all_ranks = true};
 }
 

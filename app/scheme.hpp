@@ -21,7 +21,8 @@ struct Execution {
   int threads = 1;
   std::size_t batch = 0;  ///< 0: chosen from the memory at hand
   int streams = 1;
-  int ranks_on_node = 1;  ///< they share its memory
+  int ranks_on_node = 1;      ///< they share its memory
+  bool is_simulated = false;  ///< then no time is reported
 };
 
 struct Timings {

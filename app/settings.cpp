@@ -1,9 +1,9 @@
 #include "settings.hpp"
 
 #include "common_keys.hpp"
-#include "cuda_build.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/text.hpp"
+#include "gpu_build.hpp"
 #include "machine.hpp"
 
 namespace geokos::app {
@@ -54,7 +54,7 @@ Backend Architecture::choose_backend() const {
     require_available(*backend);
     return *backend;
   }
-  if (shape != LaunchShape::cpu && availability(Backend::cuda).available) return Backend::cuda;
+  if (const auto gpu = shape == LaunchShape::cpu ? std::nullopt : available_gpu()) return *gpu;
   return availability(Backend::openmp).available ? Backend::openmp : Backend::serial;
 }
 
@@ -62,11 +62,12 @@ int Architecture::host_threads(const Ranks& ranks) const { return threads > 0 ? 
 
 Execution Architecture::execution(Backend chosen, const Ranks& ranks) const {
   return {.backend = chosen,
-          .shape = resolve(shape, chosen != Backend::cuda),
+          .shape = resolve(shape, !is_gpu(chosen)),
           .threads = chosen == Backend::openmp ? host_threads(ranks) : 1,
           .batch = batch,
           .streams = streams,
-          .ranks_on_node = ranks.size_on_node()};
+          .ranks_on_node = ranks.size_on_node(),
+          .is_simulated = is_gpu(chosen) && device_is_simulated()};
 }
 
 std::optional<Tolerance> read_tolerance(Config& config) {
@@ -111,8 +112,8 @@ void refuse_to_overwrite(const std::string& key, const std::filesystem::path& ou
 
 std::string describe(const Execution& execution) {
   const std::string threads = concat(", ", execution.threads, execution.threads == 1 ? " thread" : " threads");
-  return concat(name(execution.backend), execution.backend == Backend::openmp ? threads : "", ", ",
-                name(execution.shape), " shape");
+  return concat(name(execution.backend), execution.backend == Backend::openmp ? threads : "",
+                execution.is_simulated ? " in the simulator" : "", ", ", name(execution.shape), " shape");
 }
 
 }  // namespace geokos::app

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "command.hpp"
-#include "cuda_build.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/grib.hpp"
 #include "geokos/io/netcdf.hpp"
 #include "geokos/io/text.hpp"
+#include "gpu_build.hpp"
 #include "machine.hpp"
+#include "machine_limits.hpp"
 #include "settings.hpp"
 #include "terminal.hpp"
 #include "version.hpp"
@@ -44,13 +45,19 @@ std::string simd_description() {
 
 ExitCode bench(const Options& options, const Execution& execution) {
   const Runtime runtime(execution.threads);
-  const bool on_gpu = execution.backend == Backend::cuda;
+  const bool on_gpu = is_gpu(execution.backend);
   BenchRecord record{
       execution, on_gpu ? describe_devices() : concat(processor_name(), " (", simd_description(), ")"), {}};
   for (const Scheme& scheme : all_schemes()) {
     if (!options.scheme.empty() && options.scheme != scheme.name) continue;
     record.results.emplace_back(&scheme,
                                 scheme.bench({execution, options.input, options.items, options.repeat.value_or(5)}));
+  }
+  try {
+    record.limits = measure_limits(execution.backend, execution.threads, execution.is_simulated);
+  } catch (...) {  // its arrays are large, and the rates are worth having without it
+    const std::string reason = current_error().what();
+    warn("the bounds could not be measured: " + reason.substr(0, reason.find('\n')));
   }
   print(record, options.json);
   return ExitCode::done;
@@ -59,15 +66,16 @@ ExitCode bench(const Options& options, const Execution& execution) {
 InfoRecord gather_info() {
   const auto or_absent = [](const std::string& library) { return library.empty() ? "not built in" : library; };
   InfoRecord info{{"geokos", std::string(version)}, {"kokkos", build_info().kokkos_version}};
+  std::string devices;
   for (const Backend backend : all_backends) {
     const Availability state = availability(backend);
     info.emplace_back(name(backend), state.available ? "available" : "not available: " + state.detail);
+    if (state.available && is_gpu(backend)) devices += (devices.empty() ? "" : ", ") + state.detail;
   }
-  const Availability cuda = availability(Backend::cuda);
   info.insert(info.end(), {{"processor", processor_name()},
                            {"threads", concat(default_threads(Ranks()))},
                            {"simd", simd_description()},
-                           {"devices", cuda.available ? cuda.detail : "none"},
+                           {"devices", devices.empty() ? "none" : devices},
                            {"mpi", or_absent(MpiSession::library())},
                            {"netcdf", or_absent(io::netcdf_library())},
                            {"eccodes", or_absent(io::grib_library())}});
@@ -89,7 +97,7 @@ Command plan_bench(const Options& options) {
   const Architecture architecture = Architecture::read(config);
   const Backend backend = architecture.choose_backend();
   return {.execute = [=](const Ranks& ranks) { return bench(options, architecture.execution(backend, ranks)); },
-          .needs_cuda = backend == Backend::cuda};
+          .backend = backend};
 }
 
 Command plan_info(const Options& options) {

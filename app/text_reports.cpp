@@ -64,37 +64,46 @@ std::string verdict(const Comparison& comparison) {
       comparison.flipped_items.empty() ? "" : fmt::format("; flipped triggers: {}", comparison.flipped_items.size()));
 }
 
-std::string bench_table(const BenchResult& result) {
+constexpr const char* no_speed = "no speed is given, since the simulator's says nothing of a card's";
+
+std::string times_of(const RunRecord& run) {
+  const Timings& time = run.timings;
+  std::string text = "computed in " + format_seconds(time.compute);
+  if (time.compute > 0)
+    text += fmt::format(" ({} {} a second)", format_count(static_cast<double>(run.report.items) / time.compute),
+                        run.item_name);
+  text += fmt::format("; input {}, output {}", format_seconds(time.read), format_seconds(time.write));
+  return time.transfer > 0 ? text + ", copies " + format_seconds(time.transfer) : text;
+}
+
+std::string bench_table(const BenchResult& result, const MachineLimits& limits) {
   const bool with_energy =
       std::ranges::any_of(result.rows, [](const BenchRow& row) { return !std::isnan(row.joules); });
   const std::string rate = result.item_name + "/s";
-  Rows rows{{"", rate, "ns each", "against", "its " + rate, "ratio", with_energy ? "joules" : ""}};
+  Rows rows{{"", rate, "ns each", "bound", "reached", "against", "its " + rate, "ratio", with_energy ? "joules" : ""}};
   for (const BenchRow& row : result.rows) {
     const auto items = static_cast<double>(row.items);
     const double gain = row.baseline_seconds / row.seconds;
     const bool compared = !row.baseline.empty();
+    const double bound = limits.seconds_for(row.least);
     rows.push_back(
-        {row.name, format_count(items / row.seconds), fmt::format("{:.4g}", 1e9 * row.seconds / items), row.baseline,
+        {row.name, format_count(items / row.seconds), fmt::format("{:.4g}", 1e9 * row.seconds / items),
+         bound > 0 ? fmt::format("{:.4g}", 1e9 * bound) : "",
+         bound > 0 ? fmt::format("{:.0f}%", 100 * bound * items / row.seconds) : "", row.baseline,
          compared ? format_count(items / row.baseline_seconds) : "",
          compared ? fmt::format("{:.2f}x {}", std::max(gain, 1 / gain), gain >= 1 ? "faster" : "slower") : "",
          with_energy ? fmt::format("{:.3g}", row.joules) : ""});
   }
-  return format_table(rows, "<>><>>>");
+  return format_table(rows, "<>>>><>>>");
 }
 
 }  // namespace
 
 std::string as_text(const RunRecord& run) {
-  const Timings& time = run.timings;
   std::string text = run.report.summary;
   for (const std::string& how : run.report.derived) text += "derived " + how + "\n";
-  text += fmt::format("{}{}: computed in {}", describe(run.execution),
-                      run.ranks > 1 ? concat(", ", run.ranks, " ranks") : "", format_seconds(time.compute));
-  if (time.compute > 0)
-    text += fmt::format(" ({} {} a second)", format_count(static_cast<double>(run.report.items) / time.compute),
-                        run.item_name);
-  text += fmt::format("; input {}, output {}", format_seconds(time.read), format_seconds(time.write));
-  if (time.transfer > 0) text += ", copies " + format_seconds(time.transfer);
+  text += fmt::format("{}{}: {}", describe(run.execution), run.ranks > 1 ? concat(", ", run.ranks, " ranks") : "",
+                      run.execution.is_simulated ? no_speed : times_of(run));
   for (const auto& path : run.exports) text += "\nwrote " + path.string();
   if (!run.output.empty()) return text + "\nwrote " + run.output.string() + "\n";
   return text + (run.exports.empty() ? "\nno file written; set output.file for one\n" : "\n");
@@ -127,8 +136,19 @@ std::string as_text(const CheckRecord& check) {
 
 std::string as_text(const BenchRecord& bench) {
   std::string text = fmt::format("{} on {}\n", describe(bench.execution), bench.hardware);
+  if (bench.execution.is_simulated) {
+    for (const auto& [scheme, result] : bench.results)
+      text += fmt::format("{}: {} cases ran\n", scheme->name, result.rows.size());
+    return text + no_speed + "\n";
+  }
+  const MachineLimits& limits = bench.limits;
+  if (!std::isnan(limits.bytes_per_second))
+    text += fmt::format(
+        "bounds, in ns, are from {}/s of memory, and {:.3g} operations a second in double or {:.3g} in single\n",
+        format_bytes(limits.bytes_per_second), limits.double_operations_per_second,
+        limits.single_operations_per_second);
   for (const auto& [scheme, result] : bench.results) {
-    text += fmt::format("{}: {}\n{}", scheme->name, result.description, bench_table(result));
+    text += fmt::format("{}: {}\n{}", scheme->name, result.description, bench_table(result, limits));
     for (const std::string& note : result.notes) text += fmt::format("  {}\n", note);
   }
   return text;
@@ -162,9 +182,10 @@ std::string as_text(const TrainRecord& training) {
   const std::string fit = misfit.profiles == 0 ? "no profile was held out, so the fit is not judged\n"
                                                : fmt::format("errors in K, on {} profiles held out of the fit:\n{}",
                                                              count_of(misfit.profiles), format_table(rows, ">>>>>"));
-  return fmt::format("{}: {} channel{} on {} levels\n{}{}: trained in {}\nwrote {}\n", coefficients.name,
+  return fmt::format("{}: {} channel{} on {} levels\n{}{}: {}\nwrote {}\n", coefficients.name,
                      count_of(coefficients.channels.size()), coefficients.channels.size() == 1 ? "" : "s",
-                     coefficients.pressure.size(), fit, describe(training.execution), format_seconds(training.seconds),
+                     coefficients.pressure.size(), fit, describe(training.execution),
+                     training.execution.is_simulated ? no_speed : "trained in " + format_seconds(training.seconds),
                      training.output.string());
 }
 

@@ -133,7 +133,7 @@ Command plan_train(const Options& options) {
   return {
       .execute =
           [=](const Ranks& ranks) { return train(options, settings, settings.architecture.execution(backend, ranks)); },
-      .needs_cuda = backend == Backend::cuda};
+      .backend = backend};
 }
 
 }  // namespace geokos::app

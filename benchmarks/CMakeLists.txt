@@ -1,7 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-# The peers' libraries are opened at run time, so only cuSPARSE's header is needed here.
-add_library(geokos_peers STATIC energy.cpp tdma/lapack.cpp)
+# The peers' libraries are opened at run time, so only their headers are needed here.
+add_library(geokos_peers STATIC nvidia/energy.cpp tdma/lapack.cpp)
 target_include_directories(geokos_peers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(geokos_peers PUBLIC geokos::base PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
@@ -12,19 +12,19 @@ target_link_libraries(geokos_cases PUBLIC geokos::gravity_model geokos::rtm_mode
 geokos_set_options(geokos_cases)
 
 # What `geokos bench` runs beside the peers.
-add_library(geokos_contests STATIC gravity/contest.cpp rtm/contest.cpp tdma/contest.cpp transport/contest.cpp)
+add_library(geokos_contests STATIC gravity/contest.cpp machine_limits.cpp rtm/contest.cpp tdma/contest.cpp transport/contest.cpp)
 target_link_libraries(geokos_contests PUBLIC geokos_peers geokos_cases geokos::transport_model
   PRIVATE geokos::fft geokos::gravity geokos::rtm geokos::tdma geokos::transport)
-if("CUDA" IN_LIST Kokkos_DEVICES)
-  target_sources(geokos_contests PRIVATE tdma/cusparse.cpp)
+if(geokos_gpu STREQUAL cuda)
+  target_sources(geokos_contests PRIVATE nvidia/peers.cpp)
 else()
-  target_sources(geokos_contests PRIVATE tdma/cusparse_absent.cpp)
+  target_sources(geokos_contests PRIVATE nvidia/absent.cpp)
 endif()
 geokos_set_options(geokos_peers)
 geokos_set_options(geokos_contests)
 geokos_share_headers(geokos_contests)
 
-if(NOT "CUDA" IN_LIST Kokkos_DEVICES)
+if(NOT geokos_gpu)
   add_executable(core_limits limits.cpp)
   target_link_libraries(core_limits PRIVATE geokos::core)
   geokos_set_options(core_limits)

@@ -1,6 +1,6 @@
 # Options are set per target; nothing here touches a host project's flags.
 
-if(GEOKOS_PORTABLE)
+if(GEOKOS_PORTABLE AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(cpu_flag -march=x86-64-v3)
   # -fopenmp takes the first libgomp on the link path, so offer it a folder that holds only the static one.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libgomp.a
@@ -25,13 +25,24 @@ function(geokos_set_options target)
   # The same bits everywhere: no contraction but explicit fused multiply-adds, and no fast-math from the host's flags.
   target_compile_options(${target} PRIVATE ${cpu_flag} -fno-fast-math -ffp-contract=off -fno-math-errno
     -Wall -Wextra -Wno-psabi -Wno-missing-braces)
+  set(uses_kokkos $<IN_LIST:KOKKOS_DEPENDENCE,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     # Expression replacement undoes the interleaving of a pack's registers. g++ 12 imagines overlaps in std::string.
     target_compile_options(${target} PRIVATE -fno-tree-ter -Wno-restrict)
   endif()
-  if("CUDA" IN_LIST Kokkos_DEVICES AND NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-    set(through_nvcc $<IN_LIST:KOKKOS_DEPENDENCE,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>>)
-    target_compile_options(${target} PRIVATE $<${through_nvcc}:--fmad=false>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM)
+    # Grids and cases are set up with the C library's sine and logarithm. Intel's own round differently.
+    target_compile_options(${target} PRIVATE -no-intel-lib)
+    target_link_options(${target} PRIVATE -no-intel-lib=libimf)
+  endif()
+  if(geokos_gpu STREQUAL sycl AND CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM)
+    # Division and roots in single precision are otherwise approximate on the device.
+    set(exact -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
+    target_compile_options(${target} PRIVATE "$<${uses_kokkos}:${exact}>")
+    target_link_options(${target} PUBLIC ${exact})
+  elseif(geokos_gpu STREQUAL cuda AND NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # With the lines, the simulator and compute-sanitizer say where a fault is. The code stays the same.
+    target_compile_options(${target} PRIVATE "$<${uses_kokkos}:--fmad=false;-lineinfo>")
   endif()
   if(GEOKOS_SANITIZE)
     target_compile_definitions(${target} PRIVATE KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK _GLIBCXX_ASSERTIONS)
@@ -91,7 +102,7 @@ endfunction()
 
 # For kernels, in the builds where Kokkos's headers take longest. Elsewhere, each file keeps its own inlining budget.
 function(geokos_share_headers target)
-  if(GEOKOS_FEW_UNITS OR GEOKOS_SANITIZE OR "CUDA" IN_LIST Kokkos_DEVICES)
+  if(GEOKOS_FEW_UNITS OR GEOKOS_SANITIZE OR geokos_gpu)
     geokos_compile_as_one(${target})
   endif()
 endfunction()

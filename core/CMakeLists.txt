@@ -1,8 +1,18 @@
 # What configuration and file code need. It includes no Kokkos, so nvcc never sees its users.
 geokos_add_library(base src/backend.cpp src/error.cpp)
 
-geokos_add_library(core src/field.cpp src/guest.cpp src/runtime.cpp src/stream.cpp src/workspace.cpp)
-target_link_libraries(geokos_core PUBLIC geokos::base Kokkos::kokkos)
+if(geokos_gpu MATCHES "cuda|hip")
+  set(vendor cuda_or_hip)
+elseif(geokos_gpu)
+  set(vendor ${geokos_gpu})
+else()
+  set(vendor none)
+endif()
+geokos_add_library(core src/contraction.cpp src/field.cpp src/gpu/${vendor}.cpp src/guest.cpp src/runtime.cpp src/start.cpp
+  src/workspace.cpp)
+# A test replaces this object by one that is compiled wrongly.
+set_property(SOURCE src/contraction.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(geokos_core PUBLIC geokos::base Kokkos::kokkos PRIVATE ${CMAKE_DL_LIBS})
 geokos_compile_as_one(geokos_core)
 
 geokos_add_library(fft src/fft.cpp)

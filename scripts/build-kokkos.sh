@@ -2,6 +2,8 @@
 # Builds Kokkos and Kokkos Kernels into the cache folder, unless they are there or the site has its own.
 #   build-kokkos.sh host        Serial and OpenMP
 #   build-kokkos.sh cuda ARCH   also CUDA, for compute capability ARCH (90 for sm_90)
+#   build-kokkos.sh sycl        Serial and SYCL, with the compiler and flags in CXX and CXXFLAGS
+#   build-kokkos.sh aarch64     Serial and OpenMP, with the toolchain file in CMAKE_TOOLCHAIN_FILE
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -9,7 +11,6 @@ source "$(dirname "$0")/common.sh"
 archive=trilinos_13.2.0.orig.tar.gz
 archive_sha256=0ddb47784ba7b8a6b9a07a4822b33be508feb4ccd54301b2a5d10c9e54524b90
 sources=$cache/kokkos-3.4.01-source
-cuda_patch=$root/scripts/kokkos-3.4-cuda.patch
 
 # Debian ships Kokkos only inside Trilinos. The archive lies beside the binary package on the machine's own mirror.
 archive_url() {
@@ -48,7 +49,15 @@ cuda)
   kokkos_options+=(-DKokkos_ENABLE_CUDA=ON -DKokkos_ENABLE_CUDA_LAMBDA=ON -DKokkos_ENABLE_CUDA_CONSTEXPR=ON
     "-DKokkos_ARCH_${names[$2]:-}=ON")
   ;;
-*) die "usage: build-kokkos.sh host | cuda ARCH" ;;
+sycl)
+  flavour=sycl backend=SYCL
+  kokkos_options=(-DKokkos_ENABLE_SERIAL=ON -DKokkos_ENABLE_SYCL=ON)
+  ;;
+aarch64)
+  flavour=aarch64 backend=OPENMP
+  kokkos_options+=(-DKokkos_ENABLE_LIBDL=OFF)
+  ;;
+*) die "usage: build-kokkos.sh host | cuda ARCH | sycl | aarch64" ;;
 esac
 
 prefix=$cache/kokkos-3.4.01-$flavour
@@ -66,7 +75,8 @@ fi
 fetch_sources
 say "building Kokkos and Kokkos Kernels ($flavour) into $prefix; this is done once"
 cp -r "$sources" "$work/source"
-[[ $backend == CUDA ]] && logged "$log" patch -d "$work/source/kokkos" -p1 -i "$cuda_patch"
+changes=$root/scripts/kokkos-3.4-$1.patch
+[[ ! -e $changes ]] || logged "$log" patch -d "$work/source/kokkos" -p1 -i "$changes"
 install_package kokkos "${kokkos_options[@]}"
 install_package kokkos-kernels -DKokkosKernels_ADD_DEFAULT_ETI=OFF \
   -DKokkosKernels_ENABLE_TPL_CUSPARSE=OFF -DKokkosKernels_ENABLE_TPL_CUBLAS=OFF

@@ -1,30 +1,24 @@
 #!/usr/bin/env bash
-# Packs the kernel tests, the benchmarks and the CPU-versus-GPU check into build/geokos-gpu-bundle.tar.gz.
+# Packs the programs of build/cuda/bundle into build/geokos-gpu-bundle.tar.gz, with the libraries that they load.
 # The machine that runs it needs an x86-64-v3 processor, NVIDIA's driver and the C and C++ runtimes: nothing else.
-#   gpu-bundle.sh [ARCH]   the GPU's compute capability; 90 by default
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 cd "$root"
 
-arch=${1:-90}
-scripts/setup.sh cuda "$arch"
-cmake --preset bundle -DGEOKOS_CUDA_ARCH="$arch" --log-level=WARNING
-cmake --build --preset bundle --parallel "$(nproc)"
-
+most_bytes=50000000
 bundle=build/geokos-gpu-bundle
 rm -rf "$bundle"
-mkdir -p "$bundle/bin" "$bundle/configs"
-strip_into() { strip -o "$bundle/bin/$(basename "$1")" "$1"; }
-for program in build/bundle/bin/*; do strip_into "$program"; done
-cp configs/*_regression.toml "$bundle/configs"
+mkdir -p "$bundle"/{bin,lib,configs,tests}
+cp build/cuda/bundle/* "$bundle/bin"
+ldd "$bundle"/bin/* | awk '$2 == "=>" && $3 ~ /^\// { print $3 }' | sort -u |
+  grep -Ev '/(libc|libm|libdl|librt|libpthread|libresolv|libstdc\+\+|libgcc_s|libcuda)\.so' | xargs cp -L -t "$bundle/lib"
+cp configs/*_regression.toml configs/block.* "$bundle/configs"
+cp -r tests/checks "$bundle/tests"
 cp scripts/gpu-bundle-run.sh "$bundle/run.sh"
 cp LICENSE "$bundle"
 
-# A library beyond these would be missing on the other machine.
-extra=$(readelf -d "$bundle"/bin/* | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | sort -u |
-  grep -Ev '^(libc|libm|libdl|librt|libpthread|libstdc\+\+|libgcc_s|libcuda|ld-linux[^.]*)\.so' || true)
-[[ -z $extra ]] || die "the bundle is not self-contained; it needs $extra"
-
-tar -czf "$bundle.tar.gz" -C build "$(basename "$bundle")"
-say "wrote $bundle.tar.gz ($(du -h "$bundle.tar.gz" | cut -f1)); unpack it on the GPU machine and start its run.sh"
+tar -cf - -C build "$(basename "$bundle")" | gzip >"$bundle.tar.gz"
+bytes=$(stat -c %s "$bundle.tar.gz")
+((bytes <= most_bytes)) || die "$bundle.tar.gz has $bytes bytes; expected at most $most_bytes"
+say "wrote $bundle.tar.gz ($((bytes / 1000000)) MB); unpack it on the GPU machine and start its run.sh"

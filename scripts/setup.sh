@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a task needs and the machine lacks, and says so. It does nothing if everything is there.
-#   setup.sh build | bench | test | lint | fuzz | package | pip | cuda ARCH
+#   setup.sh build | bench | test | lint | fuzz | neon | clang | package | pip | cuda ARCH
 # For pip it installs no Debian package, but fails with the command that would.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -60,6 +60,14 @@ fuzz)
   debian_packages clang-22 libclang-rt-22-dev
   exit
   ;;
+neon)
+  debian_packages g++-aarch64-linux-gnu qemu-user
+  exit
+  ;;
+clang)
+  debian_packages clang-22 clang-tools-22 lld-22 libomp-22-dev
+  exit
+  ;;
 package)
   debian_packages python3-dev dpkg-dev file
   python_packages python requirements-dev.txt
@@ -68,6 +76,6 @@ cuda)
   command -v nvcc >/dev/null || die "nvcc is not on the PATH; install NVIDIA's CUDA toolkit, 12 or later (no GPU is needed to build)"
   exec "$root/scripts/build-kokkos.sh" cuda "${2:-}"
   ;;
-*) die "usage: setup.sh build | bench | test | lint | fuzz | package | pip | cuda ARCH" ;;
+*) die "usage: setup.sh build | bench | test | lint | fuzz | neon | clang | package | pip | cuda ARCH" ;;
 esac
 "$root/scripts/build-kokkos.sh" host

@@ -80,8 +80,18 @@ if(Kokkos_VERSION VERSION_LESS 3.5)
   target_link_options(recorder INTERFACE -Wl,--wrap=_ZN6Kokkos5fenceEv)
 endif()
 
-geokos_add_kernel_tests(core_tests SOURCES core/math_test.cpp core/memory_test.cpp core/ranks_test.cpp
-  core/ratio_math_test.cpp LIBRARIES geokos::core)
+geokos_add_kernel_tests(core_tests SOURCES core/compensated_sum_test.cpp core/math_test.cpp core/memory_test.cpp
+  core/ranks_test.cpp core/ratio_math_test.cpp LIBRARIES geokos::core)
+
+# The flags that a host's build might leave in place of ours.
+if(NOT GEOKOS_SANITIZE AND NOT geokos_gpu MATCHES "hip|sycl")
+  add_executable(contracted core/contracted.cpp ../core/src/contraction.cpp)
+  target_link_libraries(contracted PRIVATE geokos::core)
+  target_compile_options(contracted PRIVATE ${cpu_flag} -O2 -ffp-contract=fast)
+  add_test(NAME contraction_is_noticed COMMAND contracted)
+  set_tests_properties(contraction_is_noticed PROPERTIES LABELS kernels SKIP_RETURN_CODE 77
+    PASS_REGULAR_EXPRESSION "contracted a . b . c on the CPU$<$<BOOL:${geokos_gpu}>: and the GPU>,")
+endif()
 
 geokos_add_kernel_tests(zm_tests
   SOURCES zm/arrays.cpp zm/bad_input_test.cpp zm/embedding_test.cpp zm/harness.cpp zm/invariance_test.cpp
@@ -135,7 +145,7 @@ if(TARGET geokos_c_static)
 endif()
 geokos_add_example(host_model.cpp geokos::rtm geokos::tdma geokos::transport geokos::zm)
 
-if("CUDA" IN_LIST Kokkos_DEVICES)
+if(geokos_gpu)
   return()  # the rest launches no kernel, or needs a program that starts without a GPU
 endif()
 
@@ -152,6 +162,8 @@ endif()
 if(TARGET geokos::fortran)
   find_package(OpenMP REQUIRED COMPONENTS Fortran)
   geokos_add_example(single_column.f90 geokos::fortran OpenMP::OpenMP_Fortran)
+  add_executable(on_gpu gpu/on_gpu.f90)  # for tests/gpu
+  target_link_libraries(on_gpu PRIVATE geokos::fortran)
 endif()
 
 # These are built as outside projects, or in other configurations; here the linter learns their flags.

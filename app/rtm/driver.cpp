@@ -225,7 +225,7 @@ BenchResult bench(const BenchOptions& options) {
   if (!options.input.empty())
     fail("--input: the benchmark of rtm makes its own profiles; name the scheme that the file is for");
   const Execution& execution = options.execution;
-  const std::size_t profiles = options.items > 0 ? options.items : execution.backend == Backend::cuda ? 32'768 : 2048;
+  const std::size_t profiles = options.items > 0 ? options.items : is_gpu(execution.backend) ? 32'768 : 2048;
   io::require_memory(1e9 + 7e4 * static_cast<double>(profiles), "the benchmark");
   return run_rtm_contest(
       {execution.backend, {execution.shape, execution.threads}, profiles, options.repeats, stop_if_interrupted});

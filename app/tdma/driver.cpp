@@ -94,7 +94,7 @@ class TdmaJob final : public Job {
 
  private:
   void advise(const Execution& execution) {
-    if (execution.backend == Backend::cuda && settings_.method == tdma::Method::thomas && !settings_.cut_rows &&
+    if (is_gpu(execution.backend) && settings_.method == tdma::Method::thomas && !settings_.cut_rows &&
         input_.systems() < 1024 && input_.rows() >= 1024)
       summary_.advice = "a thread for each of these few long systems leaves the GPU idle; try tdma.method = 'team'";
   }
@@ -169,7 +169,7 @@ BenchResult bench(const BenchOptions& options) {
     fail("--input: the benchmark of tdma makes its own systems; name the scheme that the file is for");
   if (systems > most_systems) fail("--items is ", systems, "; expected at most ", most_systems, " for tdma");
   const Execution& execution = options.execution;
-  if (execution.backend != Backend::cuda)
+  if (!is_gpu(execution.backend))
     io::require_memory(5.0 * sizeof(double) * sizes.back() * static_cast<double>(systems), "the benchmark");
   BenchResult result{"unknowns", concat(format_count(static_cast<double>(systems)),
                                         " dominant systems of n unknowns, in place; best of ", options.repeats)};

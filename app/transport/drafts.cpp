@@ -80,7 +80,7 @@ void DraftFinder::compute_fluxes(std::size_t window) {
                             section("boundary_layer_height"), section("land_fraction")};
 
   const std::size_t batch =
-      std::min(cells_, execution_.backend == Backend::cuda ? 65'536 : std::size_t{1024} * execution_.threads);
+      std::min(cells_, is_gpu(execution_.backend) ? 65'536 : std::size_t{1024} * execution_.threads);
   const BatchLayout layout({batch, levels_}, {Process::convection}, {});
   BatchPlan plan;
   plan.batch_items = batch;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common_keys.hpp"
+#include "geokos/core/compensated_sum.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/calendar.hpp"
 #include "geokos/transport/balance.hpp"
@@ -31,9 +32,9 @@ const std::array<Process, 3> processes{
      {"zm", {"temperature", "specific_humidity"}, {"boundary_layer_height", "land_fraction"}}}};
 
 double total_of(io::Reals values) {
-  long double sum = 0;
+  CompensatedSum sum;
   for (std::size_t i = 0; i < values.size; ++i) sum += values[i];
-  return static_cast<double>(sum);
+  return sum.value();
 }
 
 /// Packed integers and spectral models leave values a little out of range.

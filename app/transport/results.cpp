@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "geokos/core/compensated_sum.hpp"
 #include "geokos/core/error.hpp"
 #include "terminal.hpp"
 
@@ -19,7 +20,7 @@ std::vector<double> snapshot_times(const io::WindowHeader& run, std::size_t peri
   return times;
 }
 
-double ratio_of(long double part, long double whole) { return part == 0 ? 0 : static_cast<double>(part / whole); }
+double ratio_of(double part, double whole) { return part == 0 ? 0 : part / whole; }
 
 }  // namespace
 
@@ -51,7 +52,8 @@ bool TransportResults::has_exact_answer() const {
 void TransportResults::record_tracer(std::size_t n, std::size_t snapshot, const Ledger& ledger) {
   const std::size_t tracer = own_.first + n, cells = run_.cells();
   std::vector<double> means(cells), column_air(cells);
-  long double mass = 0, size = 0;
+  CompensatedSum mass;
+  double size = 0;
   for (std::size_t i = 0, cell = 0; i < air_.size(); ++i, cell = cell + 1 == cells ? 0 : cell + 1) {
     means[cell] += air_[i] * ratios_[i];
     column_air[cell] += air_[i];
@@ -67,10 +69,10 @@ void TransportResults::record_tracer(std::size_t n, std::size_t snapshot, const 
 
   Figures& figures = figures_[tracer];
   const auto [lowest, highest] = std::ranges::minmax(ratios_);
-  figures.mass = static_cast<double>(mass);
+  figures.mass = mass.value();
   if (snapshot == 0) figures = {figures.mass, lowest, highest, figures.mass};
   const double emitted = ledger.emitted[n], decayed = ledger.decayed[n];
-  const auto scale = std::max<long double>({size, std::abs(figures.first_mass), std::abs(emitted)});
+  const double scale = std::max({size, std::abs(figures.first_mass), std::abs(emitted)});
   figures.mass_error =
       std::max(figures.mass_error, ratio_of(std::abs(figures.mass - figures.first_mass - emitted + decayed), scale));
   const double beyond = std::max({highest - figures.highest, figures.lowest - lowest, 0.0});
@@ -85,7 +87,7 @@ void TransportResults::record_tracer(std::size_t n, std::size_t snapshot, const 
 
   if (ledger.windows < run_.windows || !has_exact_answer()) return;
   const std::vector<double> exact = tracers_[tracer].initial_ratios(air_);
-  std::array<long double, 4> sums{};
+  std::array<double, 4> sums{};
   double worst = 0;
   for (std::size_t i = 0; i < exact.size(); ++i) {
     const double error = std::abs(ratios_[i] - exact[i]);

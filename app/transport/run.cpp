@@ -47,7 +47,7 @@ void TransportRun::start(io::Sink* sink) {
   const double values = static_cast<double>(header_.cells()) * static_cast<double>(header_.levels());
   const double state =
       values * (settings.single_precision ? 4 : 8) * static_cast<double>(own_.count + 5 + (convects ? 10 : 0));
-  const bool on_gpu = execution_.backend == Backend::cuda;
+  const bool on_gpu = is_gpu(execution_.backend);
   io::require_memory(execution_.ranks_on_node * (values * 8 * (convects ? 10 : 5) + (on_gpu ? 0 : state)), "the run");
   if (on_gpu && state > static_cast<double>(free_device_bytes()))
     fail_machine("the run needs ", format_bytes(state), " on the GPU, which has ",
@@ -116,7 +116,7 @@ void TransportRun::load_window() {
     }
     inputs.emissions = io::Reals::of(emissions_);
   }
-  const Stopwatch watch(execution_.backend == Backend::cuda ? timings_.transfer : timings_.read);
+  const Stopwatch watch(is_gpu(execution_.backend) ? timings_.transfer : timings_.read);
   carrier_->load(inputs);
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "common_keys.hpp"
+#include "digest.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/files.hpp"
 #include "geokos/io/text.hpp"
@@ -14,13 +15,6 @@ namespace {
 
 /// Reading a larger input once more would delay the run, so its path, size and time stand for its contents.
 constexpr std::size_t most_digested_bytes = std::size_t{64} << 20;
-
-/// Fowler, Noll and Vo's hash FNV-1a, which is the same with any compiler.
-std::uint64_t digest_of(const std::string& bytes) {
-  std::uint64_t digest = 0xcbf29ce484222325;
-  for (const char byte : std::string_view(bytes)) digest = (digest ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return digest;
-}
 
 /// An input, as the line "# STAMP; DIGEST; PATH". The first release wrote the stamp alone.
 struct InputMark {

@@ -82,6 +82,11 @@ BenchResult bench_zm(const BenchOptions& options) {
     result.rows.push_back({name, count, best_seconds(input, params, layout, options.execution, options.repeats),
                            has_baseline ? "scalar shape" : "",
                            has_baseline ? best_seconds(input, params, layout, scalar, 1) : NAN});
+    // The operations were counted for convection alone, on the built-in case of 51 levels.
+    const double operations = options.input.empty() ? (params.dilute_parcel ? 40e3 : 18e3) : 0;
+    result.rows.back().least = {
+        static_cast<double>(layout.input_bytes + layout.output_bytes) / static_cast<double>(layout.leading), operations,
+        params.single_precision};
   };
   time("convection, cam6", zm::Params::cam6(), convection, true);
   time("convection, cam3", zm::Params::cam3(), convection, true);

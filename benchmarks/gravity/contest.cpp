@@ -25,6 +25,16 @@ struct Entry {
   gravity::Request request;
 };
 
+/// For a pair. Those of `fft` and `tree` count only what each cell costs, so they are loose.
+Work least_work(const Entry& entry, std::size_t stations) {
+  const bool is_tensor = entry.request.components.size() > 1;
+  const double per_cell = 1 / static_cast<double>(stations);
+  if (entry.request.method == Method::direct) return {0, is_tensor ? 150.0 : 80.0};  // a far pair's
+  if (entry.request.method == Method::nodes) return {0, is_tensor ? 250.0 : 130.0};
+  if (entry.request.method == Method::tree) return {8 * per_cell, 680 * per_cell};  // its moments, to order 14
+  return {90 * 4 * per_cell, 0};  // passes over its plane, which is padded to four times the size
+}
+
 template <class Exec>
 void time_products(const Exec& exec, const Entry& entry, int repeats, BenchResult& result) {
   std::vector<gravity::Point> stations;
@@ -48,8 +58,9 @@ void time_products(const Exec& exec, const Entry& entry, int repeats, BenchResul
   const double mismatch = std::abs(dot(model, gradient.download(exec)) / dot(predicted, predicted) - 1);
   if (!(mismatch < 1e-9)) fail_machine(entry.name, " fails its dot test by ", mismatch);
   const std::size_t pairs = model.size() * stations.size();
-  result.rows.push_back({entry.name, pairs, forward});
-  result.rows.push_back({entry.name + ", adjoint", pairs, adjoint, "forward", forward});
+  const Work least = least_work(entry, stations.size());
+  result.rows.push_back({entry.name, pairs, forward, "", NAN, NAN, least});
+  result.rows.push_back({entry.name + ", adjoint", pairs, adjoint, "forward", forward, NAN, least});
 }
 
 }  // namespace

@@ -2,42 +2,32 @@
 
 #include "geokos/core/dispatch.hpp"
 #include "geokos/core/shared_library.hpp"
+#include "nvidia/peers.hpp"
 #include "timing.hpp"
 #include "trial.hpp"
 
 namespace geokos::app {
 namespace {
 
-/// The dot products of the hyperspectral case alone, by OpenBLAS on one thread: a call for each layer, into one buffer.
-class Sgemm {
- public:
-  explicit Sgemm(std::size_t profiles) : profiles_(static_cast<int>(profiles)) {
-    if (library_) library_.function<void(int)>("openblas_set_num_threads")(1);
-  }
-  explicit operator bool() const { return static_cast<bool>(library_); }
-  [[nodiscard]] std::string kernels() const { return library_.function<const char*()>("openblas_get_corename")(); }
-
-  void operator()() {
-    using Function =
-        void(const char*, const char*, const int*, const int*, const int*, const float*, const float*, const int*,
-             const float*, const int*, const float*, float*, const int*, std::size_t, std::size_t);
-    auto* const sgemm = library_.function<Function>("sgemm_");
+/// OpenBLAS on one thread: a call for each layer. Empty if it is not installed.
+std::function<void()> host_product_peer(const LayerProducts& m, std::string& library) {
+  const SharedLibrary blas{"libopenblas.so.0"};
+  library = blas.name();
+  if (!blas) return {};
+  library += concat(", with its kernels for ", blas.function<const char*()>("openblas_get_corename")());
+  blas.function<void(int)>("openblas_set_num_threads")(1);
+  using Function =
+      void(const char*, const char*, const int*, const int*, const int*, const float*, const float*, const int*,
+           const float*, const int*, const float*, float*, const int*, std::size_t, std::size_t);
+  return [m, sgemm = blas.function<Function>("sgemm_")] {
     const float one = 1;
     const float zero = 0;
-    for (std::ptrdiff_t layer = 0; layer < layers; ++layer) {
-      sgemm("N", "N", &channels, &profiles_, &columns, &one, &coefficients_[layer * channels * columns], &channels,
-            &predictors_[layer * columns * profiles_], &columns, &zero, depths_.data(), &channels, 1, 1);
+    for (std::ptrdiff_t layer = 0; layer < m.layers; ++layer) {
+      sgemm("N", "N", &m.rows, &m.columns, &m.inner, &one, m.left + layer * m.rows * m.inner, &m.rows,
+            m.right + layer * m.inner * m.columns, &m.inner, &zero, m.products, &m.rows, 1, 1);
     }
-  }
-
- private:
-  static constexpr int channels = iasi_channels, layers = 100, columns = 36;
-  SharedLibrary library_{"libopenblas.so.0"};
-  int profiles_;
-  std::vector<float> coefficients_ = std::vector(std::size_t{layers} * channels * columns, 0.5F);
-  std::vector<float> predictors_ = std::vector(std::size_t{layers} * columns * profiles_, 0.25F);
-  std::vector<float> depths_ = std::vector<float>(std::size_t{channels} * profiles_);
-};
+  };
+}
 
 template <class Exec>
 void time_atms(const Exec& exec, const RtmContest& contest, BenchResult& result) {
@@ -55,10 +45,11 @@ void time_atms(const Exec& exec, const RtmContest& contest, BenchResult& result)
       exec, contest.repeats, contest.checkpoint, forward(fast), forward(single), forward(gemv),
       [&] { fast.plan.jacobian(exec, fast.batch, jacobians, fast.workspace); },
       [&] { fast.plan.adjoint(exec, fast.batch, weights, gradients, fast.workspace); });
-  result.rows.insert(result.rows.end(), {{"atms", fast.count, plain, "gemv", by_gemv},
-                                         {"atms, single", fast.count, in_single, "double", plain},
-                                         {"atms, Jacobians", fast.count, jacobian, "forward", plain},
-                                         {"atms, adjoint", fast.count, adjoint, "forward", plain}});
+  result.rows.insert(result.rows.end(),
+                     {{"atms", fast.count, plain, "gemv", by_gemv, NAN, {2700, 225e3}},
+                      {"atms, single", fast.count, in_single, "double", plain, NAN, {2700, 225e3, true}},
+                      {"atms, Jacobians", fast.count, jacobian, "forward", plain, NAN, {38e3, 610e3}},
+                      {"atms, adjoint", fast.count, adjoint, "forward", plain, NAN, {5400, 225e3}}});
 }
 
 template <class Exec>
@@ -68,17 +59,27 @@ void time_hyperspectral(const Exec& exec, const RtmContest& contest, BenchResult
   RtmTrial trial(exec, coefficients, scenes, {.single_precision = true, .launch = contest.launch});
   RtmTrial gemv(exec, coefficients, Scenes(runs_on_host<Exec> ? 8 : scenes.count),
                 {.method = rtm::Method::gemv, .single_precision = true, .launch = contest.launch});
-  Sgemm sgemm(scenes.count);
-  const bool has_peer = sgemm && contest.backend == Backend::serial;
+  // The peer does the dot products alone.
+  constexpr std::size_t layers = 100, predictors = 36;
+  const Buffer<float, Exec> left(exec, std::vector(layers * iasi_channels * predictors, 0.5F));
+  const Buffer<float, Exec> right(exec, std::vector(layers * predictors * scenes.count, 0.25F));
+  const Buffer<float, Exec> products(iasi_channels * scenes.count);
+  const LayerProducts matrices{
+      left.data(), right.data(), products.data(), iasi_channels, predictors, static_cast<int>(scenes.count), layers};
+  std::string library;
+  const auto sgemm = runs_on_host<Exec> ? host_product_peer(matrices, library) : gpu_product_peer(matrices, library);
+  const bool has_peer = sgemm && contest.backend != Backend::openmp;
+  constexpr Work least{70e3, 85e6, true};
   const auto [ours, by_gemv, theirs] = best_in_turns(
       exec, contest.repeats, contest.checkpoint, [&] { trial.plan.forward(exec, trial.batch, trial.workspace); },
       [&] { gemv.plan.forward(exec, gemv.batch, gemv.workspace); }, [&] { has_peer ? sgemm() : void(); });
   const std::string name = "synthetic, 8,461 channels, single";
-  result.rows.push_back(
-      {name, trial.count, ours, "gemv", by_gemv * static_cast<double>(trial.count) / static_cast<double>(gemv.count)});
-  if (has_peer) result.rows.push_back({name, trial.count, ours, "sgemm alone", theirs});
-  result.notes.push_back(has_peer ? "sgemm ran OpenBLAS's kernels for " + sgemm.kernels()
-                                  : "sgemm is timed on the serial back end, if OpenBLAS is installed");
+  result.rows.push_back({name, trial.count, ours, "gemv",
+                         by_gemv * static_cast<double>(trial.count) / static_cast<double>(gemv.count), NAN, least});
+  if (has_peer) result.rows.push_back({name, trial.count, ours, "sgemm alone", theirs, NAN, least});
+  result.notes.push_back(has_peer ? "sgemm is from " + library
+                         : sgemm  ? "sgemm has one thread, so it is timed on the serial back end"
+                                  : library + " is not installed, so sgemm was not timed");
 }
 
 }  // namespace

@@ -5,12 +5,12 @@
 
 #include <chrono>
 
-#include "energy.hpp"
 #include "geokos/core/dispatch.hpp"
 #include "geokos/core/launch.hpp"
 #include "geokos/tdma.hpp"
 #include "known_systems.hpp"
-#include "peers.hpp"
+#include "nvidia/energy.hpp"
+#include "nvidia/peers.hpp"
 
 namespace geokos::app {
 namespace {
@@ -96,7 +96,7 @@ class Contest {
   void run(BenchResult& result) {
     std::string library;
     const std::vector<Peer> peers =
-        on_host ? lapack_peers(arrays_, threads(), library) : cusparse_peers(arrays_, library);
+        on_host ? lapack_peers(arrays_, threads(), library) : gpu_solver_peers(arrays_, library);
     note(result, peers.empty() ? library + " is not installed, so no peer was timed" : "the peers are from " + library);
     for (const Peer& peer : peers) entrants_.push_back({peer.name, peer.arranged, peer.solve});
     entrants_.push_back({.name = "floor",
@@ -184,7 +184,9 @@ class Contest {
     if (!check || !entrant.has_answer) return;
     const CountWrong count{elements(entrant)};
     std::int64_t wrong = 0;
-    Kokkos::parallel_reduce("geokos::bench::check", Kokkos::RangePolicy<Exec>(exec_, 0, count.runs()), count, wrong);
+    checked_launch<Exec>("geokos::bench::check", [&] {
+      Kokkos::parallel_reduce("geokos::bench::check", Kokkos::RangePolicy<Exec>(exec_, 0, count.runs()), count, wrong);
+    });
     if (wrong > 0) fail_machine("the benchmark's '", entrant.name, "' got ", wrong, " unknowns wrong");
   }
 
@@ -206,10 +208,12 @@ class Contest {
   }
 
   [[nodiscard]] BenchRow row_of(const Entrant& entrant) const {
-    BenchRow row{.name = concat("n = ", arrays_.rows, ": ", entrant.name),
-                 .items = values_[0].size(),
-                 .seconds = entrant.seconds,
-                 .joules = entrant.joules};
+    BenchRow row{
+        .name = concat("n = ", arrays_.rows, ": ", entrant.name),
+        .items = values_[0].size(),
+        .seconds = entrant.seconds,
+        .joules = entrant.joules,
+        .least = entrant.arranged == Arranged::one_matrix ? Work{16, 3} : Work{40, entrant.has_answer ? 25.0 : 3.0}};
     for (const std::string& name : entrant.baselines) {
       const auto other =
           std::find_if(entrants_.begin(), entrants_.end(), [&](const Entrant& e) { return e.name == name; });

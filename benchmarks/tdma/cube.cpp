@@ -63,7 +63,7 @@ bool solve_along(int axis, std::size_t side, const Ranks& ranks) {
   tdma::Traffic traffic;
   double seconds = HUGE_VAL;
   for (int repeat = 0; repeat < 3; ++repeat) {
-    Kokkos::parallel_for("fill", everywhere, part);
+    checked_launch<Exec>("fill", [&] { Kokkos::parallel_for("fill", everywhere, part); });
     ranks.together([] { Kokkos::fence(); });
     const auto start = std::chrono::steady_clock::now();
     traffic = plan.solve(exec, {part.lower, part.diagonal, part.upper}, part.x, status, workspace);
@@ -72,7 +72,8 @@ bool solve_along(int axis, std::size_t side, const Ranks& ranks) {
         std::min(seconds, ranks.max(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()));
   }
   double error = 0;
-  Kokkos::parallel_reduce("error", everywhere, part, Kokkos::Max<double>(error));
+  checked_launch<Exec>("error",
+                       [&] { Kokkos::parallel_reduce("error", everywhere, part, Kokkos::Max<double>(error)); });
   error = ranks.max(error);
   const std::string scratch = format_bytes(ranks.max(static_cast<double>(workspace.peak_bytes())));
   if (ranks.is_first()) {

@@ -21,11 +21,7 @@ struct Peer {
   std::function<void()> solve;  ///< may overwrite the coefficients; on a GPU it only enqueues, on the default stream
 };
 
-/// Each of these gives none if its library is not installed.
+/// It gives none if its library is not installed.
 std::vector<Peer> lapack_peers(const PeerArrays& arrays, int threads, std::string& library);
-std::vector<Peer> cusparse_peers(const PeerArrays& arrays, std::string& library);
-
-/// Of the current GPU; empty without one.
-std::string gpu_pci_address();
 
 }  // namespace geokos::app

@@ -4,26 +4,10 @@
 #include "geokos/core/tasks.hpp"
 #include "geokos/transport.hpp"
 #include "timing.hpp"
+#include "triad.hpp"
 
 namespace geokos::app {
 namespace {
-
-struct Triad {
-  double* a;
-  const double *b, *c;
-
-  template <class T>
-  GEOKOS_INLINE void run(std::size_t first, std::size_t /*row*/) const {
-    constexpr std::size_t run_length = T::size == 1 ? 1 : 4096;
-    for (std::size_t i = first; i < first + run_length; i += T::size)
-      fma(T::load(c + i), 3, T::load(b + i)).store(a + i);
-  }
-};
-
-struct FillState {
-  double* values;
-  GEOKOS_INLINE void operator()(std::size_t i, std::size_t /*row*/) const { values[i] = 1; }
-};
 
 template <class Exec, class Real>
 class Stepper {
@@ -73,20 +57,18 @@ class Stepper {
   Buffer<Real, Exec> memory_;
 };
 
+/// A sweep reads and writes each tracer. All tracers share the air, which it reads and writes, and the flux.
+Work sweep_work(std::size_t tracers, double operations, bool is_single) {
+  return {(is_single ? 4 : 8) * (2 + 3 / static_cast<double>(tracers)), operations, is_single};
+}
+
 template <class Exec>
 void run_contest(const Exec& exec, const TransportTrial& trial, const Launch& launch, int repeats,
                  const std::function<void()>& checkpoint, BenchResult& result) {
   using enum transport::Advection;
   {
     // Each of its arrays is as large as the 16 tracers together.
-    const std::size_t length = (16 * trial.air_mass.size() / 4096 + 1) * 4096;
-    const Buffer<double, Exec> arrays(3 * length);
-    const Tasks tasks(exec, launch);
-    tasks.each("geokos::bench::fill", arrays.size(), 1, FillState{arrays.data()});
-    const auto triad = [&] {
-      tasks.template packs<NativePack<double>, 4096>(
-          "geokos::bench::triad", length, 1, Triad{arrays.data(), arrays.data() + length, arrays.data() + 2 * length});
-    };
+    const Triad triad(Tasks(exec, launch), 16 * trial.air_mass.size());
     Stepper<Exec, double> doubles(exec, trial, launch, 16);
     Stepper<Exec, float> singles(exec, trial, launch, 16);
     const auto best = best_in_turns(exec, repeats, checkpoint, triad, doubles.work(ppm, 16), doubles.work(slopes, 16),
@@ -94,16 +76,20 @@ void run_contest(const Exec& exec, const TransportTrial& trial, const Launch& la
     const std::size_t updates = doubles.updates(16);
     constexpr std::array names{"ppm, 16 tracers", "slopes, 16 tracers", "upwind, 16 tracers",
                                "ppm, 16 tracers, single"};
+    const std::array least{sweep_work(16, 35, false), sweep_work(16, 0, false), sweep_work(16, 0, false),
+                           sweep_work(16, 35, true)};
     for (std::size_t n = 0; n < names.size(); ++n)
       result.rows.push_back({names.at(n), updates, best.at(n + 1), "a triad element",
-                             best[0] * static_cast<double>(updates) / static_cast<double>(length)});
+                             best[0] * static_cast<double>(updates) / static_cast<double>(triad.length()), NAN,
+                             least.at(n)});
   }
   Stepper<Exec, double> many(exec, trial, launch, 50);
   const auto best = best_in_turns(exec, repeats, checkpoint, many.work(ppm, 1), many.work(ppm, 12), many.work(ppm, 50));
   constexpr std::array<std::size_t, 3> counts{1, 12, 50};
   for (std::size_t n = 0; n < counts.size(); ++n)
     result.rows.push_back({concat("ppm, ", counts.at(n), " fused"), many.updates(counts.at(n)), best.at(n),
-                           "one at a time", best[0] * static_cast<double>(counts.at(n))});
+                           "one at a time", best[0] * static_cast<double>(counts.at(n)), NAN,
+                           sweep_work(counts.at(n), 35, false)});
 }
 
 }  // namespace

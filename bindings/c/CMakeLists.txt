@@ -1,26 +1,22 @@
 # geokos::c_static shares the Kokkos of the program that it is linked into.
-geokos_add_library(c_static src/api.cpp src/arguments.cpp src/cuda_module.cpp src/engine.cpp src/gravity.cpp
+geokos_add_library(c_static src/api.cpp src/arguments.cpp src/engine.cpp src/gpu_module.cpp src/gravity.cpp
   src/gravity_settings.cpp src/operands.cpp src/region.cpp src/rtm.cpp src/tdma.cpp src/transport.cpp src/zm.cpp
   src/zm_settings.cpp)
-target_link_libraries(geokos_c_static PRIVATE geokos::gravity geokos::rtm geokos::tdma_distributed geokos::transport
-  geokos::zm ${CMAKE_DL_LIBS})
+target_link_libraries(geokos_c_static PRIVATE geokos::gravity_inversion geokos::rtm geokos::tdma_distributed
+  geokos::transport geokos::zm geokos_identity ${CMAKE_DL_LIBS})
 target_compile_definitions(geokos_c_static PRIVATE GEOKOS_VERSION="${PROJECT_VERSION}")
 geokos_compile_as_one(geokos_c_static)
-if(TARGET geokos::gravity_inversion)
-  target_link_libraries(geokos_c_static PRIVATE geokos::gravity_inversion)
-  target_compile_definitions(geokos_c_static PRIVATE GEOKOS_WITH_KOKKOS_KERNELS)
-endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL OR GEOKOS_PORTABLE OR GEOKOS_SANITIZE)
   add_library(geokos::c ALIAS geokos_c_static)
   return()
 endif()
 
-# The shared library hides a Kokkos of its own. In the CUDA build it is the module that the other one loads.
-if("CUDA" IN_LIST Kokkos_DEVICES)
+# The shared library hides a Kokkos of its own. In a build for a GPU it is the module that the other one loads.
+if(geokos_gpu)
   add_library(geokos_c MODULE $<TARGET_OBJECTS:geokos_c_static>)
-  set_target_properties(geokos_c PROPERTIES OUTPUT_NAME geokos-cuda)
-  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/cuda_module.map)
+  set_target_properties(geokos_c PROPERTIES OUTPUT_NAME geokos-${geokos_gpu})
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/gpu_module.map)
   add_library(geokos::c ALIAS geokos_c_static)
   install(TARGETS geokos_c LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 else()

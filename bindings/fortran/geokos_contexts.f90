@@ -30,10 +30,10 @@ module geokos_contexts
 contains
 
   !> Make the first one outside parallel regions. With `on_device`, the arrays of later calls are the GPU's.
-  recursive integer function create(context, backend, threads, on_device, stream, copy) result(code)
+  recursive integer function create(context, backend, threads, on_device, stream, copy, device) result(code)
     class(geokos_context), intent(inout) :: context
     character(len=*), intent(in), optional, target :: backend, copy
-    integer, intent(in), optional :: threads
+    integer, intent(in), optional :: threads, device
     logical, intent(in), optional :: on_device
     type(c_ptr), intent(in), optional :: stream
     type(argument_list) :: list
@@ -46,6 +46,7 @@ contains
     call list%add_text("copy", copy)
     call list%add_address("stream", stream)
     if (present(threads)) call list%add_number("threads", real(threads, c_double))
+    if (present(device)) call list%add_number("device", real(device, c_double))
     code = c_context_create(list%items, int(list%count, c_size_t), context%handle)
   end function create
 

@@ -5,8 +5,21 @@
 namespace geokos {
 
 std::string_view name(Backend backend) {
-  constexpr std::array<std::string_view, 3> names{"serial", "openmp", "cuda"};
+  constexpr std::array<std::string_view, all_backends.size()> names{"serial", "openmp", "cuda", "hip", "sycl"};
   return names.at(static_cast<std::size_t>(backend));
+}
+
+const GpuBackend& gpu_backend(Backend backend) {
+  for (const GpuBackend& each : gpu_backends) {
+    if (each.backend == backend) return each;
+  }
+  fail("the back end '", name(backend), "' has no GPU");
+}
+
+std::string variable_for(Backend backend, std::string_view suffix) {
+  std::string capitals(name(backend));
+  for (char& letter : capitals) letter += 'A' - 'a';
+  return concat("GEOKOS_", capitals, "_", suffix);
 }
 
 std::string_view name(LaunchShape shape) {

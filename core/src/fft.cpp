@@ -121,6 +121,16 @@ struct Fft<Kokkos::Cuda>::Plans {
   FftPlane plane;
   std::map<std::pair<bool, std::size_t>, cufftHandle> handles;
 };
+#elif defined(GEOKOS_WITH_GPU)
+template <>
+struct Fft<gpu::Exec>::Plans {
+  static std::string why_unavailable() {
+    return concat("geokos has no FFT for the back end '", name(gpu::backend), "'");
+  }
+  explicit Plans(const FftPlane& /*plane*/) {}
+  void execute(const Tasks<gpu::Exec>& /*tasks*/, bool /*is_forward*/, double* /*planes*/,
+               std::size_t /*count*/) const {}
+};
 #endif
 
 template <class Exec>

@@ -3,9 +3,10 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <cstdlib>
 
-#include "geokos/core/compat.hpp"
 #include "geokos/core/error.hpp"
+#include "gpu/vendor.hpp"
 
 #ifdef KOKKOS_ENABLE_OPENMP
 #include <omp.h>
@@ -24,29 +25,58 @@ bool in_parallel_region() {
   return level > 0;
 }
 
-int current_device() {
-  int device = -1;
-  GEOKOS_IF_CUDA(cudaGetDevice(&device);)
-  return device;
+#ifdef GEOKOS_WITH_GPU
+void* witness = nullptr;  // a few bytes on the GPU, which are gone if the host has reset it
+
+/// Kokkos's own destructors complain at exit of a GPU that is still in use. Where ending it could abort, they may.
+void finish_at_exit() {
+  if (!is_running() || is_forked || in_parallel_region() || !gpu::holds(witness)) return;
+  try {
+    Kokkos::finalize();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the program keeps its own exit code
+  }
 }
 
-void initialize(int threads) {
+void arrange_to_finish_at_exit() {
+  witness = gpu::Exec::memory_space().allocate(8);
+  std::atexit(finish_at_exit);
+}
+#endif
+
+void initialize(int threads, int device) {
   if (has_run || compat::is_finalized()) fail("Kokkos has been finalized, and cannot start again in this process");
   if (in_parallel_region())
     fail("Kokkos cannot start inside a parallel region; expected the first context to be made outside one");
+  const int devices = gpu::device_count();
+  if (device >= std::max(devices, 1)) fail("device is ", device, "; expected a number below ", std::max(devices, 1));
   int own_threads = 1;
   GEOKOS_IF_OPENMP(own_threads = omp_get_max_threads();)
-  compat::initialize(std::max(threads, own_threads), current_device());
+  const int own_device = gpu::current_device();
+  compat::initialize(std::max(threads, threads_in_kokkos_variable().value_or(own_threads)), devices > 0 ? device : -1);
   GEOKOS_IF_OPENMP(omp_set_num_threads(own_threads);)
   started_here = true;
+  GEOKOS_IF_GPU(arrange_to_finish_at_exit();)
+  if (gpu::current_device() != own_device) gpu::set_current_device(own_device);
 }
 
 }  // namespace
 
-void start(int threads) {
+int default_device() {
+  if (is_running()) return gpu::device_in_use();
+  return compat::variables_choose_device() ? -1 : gpu::current_device();
+}
+
+void start(int threads, int device) {
   const std::scoped_lock lock(starting);
-  if (!is_running()) initialize(threads);
-  if (!has_run.exchange(true)) pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+  if (!is_running()) initialize(threads, device >= 0 ? device : default_device());
+  if (!has_run.exchange(true)) {
+    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+    const DeviceScope scope;
+    warn_of_contraction();
+  }
+  if (device >= 0 && device != gpu::device_in_use())
+    fail("device is ", device, "; expected ", gpu::device_in_use(),
+         ", since a process keeps the GPU that it used first");
 }
 
 void finish() {
@@ -74,27 +104,28 @@ void require_usable(Backend backend) {
 
 std::unique_lock<std::mutex> lock_shared_scratch() { return std::unique_lock(shared_scratch); }
 
-bool is_device_address([[maybe_unused]] const void* address) {
-#ifdef KOKKOS_ENABLE_CUDA
-  cudaPointerAttributes found{};
-  if (cudaPointerGetAttributes(&found, address) == cudaSuccess) {
-    return found.type == cudaMemoryTypeManaged ||
-           (found.type == cudaMemoryTypeDevice && found.device == Kokkos::Cuda().cuda_device());
-  }
-  cudaGetLastError();  // so that the next launch is not blamed
-#endif
-  return false;
+DeviceScope::DeviceScope() {
+  if (!is_running() || is_forked || gpu::current_device() == gpu::device_in_use()) return;
+  callers_ = gpu::current_device();
+  gpu::set_current_device(gpu::device_in_use());
 }
+
+DeviceScope::~DeviceScope() {
+  try {
+    if (callers_ >= 0) gpu::set_current_device(callers_);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a GPU that has failed says so at the caller's next call
+  }
+}
+
+void wait_for_stream(void* stream) { gpu::wait_for(stream); }
+
+bool is_device_address(const void* address) { return gpu::holds(address); }
 
 template <class Exec>
 Exec own_instance([[maybe_unused]] void* stream) {
   Exec exec;
   GEOKOS_IF_SERIAL(if constexpr (std::is_same_v<Exec, Kokkos::Serial>) exec = compat::new_serial_instance();)
-#ifdef KOKKOS_ENABLE_CUDA
-  if constexpr (std::is_same_v<Exec, Kokkos::Cuda>) {
-    if (stream != nullptr) exec = Kokkos::Cuda(static_cast<cudaStream_t>(stream));
-  }
-#endif
+  GEOKOS_IF_GPU(if constexpr (!runs_on_host<Exec>) if (stream != nullptr) exec = gpu::instance_on(stream);)
   return exec;
 }
 

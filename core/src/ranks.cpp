@@ -120,12 +120,14 @@ void Ranks::all_to_all(const void* sent, const Pieces& sent_pieces, void* receiv
                 MPI_Comm_f2c(communicator_));
 }
 
-bool Ranks::reads_device_memory() {
+bool Ranks::reads_device_memory([[maybe_unused]] Backend backend) {
 #if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)  // Open MPI, MPICH
-  return MPIX_Query_cuda_support() != 0;
-#else
-  return false;
+  if (backend == Backend::cuda) return MPIX_Query_cuda_support() != 0;
 #endif
+#if defined(MPIX_ROCM_AWARE_SUPPORT)  // Open MPI
+  if (backend == Backend::hip) return MPIX_Query_rocm_support() != 0;
+#endif
+  return false;
 }
 
 DuplicatedRanks::DuplicatedRanks(const Ranks& original) : ranks_(original) {
@@ -174,7 +176,7 @@ void Ranks::all_to_all(const void* /*sent*/, const Pieces& /*sent_pieces*/, void
                        const Pieces& /*received_pieces*/) const {
   fail("geokos::Ranks::all_to_all: there is one rank; expected several");
 }
-bool Ranks::reads_device_memory() { return false; }
+bool Ranks::reads_device_memory(Backend /*backend*/) { return false; }
 DuplicatedRanks::DuplicatedRanks(const Ranks& original) : ranks_(original) {}
 DuplicatedRanks::~DuplicatedRanks() = default;
 

@@ -1,5 +1,7 @@
 #include "geokos/core/workspace.hpp"
 
+#include <dlfcn.h>
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
@@ -13,5 +15,16 @@ void unpoison(void* memory, std::size_t bytes) { __asan_unpoison_memory_region(m
 void poison(void* /*memory*/, std::size_t /*bytes*/) {}
 void unpoison(void* /*memory*/, std::size_t /*bytes*/) {}
 #endif
+
+// Only the simulator's CUDA runtime has these two functions.
+void forbid_on_gpu(void* memory, std::size_t bytes) {
+  static const auto forbid = reinterpret_cast<decltype(&forbid_on_gpu)>(dlsym(RTLD_DEFAULT, "sim_forbid"));
+  if (forbid != nullptr) forbid(memory, bytes);
+}
+
+void allow_on_gpu(void* memory, std::size_t bytes) {
+  static const auto allow = reinterpret_cast<decltype(&allow_on_gpu)>(dlsym(RTLD_DEFAULT, "sim_allow"));
+  if (allow != nullptr) allow(memory, bytes);
+}
 
 }  // namespace geokos::detail

@@ -121,7 +121,7 @@ bool is_mole_fraction(const Variable& gas) {
 std::optional<Conversion> to_mass_fraction(const Variable& gas, double molar_mass) {
   const std::string units = gas.text("units");
   const std::optional<double> size = units.empty() ? 1 : size_of_ratio(units);
-  if (!size || same_units(units, "%")) return std::nullopt;
+  if (!size || (*size != 1 && same_units(units, "%"))) return std::nullopt;
   if (!is_mole_fraction(gas)) return Conversion{*size};
   return molar_mass > 0 ? std::optional(Conversion{*size * molar_mass / atmosphere::dry_air_molar_mass}) : std::nullopt;
 }

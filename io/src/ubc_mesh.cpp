@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "geokos/core/compensated_sum.hpp"
 #include "geokos/io/ubc.hpp"
 #include "ubc_lines.hpp"
 
@@ -111,11 +112,12 @@ UbcMesh parse_ubc_mesh(std::string_view text, const std::string& origin, std::ve
   UbcMesh mesh;
   auto width = widths.begin();
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    long double edge = corner.at(axis);  // so that equal widths stay evenly spaced
+    CompensatedSum edge;  // so that equal widths stay evenly spaced
+    edge += corner.at(axis);
     mesh.at(axis).push_back(corner.at(axis));
     for (std::size_t i = 0; i < cells.at(axis); ++i) {
       edge += axis == 2 ? -*width++ : *width++;
-      mesh.at(axis).push_back(static_cast<double>(edge));
+      mesh.at(axis).push_back(edge.value());
     }
   }
   std::ranges::reverse(mesh[2]);

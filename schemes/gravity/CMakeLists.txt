@@ -5,9 +5,11 @@ geokos_add_library(gravity src/choice.cpp src/compute.cpp src/convolution.cpp sr
   src/lattice.cpp src/nodes.cpp src/operator.cpp src/self_check.cpp src/tree.cpp)
 target_link_libraries(geokos_gravity PUBLIC geokos::core geokos::gravity_model PRIVATE geokos::fft)
 geokos_share_headers(geokos_gravity)
-
-if(TARGET Kokkos::kokkoskernels)
-  geokos_add_library(gravity_inversion src/inversion.cpp src/regulariser.cpp)
-  target_link_libraries(geokos_gravity_inversion PUBLIC geokos::gravity PRIVATE Kokkos::kokkoskernels)
-  geokos_share_headers(geokos_gravity_inversion)
+if(geokos_gpu STREQUAL hip)
+  # Otherwise the polynomials' many constants are kept in registers across the loops, and the tree's near field spills.
+  target_compile_options(geokos_gravity PRIVATE "SHELL:-Xarch_device -mllvm=-disable-machine-licm")
 endif()
+
+geokos_add_library(gravity_inversion src/inversion.cpp src/regulariser.cpp)
+target_link_libraries(geokos_gravity_inversion PUBLIC geokos::gravity)
+geokos_share_headers(geokos_gravity_inversion)

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <span>
 
+#include "geokos/core/dispatch.hpp"
 #include "support/backends.hpp"
 #include "support/recorder.hpp"
 #include "support/threads.hpp"
@@ -35,9 +36,9 @@ class Context {
 };
 
 template <class Exec>
-geokos_argument backend_of() {
-  const std::string_view name = Exec::name();
-  return geokos_text("backend", name == "Serial" ? "serial" : name == "OpenMP" ? "openmp" : "cuda");
+geokos_argument backend_setting() {
+  static const std::string backend(name(backend_of<Exec>()));
+  return geokos_text("backend", backend.c_str());
 }
 
 template <class Exec>
@@ -97,7 +98,7 @@ GEOKOS_KERNEL_SUITE(CInterface, EveryBackend);
 
 TYPED_TEST(CInterface, SolvesInTheBackEndsOwnMemoryAndLeavesThePadding) {
   using Exec = typename TypeParam::Exec;
-  const Context context({backend_of<Exec>()});
+  const Context context({backend_setting<Exec>()});
   ASSERT_EQ(context.code, GEOKOS_OK) << context.message();
   const auto x = to_device<Exec, double>({1, 1, 7, 0, 0, 7, 1, 1, 7});
   ASSERT_EQ(
@@ -110,7 +111,7 @@ TYPED_TEST(CInterface, SolvesInTheBackEndsOwnMemoryAndLeavesThePadding) {
 TYPED_TEST(CInterface, HostArraysGiveSerialsBitsWhenCopiesAreAllowed) {
   Tropics expected(300), found(300);
   ASSERT_EQ(Context().call("zm_convect", expected.list), GEOKOS_OK);
-  const Context context({backend_of<typename TypeParam::Exec>(), geokos_text("copy", "all")});
+  const Context context({backend_setting<typename TypeParam::Exec>(), geokos_text("copy", "all")});
   ASSERT_EQ(context.call("zm_convect", found.list), GEOKOS_OK) << context.message();
   EXPECT_GT(expected.plane(15)[0], 0);
   EXPECT_EQ(found.reals, expected.reals);
@@ -118,7 +119,7 @@ TYPED_TEST(CInterface, HostArraysGiveSerialsBitsWhenCopiesAreAllowed) {
 }
 
 TYPED_TEST(CInterface, AHostAddressIsNotTakenForTheDevices) {
-  const Context context({backend_of<typename TypeParam::Exec>()});
+  const Context context({backend_setting<typename TypeParam::Exec>()});
   std::array<double, 3> x{1, 0, 1};
   EXPECT_EQ(
       context.call("tdma_solve", three_rows(geokos_on_device(geokos_vector("solution", GEOKOS_FLOAT64, x.data(), 3)))),

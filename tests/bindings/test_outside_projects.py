@@ -113,7 +113,7 @@ def c_outputs(*names):
     return [word for name in names for word in ("out", name)]
 
 
-@pytest.mark.parametrize("backend", ["serial", "openmp"])
+@pytest.mark.parametrize("backend", ["cuda"] if os.environ.get("GEOKOS_REQUIRE_GPU") else ["serial", "openmp"])
 def test_c(built, backend):
     replay = [built("c") / "replay", "text", "backend", backend, "text", "copy", "inputs", "context", "-"]
 
@@ -168,9 +168,10 @@ def test_c(built, backend):
     compare(command("gravity", GRAVITY_FILE, "output.fields=g_z,b_u"), 2, *words)
 
 
-def test_c_says_why_there_is_no_cuda(built):
-    result = start(built("c") / "replay", "text", "backend", "cuda", "context", "-", code=2)
-    assert "the back end 'cuda' is not available" in result.stderr and not result.stdout
+@pytest.mark.parametrize("backend", ["cuda", "hip", "sycl"])
+def test_c_says_why_a_gpus_back_end_is_missing(built, backend):
+    result = start(built("c") / "replay", "text", "backend", backend, "context", "-", code=2)
+    assert f"the back end '{backend}' is not available" in result.stderr and not result.stdout
 
 
 @pytest.mark.parametrize("order", ["top_first", "ground_first"])

@@ -73,7 +73,8 @@ def test_openmp_outlives_the_thread_that_first_called():
 def test_a_forked_child_takes_serial_and_refuses_openmp():
     result = python("""
         import os, geokos
-        geokos.tdma.solve(0, 2, 0, [1], backend="openmp")
+        for backend in geokos.backends():
+            geokos.tdma.solve(0, 2, 0, [1], backend=backend)
         if os.fork() == 0:
             print(geokos.backends(), geokos.tdma.solve(0, 2, 0, [1]), flush=True)
             geokos.tdma.solve(0, 2, 0, [1], backend="openmp")
@@ -101,7 +102,7 @@ def test_cuda_runs_or_says_why_not():
         return
     is_built = (ROOT / "build/cuda/lib/libgeokos-cuda.so").exists()
     with pytest.raises(
-        geokos.InputError, match="'cuda' is not available.*" + ("(driver|GPU)" if is_built else "make cuda")
+        geokos.InputError, match="'cuda' is not available.*" + ("(driver|GPU|version)" if is_built else "make cuda")
     ):
         geokos.tdma.solve(0, 2, 0, [1], backend="cuda")
 

@@ -110,7 +110,7 @@ def test_outputs_are_written_in_place_or_refused():
         ([[0.0] * 51] * 35, "is of type list"),
     ]:
         with pytest.raises(geokos.InputError, match=message):
-            zm.convect(ZM, **ZM_SETTINGS, out={"convective_heating": array})
+            zm.convect(ZM, **ZM_SETTINGS, out={"convective_heating": array}, backend="openmp")  # a GPU copies
         assert not np.any(array)
 
 

@@ -109,25 +109,48 @@ def test_bad_usage_is_explained(arguments, message):
     assert message in geokos(*arguments, code=2).stderr
 
 
-def test_cuda_without_a_gpu_is_one_plain_message():
-    for environment in (NO_CUDA, {"CUDA_VISIBLE_DEVICES": ""}):
-        for command in (["run", "--backend", "cuda"], ["check", "--backends", "serial,cuda"]):
+@pytest.mark.parametrize("backend", ["cuda", "hip", "sycl"])
+def test_a_gpus_back_end_without_a_gpu_is_one_plain_message(backend):
+    missing = {f"GEOKOS_{backend.upper()}_COMMAND": "/nonexistent"}
+    for environment in (missing, {"CUDA_VISIBLE_DEVICES": ""})[: 2 if backend == "cuda" else 1]:
+        for command in (["run", "--backend", backend], ["check", "--backends", f"serial,{backend}"]):
             result = geokos(*command, *settings(*SMALL, "output.file=out.nc"), code=2, environment=environment)
-            assert re.fullmatch("geokos: the back end 'cuda' is not available: .*\n", result.stderr)
+            assert re.fullmatch(f"geokos: the back end '{backend}' is not available: .*\n", result.stderr)
             assert result.stdout == "" and not Path("out.nc").exists()
 
 
-def test_the_command_hands_over_to_a_cuda_build_that_works():
-    mock = Path("geokos-cuda").resolve()
-    mock.write_text('#!/bin/sh\necho "mock got $*"\n')
+def mock_build(backend, script):
+    mock = Path(f"geokos-{backend}").resolve()
+    mock.write_text(f"#!/bin/sh\n{script}\n")
     mock.chmod(0o755)
-    environment = {"GEOKOS_CUDA_COMMAND": str(mock)}
+    return NO_CUDA | {f"GEOKOS_{backend.upper()}_COMMAND": str(mock)}
+
+
+@pytest.mark.parametrize("backend", ["cuda", "hip", "sycl"])
+def test_the_command_hands_over_to_a_build_that_works(backend):
+    identity = geokos(f"--probe-{backend}", code=2).stdout.splitlines()[-1]
+    environment = mock_build(backend, f'echo "mock got $*"; echo "{identity}"')
     assert geokos("run", *settings(*SMALL), environment=environment).stdout.startswith("mock got run zm.toml --set")
     assert geokos_json("run", *settings(*SMALL), "--backend", "serial", environment=environment)["backend"] == "serial"
-    mock.write_text("#!/bin/sh\necho 'libcuda.so.1: cannot open' >&2; exit 127\n")
-    assert (
-        "libcuda.so.1" in geokos("run", *settings(*SMALL), "--backend", "cuda", code=2, environment=environment).stderr
-    )
+    mock_build(backend, "echo 'libdriver.so: cannot open' >&2; exit 127")
+    assert "libdriver" in geokos("run", *settings(*SMALL), "--backend", backend, code=2, environment=environment).stderr
+
+
+@pytest.mark.parametrize("answer", ["echo H100", "echo H100; echo 'geokos 0.1.0 (sources 00000000)'"])
+def test_a_cuda_build_of_another_version_is_noticed(answer):
+    environment = mock_build("cuda", answer)
+    refusal = geokos("run", *settings(*SMALL), "--backend", "cuda", code=2, environment=environment).stderr
+    assert "is of another version" in refusal and "make cuda" in refusal
+    automatic = geokos("run", *settings(*SMALL), environment=environment)
+    assert "is of another version" in automatic.stderr and "openmp" in automatic.stdout
+
+
+def test_kokkoss_variables_are_defaults():
+    variables = {**NO_CUDA, "KOKKOS_NUM_THREADS": "3", "KOKKOS_DISABLE_WARNINGS": "0", "KOKKOS_DEVICE_ID": "1"}
+    for keys, threads in [((), 3), (("architecture.threads=5",), 5), (("architecture.backend=serial",), 1)]:
+        assert geokos_json("run", *settings(*SMALL, *keys), environment=variables)["threads"] == threads
+    refusal = geokos("run", *settings(*SMALL), code=2, environment={"KOKKOS_NUM_THREADS": "many"}).stderr
+    assert "KOKKOS_NUM_THREADS is 'many'; expected a whole number" in refusal
 
 
 def test_info_and_bench():
@@ -135,11 +158,18 @@ def test_info_and_bench():
     assert info["serial"] == "available" and re.fullmatch(r"\d+\.\d+\.\d+", info["kokkos"]) and "bits" in info["simd"]
     rows = geokos_json("bench", "zm", "--backend", "serial", "--items", 100, "--repeat", 1)["results"]
     assert rows[0]["items"] == 100 and rows[0]["items_per_second"] > 0 and rows[0]["baseline_items_per_second"] > 0
+    assert all(row["bound_items_per_second"] > 0 for row in rows)
 
 
 def test_check_runs_every_shape_and_names_what_it_did_not_run():
     report = geokos_json("check", *settings(*SMALL), environment=NO_CUDA)
-    assert len(report["runs"]) == 4 and len(report["comparisons"]) == 3 and list(report["not_run"]) == ["cuda"]
+    assert (
+        len(report["runs"]) == 4
+        and len(report["comparisons"]) == 3
+        and list(report["not_run"]) == ["cuda", "hip", "sycl"]
+    )
+    other = geokos_json("check", *settings(*SMALL, "zm.preset=cam3"), "--backends", "serial")
+    assert len(set(report["digests"])) == 1 and other["digests"][0] not in report["digests"]
 
 
 def test_check_against_a_reference():

@@ -22,6 +22,8 @@ struct Square {
 
 GEOKOS_KERNEL_SUITE(Memory, EveryBackend);
 
+TYPED_TEST(Memory, ThisBuildDoesNotContract) { EXPECT_FALSE(warn_of_contraction()); }
+
 TYPED_TEST(Memory, PaddedFieldKeepsItsLeadingDimension) {
   using Exec = typename TypeParam::Exec;
   std::vector<double> memory(std::size_t{8} * 3 * 2);

@@ -21,9 +21,9 @@ using SerialCpu = On<Kokkos::Serial, LaunchShape::cpu>;
 using SerialGpu = On<Kokkos::Serial, LaunchShape::gpu>;
 using EveryShape = ::testing::Types<SerialCpu, SerialGpu GEOKOS_IF_OPENMP(, On<Kokkos::OpenMP, LaunchShape::cpu>,
                                                                           On<Kokkos::OpenMP, LaunchShape::gpu>)
-                                                   GEOKOS_IF_CUDA(, On<Kokkos::Cuda, LaunchShape::gpu>)>;
+                                                   GEOKOS_IF_GPU(, On<gpu::Exec, LaunchShape::gpu>)>;
 using EveryBackend = ::testing::Types<SerialGpu GEOKOS_IF_OPENMP(, On<Kokkos::OpenMP, LaunchShape::gpu>)
-                                          GEOKOS_IF_CUDA(, On<Kokkos::Cuda, LaunchShape::gpu>)>;
+                                          GEOKOS_IF_GPU(, On<gpu::Exec, LaunchShape::gpu>)>;
 
 struct ShapeNames {
   template <class Where>
@@ -32,7 +32,7 @@ struct ShapeNames {
   }
 };
 
-/// Skips where Kokkos could not start: in the CUDA build, without a GPU.
+/// Skips where Kokkos could not start: in a build for a GPU, without one.
 template <class Where>
 class KernelTest : public ::testing::Test {
  protected:

@@ -27,5 +27,6 @@ int main(int argc, char** argv) {
   std::optional<geokos::Runtime> runtime;
   if (geokos::why_unavailable(geokos::Backend::serial).empty()) runtime.emplace(threads, all_ranks.rank_on_node());
   const int failed = RUN_ALL_TESTS();
+  if (setting("GEOKOS_REQUIRE_GPU", 0) != 0 && !(runtime && geokos::build_info().gpu)) return 1;
   return failed != 0 || runtime ? failed : skipped;
 }

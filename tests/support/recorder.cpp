@@ -1,8 +1,8 @@
 #include "recorder.hpp"
 
-#include <Kokkos_Core.hpp>
-
 #include <atomic>
+
+#include "geokos/core/compat.hpp"
 
 namespace {
 
@@ -40,8 +40,8 @@ bool is_global([[maybe_unused]] std::uint32_t device) {
 
 }  // namespace
 
-// They also allocate a few bytes of their own in a launch.
-const std::size_t smallest_counted_block = KOKKOS_VERSION >= 30500 ? 256 : 0;
+// They also allocate a few bytes of their own in a launch, as does 3.4 on a GPU.
+const std::size_t smallest_counted_block = KOKKOS_VERSION >= 30500 GEOKOS_IF_GPU(|| true) ? 256 : 0;
 
 Recorder::Recorder() {
   tools::set_allocate_data_callback(

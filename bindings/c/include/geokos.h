@@ -102,11 +102,16 @@ static inline geokos_argument geokos_new_array(const char* name, geokos_argument
 /* A back end, its scratch and the last message. It serves one thread at a time. */
 typedef struct geokos_context geokos_context;
 
-/* Settings: backend ("serial", "openmp" or "cuda"), threads, stream, copy ("never", "inputs" or "all"), index_base.
+/* Settings: backend ("serial", "openmp", "cuda", "hip" or "sycl"), threads, device, stream, copy ("never", "inputs" or
+ * "all"), index_base.
  * The first call starts Kokkos unless the host has, so make it after MPI_Init and outside parallel regions.
  * On failure too `*context` is set, to hold the message, and must be destroyed. */
 int geokos_context_create(const geokos_argument* settings, size_t count, geokos_context** context);
 void geokos_context_destroy(geokos_context* context);
+
+/* The GPU that a context would use if this thread made it now without `device`, or -1 if Kokkos's variables choose.
+ * It starts nothing. It fails unless `backend` is that of a GPU, and can run. */
+int geokos_default_device(const char* backend, int* device);
 
 /* Why the last call on the context did not return GEOKOS_OK; else empty. It lasts until the next call. */
 const char* geokos_message(const geokos_context* context);

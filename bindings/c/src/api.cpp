@@ -1,5 +1,6 @@
 // The functions of geokos.h. No exception passes them.
 
+#include <algorithm>
 #include <atomic>
 
 #include "engine.hpp"
@@ -23,7 +24,10 @@ Plan* plan_of(const geokos_plan* handle) { return reinterpret_cast<Plan*>(const_
 
 void release(Resource* resource) {
   if (resource == nullptr) return;
-  if (resource->may_be_freed()) delete resource;
+  try {
+    if (resource->may_be_freed()) resource->destroy();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a GPU that has failed keeps its memory
+  }
   --live_resources;
 }
 
@@ -41,16 +45,28 @@ int keep_error(std::string& message, std::string_view operation) noexcept {
   }
 }
 
+/// Serial, unless this library's Kokkos lacks it.
+Backend default_backend() {
+  const bool only_openmp = !why_unavailable(Backend::serial).empty() && why_unavailable(Backend::openmp).empty();
+  return only_openmp ? Backend::openmp : Backend::serial;
+}
+
 ContextSettings read_context_settings(Arguments arguments) {
-  const std::array backends{name(Backend::serial), name(Backend::openmp), name(Backend::cuda)};
+  std::array<std::string_view, all_backends.size()> backends;
+  std::ranges::transform(all_backends, backends.begin(), [](Backend backend) { return name(backend); });
   constexpr std::array<std::string_view, 3> copies{"never", "inputs", "all"};
-  const ContextSettings settings{static_cast<Backend>(arguments.choice("backend", backends).value_or(0)),
-                                 arguments.integer("threads", 0, 512).value_or(0), arguments.address("stream"),
+  const auto backend = arguments.choice("backend", backends);
+  const ContextSettings settings{backend ? all_backends.at(*backend) : default_backend(),
+                                 arguments.integer("threads", 0, 512).value_or(0),
+                                 arguments.address("stream"),
                                  static_cast<Copy>(arguments.choice("copy", copies).value_or(0)),
-                                 arguments.integer("index_base", 0, 1).value_or(0)};
+                                 arguments.integer("index_base", 0, 1).value_or(0),
+                                 arguments.integer("device", -1, 1023).value_or(-1)};
   arguments.refuse_unknown();
-  if (settings.stream != nullptr && settings.backend != Backend::cuda)
-    fail("a stream is given, but the back end is '", name(settings.backend), "'; expected 'cuda'");
+  if ((settings.stream != nullptr || settings.device >= 0) && !is_gpu(settings.backend)) {
+    fail("a ", settings.stream != nullptr ? "stream" : "device", " is given, but the back end is '",
+         name(settings.backend), "'; expected 'cuda', 'hip' or 'sycl'");
+  }
   return settings;
 }
 
@@ -90,12 +106,26 @@ int geokos_context_create(const geokos_argument* settings, size_t count, geokos_
   if (*context == nullptr) return GEOKOS_MACHINE_FAILED;
   try {
     const c::ContextSettings chosen = c::read_context_settings({settings, count});
-    const bool needs_module = chosen.backend == Backend::cuda && !build_info().with_cuda;
-    (*context)->engine = (needs_module ? c::cuda_module_engines() : *geokos_own_engines()).make(chosen);
+    (*context)->engine = c::engines_for(chosen.backend).make(chosen);
     ++c::live_resources;
     return GEOKOS_OK;
   } catch (...) {
     return c::keep_error((*context)->message, "");
+  }
+}
+
+int geokos_default_device(const char* backend, int* device) {
+  using namespace geokos;
+  try {
+    for (const GpuBackend& gpu : gpu_backends) {
+      if (backend == nullptr || device == nullptr || name(gpu.backend) != backend) continue;
+      *device = c::engines_for(gpu.backend).default_device(gpu.backend);
+      return GEOKOS_OK;
+    }
+    return GEOKOS_BAD_INPUT;
+  } catch (...) {
+    std::string unread;
+    return c::keep_error(unread, "");
   }
 }
 
@@ -119,7 +149,7 @@ void geokos_set_checkpoint(geokos_context* context, int (*should_stop)(void*), v
 int geokos_finalize() {
   if (geokos::c::live_resources > 0) return GEOKOS_BAD_INPUT;
   try {
-    geokos::c::finish_cuda_module();
+    geokos::c::finish_gpu_modules();
     geokos_own_engines()->finish();
     return GEOKOS_OK;
   } catch (...) {
@@ -128,7 +158,7 @@ int geokos_finalize() {
   }
 }
 
-const char* geokos_version() { return geokos_own_engines()->version; }
+const char* geokos_version() { return GEOKOS_VERSION; }
 
 int geokos_plan_create(geokos_context* context, const char* kind, const geokos_argument* arguments, size_t count,
                        geokos_plan** plan) {

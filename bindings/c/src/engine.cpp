@@ -1,5 +1,6 @@
 #include "call.hpp"
 #include "geokos/core/dispatch.hpp"
+#include "geokos/core/identity.hpp"
 #include "geokos/io/text.hpp"
 #include "geokos/io/units.hpp"
 
@@ -21,6 +22,15 @@ void convert_units(Call<Exec>& call) {
   offset(0) = conversion->offset;
 }
 
+/// For arrays that another library is still writing on a stream of its own.
+template <class Exec>
+void wait_for_stream(Call<Exec>& call) {
+  void* const stream = call.arguments.address("stream");
+  call.arguments.refuse_unknown();
+  if (runs_on_host<Exec>) fail("the back end is '", name(call.session.settings.backend), "'; expected that of a GPU");
+  guest::wait_for_stream(stream);
+}
+
 template <class Exec>
 const Operation<Exec>& find_operation(const Job& job) {
   static const std::vector<Operation<Exec>> all = [] {
@@ -29,6 +39,7 @@ const Operation<Exec>& find_operation(const Job& job) {
                              gravity_operations<Exec>(), transport_operations<Exec>()})
       joined.insert(joined.end(), part.begin(), part.end());
     joined.push_back({"convert_units", convert_units<Exec>});
+    joined.push_back({"wait_for_stream", wait_for_stream<Exec>});
     return joined;
   }();
   const auto is_offered = [&](const Operation<Exec>& entry) {
@@ -58,6 +69,7 @@ class EngineOn final : public Engine {
   void run(Job& job) override {
     const Backend backend = session_.settings.backend;
     guest::require_usable(backend);
+    const guest::DeviceScope scope;
     const Operation<Exec>& operation = find_operation<Exec>(job);
     if (job.plan != nullptr && operation.kind != operation.takes_plan)
       fail("the plan is ", job.plan->description, "; expected none");
@@ -73,11 +85,22 @@ class EngineOn final : public Engine {
   Session<Exec> session_;
 };
 
+void require_available(Backend backend) {
+  if (const std::string reason = why_unavailable(backend); !reason.empty())
+    fail("the back end '", name(backend), "' is not available: ", reason);
+}
+
+int default_device(Backend backend) {
+  if (guest::is_running()) guest::require_usable(backend);
+  require_available(backend);
+  return guest::default_device();
+}
+
 std::unique_ptr<Engine> make_engine(const ContextSettings& settings) {
-  if (const std::string reason = why_unavailable(settings.backend); !reason.empty())
-    fail("the back end '", name(settings.backend), "' is not available: ", reason);
-  guest::start(settings.threads);
+  require_available(settings.backend);
+  guest::start(settings.threads, settings.device);
   guest::require_usable(settings.backend);
+  const guest::DeviceScope scope;
   return with_backend(settings.backend, [&]<class Exec>(const Exec& /*exec*/) -> std::unique_ptr<Engine> {
     return std::make_unique<EngineOn<Exec>>(settings);
   });
@@ -96,6 +119,7 @@ std::string catalogue() { return zm_catalogue() + rtm_catalogue() + gravity_cata
 }  // namespace geokos::c
 
 const geokos::c::Engines* geokos_own_engines() {
-  static constexpr geokos::c::Engines engines{GEOKOS_VERSION, geokos::c::make_engine, geokos::guest::finish};
+  static const geokos::c::Engines engines{geokos::identity, geokos::c::make_engine, geokos::guest::finish,
+                                          geokos::c::default_device};
   return &engines;
 }

@@ -1,5 +1,5 @@
 #pragma once
-// Where the C functions meet Kokkos: in this library, or in the CUDA module that it loads.
+// Where the C functions meet Kokkos: in this library, or in a GPU's module that it loads.
 
 #include <functional>
 #include <memory>
@@ -15,6 +15,11 @@ class Resource {
   virtual ~Resource() = default;
   /// Freeing a View after Kokkos has ended aborts.
   [[nodiscard]] virtual bool may_be_freed() const { return guest::is_running(); }
+  /// Deletes it, with the GPU that holds its memory as the current one.
+  virtual void destroy() {
+    const guest::DeviceScope scope;
+    delete this;
+  }
 };
 
 class Plan : public Resource {
@@ -31,6 +36,7 @@ struct ContextSettings {
   void* stream = nullptr;
   Copy copy = Copy::never;
   int index_base = 0;
+  int device = -1;
 };
 
 /// One call, and what came of it.
@@ -53,19 +59,20 @@ class Engine : public Resource {
 
 /// What a build of the engines offers.
 struct Engines {
-  const char* version;
+  const char* identity;  ///< it stays first, so that a module of any version can be told
   std::unique_ptr<Engine> (*make)(const ContextSettings&);
   void (*finish)();
+  int (*default_device)(Backend);  ///< throws if the back end cannot run
 };
 
-/// Those of the CUDA module. Throws, with the reason, if it cannot be loaded.
-const Engines& cuda_module_engines();
-void finish_cuda_module();
+/// This library's, or those of a GPU's module. Throws, with the reason, if that cannot be loaded.
+const Engines& engines_for(Backend backend);
+void finish_gpu_modules();
 
 /// The text of geokos_catalogue().
 std::string catalogue();
 
 }  // namespace geokos::c
 
-/// Those of this library. The CUDA module exports nothing else.
+/// Those of this library. A GPU's module exports nothing else.
 extern "C" const geokos::c::Engines* geokos_own_engines();

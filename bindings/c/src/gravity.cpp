@@ -47,10 +47,7 @@ void compute_fields(Call<Exec>& call) {
 }
 
 template <class Exec>
-void invert_fields([[maybe_unused]] Call<Exec>& call) {
-#ifdef GEOKOS_WITH_KOKKOS_KERNELS
-  if (call.session.settings.stream != nullptr)
-    fail("the context has a stream; expected one without, for Kokkos Kernels");
+void invert_fields(Call<Exec>& call) {
   Scene scene = read_scene(call);
   scene.request.checkpoint = call.job.checkpoint;
   const gravity::Observations observed = scene.observations(call.arguments);
@@ -62,9 +59,8 @@ void invert_fields([[maybe_unused]] Call<Exec>& call) {
   const auto iterations = host_output(call, "iterations", GEOKOS_INT32);
   call.arguments.refuse_unknown();
   if (observed.values.empty()) fail("nothing is observed; expected inputs such as g_z and g_z_uncertainty");
-  const auto lock = guest::lock_shared_scratch();
   const gravity::Inversion found =
-      gravity::invert(Exec(), scene.model, scene.stations, observed, settings, scene.request);
+      gravity::invert(call.exec, scene.model, scene.stations, observed, settings, scene.request);
   fill_output(density, found.density.data());
   fill_output(misfit, &found.misfit);
   fill_output(iterations, &found.iterations);
@@ -72,9 +68,6 @@ void invert_fields([[maybe_unused]] Call<Exec>& call) {
     call.job.failed_items = concat("gravity_invert: the misfit is ", found.misfit, " after ", found.iterations,
                                    " iterations; expected ", settings.target_misfit, ". The best model is returned");
   }
-#else
-  fail("geokos was built without Kokkos Kernels, which the inversion needs");
-#endif
 }
 
 template <class Exec>

@@ -1,6 +1,6 @@
 """The hot loops of Earth science on any CPU or GPU: convection, radiances, gravity, transport and tridiagonal solves.
 
-Every call takes `backend` ("auto", "serial", "openmp" or "cuda") and `threads`, and releases the GIL.
+Every call takes `backend` ("auto", "serial", "openmp", "cuda", "hip" or "sycl") and `threads`, and releases the GIL.
 """
 
 import importlib
@@ -17,7 +17,7 @@ except ImportError as error:
     ) from error
 
 from . import rtm, tdma, transport, zm
-from ._calls import Results, backends
+from ._calls import Results, backends, set_device
 
 if TYPE_CHECKING:
     from . import gravity
@@ -32,6 +32,7 @@ __all__ = [
     "backends",
     "gravity",
     "rtm",
+    "set_device",
     "tdma",
     "transport",
     "zm",

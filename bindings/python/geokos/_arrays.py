@@ -1,10 +1,12 @@
 """Arrays of any kind, as the library reads them."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._errors import InputError
 
 _ENCODING = (
@@ -19,9 +21,51 @@ _ENCODING = (
 )
 
 
+_GPU_MEMORIES = {number for numbers in _core.gpu_memories().values() for number in numbers}
+_GPU_INTERFACE = "__cuda_array_interface__"  # Numba's protocol, for arrays without DLPack
+
+
 def is_on_gpu(value: Any) -> bool:
-    cuda, cuda_managed = 2, 13  # DLPack's numbers
-    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] in (cuda, cuda_managed)
+    if hasattr(value, "__dlpack_device__"):
+        return value.__dlpack_device__()[0] in _GPU_MEMORIES
+    return hasattr(value, _GPU_INTERFACE)
+
+
+class OnStream:
+    """For the extension: an array whose export names the stream that will read it."""
+
+    def __init__(self, array: Any, stream: int) -> None:
+        self._array, self._stream = array, stream
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self._array.__dlpack__(**options | {"stream": self._stream})
+
+
+class Described(NamedTuple):
+    address: int
+    element: str
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]  # in elements
+    is_read_only: bool
+    stream: int  # 0 if there is nothing to wait for
+
+
+def described_on_gpu(name: str, value: Any) -> Described | None:
+    """For the extension: what an array with Numba's protocol says of itself."""
+    interface = getattr(value, _GPU_INTERFACE, None)
+    if interface is None:
+        return None
+    element, shape = np.dtype(interface["typestr"]), tuple(interface["shape"])
+    strides = interface.get("strides") or [element.itemsize * math.prod(shape[n + 1 :]) for n in range(len(shape))]
+    if element not in (np.float64, np.float32, np.int32):
+        raise InputError(f"{name} is on the GPU, and holds {element}; expected float64, float32 or int32")
+    if interface.get("mask") is not None or any(stride % element.itemsize for stride in strides):
+        raise InputError(f"{name} is on the GPU, and is masked or not aligned; expected a plain array")
+    address, is_read_only = interface["data"]
+    # 2 is the calling thread's own stream. Another thread does the waiting, and the default stream, 1, waits for it.
+    stream = interface.get("stream") or 0
+    strides = tuple(stride // element.itemsize for stride in strides)
+    return Described(address, element.name, shape, strides, bool(is_read_only), 1 if stream == 2 else stream)
 
 
 def on_host(name: str, value: Any) -> NDArray[Any]:
@@ -85,7 +129,13 @@ def readable(name: str, value: Any) -> NDArray[Any] | float:
 
 def anywhere(name: str, value: Any) -> Any:
     """As `on_host`, but an array on the GPU stays there."""
-    return value if type(value) is np.ndarray or is_on_gpu(value) else on_host(name, value)
+    if type(value) is np.ndarray:
+        return value
+    if not is_on_gpu(value):
+        return on_host(name, value)
+    if not hasattr(value, "shape"):
+        raise InputError(f"{name} is on the GPU, and has no shape; expected an array such as CuPy's or PyTorch's")
+    return value
 
 
 def permuted(array: Any, axes: tuple[int, ...]) -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 from . import _core
 from ._errors import InputError, ItemsFailedWarning
 
-Backend = Literal["auto", "serial", "openmp", "cuda"]
+Backend = Literal["auto", "serial", "openmp", "cuda", "hip", "sycl"]
 
 
 class Results(dict[str, Any]):
@@ -30,13 +30,34 @@ class Results(dict[str, Any]):
 
 def backends() -> list[str]:
     """The back ends that work in this process. The last is the one that "auto" takes."""
-    return [name for name in ("serial", "openmp", "cuda") if not _core.why_unavailable(name, 0)]
+    on_host = [name for name in ("serial", "openmp") if not _core.why_unavailable(name, 0)]
+    return on_host + [name for name in _core.gpu_memories() if _core.has_gpu(name)]
+
+
+def set_device(number: int) -> None:
+    """Chooses the GPU. Call it before the first call on a GPU: a process keeps the one that it uses first.
+
+    Without it, that call takes the GPU of its arrays, else the one in KOKKOS_DEVICE_ID, else the thread's current one.
+    """
+    if not isinstance(number, int | np.integer) or not 0 <= number < 1024:
+        raise InputError(f"the device is {number!r}; expected the number of a GPU, from 0")
+    _core.set_device(int(number))
+
+
+@functools.cache
+def plainest_backend() -> Backend:
+    """Serial, unless this build's Kokkos lacks it."""
+    return "openmp" if _core.why_unavailable("serial", 0) and not _core.why_unavailable("openmp", 0) else "serial"
 
 
 @functools.cache
 def _best_backend(threads: int) -> str:
-    _core.why_unavailable("serial", threads)  # the first call sets how many threads Kokkos has
-    return (backends() or ["serial"])[-1]
+    _core.why_unavailable("", threads)  # the first call sets how many threads Kokkos has
+    found = backends()
+    for name in _core.gpu_memories().keys() - found:
+        if " is of version " in (reason := _core.why_unavailable(name, 0)):
+            warn(reason, RuntimeWarning)
+    return (found or ["serial"])[-1]
 
 
 os.register_at_fork(after_in_child=_best_backend.cache_clear)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import on_host
-from ._calls import call
+from ._calls import call, plainest_backend
 from ._catalogue import Field, Operation
 from ._cf import attribute, quantities
 from ._errors import InputError
@@ -30,7 +30,7 @@ def convert(name: str, values: Any, units: str, wanted: str) -> Any:
     if units in ("", wanted):
         return values
     try:
-        found = call("convert_units", {"from": units, "to": wanted}, ("scale", "offset"), "serial")
+        found = call("convert_units", {"from": units, "to": wanted}, ("scale", "offset"), plainest_backend())
     except InputError as error:
         raise InputError(str(error).replace("convert_units", name, 1)) from None
     offset = 0 if name.startswith("increment_") else found.offset  # a degree warmer is a kelvin warmer

@@ -24,7 +24,7 @@ from scipy.sparse.linalg import LinearOperator
 
 from . import _core
 from ._arrays import on_host
-from ._calls import Backend, Results, call, names_of, resolve, warn
+from ._calls import Backend, Results, call, names_of, plainest_backend, resolve, warn
 from ._catalogue import operation
 from ._errors import InputError
 from ._grids import in_order_of_cells, in_units
@@ -195,7 +195,7 @@ def prism_gravity(
     >>> prism_gravity(([0], [0], [0]), [-100, 100, -100, 100, -300, -100], 500, "g_z").round(4)
     array([0.6294])
     """
-    backend = "serial" if backend == "auto" and not parallel else backend
+    backend = plainest_backend() if backend == "auto" and not parallel else backend
     scene = _Scene(prisms, coordinates)
     scene.inputs["density"] = in_units("density", density, "kg m-3").ravel()
     return np.asarray(scene.compute((field,), method, tolerance, backend, threads)[field], dtype)
@@ -217,7 +217,7 @@ def prism_magnetic(
     threads: int = 0,
 ) -> Any:
     """The magnetic field of prisms, as `harmonica.prism_magnetic` gives it: one component, or for "b" all three."""
-    backend = "serial" if backend == "auto" and not parallel else backend
+    backend = plainest_backend() if backend == "auto" and not parallel else backend
     fields = ["b_e", "b_n", "b_u"] if field == "b" else [field]
     found = compute(
         prisms,

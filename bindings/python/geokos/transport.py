@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import anywhere, permuted
+from ._arrays import anywhere, is_on_gpu, permuted
 from ._calls import Backend, call, resolve, warn
 from ._errors import InputError
 
@@ -109,8 +109,10 @@ class Grid:
         return int(call("transport_advance", inputs, ("steps",), self._backend, self._threads, self._plan, out).steps)
 
     def _writable(self, name: str, array: Any) -> Any:
-        if not hasattr(array, "__dlpack__"):
+        if not hasattr(array, "__dlpack__") and not is_on_gpu(array):
             raise InputError(f"{name} is of type {type(array).__name__}; expected an array, to be changed in place")
+        if is_on_gpu(array) and not hasattr(array, "reshape"):
+            raise InputError(f"{name} is on the GPU, and has no reshape; expected an array such as CuPy's or PyTorch's")
         viewed = self._cells_first(name, array if hasattr(array, "reshape") else np.from_dlpack(array))
         is_whole = (
             np.may_share_memory(viewed, array) or array.size == 0

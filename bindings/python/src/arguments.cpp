@@ -3,11 +3,16 @@
 #include "arguments.hpp"
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 #include <numpy/arrayobject.h>
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <utility>
+
+#include "geokos/core/backend.hpp"
 
 namespace geokos::python {
 namespace {
@@ -32,6 +37,30 @@ void free_capsule(PyObject* capsule) { std::free(PyCapsule_GetPointer(capsule, n
 nb::object checked(PyObject* made) {
   if (made == nullptr) throw nb::python_error();
   return nb::steal(made);
+}
+
+nb::object python_helper(const char* name) { return nb::module_::import_("geokos._arrays").attr(name); }
+
+/// The back end in whose GPU a DLPack device is; null for any other.
+const GpuBackend* gpu_of(int device_type) {
+  const auto* const found = std::ranges::find_if(gpu_backends, [&](const GpuBackend& gpu) {
+    return device_type == gpu.dlpack_device || device_type == gpu.dlpack_managed;
+  });
+  return found == gpu_backends.end() ? nullptr : found;
+}
+
+bool is_host_memory(int device_type) {
+  return device_type == nb::device::cpu::value ||
+         std::ranges::count(gpu_backends, device_type, &GpuBackend::dlpack_pinned) > 0;
+}
+
+/// An array on a GPU is told our stream, so that its library makes that stream wait for what is still being written.
+nb::object with_our_stream(nb::handle value) {
+  const GpuBackend* const gpu = nb::hasattr(value, "__dlpack_device__")
+                                    ? gpu_of(nb::cast<int>(nb::int_(nb::object(value.attr("__dlpack_device__")()[0]))))
+                                    : nullptr;
+  return gpu != nullptr && gpu->default_stream ? python_helper("OnStream")(value, *gpu->default_stream)
+                                               : nb::borrow(value);
 }
 
 }  // namespace
@@ -64,7 +93,8 @@ bool Arguments::add_numpy(const char* name, nb::handle value, bool is_written) {
   return true;
 }
 
-bool Arguments::add_dlpack(const char* name, nb::handle value, bool is_written) {
+bool Arguments::add_dlpack(const char* name, nb::handle given, bool is_written) {
+  const nb::object value = with_our_stream(given);
   nb::ndarray<nb::ro> tensor;
   nb::ndarray<> writable;
   if (!(is_written ? nb::try_cast(value, writable, false) : nb::try_cast(value, tensor, false))) return false;
@@ -73,10 +103,10 @@ bool Arguments::add_dlpack(const char* name, nb::handle value, bool is_written) 
                    : tensor.dtype() == nb::dtype<float>()        ? GEOKOS_FLOAT32
                    : tensor.dtype() == nb::dtype<std::int32_t>() ? GEOKOS_INT32
                                                                  : 0;
-  const int device = tensor.device_type();
-  const bool on_gpu = device == nb::device::cuda::value || device == nb::device::cuda_managed::value;
-  if (type == 0 || !(on_gpu || device == nb::device::cpu::value || device == nb::device::cuda_host::value))
-    return false;
+  const GpuBackend* const gpu = gpu_of(tensor.device_type());
+  const bool on_gpu = gpu != nullptr;
+  if (type == 0 || !(on_gpu || is_host_memory(tensor.device_type()))) return false;
+  if (on_gpu && gpu->default_stream && tensor.device_type() == gpu->dlpack_device) device_ = tensor.device_id();
   list_.push_back(geokos_array(name, type, tensor.data(), static_cast<int>(tensor.ndim()), tensor.shape_ptr(),
                                tensor.stride_ptr()));
   list_.back().memory = on_gpu ? GEOKOS_DEVICE : GEOKOS_HOST;
@@ -85,9 +115,26 @@ bool Arguments::add_dlpack(const char* name, nb::handle value, bool is_written) 
   return true;
 }
 
+bool Arguments::add_described(const char* name, nb::handle value, bool is_written) {
+  const nb::object array = python_helper("described_on_gpu")(name, value);
+  if (array.is_none()) return false;
+  const auto extents = nb::cast<std::vector<std::int64_t>>(array.attr("shape"));
+  const auto strides = nb::cast<std::vector<std::int64_t>>(array.attr("strides"));
+  const auto element = nb::cast<std::string>(array.attr("element"));
+  const int type = element == "float64" ? GEOKOS_FLOAT64 : element == "float32" ? GEOKOS_FLOAT32 : GEOKOS_INT32;
+  void* const data = PyLong_AsVoidPtr(array.attr("address").ptr());
+  list_.push_back(geokos_on_device(
+      geokos_array(name, type, data, static_cast<int>(extents.size()), extents.data(), strides.data())));
+  list_.back().read_only = is_written && !nb::cast<bool>(array.attr("is_read_only")) ? 0 : 1;
+  if (void* const stream = PyLong_AsVoidPtr(array.attr("stream").ptr())) streams_.push_back(stream);
+  objects_.push_back(nb::borrow(value));
+  return true;
+}
+
 bool Arguments::add_array(const char* name, nb::handle value, bool is_written) {
   if (PyArray_Check(value.ptr())) return add_numpy(name, value, is_written);
-  return nb::hasattr(value, "__dlpack__") && add_dlpack(name, value, is_written);
+  return nb::hasattr(value, "__dlpack__") ? add_dlpack(name, value, is_written)
+                                          : add_described(name, value, is_written);
 }
 
 void Arguments::add_input(const char* name, nb::handle value) {  // NOLINT(misc-no-recursion): once, on a copy
@@ -101,7 +148,7 @@ void Arguments::add_input(const char* name, nb::handle value) {  // NOLINT(misc-
     list_.push_back(geokos_vector(name, GEOKOS_TEXT, text.c_str(), static_cast<std::int64_t>(text.size())));
     objects_.push_back(text);
   } else if (PyArray_IsZeroDim(value.ptr()) || !add_array(name, value, false)) {
-    add_input(name, nb::module_::import_("geokos._arrays").attr("readable")(name, value));
+    add_input(name, python_helper("readable")(name, value));
   }
 }
 

@@ -39,17 +39,24 @@ class Arguments {
 
   [[nodiscard]] const geokos_argument* data() const { return list_.data(); }
   [[nodiscard]] std::size_t size() const { return list_.size(); }
+  /// The GPU that the arrays say they are on; -1 if none does.
+  [[nodiscard]] int device() const { return device_; }
+  /// Those on which the arrays may still be written. A call must wait for them first.
+  [[nodiscard]] const std::vector<void*>& streams() const { return streams_; }
 
  private:
   void add_input(const char* name, nb::handle value);
   bool add_array(const char* name, nb::handle value, bool is_written);
   bool add_numpy(const char* name, nb::handle value, bool is_written);
-  bool add_dlpack(const char* name, nb::handle value, bool is_written);
+  bool add_dlpack(const char* name, nb::handle given, bool is_written);
+  bool add_described(const char* name, nb::handle value, bool is_written);
 
   std::vector<geokos_argument> list_, new_arrays_;
   nb::tuple new_names_;
   std::vector<nb::object> objects_;
   std::vector<nb::ndarray<nb::ro>> tensors_;
+  std::vector<void*> streams_;
+  int device_ = -1;
 };
 
 }  // namespace geokos::python

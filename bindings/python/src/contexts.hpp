@@ -16,7 +16,9 @@ struct Outcome {
 };
 
 /// work(context), with a context that no other thread has. If a signal's handler raises, so does this.
-Outcome with_context(std::string_view backend, int threads, const std::function<int(geokos_context*)>& work);
+/// With a `device` of -1, a GPU's back end takes the calling thread's. An empty `backend` is the library's default.
+Outcome with_context(std::string_view backend, int threads, int device,
+                     const std::function<int(geokos_context*)>& work);
 
 /// A forked child has none of its parent's other threads.
 void forget_threads();

@@ -9,6 +9,7 @@
 #include "arguments.hpp"
 #include "contexts.hpp"
 #include "geokos/atmosphere/quantities.hpp"
+#include "geokos/core/backend.hpp"
 
 namespace geokos::python {
 namespace {
@@ -32,13 +33,29 @@ void raise_if_failed(const Outcome& outcome) {
   throw nb::python_error();
 }
 
+int chosen_device = -1;  // by set_device
+
+/// work(context), once the arrays are ready, on the GPU that holds them unless one has been chosen.
+Outcome with_arguments(std::string_view backend, int threads, const Arguments& arguments,
+                       const std::function<int(geokos_context*)>& work) {
+  return with_context(
+      backend, threads, chosen_device >= 0 ? chosen_device : arguments.device(), [&](geokos_context* context) {
+        for (void* const stream : arguments.streams()) {
+          const geokos_argument address = geokos_address("stream", stream);
+          if (const int code = geokos_call(context, "wait_for_stream", nullptr, &address, 1); code != GEOKOS_OK)
+            return code;
+        }
+        return work(context);
+      });
+}
+
 nb::object call(std::string_view backend, int threads, const char* operation, const Plan* plan, const nb::dict& inputs,
                 const nb::tuple& new_names, const nb::dict& outputs, nb::dict results) {
   Arguments arguments;
   arguments.add_inputs(inputs);
   arguments.add_outputs(outputs);
   arguments.add_new(new_names);
-  const Outcome outcome = with_context(backend, threads, [&](geokos_context* context) {
+  const Outcome outcome = with_arguments(backend, threads, arguments, [&](geokos_context* context) {
     return geokos_call(context, operation, plan == nullptr ? nullptr : plan->handle.get(), arguments.data(),
                        arguments.size());
   });
@@ -51,7 +68,7 @@ Plan create(std::string_view backend, int threads, const char* kind, const nb::d
   Arguments arguments;
   arguments.add_inputs(inputs);
   Plan plan;
-  raise_if_failed(with_context(backend, threads, [&](geokos_context* context) {
+  raise_if_failed(with_arguments(backend, threads, arguments, [&](geokos_context* context) {
     geokos_plan* made = nullptr;
     const int code = geokos_plan_create(context, kind, arguments.data(), arguments.size(), &made);
     plan.handle.reset(made);
@@ -61,8 +78,22 @@ Plan create(std::string_view backend, int threads, const char* kind, const nb::d
 }
 
 nb::object why_unavailable(std::string_view backend, int threads) {
-  const Outcome outcome = with_context(backend, threads, [](geokos_context* /*context*/) { return GEOKOS_OK; });
+  const Outcome outcome =
+      with_context(backend, threads, chosen_device, [](geokos_context* /*context*/) { return GEOKOS_OK; });
   return text(outcome.code == GEOKOS_OK ? "" : outcome.message);
+}
+
+/// Unlike a context, this does not yet tie the process to one GPU.
+bool has_gpu(const char* backend) {
+  int device = -1;
+  return geokos_default_device(backend, &device) == GEOKOS_OK;
+}
+
+nb::dict gpu_memories() {
+  nb::dict all;
+  for (const GpuBackend& gpu : gpu_backends)
+    all[text(name(gpu.backend))] = nb::make_tuple(gpu.dlpack_device, gpu.dlpack_managed);
+  return all;
 }
 
 nb::list quantities() {
@@ -94,6 +125,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
              nb::arg());
   module.def("create", create);
   module.def("why_unavailable", why_unavailable);
+  module.def("has_gpu", has_gpu);
+  module.def("gpu_memories", gpu_memories);
+  module.def("set_device", [](int device) { chosen_device = device; });
   module.def("catalogue", geokos_catalogue);
   module.def("quantities", quantities);
   module.def("version", geokos_version);

@@ -1,10 +1,6 @@
 #pragma once
-// The inversion's vectors and sparse products, from Kokkos Kernels. Its `dot` has no fixed order, so that one is ours.
-
-#include <KokkosBlas1_axpby.hpp>
-#include <KokkosBlas1_mult.hpp>
-#include <KokkosSparse_CrsMatrix.hpp>
-#include <KokkosSparse_spmv.hpp>
+// The inversion's vectors and sparse products. A site's Kokkos Kernels may hand such work to a BLAS or to code that was
+// compiled with other flags, so these are kernels of our own.
 
 #include <numeric>
 
@@ -28,32 +24,51 @@ struct DotOfBlock {
   }
 };
 
+/// y = a w x + b y, element by element. Without `w` it is 1. If b is 0, y is not read.
+struct AddScaled {
+  double* y;
+  double b, a;
+  const double *w, *x;
+
+  GEOKOS_INLINE void operator()(std::size_t i, std::size_t /*row*/) const {
+    const double added = (w == nullptr ? a : a * w[i]) * x[i];
+    y[i] = b == 0 ? added : added + b * y[i];
+  }
+};
+
+/// y += matrix x, for a matrix in compressed rows.
+struct AddProduct {
+  double* y;
+  const int *starts, *columns;
+  const double *values, *x;
+
+  GEOKOS_INLINE void operator()(std::size_t i, std::size_t /*row*/) const {
+    double total = 0;
+    for (int n = starts[i]; n < starts[i + 1]; ++n) total += values[n] * x[columns[n]];
+    y[i] += total;
+  }
+};
+
 template <class Exec>
 class Algebra {
  public:
-  using Device = Kokkos::Device<Exec, typename Exec::memory_space>;
-  template <class Value>
-  using ViewOf = Kokkos::View<Value*, Kokkos::LayoutLeft, Device>;
-  using Numbers = ViewOf<double>;
-  using Matrix = KokkosSparse::CrsMatrix<double, int, Device, void, int>;
+  using Numbers = Buffer<double, Exec>;
+  struct Matrix {
+    Buffer<int, Exec> starts, columns;
+    Numbers values;
+  };
 
   explicit Algebra(const Tasks<Exec>& tasks) : tasks_(tasks) {}
 
   [[nodiscard]] const Tasks<Exec>& tasks() const { return tasks_; }
 
-  static Numbers zeros(std::size_t size) { return Numbers("geokos::gravity::invert", size); }
+  [[nodiscard]] Numbers zeros(std::size_t size) const { return upload(std::vector<double>(size)); }
 
   template <class Value>
-  [[nodiscard]] ViewOf<Value> upload(const std::vector<Value>& values) const {
-    const ViewOf<Value> view("geokos::gravity::invert", values.size());
-    copy(view.data(), values.data(), values.size());
-    return view;
+  [[nodiscard]] Buffer<Value, Exec> upload(const std::vector<Value>& values) const {
+    return {tasks_.exec(), values};
   }
-  [[nodiscard]] std::vector<double> download(const Numbers& view) const {
-    std::vector<double> values(view.size());
-    copy(values.data(), view.data(), values.size());
-    return values;
-  }
+  [[nodiscard]] std::vector<double> download(const Numbers& numbers) const { return numbers.download(tasks_.exec()); }
   template <class Value>
   void copy(Value* to, const Value* from, std::size_t count) const {
     enqueue_copy(tasks_.exec(), to, from, count * sizeof(Value));
@@ -61,20 +76,21 @@ class Algebra {
   }
 
   [[nodiscard]] Matrix upload(const Regulariser::Neighbours& side) const {
-    const auto rows = static_cast<int>(side.starts.size()) - 1;
-    return Matrix("geokos::gravity::neighbours", rows, rows, static_cast<int>(side.values.size()), upload(side.values),
-                  upload(side.starts), upload(side.columns));
+    return {upload(side.starts), upload(side.columns), upload(side.values)};
   }
 
   /// y = a x + b y.
-  static void add(const Numbers& y, double b, double a, const Numbers& x) { KokkosBlas::axpby(a, x, b, y); }
+  void add(const Numbers& y, double b, double a, const Numbers& x) const {
+    tasks_.each("geokos::gravity::add", y.size(), 1, AddScaled{y.data(), b, a, nullptr, x.data()});
+  }
   /// y = a w x + b y, element by element.
-  static void add(const Numbers& y, double b, double a, const Numbers& w, const Numbers& x) {
-    KokkosBlas::mult(b, y, a, w, x);
+  void add(const Numbers& y, double b, double a, const Numbers& w, const Numbers& x) const {
+    tasks_.each("geokos::gravity::add", y.size(), 1, AddScaled{y.data(), b, a, w.data(), x.data()});
   }
   /// y += matrix x.
-  static void add(const Numbers& y, const Matrix& matrix, const Numbers& x) {
-    KokkosSparse::spmv("N", 1.0, matrix, x, 1.0, y);
+  void add(const Numbers& y, const Matrix& matrix, const Numbers& x) const {
+    tasks_.each("geokos::gravity::add_product", y.size(), 1,
+                AddProduct{y.data(), matrix.starts.data(), matrix.columns.data(), matrix.values.data(), x.data()});
   }
 
   [[nodiscard]] double dot(const Numbers& a, const Numbers& b) const {

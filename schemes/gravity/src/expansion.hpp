@@ -40,12 +40,16 @@ struct Series {
   }
 };
 
+/// How many coefficients a polynomial has, with all powers of Z.
+GEOKOS_INLINE constexpr int polynomial_size(int order) { return (order + 1) * (order + 2) * (order + 3) / 6; }
+
 /// A polynomial up to a total degree, with all powers of Z. With `Transposed`, each operation is its own transpose.
-template <class T, bool Transposed>
+/// `Values` acts as a pointer to the memory of its coefficients.
+template <class T, bool Transposed, class Values>
 class Polynomial {
  public:
-  GEOKOS_INLINE explicit Polynomial(int order) : order_(order) {
-    for (int n = 0; n < size(order); ++n) values_[n] = 0;
+  GEOKOS_INLINE Polynomial(int order, Values memory) : order_(order), values_(memory) {
+    for (int n = 0; n < polynomial_size(order); ++n) values_[n] = 0;
   }
 
   /// Adds `weight` times a prism's polynomial; or, transposed, adds their inner product to `weight`.
@@ -57,12 +61,12 @@ class Polynomial {
     const Series<T> x = along(0);
     const Series<T> y = along(1);
     const Series<T> z = along(2);
-    T* value = values_;
+    int place = 0;
     for (int c = 0; c <= order_; ++c) {
       T plane = Transposed ? T(0) : weight * z.coefficient[c];
       for (int b = 0; b <= order_ - c; ++b) {
         T line = Transposed ? T(0) : plane * y.coefficient[b];
-        for (int a = 0; a < length(b, c); ++a) couple(*value++, x.coefficient[a], line);
+        for (int a = 0; a < length(b, c); ++a) couple(values_[place++], x.coefficient[a], line);
         if (Transposed) plane = fma(y.coefficient[b], line, plane);
       }
       if (Transposed) weight = fma(z.coefficient[c], plane, weight);
@@ -93,18 +97,18 @@ class Polynomial {
   GEOKOS_INLINE void for_each_stored(const Visit& visit) {
     for (int c = 0; c < 2; ++c) {
       for (int b = 0; b <= order_ - c; ++b) {
-        T* const values = row(b, c);
+        const Values values = row(b, c);
         for (int a = 0; a < length(b, c); ++a) visit(values[a], degree_start(a + b + c) + c * (a + b + 2) + b);
       }
     }
   }
 
  private:
-  GEOKOS_INLINE static constexpr int size(int order) { return (order + 1) * (order + 2) * (order + 3) / 6; }
   [[nodiscard]] GEOKOS_INLINE int length(int b, int c) const { return order_ - b - c + 1; }
   /// The coefficients of Y^b Z^c, by the power of X.
-  GEOKOS_INLINE T* row(int b, int c) {
-    return values_ + size(order_) - size(order_ - c) + b * (length(0, c) + length(b - 1, c)) / 2;
+  GEOKOS_INLINE Values row(int b, int c) {
+    return values_ +
+           (polynomial_size(order_) - polynomial_size(order_ - c) + b * (length(0, c) + length(b - 1, c)) / 2);
   }
 
   GEOKOS_INLINE static void couple(T& target, const T& factor, T& source) {
@@ -114,7 +118,7 @@ class Polynomial {
       target = fma(factor, source, target);
     }
   }
-  GEOKOS_INLINE static void couple_rows(T* target, T factor, T* source, int length) {
+  GEOKOS_INLINE static void couple_rows(Values target, T factor, Values source, int length) {
     for (int a = 0; a < length; ++a) couple(target[a], factor, source[a]);
   }
 
@@ -124,7 +128,7 @@ class Polynomial {
   GEOKOS_INLINE void move_along_x_and_y(const Series<T>& x, const Series<T>& y) {
     for (int c = 0; c < 2; ++c) {
       for (int b = 0; b <= order_ - c; ++b) {
-        T* const values = row(b, c);
+        const Values values = row(b, c);
         for (int step = 0; step < length(b, c); ++step) {
           const int a = power_at(step, length(b, c) - 1);
           for (int k = 1; k <= a; ++k) couple(values[a], x.coefficient[k], values[a - k]);
@@ -148,7 +152,7 @@ class Polynomial {
   }
 
   int order_;
-  T values_[(highest_order + 1) * (highest_order + 2) * (highest_order + 3) / 6];
+  Values values_;
 };
 
 }  // namespace geokos::gravity

@@ -14,7 +14,7 @@ class Derivatives {
     for (int a = 0; a < 3; ++a) scaled_[a] = offset[a] * inverse_;
     for (int n = 0; n < 3; ++n) {
       for (int c = 0; c < 2; ++c) {
-        for (int b = -margin; b < margin; ++b) row(n, c)[b] = 0;
+        for (int b = -margin; b <= margin; ++b) row(n, c)[b] = 0;
       }
     }
     row(0, 0)[0] = sqrt(inverse_);
@@ -99,10 +99,11 @@ GEOKOS_OUTLINE void add_multipole(const double* moments, int order, const Vector
 }
 
 /// The transpose.
-template <class T>
-GEOKOS_OUTLINE void add_to_moments(T* moments, int order, const Vector<T>& offset, Set wanted, const Terms<T>& terms) {
+template <class T, class Values>
+GEOKOS_OUTLINE void add_to_moments(Values moments, int order, const Vector<T>& offset, Set wanted,
+                                   const Terms<T>& terms) {
   for_each_degree(offset, order, wanted, [&](int t, int n, const T* plain, const T* with_z) {
-    T* const own = moments + degree_start(n);
+    const Values own = moments + degree_start(n);
     const T factor = terms[t];
     own[n] = fma(factor, plain[n], own[n]);
     GEOKOS_NO_UNROLL for (int b = 0; b < n; ++b) {

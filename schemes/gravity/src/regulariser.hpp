@@ -9,7 +9,7 @@ namespace geokos::gravity {
 std::vector<double> depths_below(const Model& model, std::span<const Point> stations);
 
 struct Regulariser {
-  /// In compressed rows. A row has at most two entries, whose sum cannot depend on a back end's order.
+  /// In compressed rows. A row has at most two entries.
   struct Neighbours {
     std::vector<int> starts{0}, columns;
     std::vector<double> values;

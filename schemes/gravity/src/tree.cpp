@@ -47,16 +47,20 @@ struct FromTreeOrder {
 template <class Exec>
 class TreeSum final : public Summation<Exec> {
  public:
-  TreeSum(const Exec& exec, const Problem& problem) : sums_(problem.sums) {
+  TreeSum(const Tasks<Exec>& tasks, const Problem& problem) : sums_(problem.sums) {
+    const Exec& exec = tasks.exec();
     const Accuracy accuracy(problem.tolerance);
     tree_.order = accuracy.order;
     sort_cells(exec, problem, accuracy.angle);
     sort_stations(exec, problem.stations);
+    if (tasks.shape() == LaunchShape::gpu && !levels_.empty())
+      polynomials_ = std::min<std::size_t>(levels_[0].size(), runs_on_host<Exec> ? 7 : 8192);
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const override {
     return footprint<double>(padded(tree_.stations.count) * sums_.size()) +
-           footprint<double>(static_cast<std::size_t>(tree_.coefficients()) * tree_.cluster_count);
+           footprint<double>(static_cast<std::size_t>(tree_.coefficients()) * tree_.cluster_count) +
+           footprint<double>(polynomials_ * polynomial_size(tree_.order));
   }
 
   void forward(const Call<Exec>& call, const Weights& weights, const Table<double>& sums) const override {
@@ -66,7 +70,8 @@ class TreeSum final : public Summation<Exec> {
     at_stations(call, "geokos::gravity::near_at_stations", NearAtStations{tree_, sums_, weights, sorted});
     for (int channel = 0; channel < sum::channels; ++channel) {
       if (!sums_.uses(channel)) continue;
-      for (const auto& level : levels_) pass(call, level, PassMoments<false>{tree_, moments, weights.channel[channel]});
+      for (const auto& level : levels_)
+        pass(call, level, PassMoments<false>{tree_, moments, weights.channel[channel], {}});
       at_stations(call, "geokos::gravity::far_at_stations", FarAtStations{tree_, sums_, channel, moments, sorted});
     }
     call.tasks.each("geokos::gravity::from_tree_order", tree_.stations.count, sums_.size(),
@@ -82,16 +87,14 @@ class TreeSum final : public Summation<Exec> {
     const Table<double> moments = scratch.take(tree_.coefficients(), tree_.cluster_count);
     call.tasks.each("geokos::gravity::into_tree_order", sorted.leading, sums_.size(),
                     IntoTreeOrder{station_at_, tree_.stations.count, residuals, sorted});
-    in_parts(call, levels_[0].size(), NearAtCells{tree_, sums_.terms, sorted, levels_[0].data(), gradient},
+    in_parts(call, levels_[0].size(), call.tasks.items_to_fill(),
+             NearAtCells{tree_, sums_.terms, sorted, levels_[0].data(), gradient},
              [&](std::size_t leaves, const auto& kernel) {
                call.tasks.template packs<Lanes>("geokos::gravity::near_at_cells", leaf_size, leaves, kernel);
              });
-    in_parts(call, tree_.cluster_count, FarAtClusters{tree_, sums_.terms, sorted, moments},
-             [&](std::size_t clusters, const auto& kernel) {
-               call.tasks.template packs<Lanes, 1>("geokos::gravity::far_at_clusters", clusters, 1, kernel);
-             });
+    at_clusters(call, FarAtClusters{tree_, sums_.terms, sorted, moments, {}});
     for (std::size_t height = levels_.size(); height-- > 0;)
-      pass(call, levels_[height], PassMoments<true>{tree_, moments, gradient});
+      pass(call, levels_[height], PassMoments<true>{tree_, moments, gradient, {}});
   }
 
  private:
@@ -124,25 +127,41 @@ class TreeSum final : public Summation<Exec> {
 
   /// Several launches, with a checkpoint before each.
   template <class Kernel>
-  static void in_parts(const Call<Exec>& call, std::size_t count, Kernel kernel, const auto& launch) {
-    for (const std::size_t most = call.tasks.items_to_fill(); kernel.origin < count; kernel.origin += most) {
+  static void in_parts(const Call<Exec>& call, std::size_t count, std::size_t most, Kernel kernel, const auto& launch) {
+    for (; kernel.origin < count; kernel.origin += most) {
       call.checkpoint();
       launch(std::min(most, count - kernel.origin), kernel);
     }
   }
 
   void at_stations(const Call<Exec>& call, const char* label, const auto& first_kernel) const {
-    in_parts(call, tree_.stations.count, first_kernel, [&](std::size_t stations, const auto& kernel) {
-      call.tasks.template packs<Lanes>(label, stations, 1, kernel);
-    });
+    in_parts(call, tree_.stations.count, call.tasks.items_to_fill(), first_kernel,
+             [&](std::size_t stations, const auto& kernel) {
+               call.tasks.template packs<Lanes>(label, stations, 1, kernel);
+             });
+  }
+
+  void at_clusters(const Call<Exec>& call, FarAtClusters first_kernel) const {
+    Scratch scratch(call);
+    const std::size_t room = polynomials_ * polynomial_size(tree_.order) / tree_.coefficients();
+    first_kernel.partial_moments = scratch.take(room, tree_.coefficients());
+    in_parts(call, tree_.cluster_count, room > 0 ? room : call.tasks.items_to_fill(), first_kernel,
+             [&](std::size_t clusters, const auto& kernel) {
+               call.tasks.template packs<Lanes, 1>("geokos::gravity::far_at_clusters", clusters, 1, kernel);
+             });
   }
 
   template <bool Transposed>
-  static void pass(const Call<Exec>& call, std::span<const int> level, PassMoments<Transposed> kernel) {
+  void pass(const Call<Exec>& call, std::span<const int> level, PassMoments<Transposed> kernel) const {
     call.checkpoint();
-    kernel.level = level.data();
-    kernel.count = level.size();
-    call.tasks.template packs<MomentLanes>("geokos::gravity::pass_moments", level.size(), 1, kernel);
+    Scratch scratch(call);
+    kernel.polynomials = scratch.take(polynomials_, polynomial_size(tree_.order));
+    const std::size_t most = polynomials_ > 0 ? polynomials_ : level.size();
+    for (std::size_t first = 0; first < level.size(); first += most) {
+      kernel.level = level.data() + first;
+      kernel.count = std::min(most, level.size() - first);
+      call.tasks.template packs<MomentLanes>("geokos::gravity::pass_moments", kernel.count, 1, kernel);
+    }
   }
 
   Sums sums_;
@@ -150,13 +169,14 @@ class TreeSum final : public Summation<Exec> {
   Tree tree_{};
   std::vector<std::span<const int>> levels_;  ///< where the kernels run
   const int* station_at_ = nullptr;
+  std::size_t polynomials_ = 0;  ///< how many the workspace holds; the `cpu` shape keeps its own on the stack
 };
 
 }  // namespace
 
 template <class Exec>
 SummationPointer<Exec> make_tree(const Tasks<Exec>& tasks, const Problem& problem) {
-  return std::make_unique<TreeSum<Exec>>(tasks.exec(), problem);
+  return std::make_unique<TreeSum<Exec>>(tasks, problem);
 }
 
 #define GEOKOS_INSTANTIATE_TREE(Exec) template SummationPointer<Exec> make_tree(const Tasks<Exec>&, const Problem&);

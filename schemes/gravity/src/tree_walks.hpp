@@ -4,6 +4,7 @@
 
 #include "multipole.hpp"
 #include "pair_sum.hpp"
+#include "thread_scratch.hpp"
 #include "tree.hpp"
 
 namespace geokos::gravity {
@@ -62,15 +63,21 @@ struct FarAtClusters {
   Set wanted;
   Table<const double> residuals;
   Table<double> moments;
+  Table<double> partial_moments;  ///< (item, coefficient), for the `gpu` shape
   std::size_t origin = 0;
 
   template <class T>
   GEOKOS_OUTLINE void run(std::size_t item, std::size_t /*row*/) const {
-    const auto cluster = static_cast<int>(origin + item);
+    with_scratch<T, degree_start(highest_order + 1)>(
+        partial_moments, item, [&](auto totals) { add_up<T>(static_cast<int>(origin + item), totals); });
+  }
+
+ private:
+  template <class T, class Values>
+  GEOKOS_INLINE void add_up(int cluster, Values totals) const {
     for (int n = 0; n < tree.coefficients(); ++n) moments(n, cluster) = 0;
     // Each place in a group has its own sum, so that the order does not depend on the pack.
     for (int place = 0; place < group_size; place += T::size) {
-      T totals[degree_start(highest_order + 1)];
       bool met_any = false;
       tree.walk_groups<T>(tree.clusters[cluster].parent, [&](const Cluster& group) {
         if (!tree.serves<T>(cluster, group.first)) return;

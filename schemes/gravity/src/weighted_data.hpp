@@ -67,7 +67,8 @@ class WeightedData : Algebra<Exec> {
   void adjoint(const Numbers& data, const Numbers& gradient) {
     Base::add(scratch_, 0, 1, weights_, data);
     sharing_.together([&] {
-      map_.adjoint(exec(), Field<const double**, Exec>(scratch_.data(), own_.count, columns_), gradient, workspace_);
+      map_.adjoint(exec(), Field<const double**, Exec>(scratch_.data(), own_.count, columns_),
+                   Field<double*, Exec>(gradient.data(), gradient.size()), workspace_);
     });
     if (sharing_.size == 1) return;
     std::vector<double> values = this->download(gradient);
@@ -82,7 +83,8 @@ class WeightedData : Algebra<Exec> {
     return own;
   }
   void predict(const Numbers& density, const Numbers& data) {
-    map_.forward(exec(), {.density = density}, Field<double**, Exec>(data.data(), own_.count, columns_), workspace_);
+    map_.forward(exec(), {.density = Field<const double*, Exec>(density.data(), density.size())},
+                 Field<double**, Exec>(data.data(), own_.count, columns_), workspace_);
   }
 
   const Sharing& sharing_;

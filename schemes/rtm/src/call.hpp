@@ -35,6 +35,9 @@ struct Call {
   [[nodiscard]] GEOKOS_INLINE bool varies(int q) const { return inputs[q] && model.uses(q); }
 };
 
+/// The interpolation loads packs of this many values, and so reads that far beyond a row's end.
+inline constexpr int row_overreach = 4;
+
 /// A matrix whose rows each have one run of entries.
 struct Band {
   struct Row {

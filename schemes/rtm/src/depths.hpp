@@ -49,10 +49,13 @@ template <class Real>
 struct Staged {
   Real values[most_columns * gpu_group * layer_block];
 
+  /// Only the first `members` profiles and `layers` layers have predictors.
   template <class Team>
-  GEOKOS_INLINE const Real* hold(const Team& team, const Real* predictors, int count) {
+  GEOKOS_INLINE const Real* hold(const Team& team, const Real* predictors, int count, int members, int layers) {
     team.barrier();
-    for (int i = team.rank(); i < count; i += team.size()) values[i] = predictors[i];
+    for (int i = team.rank(); i < count; i += team.size()) {
+      if (i % layer_block < layers && i / layer_block % gpu_group < members) values[i] = predictors[i];
+    }
     team.barrier();
     return values;
   }
@@ -61,7 +64,8 @@ struct Staged {
 /// A CPU's caches do that by themselves.
 struct Unstaged {
   template <class Team, class Real>
-  GEOKOS_INLINE static const Real* hold(const Team& /*team*/, const Real* predictors, int /*count*/) {
+  GEOKOS_INLINE static const Real* hold(const Team& /*team*/, const Real* predictors, int /*count*/, int /*members*/,
+                                        int /*layers*/) {
     return predictors;
   }
 };
@@ -82,7 +86,8 @@ GEOKOS_INLINE void find_depths(const Team& team, Stage& stage, const Model& mode
   }
   for (int layer = 0; layer < model.layers(); layer += layer_block) {
     const Real* const block = static_cast<const Real*>(chunk.predictors) + chunk.predictor_place(model, first, layer);
-    const Real* const predictors = stage.hold(team, block, model.columns * Group * layer_block);
+    const Real* const predictors =
+        stage.hold(team, block, model.columns * Group * layer_block, members, model.layers() - layer);
     if (members == Group) multiply_block<Group, Group>(model, tile, predictors, layer, 0);
     for (int member = 0; members < Group && member < members; ++member)
       multiply_block<1, Group>(model, tile, predictors, layer, member);

@@ -3,7 +3,9 @@
 #include "schedule.hpp"
 
 #ifdef GEOKOS_WITH_KOKKOS_KERNELS
-#if KOKKOS_VERSION >= 30700  // Kokkos Kernels, which shares its version, then moved the function
+#if KOKKOS_VERSION >= 40000  // Kokkos Kernels, which shares its version, then moved the function
+#include <KokkosBlas_util.hpp>
+// Until 4.5 this header needs the one above, and does not include it.
 #include <KokkosBlas2_team_gemv.hpp>
 namespace blas = KokkosBlas;
 #else
@@ -51,8 +53,8 @@ struct BatchedGemv {
 
 template <class Exec>
 void enqueue_gemv(const Exec& exec, const Model& model, const Chunk& chunk) {
-  const Kokkos::TeamPolicy<Exec> policy(exec, chunk.count * model.layers(),
-                                        runs_on_host<Exec> ? 1 : std::min(model.width, 128));
+  const Kokkos::TeamPolicy<Exec, TeamBound> policy(exec, chunk.count * model.layers(),
+                                                   runs_on_host<Exec> ? 1 : std::min(model.width, 128));
   if (model.single_precision) return detail::launch("geokos::rtm::gemv", policy, BatchedGemv<float>{model, chunk});
   detail::launch("geokos::rtm::gemv", policy, BatchedGemv<double>{model, chunk});
 }

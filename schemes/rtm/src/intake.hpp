@@ -33,7 +33,11 @@ GEOKOS_INLINE void load_profile(const Crew& crew, const Call& call, std::size_t 
   });
   crew.once([&] {
     record[row::log_pressure][-1] = -HUGE_VAL;
-    record[row::log_pressure][call.levels] = HUGE_VAL;
+    for (int i = call.levels; i < call.levels + row_overreach; ++i) {
+      record[row::log_pressure][i] = HUGE_VAL;
+      for (int q = 0; q < quantity::count; ++q) record[row::given + q][i] = 0;
+    }
+    memset(static_cast<void*>(&record->status), 0, sizeof(Status));  // its padding is copied to the caller too
     record->status = {};
     record->is_suspect = false;
     record->air_temperature = call[Input::surface_air_temperature](profile);

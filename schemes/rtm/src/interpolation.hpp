@@ -11,7 +11,7 @@ GEOKOS_INLINE double greater(double a, double b) { return a > b ? a : b; }
 
 /// A band's rows are short, and of unforeseeable lengths: one pack mostly covers a row, where a loop would mispredict.
 /// What lies beyond a row's end means nothing.
-using RowLanes = Pack<double, 4, (simd::native_bytes < 32 ? simd::native_bytes : 32)>;
+using RowLanes = Pack<double, row_overreach, (simd::native_bytes < 32 ? simd::native_bytes : 32)>;
 GEOKOS_INLINE int whole_packs(int count) { return (count + RowLanes::size - 1) / RowLanes::size * RowLanes::size; }
 
 /// Logarithms of pressures, between infinite sentinels.
@@ -66,8 +66,8 @@ template <class Crew>
 GEOKOS_INLINE void make_interpolation(const Crew& crew, const LogGrid& from, const LogGrid& to, bool is_identity,
                                       int* above, const Band& band) {
   if (is_identity) {
-    return crew.each(to.count, [&](int j) {
-      band.rows[j] = {j, 1, j};
+    return crew.each(to.count + row_overreach, [&](int j) {
+      if (j < to.count) band.rows[j] = {j, 1, j};
       band.weights[j] = 1;
     });
   }

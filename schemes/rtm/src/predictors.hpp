@@ -130,4 +130,15 @@ GEOKOS_INLINE void make_predictors(const Crew& crew, const Call& call, const Chu
   });
 }
 
+/// For a profile that has failed, which is still multiplied along with its group.
+template <class Crew>
+GEOKOS_INLINE void clear_predictors(const Crew& crew, const Model& model, const Chunk& chunk, int i) {
+  crew.each(model.layers() * model.columns, [&](int n) {
+    const std::size_t place =
+        chunk.predictor_place(model, i, n / model.columns) + n % model.columns * chunk.column_stride();
+    model.single_precision ? static_cast<float*>(chunk.predictors)[place] = 0
+                           : static_cast<double*>(chunk.predictors)[place] = 0;
+  });
+}
+
 }  // namespace geokos::rtm

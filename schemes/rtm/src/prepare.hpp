@@ -38,6 +38,7 @@ GEOKOS_OUTLINE void prepare(const Crew& crew, const Call& call, const Chunk& chu
   const Record record = chunk.record(i);
   const std::size_t profile = chunk.first + i;
   load_profile(crew, call, profile, record);
+  bool has_path = false;
   if (is_valid(crew, call, profile, record)) {
     bool same = earlier.pressure != nullptr;
     for (int level = call.levels; same && level-- > 0;) same = earlier.pressure[level] == record[row::pressure][level];
@@ -50,8 +51,9 @@ GEOKOS_OUTLINE void prepare(const Crew& crew, const Call& call, const Chunk& chu
       place_surface(call, profile, record);
     });
     interpolate_profile(crew, call, record);
-    if (trace_path(crew, call, profile, record)) make_predictors(crew, call, chunk, i);
+    has_path = trace_path(crew, call, profile, record);
   }
+  has_path ? make_predictors(crew, call, chunk, i) : clear_predictors(crew, call.model, chunk, i);
   report_profile(crew, call, chunk, i);
 }
 

@@ -44,7 +44,7 @@ class Simulation {
     };
     const In air = lowest(all.temperature, 0, HUGE_VAL);
     const In zero = each([](std::size_t, std::size_t) { return 0.0; });
-    profiles_ = {
+    profiles_ = Profiles<In>{
         .pressure = rows(all.pressure),
         .temperature = rows(all.temperature),
         .specific_humidity = rows(all.specific_humidity),

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "axis_distance.hpp"
 #include "geokos/core/error.hpp"
 #include "sweeps.hpp"
 
@@ -48,7 +49,7 @@ double longitude_of(const Vector& point) {
   return angle < 0 ? angle + 2 * pi : angle;
 }
 
-double latitude_of(const Vector& point) { return std::atan2(point[2], std::hypot(point[0], point[1])); }
+double latitude_of(const Vector& point) { return std::atan2(point[2], distance_from_axis(point)); }
 
 Vector point_at(double longitude, double latitude) {
   return {std::cos(longitude) * std::cos(latitude), std::sin(longitude) * std::cos(latitude), std::sin(latitude)};

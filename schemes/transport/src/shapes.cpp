@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "atmosphere.hpp"
+#include "axis_distance.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/transport/cases.hpp"
 
@@ -51,7 +52,7 @@ double dcmip_ratio(Kind kind, const Bearing& at, double height) {
 
 /// How much of the sphere a small part of the grid covers there, up to a factor.
 double stretch(const Globe& globe, const Vector& point) {
-  if (globe.kind == Globe::Kind::latlon) return std::hypot(point[0], point[1]);
+  if (globe.kind == Globe::Kind::latlon) return distance_from_axis(point);
   std::array squares{point[0] * point[0], point[1] * point[1], point[2] * point[2]};
   std::ranges::sort(squares);
   return (squares[2] + squares[0]) * (squares[2] + squares[1]) / std::sqrt(squares[2]);

@@ -135,6 +135,7 @@ KOKKOS_FUNCTION void find_updraft_mass_flux(const Setup& c, const Column<T>& col
 
   T flux = 0;
   up.mass_flux[cloud.lowest_level + 1] = flux;
+  up.mass_flux[cloud.lowest_level] = up.entrainment[cloud.lowest_level] = up.detrainment[cloud.lowest_level] = flux;
   for (int k = cloud.lowest_level; k >= cloud.highest_level; --k) {
     const auto inside = cloud.exists && k > top && k < b;
     const T at_base = select(cloud.exists && k == b, 1, 0);

@@ -6,6 +6,7 @@
 
 #include "arrangement.hpp"
 #include "exchange.hpp"
+#include "geokos/core/dispatch.hpp"
 #include "geokos/core/stream.hpp"
 #include "launcher.hpp"
 #include "local.hpp"
@@ -47,7 +48,8 @@ class DistributedPlan<Exec, Real>::Solver {
         ranks_(own_communicator_.ranks()),
         part_(part),
         launch_(launch),
-        staged_(staging == Staging::always || (!runs_on_host<Exec> && !Ranks::reads_device_memory())) {
+        staged_(staging == Staging::always ||
+                (!runs_on_host<Exec> && !Ranks::reads_device_memory(backend_of<Exec>()))) {
     const std::vector<std::size_t> rows = agree_on(ranks_, part, sizeof(Real));
     ranks_.together([&] { prepare(exec, rows); });
   }

@@ -70,7 +70,7 @@ class BatchSlot {
 }  // namespace detail
 
 /// Runs compute(exec, batch, input, output, workspace), which only enqueues kernels, on each batch.
-/// On CUDA the buffers are pinned, and one stream's copies overlap another's kernels and the host's reading and
+/// On a GPU the buffers are pinned, and one stream's copies overlap another's kernels and the host's reading and
 /// writing.
 template <class Exec, class Compute>
 BatchTimes run_batches(const BatchPlan& plan, std::size_t workspace_bytes, const Compute& compute) {

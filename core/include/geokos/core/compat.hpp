@@ -3,6 +3,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include "geokos/core/backend.hpp"
+
 #ifndef KOKKOS_ENABLE_SERIAL
 #define GEOKOS_IF_SERIAL(...)
 #else
@@ -19,9 +21,47 @@
 #define GEOKOS_IF_CUDA(...) __VA_ARGS__
 #endif
 
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
+#define GEOKOS_WITH_GPU
+#define GEOKOS_IF_GPU(...) __VA_ARGS__
+#else
+#define GEOKOS_IF_GPU(...)
+#endif
+
 /// Expands MACRO(Exec) for each execution space of this build.
-#define GEOKOS_FOR_EACH_BACKEND(MACRO) \
-  GEOKOS_IF_SERIAL(MACRO(Kokkos::Serial)) GEOKOS_IF_OPENMP(MACRO(Kokkos::OpenMP)) GEOKOS_IF_CUDA(MACRO(Kokkos::Cuda))
+#define GEOKOS_FOR_EACH_BACKEND(MACRO)    \
+  GEOKOS_IF_SERIAL(MACRO(Kokkos::Serial)) \
+  GEOKOS_IF_OPENMP(MACRO(Kokkos::OpenMP)) GEOKOS_IF_GPU(MACRO(geokos::gpu::Exec))
+
+/// The execution space of this build's GPU, its back end, and host memory that the GPU copies without the host's help.
+namespace geokos::gpu {
+#if defined(KOKKOS_ENABLE_CUDA)
+using Exec = Kokkos::Cuda;
+using PinnedSpace = Kokkos::CudaHostPinnedSpace;
+inline constexpr Backend backend = Backend::cuda;
+#elif defined(KOKKOS_ENABLE_HIP)
+#if KOKKOS_VERSION >= 40000
+using Exec = Kokkos::HIP;
+using PinnedSpace = Kokkos::HIPHostPinnedSpace;
+#else
+using Exec = Kokkos::Experimental::HIP;
+using PinnedSpace = Kokkos::Experimental::HIPHostPinnedSpace;
+#endif
+inline constexpr Backend backend = Backend::hip;
+#elif defined(KOKKOS_ENABLE_SYCL)
+#if KOKKOS_VERSION >= 40500
+using Exec = Kokkos::SYCL;
+using PinnedSpace = Kokkos::SYCLHostUSMSpace;
+#elif KOKKOS_VERSION >= 30500
+using Exec = Kokkos::Experimental::SYCL;
+using PinnedSpace = Kokkos::Experimental::SYCLHostUSMSpace;
+#else
+using Exec = Kokkos::Experimental::SYCL;
+using PinnedSpace = Kokkos::Experimental::SYCLSharedUSMSpace;  // 3.4 has no pinned memory for SYCL
+#endif
+inline constexpr Backend backend = Backend::sycl;
+#endif
+}  // namespace geokos::gpu
 
 namespace geokos {
 
@@ -30,19 +70,11 @@ inline constexpr bool runs_on_host = static_cast<bool>(Kokkos::SpaceAccessibilit
 
 namespace compat {
 
-/// Settings rather than argv: 3.4 throws on options that are not its own, and warns on standard output.
-inline void initialize(int threads, int device) {
-#if KOKKOS_VERSION >= 30700
-  auto settings = Kokkos::InitializationSettings().set_num_threads(threads).set_disable_warnings(true);
-  if (device >= 0) settings.set_device_id(device);
-#else
-  Kokkos::InitArguments settings;
-  settings.num_threads = threads;
-  settings.device_id = device;
-  settings.disable_warnings = true;
-#endif
-  Kokkos::initialize(settings);
-}
+/// Starts Kokkos. The arguments overrule Kokkos's variables; with a `device` of -1, Kokkos chooses the GPU.
+void initialize(int threads, int device);
+
+/// Whether one of Kokkos's variables, such as KOKKOS_DEVICE_ID, chooses the GPU.
+bool variables_choose_device();
 
 /// Waits for one instance only.
 template <class Exec>

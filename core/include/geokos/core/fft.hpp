@@ -1,5 +1,6 @@
 #pragma once
 // Two-dimensional real transforms, by FFTW on the host and cuFFT on CUDA. The two differ by rounding.
+// HIP and SYCL have none.
 
 #include <memory>
 #include <string>

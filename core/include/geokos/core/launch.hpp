@@ -12,15 +12,48 @@
 
 namespace geokos {
 
+namespace gpu {
+/// Clears the error that an earlier call of this thread may have left with the GPU's runtime.
+void forget_error();
+/// Throws if the runtime refused the last launch.
+void require_started(const char* label);
+}  // namespace gpu
+
+/// Calls start(), which launches kernels through Kokkos, and throws if the GPU refuses one. Kokkos does not ask, and no
+/// later wait would tell.
+template <class Exec, class Start>
+void checked_launch(const char* label, const Start& start) {
+  if constexpr (runs_on_host<Exec>) {
+    start();
+  } else {
+    gpu::forget_error();
+    try {
+      start();
+    } catch (const std::exception& error) {
+      fail_machine("the GPU failed to start ", label, ": ", error.what());
+    }
+    gpu::require_started(label);
+  }
+}
+
+/// A trait of every policy. Without it HIP plans for teams of 1,024, which leaves a thread a quarter of its registers.
+#ifdef KOKKOS_ENABLE_HIP
+using TeamBound = Kokkos::LaunchBounds<256, 1>;
+#else
+using TeamBound = Kokkos::LaunchBounds<>;
+#endif
+
 namespace detail {
 
-/// Passes a functor as a kernel argument. Constant memory, Kokkos's default, makes CUDA streams wait for each other.
+/// Passes a functor as a kernel argument. Constant memory, Kokkos's default, makes a GPU's streams wait for each other.
 template <class Policy, class Kernel>
 void launch(const char* label, const Policy& policy, const Kernel& kernel) {
-  static_assert(sizeof(Kernel) < 3900, "with its policy, a kernel must fit in the 4 kB of CUDA's arguments");
+  static_assert(sizeof(Kernel) < 3900, "with its policy, a kernel must fit in the 4 kB of a GPU's arguments");
   static const std::string name = label;  // one per kernel type, so that only the first launch allocates
   using Kokkos::Experimental::WorkItemProperty;
-  Kokkos::parallel_for(name, Kokkos::Experimental::require(policy, WorkItemProperty::HintLightWeight), kernel);
+  checked_launch<typename Policy::execution_space>(label, [&] {
+    Kokkos::parallel_for(name, Kokkos::Experimental::require(policy, WorkItemProperty::HintLightWeight), kernel);
+  });
 }
 
 }  // namespace detail
@@ -28,7 +61,7 @@ void launch(const char* label, const Policy& policy, const Kernel& kernel) {
 /// kernel(i) for each i below `items`.
 template <class Exec, class Kernel>
 void for_each_item(const char* label, const Exec& exec, int items, const Kernel& kernel) {
-  detail::launch(label, Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>>(exec, 0, items), kernel);
+  detail::launch(label, Kokkos::RangePolicy<Exec, TeamBound, Kokkos::IndexType<int>>(exec, 0, items), kernel);
 }
 
 /// kernel(i, level) for each i below `items` and each level from `first_level` to before `end_level`.
@@ -37,8 +70,8 @@ void for_each_item_and_level(const char* label, const Exec& exec, int items, int
                              const Kernel& kernel) {
   using Order = Kokkos::Rank<2, Kokkos::Iterate::Left, Kokkos::Iterate::Left>;
   if (first_level >= end_level) return;
-  const Kokkos::MDRangePolicy<Exec, Order, Kokkos::IndexType<int>> policy(exec, {0, first_level}, {items, end_level},
-                                                                          {128, 1});
+  const Kokkos::MDRangePolicy<Exec, TeamBound, Order, Kokkos::IndexType<int>> policy(exec, {0, first_level},
+                                                                                     {items, end_level}, {128, 1});
   detail::launch(label, policy, kernel);
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "geokos/core/backend.hpp"
 #include "geokos/core/batch_plan.hpp"
 
 namespace geokos {
@@ -54,7 +55,7 @@ class Ranks {
   void all_to_all(const void* sent, const Pieces& sent_pieces, void* received, const Pieces& received_pieces) const;
 
   /// Whether MPI says that it can take a GPU's addresses. Not collective.
-  static bool reads_device_memory();
+  static bool reads_device_memory(Backend backend = Backend::cuda);
 
  private:
   friend class DuplicatedRanks;

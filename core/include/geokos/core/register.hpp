@@ -10,16 +10,30 @@
 #include <type_traits>
 #include <utility>
 
-#if !defined(__CUDA_ARCH__) && defined(__AVX2__)
+// A GPU's compiler reads each file twice: for the device, and for the host.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+#define GEOKOS_DEVICE_PASS
+#endif
+#if defined(__CUDACC__) || defined(__HIPCC__) || defined(SYCL_LANGUAGE_VERSION)
+#define GEOKOS_GPU_COMPILER
+#endif
+
+#if !defined(GEOKOS_DEVICE_PASS) && defined(__AVX2__)
 #include <immintrin.h>
-#elif !defined(__CUDA_ARCH__) && defined(__aarch64__)
+#elif !defined(GEOKOS_DEVICE_PASS) && defined(__aarch64__)
 #include <arm_neon.h>
 #endif
 
 /// For the smallest operations, which must vanish into their callers.
-#ifdef __CUDACC__
+#ifdef GEOKOS_GPU_COMPILER
+#if defined(__CUDACC__)
 #define GEOKOS_INLINE __host__ __device__ __forceinline__
-#ifdef __CUDA_ARCH__
+#elif defined(__HIPCC__)
+#define GEOKOS_INLINE __attribute__((host, device, always_inline)) inline
+#else
+#define GEOKOS_INLINE __attribute__((always_inline)) inline
+#endif
+#ifdef GEOKOS_DEVICE_PASS
 #define GEOKOS_UNROLL _Pragma("unroll")
 #define GEOKOS_NO_UNROLL _Pragma("unroll 1")
 #else
@@ -37,16 +51,16 @@
 #endif
 
 /// For a large body, which the host should compile once. A GPU inlines it, to keep its arrays in registers.
-#ifdef __CUDA_ARCH__
+#ifdef GEOKOS_DEVICE_PASS
 #define GEOKOS_OUTLINE GEOKOS_INLINE
-#elif defined(__CUDACC__) || defined(__SANITIZE_ADDRESS__)
+#elif defined(GEOKOS_GPU_COMPILER) || defined(__SANITIZE_ADDRESS__)
 #define GEOKOS_OUTLINE KOKKOS_FUNCTION
 #else
 #define GEOKOS_OUTLINE __attribute__((noinline, flatten))
 #endif
 
 /// As GEOKOS_INLINE, for code that only the `cpu` shape runs.
-#ifdef __CUDACC__
+#ifdef GEOKOS_GPU_COMPILER
 #define GEOKOS_HOST_INLINE inline
 #else
 #define GEOKOS_HOST_INLINE GEOKOS_INLINE
@@ -102,8 +116,8 @@ struct ScalarRegister {
   GEOKOS_INLINE static void transpose(Values (& /*square*/)[1]) {}
 };
 
-#ifdef __CUDA_ARCH__
-// Device code has no vector types. Packs never run there, but nvcc must still be able to parse them.
+#ifdef GEOKOS_DEVICE_PASS
+// Device code has no vector types. Packs never run there, but the compiler must still be able to parse them.
 template <class Real, int Bytes>
 using Register = ScalarRegister<Real>;
 #else
@@ -222,7 +236,7 @@ using Register = std::conditional_t<Bytes == sizeof(Real), ScalarRegister<Real>,
 /// Makes the compiler load a value once. Short of registers, g++ would rather read it again for each use.
 template <class Values>
 GEOKOS_INLINE void keep_in_register([[maybe_unused]] Values& values) {
-#if defined(__AVX2__) && !defined(__CUDACC__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(__AVX2__) && !defined(GEOKOS_GPU_COMPILER) && !defined(__SANITIZE_ADDRESS__)
   asm("" : "+v"(values));
 #endif
 }
@@ -232,7 +246,7 @@ enum class Cache : std::uint8_t { second = 2, first = 3 };
 /// Asks the CPU to bring a cache line nearer. Any address will do: a prefetch cannot fault.
 template <Cache Level = Cache::second>
 GEOKOS_INLINE void prefetch([[maybe_unused]] std::uintptr_t address) {
-#ifndef __CUDA_ARCH__
+#ifndef GEOKOS_DEVICE_PASS
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(Level));
 #endif

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstring>
+#include <memory>
 
 #include "geokos/core/compat.hpp"
 
@@ -12,9 +13,10 @@ namespace geokos {
 /// Between any two memories, after the work already on `exec`.
 template <class Exec>
 void enqueue_copy(const Exec& /*exec*/, void* to, const void* from, std::size_t bytes) {
+  static_assert(runs_on_host<Exec>);
   if (bytes > 0) std::memcpy(to, from, bytes);  // not deep_copy: on Kokkos 3.4 it moves Serial's large copies to OpenMP
 }
-GEOKOS_IF_CUDA(void enqueue_copy(const Kokkos::Cuda& exec, void* to, const void* from, std::size_t bytes);)
+GEOKOS_IF_GPU(void enqueue_copy(const gpu::Exec& exec, void* to, const void* from, std::size_t bytes);)
 
 /// A queue of copies and kernels, with time marks between them. On the host, each step is done when it is enqueued.
 template <class Exec>
@@ -39,30 +41,27 @@ class Stream {
   std::array<std::chrono::steady_clock::time_point, marks> times_;
 };
 
-#ifdef KOKKOS_ENABLE_CUDA
+#ifdef GEOKOS_WITH_GPU
 template <>
-class Stream<Kokkos::Cuda> {
+class Stream<gpu::Exec> {
  public:
-  using StagingSpace = Kokkos::CudaHostPinnedSpace;
+  using StagingSpace = gpu::PinnedSpace;
   static constexpr int marks = 4;
 
   Stream();
-  [[nodiscard]] const Kokkos::Cuda& exec() const { return exec_; }
+  ~Stream();
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  [[nodiscard]] const gpu::Exec& exec() const { return exec_; }
   void mark(int index);
   void wait();
   [[nodiscard]] double seconds_after(int index) const;
 
  private:
-  struct Handles {
-    Handles();
-    ~Handles();
-    Handles(const Handles&) = delete;
-    Handles& operator=(const Handles&) = delete;
-    cudaStream_t stream{};
-    std::array<cudaEvent_t, marks> events{};
-  };
-  Handles handles_;  // outlives the instance that wraps its stream
-  Kokkos::Cuda exec_;
+  struct Handles;
+  std::unique_ptr<Handles> handles_;  // outlives the instance that wraps its stream
+  gpu::Exec exec_;
 };
 #endif
 

@@ -120,7 +120,7 @@ class Tasks {
  private:
   template <class Kernel>
   void thread_per_entry(const char* label, std::size_t items, std::size_t rows, const Kernel& kernel) const {
-    using Policy = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::size_t>>;
+    using Policy = Kokkos::RangePolicy<Exec, TeamBound, Kokkos::IndexType<std::size_t>>;
     detail::launch(label, Policy(exec_, 0, items * rows), detail::ThreadPerEntry<Kernel>{kernel, items});
   }
 

@@ -49,8 +49,8 @@ struct TeamKernel {
 /// kernel(team, shared) on each thread of each team. A team's threads see the same uninitialised `Shared`.
 template <class Shared, class Exec, class Kernel>
 void for_each_team(const char* label, const Exec& exec, int teams, int size, const Kernel& kernel) {
-  static_assert(sizeof(Shared) <= 40'000 && alignof(Shared) <= 8, "a host would grant more than CUDA does");
-  Kokkos::TeamPolicy<Exec> policy(exec, teams, size);
+  static_assert(sizeof(Shared) <= 40'000 && alignof(Shared) <= 8, "a host would grant more than a GPU does");
+  Kokkos::TeamPolicy<Exec, TeamBound> policy(exec, teams, size);
   policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(sizeof(Shared))));
   detail::launch(label, policy, detail::TeamKernel<Shared, Kernel>{kernel});
 }

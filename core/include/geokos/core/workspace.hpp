@@ -13,6 +13,9 @@ namespace detail {
 /// Make host memory inaccessible, and accessible again, under AddressSanitizer; otherwise nothing.
 void poison(void* memory, std::size_t bytes);
 void unpoison(void* memory, std::size_t bytes);
+/// The same for a GPU's memory, in the simulator.
+void forbid_on_gpu(void* memory, std::size_t bytes);
+void allow_on_gpu(void* memory, std::size_t bytes);
 inline constexpr std::size_t workspace_alignment = 256;
 }  // namespace detail
 
@@ -64,7 +67,8 @@ class Workspace {
     Frame(const Frame&) = delete;
     Frame& operator=(const Frame&) = delete;
     ~Frame() {
-      if constexpr (runs_on_host<Exec>) detail::unpoison(workspace_.memory_ + start_, workspace_.used_ - start_);
+      (runs_on_host<Exec> ? detail::unpoison : detail::allow_on_gpu)(workspace_.memory_ + start_,
+                                                                     workspace_.used_ - start_);
       workspace_.used_ = start_;
     }
 
@@ -90,7 +94,7 @@ class Workspace {
     void* start = memory_ + used_;
     std::size_t room = reserved;
     std::align(detail::workspace_alignment, bytes, start, room);
-    if constexpr (runs_on_host<Exec>) detail::poison(static_cast<char*>(start) + bytes, room - bytes);
+    (runs_on_host<Exec> ? detail::poison : detail::forbid_on_gpu)(static_cast<char*>(start) + bytes, room - bytes);
     used_ += reserved;
     peak_ = std::max(peak_, used_);
     return start;

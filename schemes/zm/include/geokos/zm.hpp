@@ -5,7 +5,7 @@
 // allocates nothing and does not fence. Every output is written in full; outputs must not overlap inputs. A column
 // with bad values is reported in the call's `status`, and one that failed in `convect` fails in the later calls too.
 // Several host threads may call at once, each with its own instance and workspace.
-// `Exec` is any of Serial, OpenMP and Cuda that Kokkos has; `Real` is double.
+// `Exec` is Serial, OpenMP or the GPU's execution space; `Real` is double.
 
 #include "geokos/core/workspace.hpp"
 #include "geokos/zm/fields.hpp"

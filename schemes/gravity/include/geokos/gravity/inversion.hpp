@@ -35,7 +35,7 @@ struct Inversion {
   int focusing = 0;       ///< the passes that reached the target
 };
 
-/// Allocates and waits. Kokkos Kernels works on the default instance, so `exec` must be that one. The products are as
+/// Allocates and waits. The products are as
 /// accurate as the request's tolerance, unchecked. All processes pass the whole problem, and split its stations.
 /// It returns its best model even if that misses the target.
 template <class Exec>

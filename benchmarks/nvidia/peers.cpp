@@ -1,10 +1,12 @@
+#include "peers.hpp"
+
+#include <cublas_v2.h>
 #include <cuda_runtime.h>
 #include <cusparse.h>
 
 #include <memory>
 
 #include "geokos/core/shared_library.hpp"
-#include "peers.hpp"
 
 #define GEOKOS_CUSPARSE(name) cusparse.function<decltype(name)>(#name)
 
@@ -13,6 +15,10 @@ namespace {
 
 void check(cusparseStatus_t status) {
   if (status != CUSPARSE_STATUS_SUCCESS) fail_machine("cuSPARSE failed with the status ", static_cast<int>(status));
+}
+
+void check(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) fail_machine("cuBLAS failed with the status ", static_cast<int>(status));
 }
 
 std::shared_ptr<void> device_buffer(std::size_t bytes) {
@@ -24,7 +30,7 @@ std::shared_ptr<void> device_buffer(std::size_t bytes) {
 
 }  // namespace
 
-std::vector<Peer> cusparse_peers(const PeerArrays& a, std::string& library) {
+std::vector<Peer> gpu_solver_peers(const PeerArrays& a, std::string& library) {
   const SharedLibrary cusparse{concat("libcusparse.so.", CUSPARSE_VER_MAJOR)};
   library = cusparse.name();
   if (!cusparse) return {};
@@ -50,6 +56,25 @@ std::vector<Peer> cusparse_peers(const PeerArrays& a, std::string& library) {
       {"gtsvInterleavedBatch", Arranged::interleaved, [=] {
          check(interleaved(handle.get(), thomas, a.rows, a.lower, a.diagonal, a.upper, a.x, a.systems, buffer.get()));
        }}};
+}
+
+std::function<void()> gpu_product_peer(const LayerProducts& m, std::string& library) {
+  const SharedLibrary cublas{concat("libcublas.so.", CUBLAS_VER_MAJOR)};
+  library = cublas.name();
+  if (!cublas) return {};
+  cublasHandle_t created = nullptr;
+  check(cublas.function<decltype(cublasCreate_v2)>("cublasCreate_v2")(&created));
+  const std::shared_ptr<cublasContext> handle(created, cublas.function<decltype(cublasDestroy_v2)>("cublasDestroy_v2"));
+  auto* const sgemm = cublas.function<decltype(cublasSgemm_v2)>("cublasSgemm_v2");
+  return [=] {
+    const float one = 1;
+    const float zero = 0;
+    for (std::ptrdiff_t layer = 0; layer < m.layers; ++layer) {
+      check(sgemm(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, m.rows, m.columns, m.inner, &one,
+                  m.left + layer * m.rows * m.inner, m.rows, m.right + layer * m.inner * m.columns, m.inner, &zero,
+                  m.products, m.rows));
+    }
+  };
 }
 
 std::string gpu_pci_address() {
