@@ -59,7 +59,7 @@ ExitCode check(const Options& options, Settings& settings, const std::vector<Bac
     job->run(execution, Ranks(), &results);
     if (!tolerance) tolerance = job->declared_tolerance().value_or(Tolerance{});
     record.runs.push_back(results.origin());
-    record.digests.push_back(digest_of(results));
+    if (options.json) record.digests.push_back(digest_of(results));  // the text does not show them
     if (first) record.comparisons.push_back(compare(results, *first, variable_names(results.header()), *tolerance));
     // A run with the first one's bits would only repeat its comparison with the reference.
     if (reference && (!first || !record.comparisons.back().is_exact())) {
@@ -87,8 +87,8 @@ Command plan_check(const Options& options) {
   std::ranges::for_each(backends, require_available);
   CheckRecord record;
   if (backends.empty()) {
-    if (settings->architecture.backend) require_available(*settings->architecture.backend);
     const std::optional<Backend> named = settings->architecture.backend;
+    if (named) require_available(*named);
     const std::optional<Backend> gpu = named && is_gpu(*named) ? named : available_gpu();
     for (const Backend backend : all_backends) {
       const Availability state = availability(backend);
