@@ -65,7 +65,7 @@ def test_openmp_outlives_the_thread_that_first_called():
         solve = lambda: print(geokos.tdma.solve(0, 2, 0, [1], backend="openmp"))
         first = threading.Thread(target=solve)
         first.start(), first.join(), solve()
-        kept = geokos.rtm.Instrument("mhs")
+        kept = geokos.rtm.Instrument("mhs", backend="openmp")
     """)
     assert (result.returncode, result.stdout, result.stderr) == (0, "[0.5]\n[0.5]\n", "")
 
