@@ -1,27 +1,20 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # The peers' libraries are opened at run time, so only their headers are needed here.
-add_library(geokos_peers STATIC nvidia/energy.cpp tdma/lapack.cpp)
-target_include_directories(geokos_peers PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+geokos_add_part(peers nvidia/energy.cpp tdma/lapack.cpp)
+target_include_directories(geokos_peers PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(geokos_peers PUBLIC geokos::base PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
-# The built-in cases that benchmarks share with the command.
-add_library(geokos_cases STATIC gravity/salt_dome.cpp rtm/scenes.cpp)
-target_include_directories(geokos_cases PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(geokos_cases PUBLIC geokos::gravity_model geokos::rtm_model)
-geokos_set_options(geokos_cases)
-
 # What `geokos bench` runs beside the peers.
-add_library(geokos_contests STATIC gravity/contest.cpp machine_limits.cpp rtm/contest.cpp tdma/contest.cpp transport/contest.cpp)
-target_link_libraries(geokos_contests PUBLIC geokos_peers geokos_cases geokos::transport_model
+geokos_add_part(contests gravity/contest.cpp machine_limits.cpp rtm/contest.cpp tdma/contest.cpp transport/contest.cpp)
+target_include_directories(geokos_contests PRIVATE ${PROJECT_SOURCE_DIR}/driver/include)
+target_link_libraries(geokos_contests PUBLIC geokos_peers
   PRIVATE geokos::fft geokos::gravity geokos::rtm geokos::tdma geokos::transport)
 if(geokos_gpu STREQUAL cuda)
   target_sources(geokos_contests PRIVATE nvidia/peers.cpp)
 else()
   target_sources(geokos_contests PRIVATE nvidia/absent.cpp)
 endif()
-geokos_set_options(geokos_peers)
-geokos_set_options(geokos_contests)
 geokos_share_headers(geokos_contests)
 
 if(NOT geokos_gpu)

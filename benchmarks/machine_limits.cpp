@@ -4,7 +4,7 @@
 #include "timing.hpp"
 #include "triad.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 namespace {
 
 template <class Real>
@@ -53,4 +53,4 @@ MachineLimits measure_limits(Backend backend, int threads, bool only_try) {
   return with_backend(backend, [&](const auto& exec) { return measure_on(exec, threads, only_try); });
 }
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -7,7 +7,7 @@
 
 #include "geokos/core/compat.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 /// The least time of each piece of work. They take turns, so that a busy machine slows all alike.
 template <class Exec, class... Work>
@@ -27,4 +27,4 @@ std::array<double, sizeof...(Work)> best_in_turns(const Exec& exec, int repeats,
   return best;
 }
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

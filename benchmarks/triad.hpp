@@ -4,7 +4,7 @@
 #include "geokos/core/buffer.hpp"
 #include "geokos/core/tasks.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 struct TriadKernel {
   static constexpr std::size_t block = 4096;
@@ -45,4 +45,4 @@ class Triad {
   Buffer<double, Exec> arrays_;
 };
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

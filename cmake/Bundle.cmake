@@ -3,7 +3,6 @@
 
 # Their targets were found in other folders, and are not seen from here.
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)

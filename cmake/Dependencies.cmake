@@ -37,9 +37,11 @@ endif()
 
 # The name of its GPU back end, if it has one. Kokkos_DEVICES would be empty in a host that builds Kokkos in its own tree.
 set(geokos_gpu "")
+set(gpu_suffix "")
 foreach(backend CUDA HIP SYCL)
   if(Kokkos_ENABLE_${backend})
     string(TOLOWER ${backend} geokos_gpu)
+    set(gpu_suffix -${geokos_gpu})  # of its programs and modules
   endif()
 endforeach()
 if(GEOKOS_CUDA_ARCH)

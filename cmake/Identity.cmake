@@ -15,7 +15,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 set(patterns "")
-foreach(folder app atmosphere bindings/c core io schemes solvers)
+foreach(folder app atmosphere bindings/c core driver io schemes solvers)
   list(APPEND patterns ${folder}/*.cpp ${folder}/*.h ${folder}/*.hpp ${folder}/*.dat)
 endforeach()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})

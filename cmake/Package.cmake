@@ -17,7 +17,7 @@ configure_package_config_file(cmake/geokosConfig.cmake.in geokosConfig.cmake INS
 write_basic_package_version_file(geokosConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT geokosTargets NAMESPACE geokos:: DESTINATION ${package_dir})
 install(FILES ${PROJECT_BINARY_DIR}/geokosConfig.cmake ${PROJECT_BINARY_DIR}/geokosConfigVersion.cmake
-  DESTINATION ${package_dir})
+  cmake/AddSchemes.cmake bindings/c/module.map DESTINATION ${package_dir})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)

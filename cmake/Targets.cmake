@@ -18,32 +18,33 @@ elseif(GEOKOS_CPU)
   set(cpu_flag -march=${GEOKOS_CPU})
 endif()
 
+# The flags that keep the bits: no contraction but explicit fused multiply-adds, and no fast-math from the host's flags.
+set(exact_flags ${cpu_flag} -fno-fast-math -ffp-contract=off -fno-math-errno -Wno-psabi)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND exact_flags -fno-tree-ter)  # expression replacement undoes the interleaving of a pack's registers
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM)
+  # Grids and cases are set up with the C library's sine and logarithm. Intel's own round differently.
+  list(APPEND exact_flags -no-intel-lib)
+  set(exact_link_flags -no-intel-lib=libimf)
+endif()
+if(geokos_gpu STREQUAL sycl AND CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM)
+  # Division and roots in single precision are otherwise approximate on the device.
+  set(exact_device_flags -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
+  set(device_link_flags ${exact_device_flags})
+elseif(geokos_gpu STREQUAL cuda AND NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # With the lines, the simulator and compute-sanitizer say where a fault is. The code stays the same.
+  set(exact_device_flags --fmad=false -lineinfo)
+endif()
+
 function(geokos_set_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
     COMPILE_WARNING_AS_ERROR ${GEOKOS_WARNINGS_ARE_ERRORS})
-  # The same bits everywhere: no contraction but explicit fused multiply-adds, and no fast-math from the host's flags.
-  target_compile_options(${target} PRIVATE ${cpu_flag} -fno-fast-math -ffp-contract=off -fno-math-errno
-    -Wall -Wextra -Wno-psabi -Wno-missing-braces)
   set(uses_kokkos $<IN_LIST:KOKKOS_DEPENDENCE,$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>>)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    # Expression replacement undoes the interleaving of a pack's registers. g++ 12 imagines overlaps in std::string.
-    target_compile_options(${target} PRIVATE -fno-tree-ter -Wno-restrict)
-  endif()
-  if(CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM)
-    # Grids and cases are set up with the C library's sine and logarithm. Intel's own round differently.
-    target_compile_options(${target} PRIVATE -no-intel-lib)
-    target_link_options(${target} PRIVATE -no-intel-lib=libimf)
-  endif()
-  if(geokos_gpu STREQUAL sycl AND CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM)
-    # Division and roots in single precision are otherwise approximate on the device.
-    set(exact -foffload-fp32-prec-div -foffload-fp32-prec-sqrt)
-    target_compile_options(${target} PRIVATE "$<${uses_kokkos}:${exact}>")
-    target_link_options(${target} PUBLIC ${exact})
-  elseif(geokos_gpu STREQUAL cuda AND NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-    # With the lines, the simulator and compute-sanitizer say where a fault is. The code stays the same.
-    target_compile_options(${target} PRIVATE "$<${uses_kokkos}:--fmad=false;-lineinfo>")
-  endif()
+  # g++ 12 imagines overlaps in std::string.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-braces $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    ${exact_flags} "$<${uses_kokkos}:${exact_device_flags}>")
+  target_link_options(${target} PRIVATE ${exact_link_flags} PUBLIC ${device_link_flags})
   if(GEOKOS_SANITIZE)
     target_compile_definitions(${target} PRIVATE KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK _GLIBCXX_ASSERTIONS)
     target_compile_options(${target} PRIVATE -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
@@ -61,6 +62,14 @@ function(geokos_add_library name)
   geokos_set_options(geokos_${name})
   install(TARGETS geokos_${name} EXPORT geokosTargets)
   install(DIRECTORY include/ TYPE INCLUDE)
+endfunction()
+
+# A library without headers of its own, which the installed package has because others link it.
+function(geokos_add_part name)
+  add_library(geokos_${name} STATIC ${ARGN})
+  set_target_properties(geokos_${name} PROPERTIES EXPORT_NAME ${name})
+  geokos_set_options(geokos_${name})
+  install(TARGETS geokos_${name} EXPORT geokosTargets)
 endfunction()
 
 # geokos_add_unit(TARGET NAME [IN folder] [HOT file...] [COLD file...] [UNOPTIMISED file...])
@@ -89,8 +98,8 @@ function(geokos_add_unit target name)
     file(CONFIGURE OUTPUT ${unit} CONTENT "${lines}")
     target_sources(${target} PRIVATE ${unit})
     # g++ takes each file for a header, whose types should not be in an unnamed namespace.
-    set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS ${level_${kind}} $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-    set_property(SOURCE ${unit} PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})
+    set_property(SOURCE ${unit} TARGET_DIRECTORY ${target} PROPERTY COMPILE_OPTIONS ${level_${kind}} $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    set_property(SOURCE ${unit} TARGET_DIRECTORY ${target} PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})
   endforeach()
 endfunction()
 

@@ -1,5 +1,5 @@
 # What configuration and file code need. It includes no Kokkos, so nvcc never sees its users.
-geokos_add_library(base src/backend.cpp src/error.cpp)
+geokos_add_library(base src/backend.cpp src/error.cpp src/status.cpp)
 
 if(geokos_gpu MATCHES "cuda|hip")
   set(vendor cuda_or_hip)
@@ -34,3 +34,13 @@ if(cpu_flag STREQUAL -march=x86-64-v3)
   add_library(geokos_cpu_check OBJECT src/cpu_check.cpp)
   set_target_properties(geokos_cpu_check PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
+
+# For an outside project's kernels: core, with the flags that keep the bits. Without a build type they are optimised.
+add_library(geokos_scheme INTERFACE)
+add_library(geokos::scheme ALIAS geokos_scheme)
+target_link_libraries(geokos_scheme INTERFACE geokos::core)
+target_compile_options(geokos_scheme INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${exact_flags};${exact_device_flags};$<$<CONFIG:>:-O3>>")
+target_link_options(geokos_scheme INTERFACE ${exact_link_flags})
+set_target_properties(geokos_scheme PROPERTIES EXPORT_NAME scheme GEOKOS_SUFFIX "${gpu_suffix}" EXPORT_PROPERTIES GEOKOS_SUFFIX)
+install(TARGETS geokos_scheme EXPORT geokosTargets)

@@ -2,25 +2,29 @@
 geokos_add_library(text)
 geokos_add_unit(geokos_text text IN src HOT files.cpp memory.cpp text.cpp COLD formats.cpp udunits.cpp units.cpp)
 target_link_libraries(geokos_text PUBLIC geokos::base PRIVATE ${CMAKE_DL_LIBS})
+# Named arrays by the CF conventions, and the atmosphere that they hold. It reads no format, so the bindings use it too.
+geokos_add_library(cf)
+geokos_add_unit(geokos_cf datasets IN src
+  HOT dataset.cpp gridded.cpp items.cpp strided.cpp views.cpp
+  COLD calendar.cpp cf.cpp coordinates.cpp gridded_times.cpp)
+geokos_add_unit(geokos_cf columns IN src
+  HOT atmosphere.cpp derivations.cpp
+  COLD column_files.cpp column_variables.cpp hybrid.cpp)
+target_link_libraries(geokos_cf PUBLIC geokos::atmosphere geokos::text)
+
 if(NOT GEOKOS_BUILD_COMMAND)
   return()
 endif()
 
 find_package(nlohmann_json REQUIRED)
 geokos_add_library(io)
-geokos_add_unit(geokos_io datasets IN src
-  HOT dataset.cpp encoding.cpp items.cpp strided.cpp views.cpp
-  COLD calendar.cpp cf.cpp coordinates.cpp pending_file.cpp sources.cpp)
-geokos_add_unit(geokos_io columns IN src
-  HOT atmosphere.cpp derivations.cpp
-  COLD column_files.cpp column_variables.cpp hybrid.cpp)
 geokos_add_unit(geokos_io formats IN src
-  HOT cells.cpp table.cpp table_numbers.cpp ubc_mesh.cpp ubc_observations.cpp window_file.cpp
-  COLD table_heading.cpp
+  HOT cells.cpp encoding.cpp table.cpp table_numbers.cpp ubc_mesh.cpp ubc_observations.cpp window_file.cpp
+  COLD pending_file.cpp sources.cpp table_heading.cpp
   UNOPTIMISED window_header.cpp)
 geokos_add_unit(geokos_io soundings IN src
   COLD arm_sonde.cpp ascent.cpp igra.cpp sounding_table.cpp soundings.cpp wyoming.cpp)
-target_link_libraries(geokos_io PUBLIC geokos::atmosphere geokos::ranks geokos::text PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(geokos_io PUBLIC geokos::cf geokos::ranks PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(GEOKOS_WITH_NETCDF)
   geokos_add_unit(geokos_io netcdf IN src

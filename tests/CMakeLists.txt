@@ -96,15 +96,15 @@ endif()
 geokos_add_kernel_tests(zm_tests
   SOURCES zm/arrays.cpp zm/bad_input_test.cpp zm/embedding_test.cpp zm/harness.cpp zm/invariance_test.cpp
           zm/physics_test.cpp zm/thermodynamics_test.cpp
-  LIBRARIES geokos::zm geokos_inputs heap_counter recorder)
+  LIBRARIES geokos::zm geokos::atmosphere heap_counter recorder)
 target_include_directories(zm_tests PRIVATE ${PROJECT_SOURCE_DIR}/schemes/zm/src)
 
 geokos_add_kernel_tests(gravity_tests SOURCES gravity/fields_test.cpp gravity/inversion_test.cpp gravity/operator_test.cpp
   LIBRARIES geokos::gravity_inversion geokos::fft heap_counter recorder)
 
 geokos_add_kernel_tests(rtm_tests SOURCES rtm/harness.cpp rtm/invariance_test.cpp rtm/physics_test.cpp rtm/reader_test.cpp
-  LIBRARIES geokos::rtm geokos_cases heap_counter recorder)
-target_include_directories(rtm_tests PRIVATE ${PROJECT_SOURCE_DIR}/schemes/rtm/src)
+  LIBRARIES geokos::rtm heap_counter recorder)
+target_include_directories(rtm_tests PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks ${PROJECT_SOURCE_DIR}/schemes/rtm/src)
 add_test(NAME rtm_tests_in_teams_of_8 COMMAND rtm_tests --gtest_filter=Rtm*/OpenMP_gpu.*Adjoint*:Rtm*/OpenMP_gpu.ABad*)
 set_tests_properties(rtm_tests_in_teams_of_8 PROPERTIES LABELS kernels SKIP_RETURN_CODE 77
   ENVIRONMENT "OMP_WAIT_POLICY=passive;GEOKOS_TEST_THREADS=8")

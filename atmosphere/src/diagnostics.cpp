@@ -1,3 +1,7 @@
+// Interfaces, heights and the boundary layer of columns, whose levels run from the top. Heights are hydrostatic: a
+// layer's thickness is (Rd Tv / g) dp / p, with the virtual temperature Tv = T (1 + 0.608 q). The boundary layer ends
+// where the virtual potential temperature is 0.5 K above that of the lowest layer.
+
 #include "geokos/atmosphere/diagnostics.hpp"
 
 #include <algorithm>
@@ -61,7 +65,7 @@ void find_interface_heights(const AirRows& air, NewRows interface_height) {
       const double scale_height =
           earth.dry_air_gas_constant / earth.gravity * virtual_temperature(temperature[i], humidity[i]);
       const double thickness = scale_height * (base[i] - top[i]) / pressure[i];
-      // A bad value must not spoil the heights above it, or they would be blamed.
+      // A bad layer counts as 1 m thick. Otherwise the heights above it would be reported in place of its bad value.
       above[i] = below[i] + (base[i] == top[i] ? 0 : thickness > 0 && thickness < 1e5 ? thickness : 1);
     }
   }

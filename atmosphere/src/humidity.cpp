@@ -1,3 +1,6 @@
+// Conversions between measures of humidity. The saturation vapour pressure has Magnus's form, e = 611.2 Pa x exp(a t /
+// (t + b)), with t in °C, and with a and b for water or for ice. The specific humidity is q = 0.622 e / (p - 0.378 e).
+
 #include "geokos/atmosphere/humidity.hpp"
 
 #include <algorithm>

@@ -1,3 +1,6 @@
+// A column on hybrid levels, with its heights, boundary layer and cloud derived from its temperature and humidity. The
+// cloud fraction is (relative humidity - 0.75) / 0.35, limited to between 0 and 1.
+
 #include "geokos/atmosphere/model_column.hpp"
 
 #include <algorithm>
@@ -37,7 +40,8 @@ ModelColumn::ModelColumn(std::size_t levels)
       northward_wind(levels),
       height(levels),
       interface_height(levels + 1),
-      cloud_fraction(levels) {}
+      cloud_fraction(levels),
+      pressure_thickness(levels) {}
 
 void ModelColumn::place_levels(double surface_pressure) {
   const std::size_t levels = pressure.size();
@@ -46,7 +50,9 @@ void ModelColumn::place_levels(double surface_pressure) {
     const double position = static_cast<double>(k * (hybrid_a.size() - 1)) / static_cast<double>(levels);
     const std::size_t i = std::min(static_cast<std::size_t>(position), hybrid_a.size() - 2);
     interface_pressure[k] = std::lerp(tabulated(i), tabulated(i + 1), position - static_cast<double>(i));
-    if (k > 0) pressure[k - 1] = 0.5 * (interface_pressure[k - 1] + interface_pressure[k]);
+    if (k == 0) continue;
+    pressure[k - 1] = 0.5 * (interface_pressure[k - 1] + interface_pressure[k]);
+    pressure_thickness[k - 1] = interface_pressure[k] - interface_pressure[k - 1];
   }
 }
 
@@ -81,6 +87,16 @@ std::vector<std::pair<const Quantity*, std::span<const double>>> ModelColumn::fi
           {&quantity("boundary_layer_height"), {&boundary_layer_height, 1}},
           {&quantity("temperature_perturbation"), {&temperature_perturbation, 1}},
           {&quantity("land_fraction"), {&land_fraction, 1}}};
+}
+
+std::span<const double> ModelColumn::values_of(std::string_view name) const {
+  if (name == "surface_pressure") return {&interface_pressure.back(), 1};
+  if (name == "pressure_thickness") return pressure_thickness;
+  if (name == "latitude") return {&latitude, 1};
+  for (const auto& [one, values] : fields()) {
+    if (one->name == name) return values;
+  }
+  return {};
 }
 
 }  // namespace geokos::atmosphere

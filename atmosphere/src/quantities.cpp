@@ -11,7 +11,7 @@ namespace {
 
 using enum Extent;
 using Plausible = Quantity::Plausible;
-constexpr Plausible warm{100, HUGE_VAL, "degC"}, moist{-HUGE_VAL, 0.2, "g kg-1"}, pressing{2000, HUGE_VAL, "hPa"},
+constexpr Plausible warm{100, HUGE_VAL, "degC"}, moist{-HUGE_VAL, 0.2, "g kg-1"}, in_pascals{2000, HUGE_VAL, "hPa"},
     high{150, HUGE_VAL, "km"}, fraction{-HUGE_VAL, 1.5, "%"}, unchecked{};
 
 // clang-format off
@@ -23,8 +23,8 @@ constexpr auto all_quantities = std::to_array<Quantity>({
     {"vapour_mole_fraction", "mol mol-1", layers, "mole_fraction_of_water_vapor_in_air", "", moist, "specific_humidity"},
     {"dew_point", "K", layers, "dew_point_temperature", "dewpoint td dpt", warm, "specific_humidity"},
     {"relative_humidity", "1", layers, "relative_humidity", "r RH hur RELHUM rhum", fraction, "specific_humidity"},
-    {"pressure", "Pa", layers, "air_pressure", "PMID PL pfull pa pres", pressing},
-    {"interface_pressure", "Pa", interfaces, "air_pressure", "PINT PLE phalf", pressing},
+    {"pressure", "Pa", layers, "air_pressure", "PMID PL pfull pa pres", in_pascals},
+    {"interface_pressure", "Pa", interfaces, "air_pressure", "PINT PLE phalf", in_pascals},
     {"pressure_thickness", "Pa", layers, "", "DELP delp dpres PDEL"},
     {"height", "m", layers, "height", "", high},
     {"interface_height", "m", interfaces, "height", "", high},
@@ -43,7 +43,7 @@ constexpr auto all_quantities = std::to_array<Quantity>({
     {"updraft_mass_flux", "kg m-2 s-1", interfaces, "atmosphere_updraft_convective_mass_flux", "avg_umf mumf CMFMC"},
     {"downdraft_mass_flux", "kg m-2 s-1", interfaces, "", "avg_dmf mdmf"},
     {"updraft_detrainment", "kg m-2 s-1", layers, "", "DTRAIN avg_udr mudr"},
-    {"surface_pressure", "Pa", column, "surface_air_pressure", "sp PS ps aps psfc pressfc", pressing},
+    {"surface_pressure", "Pa", column, "surface_air_pressure", "sp PS ps aps psfc pressfc", in_pascals},
     {"log_surface_pressure", "", column, "", "lnsp", unchecked, "surface_pressure"},
     {"surface_geopotential", "m2 s-2", column, "surface_geopotential geopotential", "PHIS z"},
     {"surface_altitude", "m", column, "surface_altitude", "orog hgtsfc zsurf", unchecked, "surface_geopotential"},
@@ -66,10 +66,14 @@ constexpr auto all_quantities = std::to_array<Quantity>({
 
 std::span<const Quantity> quantities() { return all_quantities; }
 
-const Quantity& quantity(std::string_view name) {
+const Quantity* find_quantity(std::string_view name) {
   const auto* const found = std::ranges::find(all_quantities, name, &Quantity::name);
-  if (found == all_quantities.end()) fail("'", name, "' is no quantity of the atmosphere");
-  return *found;
+  return found == all_quantities.end() ? nullptr : found;
+}
+
+const Quantity& quantity(std::string_view name) {
+  if (const Quantity* found = find_quantity(name)) return *found;
+  fail("'", name, "' is no quantity of the atmosphere");
 }
 
 std::vector<const Quantity*> other_measures(std::string_view name) {

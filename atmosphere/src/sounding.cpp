@@ -1,3 +1,6 @@
+// Puts a radiosonde's reports on model levels. Temperature, winds and the logarithm of specific humidity are linear in
+// ln p between the reports. Above the last report the air is isothermal, and above the last dew point it is nearly dry.
+
 #include "geokos/atmosphere/sounding.hpp"
 
 #include <algorithm>
@@ -50,7 +53,7 @@ class Reported {
   std::vector<Point> points_;
 };
 
-/// The first report's height, or else the next one's, less the air between them.
+/// The ground's height: that of the first report that has a height, less the air between that report and the first.
 double surface_height(std::span<const Report> reports) {
   const auto known = std::ranges::find_if(reports, [](const Report& report) { return !std::isnan(report.height); });
   if (known == reports.end()) fail("no row has a height; expected at least one");

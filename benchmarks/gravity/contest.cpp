@@ -8,7 +8,7 @@
 #include "geokos/gravity.hpp"
 #include "timing.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 namespace {
 
 using gravity::Component;
@@ -20,7 +20,7 @@ double dot(const std::vector<double>& a, const std::vector<double>& b) {
 
 struct Entry {
   std::string name;
-  SaltDome dome;
+  gravity::SaltDome dome;
   std::size_t station_step;  ///< the methods that visit every pair get only some of the stations
   gravity::Request request;
 };
@@ -66,7 +66,7 @@ void time_products(const Exec& exec, const Entry& entry, int repeats, BenchResul
 }  // namespace
 
 BenchResult run_gravity_contest(const GravityContest& contest) {
-  const SaltDome& size = contest.size;
+  const gravity::SaltDome& size = contest.size;
   BenchResult result{"pairs", concat("salt_dome in ", size.nx, " x ", size.ny, " x ", size.nz,
                                      " cells, one product without its set-up; best of ", contest.repeats)};
   with_backend(contest.backend, [&]<class Exec>(const Exec& exec) {
@@ -93,4 +93,4 @@ BenchResult run_gravity_contest(const GravityContest& contest) {
   return result;
 }
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

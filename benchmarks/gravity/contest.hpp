@@ -1,15 +1,15 @@
 #pragma once
 
-#include "bench_result.hpp"
 #include "geokos/core/backend.hpp"
-#include "salt_dome.hpp"
+#include "geokos/driver/bench_result.hpp"
+#include "geokos/gravity/salt_dome.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 struct GravityContest {
   Backend backend;
   Launch launch;
-  SaltDome size;
+  gravity::SaltDome size;
   int repeats;
   void (*checkpoint)();  ///< called between launches; may throw
 };
@@ -17,4 +17,4 @@ struct GravityContest {
 /// Times each method's forward product and, beside it, its adjoint. Each pair must pass a dot test.
 BenchResult run_gravity_contest(const GravityContest& contest);
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

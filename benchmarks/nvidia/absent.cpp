@@ -1,6 +1,6 @@
 #include "peers.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 std::vector<Peer> gpu_solver_peers(const PeerArrays& /*arrays*/, std::string& library) {
   library = "a library of solvers for this back end";
@@ -14,4 +14,4 @@ std::function<void()> gpu_product_peer(const LayerProducts& /*matrices*/, std::s
 
 std::string gpu_pci_address() { return ""; }
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -1,6 +1,6 @@
 #include "energy.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 // The toolkit may lack nvml.h. These functions return 0 on success.
 EnergyMeter::EnergyMeter(const std::string& pci_address) {
@@ -20,4 +20,4 @@ double EnergyMeter::joules() const {
   return 1e-3 * static_cast<double>(millijoules);
 }
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -2,7 +2,7 @@
 
 #include "geokos/core/shared_library.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 /// A GPU's energy counter, through NVML, which comes with NVIDIA's driver.
 class EnergyMeter {
@@ -19,4 +19,4 @@ class EnergyMeter {
   void* device_ = nullptr;
 };
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

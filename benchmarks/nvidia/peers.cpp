@@ -10,7 +10,7 @@
 
 #define GEOKOS_CUSPARSE(name) cusparse.function<decltype(name)>(#name)
 
-namespace geokos::app {
+namespace geokos::driver {
 namespace {
 
 void check(cusparseStatus_t status) {
@@ -85,4 +85,4 @@ std::string gpu_pci_address() {
   return found ? address : "";
 }
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -3,7 +3,7 @@
 
 #include "tdma/peers.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 /// cuSPARSE's solvers, or none if `library` is not installed.
 std::vector<Peer> gpu_solver_peers(const PeerArrays& arrays, std::string& library);
@@ -21,4 +21,4 @@ std::function<void()> gpu_product_peer(const LayerProducts& matrices, std::strin
 /// Of the current GPU; empty without one.
 std::string gpu_pci_address();
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -6,7 +6,7 @@
 #include "timing.hpp"
 #include "trial.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 namespace {
 
 /// OpenBLAS on one thread: a call for each layer. Empty if it is not installed.
@@ -32,7 +32,7 @@ std::function<void()> host_product_peer(const LayerProducts& m, std::string& lib
 template <class Exec>
 void time_atms(const Exec& exec, const RtmContest& contest, BenchResult& result) {
   const rtm::Coefficients atms = rtm::built_in_coefficients("atms");
-  const Scenes scenes(contest.profiles);
+  const rtm::Scenes scenes(contest.profiles);
   RtmTrial fast(exec, atms, scenes, {.launch = contest.launch});
   RtmTrial single(exec, atms, scenes, {.single_precision = true, .launch = contest.launch});
   RtmTrial gemv(exec, atms, scenes, {.method = rtm::Method::gemv, .launch = contest.launch});
@@ -54,18 +54,19 @@ void time_atms(const Exec& exec, const RtmContest& contest, BenchResult& result)
 
 template <class Exec>
 void time_hyperspectral(const Exec& exec, const RtmContest& contest, BenchResult& result) {
-  const Scenes scenes(std::max<std::size_t>(contest.profiles / 8, 1));
-  const rtm::Coefficients coefficients = synthetic_hyperspectral();
+  const rtm::Scenes scenes(std::max<std::size_t>(contest.profiles / 8, 1));
+  const rtm::Coefficients coefficients = rtm::synthetic_hyperspectral();
   RtmTrial trial(exec, coefficients, scenes, {.single_precision = true, .launch = contest.launch});
-  RtmTrial gemv(exec, coefficients, Scenes(runs_on_host<Exec> ? 8 : scenes.count),
+  RtmTrial gemv(exec, coefficients, rtm::Scenes(runs_on_host<Exec> ? 8 : scenes.count),
                 {.method = rtm::Method::gemv, .single_precision = true, .launch = contest.launch});
   // The peer does the dot products alone.
   constexpr std::size_t layers = 100, predictors = 36;
-  const Buffer<float, Exec> left(exec, std::vector(layers * iasi_channels * predictors, 0.5F));
+  const Buffer<float, Exec> left(exec, std::vector(layers * rtm::iasi_channels * predictors, 0.5F));
   const Buffer<float, Exec> right(exec, std::vector(layers * predictors * scenes.count, 0.25F));
-  const Buffer<float, Exec> products(iasi_channels * scenes.count);
+  const Buffer<float, Exec> products(rtm::iasi_channels * scenes.count);
   const LayerProducts matrices{
-      left.data(), right.data(), products.data(), iasi_channels, predictors, static_cast<int>(scenes.count), layers};
+      left.data(), right.data(), products.data(), rtm::iasi_channels, predictors, static_cast<int>(scenes.count),
+      layers};
   std::string library;
   const auto sgemm = runs_on_host<Exec> ? host_product_peer(matrices, library) : gpu_product_peer(matrices, library);
   const bool has_peer = sgemm && contest.backend != Backend::openmp;
@@ -94,4 +95,4 @@ BenchResult run_rtm_contest(const RtmContest& contest) {
   return result;
 }
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "bench_result.hpp"
 #include "geokos/core/backend.hpp"
+#include "geokos/driver/bench_result.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 struct RtmContest {
   Backend backend;
@@ -17,4 +17,4 @@ struct RtmContest {
 
 BenchResult run_rtm_contest(const RtmContest& contest);
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -2,9 +2,9 @@
 
 #include "geokos/core/buffer.hpp"
 #include "geokos/rtm.hpp"
-#include "scenes.hpp"
+#include "geokos/rtm/scenes.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 /// A plan, with scenes and room for their brightness temperatures where `Exec` can reach them. Arrays are in C order.
 template <class Exec>
@@ -19,7 +19,7 @@ class RtmTrial {
   Buffer<rtm::Status, Exec> status{count};
   typename Plan::Batch batch{{}, {}, {status.data(), 1, count, {1}}};
 
-  RtmTrial(const Exec& instance, const rtm::Coefficients& coefficients, const Scenes& scenes,
+  RtmTrial(const Exec& instance, const rtm::Coefficients& coefficients, const rtm::Scenes& scenes,
            const rtm::Options& options)
       : exec(instance), plan(exec, coefficients, options), count(scenes.count), levels(scenes.levels) {
     for (std::size_t n = 0; n < rtm::input_count; ++n) {
@@ -67,4 +67,4 @@ class RtmTrial {
   std::vector<Buffer<double, Exec>> buffers_;
 };
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -12,7 +12,7 @@
 #include "nvidia/energy.hpp"
 #include "nvidia/peers.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 namespace {
 
 /// Visits each element of the arrays, in runs that suit the back end.
@@ -72,7 +72,7 @@ struct Touch {
   }
 };
 
-struct Entrant {
+struct TimedSolver {
   std::string name;
   Arranged arranged;
   std::function<void()> solve;
@@ -90,7 +90,7 @@ class Contest {
         options_(options),
         values_{allocate(options, rows), allocate(options, rows), allocate(options, rows), allocate(options, rows)},
         status_("geokos::bench", options.systems),
-        ballast_("geokos::bench", std::min<std::size_t>(4 * values_[0].size(), 1 << 25)),
+        cache_flush_("geokos::bench", std::min<std::size_t>(4 * values_[0].size(), 1 << 25)),
         arrays_{values_[0].data(), values_[1].data(), values_[2].data(), values_[3].data(), options.systems, rows} {}
 
   void run(BenchResult& result) {
@@ -98,11 +98,11 @@ class Contest {
     const std::vector<Peer> peers =
         on_host ? lapack_peers(arrays_, threads(), library) : gpu_solver_peers(arrays_, library);
     note(result, peers.empty() ? library + " is not installed, so no peer was timed" : "the peers are from " + library);
-    for (const Peer& peer : peers) entrants_.push_back({peer.name, peer.arranged, peer.solve});
-    entrants_.push_back({.name = "floor",
-                         .arranged = Arranged::contiguous,
-                         .solve = [&] { launch(Floor{elements({})}); },
-                         .has_answer = false});
+    for (const Peer& peer : peers) solvers_.push_back({peer.name, peer.arranged, peer.solve});
+    solvers_.push_back({.name = "floor",
+                        .arranged = Arranged::contiguous,
+                        .solve = [&] { launch(Floor{elements({})}); },
+                        .has_answer = false});
     enter("contiguous", Arranged::contiguous, false, {"dgtsv", "gtsv2StridedBatch", "floor"});
     enter("contiguous, periodic", Arranged::contiguous, true, {"floor"});
     enter("interleaved", Arranged::interleaved, false, {"gtsvInterleavedBatch", "floor"});
@@ -110,13 +110,13 @@ class Contest {
     enter("one matrix", Arranged::one_matrix, false, {"dgttrs", "floor"});
 
     for (int round = 0; round < options_.repeats; ++round) {
-      for (Entrant& entrant : entrants_) time(entrant, round == 0);
+      for (TimedSolver& solver : solvers_) time(solver, round == 0);
     }
     const EnergyMeter meter(on_host ? "" : gpu_pci_address());
     if (!on_host && !meter) note(result, "NVML has no energy counter for this GPU");
-    for (Entrant& entrant : entrants_) {
-      if (meter) entrant.joules = joules_of(entrant, meter);
-      result.rows.push_back(row_of(entrant));
+    for (TimedSolver& solver : solvers_) {
+      if (meter) solver.joules = joules_of(solver, meter);
+      result.rows.push_back(row_of(solver));
     }
   }
 
@@ -135,10 +135,10 @@ class Contest {
     if (std::count(result.notes.begin(), result.notes.end(), text) == 0) result.notes.push_back(text);
   }
 
-  [[nodiscard]] Elements elements(const Entrant& entrant) const {
+  [[nodiscard]] Elements elements(const TimedSolver& solver) const {
     return {arrays_,
-            entrant.arranged == Arranged::interleaved,
-            {arrays_.rows, entrant.periodic, entrant.arranged == Arranged::one_matrix},
+            solver.arranged == Arranged::interleaved,
+            {arrays_.rows, solver.periodic, solver.arranged == Arranged::one_matrix},
             on_host ? 65'536 : 1};
   }
 
@@ -167,38 +167,38 @@ class Contest {
       typename Workspace<Exec>::Frame frame(*workspace);
       plan.solve(exec_, plan.factor(exec_, matrix, frame), x, status_, *workspace);
     };
-    entrants_.push_back({name, arranged, solve, baselines, periodic});
+    solvers_.push_back({name, arranged, solve, baselines, periodic});
   }
 
   void wait() const { compat::fence(exec_, "geokos::bench"); }
 
-  void time(Entrant& entrant, bool check) {
+  void time(TimedSolver& solver, bool check) {
     options_.checkpoint();
-    launch(Fill{elements(entrant)});
-    for_each_item("geokos::bench::evict", exec_, static_cast<int>(ballast_.size() / 8), Touch{ballast_.data()});
+    launch(Fill{elements(solver)});
+    for_each_item("geokos::bench::evict", exec_, static_cast<int>(cache_flush_.size() / 8), Touch{cache_flush_.data()});
     wait();
     const auto start = Clock::now();
-    entrant.solve();
+    solver.solve();
     wait();
-    entrant.seconds = std::min(entrant.seconds, std::chrono::duration<double>(Clock::now() - start).count());
-    if (!check || !entrant.has_answer) return;
-    const CountWrong count{elements(entrant)};
+    solver.seconds = std::min(solver.seconds, std::chrono::duration<double>(Clock::now() - start).count());
+    if (!check || !solver.has_answer) return;
+    const CountWrong count{elements(solver)};
     std::int64_t wrong = 0;
     checked_launch<Exec>("geokos::bench::check", [&] {
       Kokkos::parallel_reduce("geokos::bench::check", Kokkos::RangePolicy<Exec>(exec_, 0, count.runs()), count, wrong);
     });
-    if (wrong > 0) fail_machine("the benchmark's '", entrant.name, "' got ", wrong, " unknowns wrong");
+    if (wrong > 0) fail_machine("the benchmark's '", solver.name, "' got ", wrong, " unknowns wrong");
   }
 
   /// The counter is coarse, so this repeats a refill and a solve for seconds, and takes off as many refills.
-  double joules_of(const Entrant& entrant, const EnergyMeter& meter) const {
-    const int count = static_cast<int>(std::clamp(2 / entrant.seconds, 1.0, 1e5));
+  double joules_of(const TimedSolver& solver, const EnergyMeter& meter) const {
+    const int count = static_cast<int>(std::clamp(2 / solver.seconds, 1.0, 1e5));
     const auto spent = [&](bool solving) {
       options_.checkpoint();
       const double before = meter.joules();
       for (int i = 0; i < count; ++i) {
-        launch(Fill{elements(entrant)});
-        if (solving) entrant.solve();
+        launch(Fill{elements(solver)});
+        if (solving) solver.solve();
       }
       wait();
       return meter.joules() - before;
@@ -207,17 +207,17 @@ class Contest {
     return (with_solves - spent(false)) / count;
   }
 
-  [[nodiscard]] BenchRow row_of(const Entrant& entrant) const {
+  [[nodiscard]] BenchRow row_of(const TimedSolver& solver) const {
     BenchRow row{
-        .name = concat("n = ", arrays_.rows, ": ", entrant.name),
+        .name = concat("n = ", arrays_.rows, ": ", solver.name),
         .items = values_[0].size(),
-        .seconds = entrant.seconds,
-        .joules = entrant.joules,
-        .least = entrant.arranged == Arranged::one_matrix ? Work{16, 3} : Work{40, entrant.has_answer ? 25.0 : 3.0}};
-    for (const std::string& name : entrant.baselines) {
+        .seconds = solver.seconds,
+        .joules = solver.joules,
+        .least = solver.arranged == Arranged::one_matrix ? Work{16, 3} : Work{40, solver.has_answer ? 25.0 : 3.0}};
+    for (const std::string& name : solver.baselines) {
       const auto other =
-          std::find_if(entrants_.begin(), entrants_.end(), [&](const Entrant& e) { return e.name == name; });
-      if (other == entrants_.end() || !row.baseline.empty()) continue;
+          std::find_if(solvers_.begin(), solvers_.end(), [&](const TimedSolver& e) { return e.name == name; });
+      if (other == solvers_.end() || !row.baseline.empty()) continue;
       row.baseline = name;
       row.baseline_seconds = other->seconds;
     }
@@ -228,9 +228,9 @@ class Contest {
   ContestOptions options_;
   std::array<Owned<double*>, 4> values_;
   Owned<tdma::Status*> status_;
-  Owned<double*> ballast_;
+  Owned<double*> cache_flush_;
   PeerArrays arrays_;
-  std::vector<Entrant> entrants_;
+  std::vector<TimedSolver> solvers_;
 };
 
 template <class Exec>
@@ -244,4 +244,4 @@ void run_tdma_contest(const ContestOptions& options, int rows, BenchResult& resu
   with_backend(options.backend, [&](const auto& exec) { run_on(exec, options, rows, result); });
 }
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

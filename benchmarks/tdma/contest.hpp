@@ -1,9 +1,9 @@
 #pragma once
 
-#include "bench_result.hpp"
 #include "geokos/core/backend.hpp"
+#include "geokos/driver/bench_result.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 struct ContestOptions {
   Backend backend;
@@ -16,4 +16,4 @@ struct ContestOptions {
 /// `result`. Every solver's answer is checked.
 void run_tdma_contest(const ContestOptions& options, int rows, BenchResult& result);
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -19,7 +19,7 @@ struct Part {
   Cube lower, diagonal, upper, x;
   int axis;
   std::int64_t first_row;
-  app::KnownSystems known;
+  driver::KnownSystems known;
 
   [[nodiscard]] KOKKOS_FUNCTION std::int64_t system(int i, int j, int k) const {
     return (axis == 0 ? j : i) + known.rows * (axis == 2 ? j : k);
@@ -38,7 +38,7 @@ struct Part {
 
   /// Finds the largest error.
   KOKKOS_FUNCTION void operator()(int i, int j, int k, double& largest) const {
-    const double error = std::fabs(x(i, j, k) - app::KnownSystems::solution(system(i, j, k), row(i, j, k)));
+    const double error = std::fabs(x(i, j, k) - driver::KnownSystems::solution(system(i, j, k), row(i, j, k)));
     largest = std::fmax(largest, std::isnan(error) ? HUGE_VAL : error);
   }
 };

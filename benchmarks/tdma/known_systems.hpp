@@ -3,7 +3,7 @@
 
 #include "geokos/core/compat.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 struct KnownSystems {
   std::int64_t rows;
@@ -36,4 +36,4 @@ struct KnownSystems {
   }
 };
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

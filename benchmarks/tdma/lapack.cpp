@@ -1,7 +1,7 @@
 #include "geokos/core/shared_library.hpp"
 #include "peers.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 namespace {
 
 using Gtsv = void(const int* n, const int* nrhs, double* dl, double* d, double* du, double* b, const int* ldb,
@@ -48,4 +48,4 @@ std::vector<Peer> lapack_peers(const PeerArrays& arrays, int threads, std::strin
           {"dgttrs", Arranged::one_matrix, [=] { solve_with_first(gttrf, gttrs, arrays, threads); }}};
 }
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

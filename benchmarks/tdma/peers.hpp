@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace geokos::app {
+namespace geokos::driver {
 
 /// Arrays in the back end's memory. `x` holds the right-hand sides, and then the solutions.
 struct PeerArrays {
@@ -24,4 +24,4 @@ struct Peer {
 /// It gives none if its library is not installed.
 std::vector<Peer> lapack_peers(const PeerArrays& arrays, int threads, std::string& library);
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -6,7 +6,7 @@
 #include "timing.hpp"
 #include "triad.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 namespace {
 
 template <class Exec, class Real>
@@ -108,4 +108,4 @@ void run_transport_contest(const TransportTrial& trial, Backend backend, const L
   with_backend(backend, [&](const auto& exec) { run_contest(exec, trial, launch, repeats, checkpoint, result); });
 }
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

@@ -2,11 +2,11 @@
 
 #include <functional>
 
-#include "bench_result.hpp"
 #include "geokos/core/backend.hpp"
+#include "geokos/driver/bench_result.hpp"
 #include "geokos/transport/cases.hpp"
 
-namespace geokos::app {
+namespace geokos::driver {
 
 /// A quarter of an hour of DCMIP's flow on the cube, early on its second day.
 struct TransportTrial {
@@ -22,4 +22,4 @@ struct TransportTrial {
 void run_transport_contest(const TransportTrial& trial, Backend backend, const Launch& launch, int repeats,
                            const std::function<void()>& checkpoint, BenchResult& result);
 
-}  // namespace geokos::app
+}  // namespace geokos::driver

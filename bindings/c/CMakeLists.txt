@@ -1,9 +1,11 @@
-# geokos::c_static shares the Kokkos of the program that it is linked into.
-geokos_add_library(c_static src/api.cpp src/arguments.cpp src/engine.cpp src/gpu_module.cpp src/gravity.cpp
-  src/gravity_settings.cpp src/operands.cpp src/region.cpp src/rtm.cpp src/tdma.cpp src/transport.cpp src/zm.cpp
-  src/zm_settings.cpp)
-target_link_libraries(geokos_c_static PRIVATE geokos::gravity_inversion geokos::rtm geokos::tdma_distributed
-  geokos::transport geokos::zm geokos_identity ${CMAKE_DL_LIBS})
+# What runs any operation. An outside project's module links it too.
+geokos_add_library(c_engine src/arguments.cpp src/engine.cpp src/general_operations.cpp src/operands.cpp src/region.cpp)
+target_link_libraries(geokos_c_engine PUBLIC geokos::core PRIVATE geokos::cf geokos_identity)
+geokos_compile_as_one(geokos_c_engine)
+
+# geokos::c_static shares the Kokkos of the program that it is linked into. Each scheme's folder adds its operations.
+geokos_add_library(c_static src/api.cpp src/modules.cpp ${PROJECT_SOURCE_DIR}/app/operations.cpp)
+target_link_libraries(geokos_c_static PRIVATE geokos::c_engine geokos_identity ${CMAKE_DL_LIBS})
 target_compile_definitions(geokos_c_static PRIVATE GEOKOS_VERSION="${PROJECT_VERSION}")
 geokos_compile_as_one(geokos_c_static)
 
@@ -16,7 +18,7 @@ endif()
 if(geokos_gpu)
   add_library(geokos_c MODULE $<TARGET_OBJECTS:geokos_c_static>)
   set_target_properties(geokos_c PROPERTIES OUTPUT_NAME geokos-${geokos_gpu})
-  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/gpu_module.map)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/module.map)
   add_library(geokos::c ALIAS geokos_c_static)
   install(TARGETS geokos_c LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 else()

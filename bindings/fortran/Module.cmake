@@ -1,6 +1,6 @@
 # Defines geokos::fortran, in the source tree and for find_package alike.
-set(geokos_modules geokos geokos_contexts geokos_gravity geokos_library geokos_lists geokos_rtm geokos_tdma
-  geokos_transport geokos_zm)
+set(geokos_modules geokos geokos_calls geokos_contexts geokos_gravity geokos_library geokos_lists geokos_rtm
+  geokos_tdma geokos_transport geokos_zm)
 list(TRANSFORM geokos_modules REPLACE ".+" ${CMAKE_CURRENT_LIST_DIR}/\\0.f90)
 add_library(geokos_fortran STATIC EXCLUDE_FROM_ALL ${geokos_modules})
 add_library(geokos::fortran ALIAS geokos_fortran)

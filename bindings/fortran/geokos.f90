@@ -1,6 +1,7 @@
-!> The Fortran interface of geokos; docs/fortran.md is its guide.
-!> Every function returns a code, geokos_ok or another, and `context%message()` then says why. None stops or prints.
+!> The Fortran interface of geokos; docs/reference/fortran.md is its guide.
+!> Every function returns a code, geokos_ok or another, and `context%message()` then says why. None stops.
 module geokos
+  use geokos_calls, only: geokos_arrays, geokos_call
   use geokos_contexts, only: geokos_context, geokos_plan
   use geokos_gravity, only: geokos_gravity_adjoint, geokos_gravity_compute, geokos_gravity_forward, &
                             geokos_gravity_invert, geokos_gravity_model, geokos_gravity_operator

@@ -30,9 +30,10 @@ module geokos_contexts
 contains
 
   !> Make the first one outside parallel regions. With `on_device`, the arrays of later calls are the GPU's.
-  recursive integer function create(context, backend, threads, on_device, stream, copy, device) result(code)
+  !> `module` is the path of a library from geokos_add_schemes, whose schemes geokos_call then runs.
+  recursive integer function create(context, backend, threads, on_device, stream, copy, device, module) result(code)
     class(geokos_context), intent(inout) :: context
-    character(len=*), intent(in), optional, target :: backend, copy
+    character(len=*), intent(in), optional, target :: backend, copy, module
     integer, intent(in), optional :: threads, device
     logical, intent(in), optional :: on_device
     type(c_ptr), intent(in), optional :: stream
@@ -44,6 +45,7 @@ contains
     call list%add_number("index_base", 1.0_c_double)
     call list%add_text("backend", backend)
     call list%add_text("copy", copy)
+    call list%add_text("module", module)
     call list%add_address("stream", stream)
     if (present(threads)) call list%add_number("threads", real(threads, c_double))
     if (present(device)) call list%add_number("device", real(device, c_double))

@@ -4,8 +4,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-nanobind_add_module(geokos_python NOMINSIZE NB_SUPPRESS_WARNINGS src/arguments.cpp src/contexts.cpp src/module.cpp)
-target_link_libraries(geokos_python PRIVATE geokos::atmosphere geokos::c Python::NumPy Threads::Threads)
+nanobind_add_module(geokos_python NOMINSIZE NB_SUPPRESS_WARNINGS src/arguments.cpp src/atmosphere.cpp src/contexts.cpp
+  src/module.cpp)
+target_link_libraries(geokos_python PRIVATE geokos::c geokos::cf Python::NumPy Threads::Threads)
 target_compile_features(geokos_python PRIVATE cxx_std_20)
 target_compile_options(geokos_python PRIVATE -Wall -Wextra)
 

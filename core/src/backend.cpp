@@ -16,10 +16,10 @@ const GpuBackend& gpu_backend(Backend backend) {
   fail("the back end '", name(backend), "' has no GPU");
 }
 
-std::string variable_for(Backend backend, std::string_view suffix) {
-  std::string capitals(name(backend));
-  for (char& letter : capitals) letter += 'A' - 'a';
-  return concat("GEOKOS_", capitals, "_", suffix);
+std::string variable_for(Backend backend, std::string_view suffix, std::string_view program) {
+  std::string variable = concat(program, "_", name(backend), "_", suffix);
+  for (char& letter : variable) letter = letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  return variable;
 }
 
 std::string_view name(LaunchShape shape) {

@@ -26,11 +26,11 @@ bool in_parallel_region() {
 }
 
 #ifdef GEOKOS_WITH_GPU
-void* witness = nullptr;  // a few bytes on the GPU, which are gone if the host has reset it
+void* device_probe = nullptr;  // a few bytes on the GPU, which are gone if the host has reset it
 
 /// Kokkos's own destructors complain at exit of a GPU that is still in use. Where ending it could abort, they may.
 void finish_at_exit() {
-  if (!is_running() || is_forked || in_parallel_region() || !gpu::holds(witness)) return;
+  if (!is_running() || is_forked || in_parallel_region() || !gpu::holds(device_probe)) return;
   try {
     Kokkos::finalize();
   } catch (...) {  // NOLINT(bugprone-empty-catch): the program keeps its own exit code
@@ -38,7 +38,7 @@ void finish_at_exit() {
 }
 
 void arrange_to_finish_at_exit() {
-  witness = gpu::Exec::memory_space().allocate(8);
+  device_probe = gpu::Exec::memory_space().allocate(8);
   std::atexit(finish_at_exit);
 }
 #endif

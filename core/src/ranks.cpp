@@ -32,11 +32,12 @@ void Ranks::run_together(const std::function<void()>& work) const {
   } catch (...) {
     error = current_error();
   }
-  const int culprit = -static_cast<int>(max(error ? -rank_ : -size_));
-  if (culprit == size_) return;
-  const auto cause = static_cast<Error::Cause>(max(error && rank_ == culprit ? static_cast<int>(error->cause()) : 0));
-  const std::string message = broadcast(error ? error->what() : "", culprit);
-  throw Error(culprit == 0 ? message : concat("rank ", culprit, ": ", message), cause);
+  const int failed_rank = -static_cast<int>(max(error ? -rank_ : -size_));
+  if (failed_rank == size_) return;
+  const auto cause =
+      static_cast<Error::Cause>(max(error && rank_ == failed_rank ? static_cast<int>(error->cause()) : 0));
+  const std::string message = broadcast(error ? error->what() : "", failed_rank);
+  throw Error(failed_rank == 0 ? message : concat("rank ", failed_rank, ": ", message), cause);
 }
 
 #ifdef GEOKOS_WITH_MPI

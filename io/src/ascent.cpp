@@ -8,7 +8,7 @@ namespace geokos::io {
 namespace {
 
 /// [Pa] How far a balloon sinks in a downdraught, or its sensor wavers.
-constexpr double largest_wobble = 500;
+constexpr double largest_reversal = 500;
 
 bool is_blank(const SoundingReport& report) { return std::isnan(report.temperature) && std::isnan(report.dew_point); }
 
@@ -27,21 +27,21 @@ Sounding Ascent::in_order() const {
   if (!fault_.empty() || rows_.empty()) return sounding;
   std::vector<SoundingReport>& kept = sounding.reports;
   const bool go_down = rows_.back().report.pressure > rows_.front().report.pressure;
-  const auto setback = [&](const SoundingReport& report) {
+  const auto pressure_reversal = [&](const SoundingReport& report) {
     return kept.empty() ? -1 : (report.pressure - kept.back().pressure) * (go_down ? -1 : 1);
   };
   std::vector<const Row*> dropped;
   for (const Row& row : rows_) {
     // Archives list a standard level that lies below the ground on either side of the ground's own row.
-    while (!is_blank(row.report) && setback(row.report) > 0 && is_blank(kept.back())) kept.pop_back();
-    const double back = setback(row.report);
+    while (!is_blank(row.report) && pressure_reversal(row.report) > 0 && is_blank(kept.back())) kept.pop_back();
+    const double back = pressure_reversal(row.report);
     if (back < 0) {
       kept.push_back(row.report);
     } else if (back == 0) {
       fill_blanks(kept.back(), row.report);
     } else if (is_blank(row.report)) {
       continue;
-    } else if (back <= largest_wobble) {
+    } else if (back <= largest_reversal) {
       dropped.push_back(&row);
     } else {
       return {title_,

@@ -12,7 +12,7 @@ class Ascent {
 
   void add(const SoundingReport& report, std::string place) { rows_.push_back({report, std::move(place)}); }
   /// The first fault stands.
-  void spoil(const std::string& fault) { fault_ = fault_.empty() ? fault : fault_; }
+  void record_fault(const std::string& fault) { fault_ = fault_.empty() ? fault : fault_; }
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
   [[nodiscard]] Sounding in_order() const;
 

@@ -48,6 +48,51 @@ void Atmosphere::require(std::string_view name) {  // NOLINT(misc-no-recursion)
   files.refuse_missing(quantity(name));
 }
 
+Conversion conversion_to(const FieldInfo& row) {
+  const atmosphere::Quantity* known = atmosphere::find_quantity(row.name);
+  if (known == nullptr) return {};
+  const FieldInfo expected{"", "", "", known->extent};
+  if (row.extent != known->extent)
+    fail("the input ", row.name, " is declared on (", row.axes(), "); expected (", expected.axes(),
+         "), or another name");
+  if (const auto found = conversion(known->units, row.units)) return *found;
+  fail("the input ", row.name, " is declared in ", quote(row.units), "; expected ", convertible_units(known->units));
+}
+
+bool Atmosphere::provide(const FieldInfo& row) {
+  std::ignore = conversion_to(row);
+  const Quantity* known = atmosphere::find_quantity(row.name);
+  const Quantity& wanted =
+      known != nullptr ? *known
+                       : own_quantities_.emplace(row.name, Quantity{row.name, row.units, row.extent}).first->second;
+  if (row.extent == Extent::tracer_layers) return provide_tracers(wanted, row.is_required());
+  return known != nullptr ? provide(row.name) : find_stored(wanted);
+}
+
+void Atmosphere::require(const FieldInfo& row) {
+  if (provide(row)) return;
+  own_quantities_.contains(row.name) ? files.refuse_missing(own_quantities_.at(row.name)) : require(row.name);
+}
+
+/// Their axis is the one that the temperature lacks, else the first.
+bool Atmosphere::provide_tracers(const Quantity& wanted, bool may_define_axis) {
+  const auto stored = may_define_axis || files.axes.tracers.size > 0 ? files.find_by_name(wanted) : std::nullopt;
+  if (stored && files.axes.tracers.size == 0) {
+    const std::vector<Dimension>&found = stored->variable->dimensions, &layers = files.axes.layers.dimensions;
+    const auto own = std::ranges::find(found, 0, [&](const Dimension& dimension) {
+      return std::ranges::count(layers, dimension.name, &Dimension::name);
+    });
+    if (found.size() != layers.size() + 1 || own == found.end())
+      stored->refuse(" has the shape ", format_dimensions(found), "; expected a tracer axis, then ",
+                     format_dimensions(layers));
+    if (own->size > 10'000) stored->refuse(" has ", own->size, " tracers; expected at most 10000");
+    files.axes.tracers = {own->name.empty() ? "tracer" : own->name, own->size};
+  }
+  if (!stored || files.axes.tracers.size == 0) return false;
+  fields_.emplace(wanted.name, Field{wanted.extent, files.bind(*stored, wanted, files.axes.of(wanted.extent))});
+  return true;
+}
+
 bool Atmosphere::follows(std::string_view name, std::string_view from) const {
   return has(name) && std::ranges::count(fields_.at(name).needs, from) > 0;
 }
@@ -90,7 +135,9 @@ void Atmosphere::take_stored(const Stored& stored, const Quantity& as) {
     const std::string& name = bound.variable->dimensions[bound.view.stored_axis(files.axes.layers.own[0])].name;
     if (!name.empty()) files.axes.interface_name = name;
   }
-  fields_.emplace(as.name, Field{.extent = as.extent, .stored = bound, .overshoot = overshoot_of(as)});
+  fields_.emplace(as.name, Field{.extent = as.extent,
+                                 .stored = bound,
+                                 .overshoot = own_quantities_.contains(as.name) ? 0 : overshoot_of(as)});
   if (bound.variable->text("units").empty()) check_implied_units(as);
 }
 
@@ -159,6 +206,32 @@ void Atmosphere::read(std::string_view name, ItemRange columns, double* values, 
                {strides.item, strides.own.empty() ? 0 : strides.own[0]});
 }
 
+void Atmosphere::read_filled(std::string_view name, ItemRange columns, double* values) const {
+  const std::size_t levels = fields_.at(name).extent == Extent::column ? 1 : files.axes.level().size;
+  read(name, columns, values, Strides::c_order({levels}));
+  const auto at = [&](std::size_t column, std::size_t k) -> double& {
+    return values[column * levels + (order == LevelOrder::top_first ? k : levels - 1 - k)];
+  };
+  // Below the ground, a model's values are made up or missing.
+  const auto is_unfit = [&](double value) { return is_model_output || std::isnan(value); };
+  std::size_t first = levels > 1 && name != "pressure" ? 0 : columns.count;
+  while (first < columns.count && !is_unfit(at(first, levels - 1))) ++first;
+
+  const bool has_surface = first < columns.count && (name == "temperature" || name == "specific_humidity");
+  std::vector<double> surface(has_surface ? columns.count : 0);
+  if (has_surface)
+    read(name == "temperature" ? "surface_air_temperature" : "surface_specific_humidity", columns, surface.data(), {});
+  const auto above_ground = first < columns.count ? read_levels_above_ground(columns) : std::span<const double>();
+  for (std::size_t column = first; column < columns.count; ++column) {
+    for (auto k = static_cast<std::size_t>(std::max(above_ground[column], 1.0)); k < levels; ++k) {
+      if (is_unfit(at(column, k))) at(column, k) = has_surface ? surface[column] : at(column, k - 1);
+    }
+  }
+  if (!is_model_output || quantity(name).units != "kg kg-1") return;
+  constexpr double trace = 1e-10;
+  std::replace_if(values, values + columns.count * levels, [](double gas) { return gas >= 0 && gas < trace; }, trace);
+}
+
 std::span<const double> Atmosphere::read_levels_above_ground(ItemRange columns) const {
   return rows(fields_.at("levels_above_ground"), columns)[0];
 }
@@ -199,7 +272,7 @@ std::vector<std::string> Atmosphere::warnings() const {
   }
   const auto warn_if_unused = [&](std::string_view table, const auto& keys) {
     for (const auto& [name, value] : keys) {
-      if (!sought_.contains(name) && !files.bound.contains(name) && name != "tracer_is_dry")
+      if (!sought_.contains(name) && !files.bound.contains(name))
         all.push_back(concat(table, ".", name, " is not used, because this run needs no ", name));
     }
   };

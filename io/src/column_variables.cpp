@@ -22,18 +22,18 @@ bool has_known_name(const Variable& variable, const Quantity& wanted) {
 }
 
 /// What a variable that was found as `base` says it is: `base`, or another measure of it.
-const Quantity& measure_of(const Variable& variable, const Quantity& base) {
+const Quantity* measure_of(const Variable& variable, const Quantity& base) {
   const std::string standard = standard_name_of(variable), about = to_lower(variable.text("long_name"));
   const bool says_ratio = standard.empty() && variable.name != base.name && mentions_any(about, {"mixing ratio"}) &&
                           !mentions_any(about, {"specific", "moist"});
   const auto measures = atmosphere::other_measures(base.name);
   for (const Quantity* other : measures) {
-    if (lists(other->standard_names, standard)) return *other;
+    if (lists(other->standard_names, standard)) return other;
   }
   for (const Quantity* other : measures) {
-    if (other->molar_mass > 0 && (says_ratio || is_mole_fraction(variable))) return *other;
+    if (other->molar_mass > 0 && (says_ratio || is_mole_fraction(variable))) return other;
   }
-  return atmosphere::quantity(base.name);
+  return &base;
 }
 
 /// A known name proves nothing where the standard name tells of something else.
@@ -134,10 +134,10 @@ std::vector<Stored> ColumnFiles::find_all(const Quantity& wanted) const {
   if (!wanted.stands_for.empty() && !keys.variables.contains(wanted.name)) {
     const Quantity& base = quantity(wanted.stands_for);
     std::ranges::copy_if(offered_as(base), std::back_inserter(offered),
-                         [&](const Stored& stored) { return &measure_of(*stored.variable, base) == &wanted; });
+                         [&](const Stored& stored) { return measure_of(*stored.variable, base) == &wanted; });
   }
   for (const Stored& stored : offered_as(wanted)) {
-    if (&measure_of(*stored.variable, wanted) == &wanted &&
+    if (measure_of(*stored.variable, wanted) == &wanted &&
         std::ranges::count(offered, stored.variable, &Stored::variable) == 0)
       offered.push_back(stored);
   }

@@ -73,7 +73,13 @@ bool Atmosphere::derive(const Quantity& wanted) {
   const std::string_view name = wanted.name;
   if (name == "pressure") return derive_pressure(wanted);
   if (name == "interface_pressure") return derive_interfaces(wanted);
-  if (name.ends_with("height")) return derive_heights(wanted);
+  if (name == "pressure_thickness") {
+    return derive_by(wanted, "the interfaces", {"interface_pressure"}, [](const Given& given, NewRows found) {
+      for (std::size_t k = 0; k < found.rows; ++k)
+        std::ranges::transform(given[0][k + 1], given[0][k], found[k].begin(), std::minus<>());
+    });
+  }
+  if (name == "height" || name == "interface_height" || name == "boundary_layer_height") return derive_heights(wanted);
   if (name == "surface_pressure") return derive_surface_pressure(wanted);
   if (name == "specific_humidity") return derive_humidity(wanted);
   if (name == "surface_specific_humidity" && find_stored(quantity("surface_mixing_ratio")))

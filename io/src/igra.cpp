@@ -72,7 +72,7 @@ std::vector<Sounding> parse_igra(std::string_view text, const std::string& origi
         if (const SoundingReport report = parse_igra_row(lines[at], place); report.pressure > 0)
           ascent.add(report, place);
       } catch (const Error& error) {
-        ascent.spoil(error.what());
+        ascent.record_fault(error.what());
       }
     }
     if (rows == 0 && !soundings.empty()) {
@@ -80,8 +80,8 @@ std::vector<Sounding> parse_igra(std::string_view text, const std::string& origi
       continue;
     }
     if (parse_number(level_count.text(heading)) != rows) {
-      ascent.spoil(concat(heading_place, ": ", rows, " rows follow this heading; expected its NUMLEV, ",
-                          quote(level_count.text(heading))));
+      ascent.record_fault(concat(heading_place, ": ", rows, " rows follow this heading; expected its NUMLEV, ",
+                                 quote(level_count.text(heading))));
     }
     soundings.push_back(ascent.in_order());
   }

@@ -44,13 +44,13 @@ class PageReader {
       try {
         read_line();
       } catch (const Error& error) {
-        ascents.back().spoil(error.what());
+        ascents.back().record_fault(error.what());
         table_.reset();
       }
     }
     if (table_ && (inside_pre_ || inside_raw_)) {
-      ascents.back().spoil(concat(origin, ":", lines_.size(), ": the page ends inside its table; expected ",
-                                  inside_pre_ ? "</PRE>" : "%END%", ". Save it again"));
+      ascents.back().record_fault(concat(origin, ":", lines_.size(), ": the page ends inside its table; expected ",
+                                         inside_pre_ ? "</PRE>" : "%END%", ". Save it again"));
     }
   }
 

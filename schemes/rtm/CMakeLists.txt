@@ -6,7 +6,8 @@ configure_file(src/built_in.cpp.in built_in.cpp @ONLY)
 
 geokos_add_library(rtm_model ${CMAKE_CURRENT_BINARY_DIR}/built_in.cpp)
 geokos_add_unit(geokos_rtm_model rtm_model IN src
-  HOT atmospheres.cpp coefficient_arrays.cpp coefficient_reader.cpp coefficients.cpp program.cpp sections.cpp
+  HOT atmospheres.cpp chain_rule.cpp coefficient_arrays.cpp coefficient_reader.cpp coefficients.cpp program.cpp
+      scenes.cpp sections.cpp
   COLD channels.cpp coefficient_writer.cpp names.cpp passbands.cpp predictor_tables.cpp status.cpp)
 target_link_libraries(geokos_rtm_model PUBLIC geokos::text)
 
@@ -18,3 +19,7 @@ if(TARGET Kokkos::kokkoskernels)
   target_compile_definitions(geokos_rtm PRIVATE GEOKOS_WITH_KOKKOS_KERNELS)
   target_link_libraries(geokos_rtm PRIVATE Kokkos::kokkoskernels)
 endif()
+
+geokos_add_built_in(rtm KERNELS geokos::rtm MODEL geokos::rtm_model EXAMPLES train/passbands
+  HOT profiles.cpp results.cpp summary.cpp
+  COLD by_lines.cpp driver.cpp instrument.cpp keys.cpp train_command.cpp training_file.cpp)

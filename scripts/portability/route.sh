@@ -21,7 +21,7 @@ compare_bits() { python3 "$here/compare_bits.py" "$@"; }
 # The objects that include Kokkos, for a build that cannot be linked.
 compile_kernels() {
   ninja -C "$build" -t targets all | cut -d: -f1 |
-    grep -E '/geokos_(core|fft|tdma|tdma_distributed|zm|gravity|gravity_inversion|rtm|transport|engines|contests|c_static)\.dir/.*\.o$' |
+    grep -E '/geokos_(core|fft|tdma|tdma_distributed|zm|gravity|gravity_inversion|rtm|transport|transport_convection|engines|contests|c_engine|c_static)\.dir/.*\.o$' |
     xargs ninja -C "$build" -j "$(nproc)" -k 0
 }
 

@@ -45,12 +45,8 @@ PROJECTS = [ROOT, *(each for each in RELEASES if contents(each / "tests/package"
 
 
 @pytest.fixture(scope="module", params=PROJECTS, ids=lambda path: "current" if path == ROOT else path.name)
-def built(request, tmp_path_factory):
+def built(request, tmp_path_factory, prefix):
     folder = tmp_path_factory.mktemp("outside")
-    prefix = os.environ.get("GEOKOS_PREFIX")
-    if not prefix:
-        start("cmake", "--install", BUILD, "--prefix", folder / "first")
-        prefix = (folder / "first").rename(folder / "moved prefix")
 
     def build(project, *options):
         if not (folder / project).exists():

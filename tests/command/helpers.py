@@ -36,6 +36,11 @@ def shared(path):
 def geokos(*arguments, code=0, ranks=None, environment=None, **options):
     if ranks and not MPIEXEC:
         pytest.skip("built without MPI")
+    if code in (0, 3) and arguments[:1] in (("run",), ("pack",)):
+        # If the command wrote nothing, a test would otherwise compare an earlier run's file with itself.
+        for name in ("out.nc", "winds.gkw"):
+            if f"output.file={name}" in arguments:
+                Path(name).unlink(missing_ok=True)
     launcher = [MPIEXEC, "-n", str(ranks)] if ranks else []
     result = subprocess.run(
         [*launcher, COMMAND, *map(str, arguments)],
@@ -83,7 +88,7 @@ def save(path, arrays, units=None, **attributes):
 
 
 def assert_same_bits(found, expected):
-    assert found.keys() == expected.keys()
+    assert expected and found.keys() == expected.keys()
     for name, values in expected.items():
         assert found[name].shape == values.shape, name
         assert np.ascontiguousarray(found[name]).tobytes() == np.ascontiguousarray(values).tobytes(), name

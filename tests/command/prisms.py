@@ -20,6 +20,7 @@ def refusal(*assignments, **options):
 
 def assert_close(found, expected, names, tolerance, per_station=False):
     """Against the largest value of each field's group."""
+    assert names and set(names) <= set(FIELDS)
     for group in GROUPS:
         for name in set(group) & set(names):
             sizes = np.nan_to_num(np.abs([expected[other] for other in group if other in expected]))

@@ -23,13 +23,14 @@ def jacobian_error(name, found, expected, inputs):
     amount = np.expand_dims(inputs[variable], 1) if is_gas else 1
     scale = np.nanmax(np.abs(expected * amount), initial=0)
     error = largest_difference(found * amount, expected * amount)
-    return error / scale if scale > 0 else np.inf if error > 0 else 0
+    return error / scale if scale > 0 else 0 if error == 0 else np.inf
 
 
 def largest_difference(found, expected):
-    """A NaN that is expected is not compared; one that is found fails."""
-    assert found.shape == expected.shape
-    return np.abs(found - expected)[~np.isnan(expected)].max(initial=0)
+    """A NaN that is expected is not compared; one that is found fails, and so does comparing nothing."""
+    is_compared = ~np.isnan(expected)
+    assert found.shape == expected.shape and is_compared.any()
+    return np.abs(found - expected)[is_compared].max()
 
 
 def mhs_as_datasets():

@@ -40,6 +40,7 @@ def test_init_prints_a_configuration_whose_comments_hold_the_defaults():
     text = geokos("init", "zm").stdout
     Path("plain.toml").write_text(text)
     Path("spelt_out.toml").write_text(re.sub(r"^# (?!fields)(\w+ = )", r"\1", text, flags=re.MULTILINE))
+    assert Path("spelt_out.toml").read_text() != text
     for name in ("plain", "spelt_out"):
         geokos("run", f"{name}.toml", "--set", "input.latitudes=8", "--set", f"output.file={name}.nc")
     assert_same_bits(load("spelt_out.nc"), load("plain.nc"))
@@ -222,4 +223,4 @@ def test_compare_counts_flipped_triggers_apart():
     a = {"triggered": [1, 0, 1], "heating": [[5.0, 5.0], [0.0, 0.0], [1.0, 1.0]]}
     b = {"triggered": [0, 0, 1], "heating": [[0.0, 0.0], [0.0, 0.0], [1.0, 1.0]]}
     report = compare(a, b, "--atol", 10, code=1)
-    assert report["flipped_items"] == [0] and all(field["max_abs"] == 0 for field in report["fields"])
+    assert report["flipped_items"] == [0] and {field["max_abs"] for field in report["fields"]} == {0}

@@ -148,6 +148,7 @@ def test_written_files_are_read_back(fields):
     again, report = run_gravity("input.mesh=w.msh", "input.model=w.den", "input.stations=w.obs")
     assert report["summary"]["air_cells"] == 1 and Path("w.den").read_text().split()[4] == "-100"
     names = sorted(first.keys() & set(TEN), key=TEN.index)
+    assert names == {"g_z": ["g_z"], "tensor": TEN[4:]}[fields]
     assert all(np.abs(again[f"{name}_residual"]).max() < 1e-11 for name in names)
     table = np.loadtxt("w.csv", delimiter=",", skiprows=1)
     assert np.array_equal(table, np.column_stack([STATIONS, *(first[name] for name in names)]))

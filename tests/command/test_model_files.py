@@ -191,7 +191,7 @@ def test_interpolated_levels_are_near_the_models_own():
     assert_near(found, CLEAN, ["pressure"], 1e-5)
     column, given = found.isel(time=0, lat=1, lon=0), ERA5.t[0, ::-1, 1, 0].dropna("pressure_level")
     expected = np.interp(np.log(column.pressure), np.log(100 * given.pressure_level), given, right=np.nan)
-    assert np.nanmax(np.abs(column.temperature.data - expected)) < 1e-9
+    assert np.abs(column.temperature.data - expected)[~np.isnan(expected)].max() < 1e-9
     expected = run("zm", CLEAN, *same)[0].convective_precipitation.mean().item()
     assert found.convective_precipitation.mean().item() == pytest.approx(expected, rel=0.2)
 

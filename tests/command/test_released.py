@@ -33,3 +33,4 @@ def test_configurations_that_have_changed_since():
             current = ROOT / "configs" / config.name
             if not current.exists() or current.read_text() != config.read_text():
                 assert_summary_is_released(geokos_json("run", config), config)
+                assert geokos_json("check", config)["passed"]

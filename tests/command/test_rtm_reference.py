@@ -15,14 +15,34 @@ GENERATED = (
     *("ssu_v8_51lev", "seviri_v9", "mwri_v13"),
 )
 CASES = [*(f"public/cases/rttov_{name}" for name in RTTOV), *(f"reference/{name}" for name in GENERATED)]
+# These are in tests/data, and need no coefficient file, so every built-in instrument meets outside truth in any run.
+OWN = ("afgl_amsua", "lbl_mhs", "afgl_atms")
 LINE_BY_LINE = [
-    f"{kind}_{name}" for kind in ("reference/lbl", "public/cases/lbl_ecmwf83") for name in ("amsua", "mhs", "atms")
+    *OWN,
+    *(f"reference/lbl_{name}" for name in ("amsua", "atms")),
+    *(f"public/cases/lbl_ecmwf83_{name}" for name in ("amsua", "mhs", "atms")),
 ]
+
+# A float rounds to 6e-8. Each bound is 4 to 7 times the largest error found. A result that is not named here is
+# prepared in double precision, or is a flag, and must not change at all.
+SINGLE_PRECISION_BOUNDS = {
+    # Relative. The rounding of Planck's exponent is multiplied by that exponent, which reaches 20 in the infrared.
+    "radiance": 1e-5,
+    # In K. In the microwave it is proportional to the radiance, which adds up the roundings of about 100 layers.
+    "brightness_temperature": 1e-3,
+    # These are products over those layers, and at most 1.
+    "transmittance": 3e-6,
+    "surface_transmittance": 3e-6,
+    # Relative where it exceeds 1. It is a sum of tens of terms of both signs.
+    "layer_optical_depth": 1e-5,
+    # Of the largest value. A derivative takes the differences of nearly equal radiances.
+    "jacobian": 2e-4,
+}
 
 
 def case_file(case, kind):
-    own = ROOT / "tests/data/rtm" / f"{case.removeprefix('reference/')}.{kind}.h5"
-    return own if own.exists() else shared(f"rtm/{case}.{kind}.h5")
+    name = f"{case}.{kind}.h5"
+    return ROOT / "tests/data/rtm" / name if case in OWN else shared(f"rtm/{name}")
 
 
 def run_case(case, *keys):
@@ -34,6 +54,7 @@ def run_case(case, *keys):
 
 
 def errors(found, expected, inputs):
+    assert "brightness_temperature" in expected
     for name, values in expected.items():
         if name.startswith("jacobian_"):
             yield name, "jacobian", jacobian_error(name, found[name], values, inputs)
@@ -63,8 +84,12 @@ def test_fast_model(case, keys):
 @pytest.mark.parametrize("case", CASES + LINE_BY_LINE)
 def test_single_precision_is_near_double(case):
     double, single = run_case(case), run_case(case, "architecture.precision=single")
+    assert all(np.isfinite(values).all() for values in double.values())
+    size = np.maximum(double["layer_optical_depth"], 1)
+    for results in (double, single):
+        results["layer_optical_depth"] /= size
     for name, kind, error in errors(single, double, load(case_file(case, "in"))):
-        assert error <= {"brightness_temperature": 0.01, "jacobian": 2e-4}.get(kind, np.inf), name
+        assert error <= SINGLE_PRECISION_BOUNDS.get("jacobian" if kind == "jacobian" else name, 0), name
     assert largest_difference(single["brightness_temperature"], double["brightness_temperature"]) > 0
 
 

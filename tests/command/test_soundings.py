@@ -53,6 +53,7 @@ def test_real_pages_give_cams_results(preset, reference):
     ids=["windows", "lower case", "plain text", "blank lines", "non-breaking spaces", "tabs", "repeated pressure"],
 )
 def test_other_ways_of_saving_give_the_same(text):
+    assert text != PAGE
     assert_same_bits(run_zm(save_page(text)), run_zm(SAMPLE))
 
 

@@ -57,17 +57,17 @@ def test_any_axes_and_shared_coefficients_agree_with_numpy(shape, shared):
     arrays = dominant(shape) | {name: dominant(shape[-1:])[name] for name in shared}
     source = save("in.h5", arrays, periodic=1)
     found = solve(source, "architecture.batch=4")
-    np.testing.assert_allclose(found["solution"], dense_solution(arrays, True), atol=1e-15)
+    np.testing.assert_allclose(found["solution"], dense_solution(arrays, True), rtol=0, atol=1e-15)
     assert found["status"].shape == shape[:-1]
     found = solve(source, "tdma.periodic=false", "tdma.method=team")
-    np.testing.assert_allclose(found["solution"], dense_solution(arrays, False), atol=1e-15)
+    np.testing.assert_allclose(found["solution"], dense_solution(arrays, False), rtol=0, atol=1e-15)
 
 
 @pytest.mark.parametrize("periodic", [True, False])
 def test_the_attribute_may_be_a_python_boolean(periodic):
     arrays = dominant((3, 4))
     found = solve(save("in.h5", arrays, periodic=periodic))
-    np.testing.assert_allclose(found["solution"], dense_solution(arrays, periodic), atol=1e-15)
+    np.testing.assert_allclose(found["solution"], dense_solution(arrays, periodic), rtol=0, atol=1e-15)
     assert "IDENTICAL" in geokos("compare", "in.h5", "in.h5").stdout
 
 
@@ -116,6 +116,7 @@ def test_init_prints_a_configuration_whose_comments_hold_the_defaults():
     text = geokos("init", "tdma").stdout
     Path("plain.toml").write_text(text)
     Path("spelt_out.toml").write_text(re.sub(r"^# (?!file)(\w+ = )", r"\1", text, flags=re.MULTILINE))
+    assert Path("spelt_out.toml").read_text() != text
     assert geokos_json("run", "plain.toml")["summary"] == geokos_json("run", "spelt_out.toml")["summary"]
 
 

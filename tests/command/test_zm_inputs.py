@@ -41,8 +41,12 @@ def test_each_form_gives_its_twins_results(source, twin, cape, warning):
     found, said = run(source)
     assert found["cape"].max() == pytest.approx(cape, abs=0.5)
     aloft = "convective_precipitation"
-    assert rain(found, aloft) == pytest.approx(rain(run(twin)[0], aloft), rel=1e-3)
-    assert warning in said
+    expected, said_of_twin = run(twin)
+    assert rain(found, aloft) == pytest.approx(rain(expected, aloft), rel=1e-3)
+    if warning:
+        assert warning in said and warning not in said_of_twin
+    else:
+        assert said.count("warning:") == said_of_twin.count("warning:")
 
 
 @pytest.mark.parametrize(

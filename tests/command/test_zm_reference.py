@@ -6,6 +6,7 @@ import pytest
 from helpers import DATA, load, run_zm, shared
 
 GENERATED = ["global51", "global32", "coarse16", "edge51", "rough51", "rough16"]
+OWN = ["coarse16", "edge51", "rough16"]  # those in tests/data, which must never be skipped
 OBSERVED = ["twpice39", "arm97_34", "hail51", "wyoming51"]
 EXECUTIONS = [(backend, launch) for backend in ("serial", "openmp") for launch in ("cpu", "gpu")]
 SNOW_SCALES = {"snow_flux": "precipitation_flux", "surface_snow": "surface_precipitation"}
@@ -17,7 +18,7 @@ OPEN_ENERGY_BUDGETS = {("rough51", "cam3"): [1, 3, 12, 37, 44], ("rough51", "cam
 
 def locate(case, suffix):
     name = f"{case}.{suffix}.h5"
-    if (DATA / name).exists():
+    if case in OWN and suffix != "cam6.expected" or name in ("global51.in.h5", "coarse16.cam6.expected.h5"):
         return DATA / name
     return shared(f"zm/{'public' if case in OBSERVED else 'reference'}/{name}")
 
@@ -29,7 +30,8 @@ def is_index(name):
 def scaled_error(found, expected, scale):
     """The largest error over (the column's largest value + 1e-3 of the file's), each tracer on its own."""
     if expected.ndim == 3:
-        return max(scaled_error(*arrays) for arrays in zip(found, expected, scale))
+        # NumPy's max keeps a NaN, which Python's drops unless it comes first.
+        return np.max([scaled_error(*arrays) for arrays in zip(found, expected, scale, strict=True)])
     size = np.abs(scale).reshape(len(scale), -1).max(axis=1)
     error = np.abs(found - expected).reshape(len(scale), -1).max(axis=1)
     return np.max(error / np.maximum(size + 1e-3 * size.max(), np.finfo(float).tiny))
@@ -62,6 +64,7 @@ def test_is_near_cam_with_its_loose_root_finder(case):
     }
     expected = load(locate(case, "cam6.expected"))
     found = run_zm(locate(case, "in"))
+    assert len(expected) == 46
     for name, values in expected.items():
         bound = 0 if is_index(name) else bounds.get(name, 2e-3 * np.abs(expected[SNOW_SCALES.get(name, name)]).max())
         assert np.abs(found[name] - values).max() <= bound, name
@@ -80,6 +83,7 @@ def test_single_precision_is_near_cam_and_keeps_the_water(case, preset, referenc
     expected = load(locate(case, f"{reference}.expected"))
     found = run_zm(locate(case, "in"), f"zm.preset={preset}", "architecture.precision=single")
     assert np.array_equal(found["cape"], found["cape"].astype("f4"))
+    assert len(expected) == 46
     for name, values in expected.items():
         bound = 0 if is_index(name) else bounds.get(name, 2e-3 * np.abs(expected[SNOW_SCALES.get(name, name)]).max())
         assert np.abs(found[name] - values).max() <= bound, name
@@ -126,6 +130,8 @@ def test_budgets_close(case, preset):
         work += tendency * (given[wind] + step * tendency / 2)
     assert_closed(total(found["dissipation_heating"] + work), 8e-13)
 
-    for ratio, tendency, dry in zip(given["tracer_mixing_ratio"], found["tracer_tendency"], given["tracer_is_dry"]):
+    for ratio, tendency, dry in zip(
+        given["tracer_mixing_ratio"], found["tracer_tendency"], given["tracer_is_dry"], strict=True
+    ):
         air = 1 - dry * given["specific_humidity"]
         assert (step * np.abs(total(air * tendency)) <= 3e-12 * total(air * np.abs(ratio))).all()

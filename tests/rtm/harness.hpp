@@ -7,8 +7,8 @@
 
 namespace geokos::test {
 
-using app::Scenes;
 using rtm::Input;
+using rtm::Scenes;
 using Values = std::vector<double>;
 
 /// Small random coefficients of every gas that the version has, on 26 levels.
@@ -32,9 +32,9 @@ inline bool equal_bits(const Values& a, const Values& b) {
 }
 
 template <class Where>
-struct Trial : app::RtmTrial<typename Where::Exec> {
+struct Trial : driver::RtmTrial<typename Where::Exec> {
   Trial(const rtm::Coefficients& coefficients, const Scenes& scenes, rtm::Options options = {})
-      : app::RtmTrial<typename Where::Exec>({}, coefficients, scenes, (options.launch = {Where::shape}, options)) {}
+      : driver::RtmTrial<typename Where::Exec>({}, coefficients, scenes, (options.launch = {Where::shape}, options)) {}
 
   Values temperatures() {
     this->plan.forward(this->exec, this->batch, this->workspace);

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <random>
 
+#include "geokos/atmosphere/global_case.hpp"
 #include "harness.hpp"
-#include "zm/columns.hpp"
 
 namespace geokos::test {
 
@@ -50,12 +50,17 @@ Arrays Arrays::upside_down() const {
 }
 
 Arrays global_case(std::size_t levels, std::size_t tracers) {
-  const app::Columns source =
-      app::global_columns({.latitudes = 6, .longitudes = 11, .levels = levels, .tracers = tracers});
-  Arrays inputs{source.grid.columns, levels, tracers, {}, {}, {}, {}, {}};
-  for (const app::FieldUse& use : app::zm_fields()) {
-    if (use.is_input) inputs.values[use.key()] = source.sample(use.info, {0, inputs.columns});
+  const atmosphere::GlobalCase source{6, 11, levels, tracers};
+  Arrays inputs{source.latitudes * source.longitudes, levels, tracers, {}, {}, {}, {}, {}};
+  const Grid grid{inputs.columns, levels, tracers};
+  atmosphere::ColumnArrays to{{}, inputs.columns};
+  for (const zm::ValidRange& input : std::span(zm::valid_ranges).subspan(1)) {
+    const Extent extent = atmosphere::quantity(input.name).extent;
+    std::vector<double>& values = inputs.values[std::string(input.name)];
+    values.resize(grid.columns * grid.rows(extent) * grid.planes(extent));
+    to.arrays.emplace(input.name, values.data());
   }
+  source.fill({0, inputs.columns}, to);
   return inputs;
 }
 

@@ -1,8 +1,9 @@
-/* The C interface of geokos. docs/c.md is its guide, and lists the arguments of each operation.
+/* The C interface of geokos. docs/reference/c.md is its guide, and lists the arguments of each operation.
  *
  * Every operation takes a list of named arguments: settings, inputs and outputs, under the names that they have in
- * configurations and files. So new versions add names, and change no type or signature. No function throws, aborts or
- * prints. Arguments are borrowed for the length of a call, or until the context's stream has done its work. */
+ * configurations and files. So new versions add names, and change no type or signature. No function throws or
+ * aborts, and only two warnings are printed: of fused arithmetic, and of doubtful `channels`.
+ * Arguments are borrowed for the length of a call, or until the context's stream has done its work. */
 #ifndef GEOKOS_H
 #define GEOKOS_H
 /* NOLINTBEGIN(modernize-*, readability-*, performance-enum-size): this is C */
@@ -103,7 +104,7 @@ static inline geokos_argument geokos_new_array(const char* name, geokos_argument
 typedef struct geokos_context geokos_context;
 
 /* Settings: backend ("serial", "openmp", "cuda", "hip" or "sycl"), threads, device, stream, copy ("never", "inputs" or
- * "all"), index_base.
+ * "all"), index_base, module (the path of a library from geokos_add_schemes, whose schemes become operations).
  * The first call starts Kokkos unless the host has, so make it after MPI_Init and outside parallel regions.
  * On failure too `*context` is set, to hold the message, and must be destroyed. */
 int geokos_context_create(const geokos_argument* settings, size_t count, geokos_context** context);
@@ -145,14 +146,19 @@ void geokos_plan_destroy(geokos_plan* plan);
  * "gravity_forward", "gravity_adjoint"                              gravity_operator
  * "rtm_forward", "rtm_jacobian", "rtm_tangent_linear",
  * "rtm_adjoint", "rtm_channels"                                     rtm
- * "transport_advance", "transport_cells"                            transport
- * "convert_units"                                                   null */
+ * "rtm_chain_rule"                                                  null
+ * "transport_advance", "transport_cells", "transport_balance"       transport
+ * "atmosphere_complete", "convert_units"; a module's schemes        null */
 int geokos_call(geokos_context* context, const char* operation, const geokos_plan* plan,
                 const geokos_argument* arguments, size_t count);
 
 /* The physical fields of "zm_*", "rtm_*" and "gravity_compute", a line each, separated by tabs: the operation, the
  * name, in or out, required or optional, the axes, the units and the meaning. */
 const char* geokos_catalogue(void);
+
+/* The same lines with more columns, and the keys too: see the guide. With the path of a module, they are those of its
+ * own schemes alone. It is null if the module cannot be loaded; making a context with it says why. */
+const char* geokos_describe(const char* module);
 
 #ifdef __cplusplus
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "engine.hpp"
+#include "geokos/c/engine.hpp"
 #include "geokos/core/error.hpp"
 
 struct geokos_context {  // NOLINT(readability-identifier-naming)
@@ -56,12 +56,13 @@ ContextSettings read_context_settings(Arguments arguments) {
   std::ranges::transform(all_backends, backends.begin(), [](Backend backend) { return name(backend); });
   constexpr std::array<std::string_view, 3> copies{"never", "inputs", "all"};
   const auto backend = arguments.choice("backend", backends);
-  const ContextSettings settings{backend ? all_backends.at(*backend) : default_backend(),
-                                 arguments.integer("threads", 0, 512).value_or(0),
-                                 arguments.address("stream"),
-                                 static_cast<Copy>(arguments.choice("copy", copies).value_or(0)),
-                                 arguments.integer("index_base", 0, 1).value_or(0),
-                                 arguments.integer("device", -1, 1023).value_or(-1)};
+  ContextSettings settings{backend ? all_backends.at(*backend) : default_backend(),
+                           arguments.integer("threads", 0, 512).value_or(0),
+                           arguments.address("stream"),
+                           static_cast<Copy>(arguments.choice("copy", copies).value_or(0)),
+                           arguments.integer("index_base", 0, 1).value_or(0),
+                           arguments.integer("device", -1, 1023).value_or(-1),
+                           std::string(arguments.text("module").value_or(""))};
   arguments.refuse_unknown();
   if ((settings.stream != nullptr || settings.device >= 0) && !is_gpu(settings.backend)) {
     fail("a ", settings.stream != nullptr ? "stream" : "device", " is given, but the back end is '",
@@ -77,16 +78,16 @@ int perform(geokos_context* context, const char* operation, Plan* plan, const Ar
   const std::string_view name = operation == nullptr ? "" : operation;
   int code = GEOKOS_OK;
   try {
-    Job job{name, made != nullptr, plan, Arguments(arguments, count), [context] {
-              if (context->should_stop != nullptr && context->should_stop(context->stop_data) != 0)
-                throw Error("interrupted", Error::Cause::interrupted);
-            }};
-    context->engine->run(job);
-    context->copy_seconds += job.copy_seconds;
-    context->message = std::move(job.failed_items);
+    Request request{name, made != nullptr, plan, Arguments(arguments, count), [context] {
+                      if (context->should_stop != nullptr && context->should_stop(context->stop_data) != 0)
+                        throw Error("interrupted", Error::Cause::interrupted);
+                    }};
+    context->engine->run(request);
+    context->copy_seconds += request.copy_seconds;
+    context->message = std::move(request.failed_items);
     if (!context->message.empty()) code = GEOKOS_ITEMS_FAILED;
     if (made != nullptr) {
-      *made = reinterpret_cast<geokos_plan*>(job.made.release());
+      *made = reinterpret_cast<geokos_plan*>(request.made.release());
       ++live_resources;
     }
   } catch (...) {
@@ -106,7 +107,7 @@ int geokos_context_create(const geokos_argument* settings, size_t count, geokos_
   if (*context == nullptr) return GEOKOS_MACHINE_FAILED;
   try {
     const c::ContextSettings chosen = c::read_context_settings({settings, count});
-    (*context)->engine = c::engines_for(chosen.backend).make(chosen);
+    (*context)->engine = c::engines_for(chosen.backend, chosen.module).make(chosen);
     ++c::live_resources;
     return GEOKOS_OK;
   } catch (...) {
@@ -149,7 +150,7 @@ void geokos_set_checkpoint(geokos_context* context, int (*should_stop)(void*), v
 int geokos_finalize() {
   if (geokos::c::live_resources > 0) return GEOKOS_BAD_INPUT;
   try {
-    geokos::c::finish_gpu_modules();
+    geokos::c::finish_modules();
     geokos_own_engines()->finish();
     return GEOKOS_OK;
   } catch (...) {
@@ -176,9 +177,16 @@ int geokos_call(geokos_context* context, const char* operation, const geokos_pla
 
 const char* geokos_catalogue() {
   try {
-    static const std::string text = geokos::c::catalogue();
-    return text.c_str();
+    return geokos_own_engines()->catalogue.c_str();
   } catch (...) {
     return "";
+  }
+}
+
+const char* geokos_describe(const char* module) {
+  try {
+    return geokos::c::engines_for(geokos::Backend::serial, module == nullptr ? "" : module).description.c_str();
+  } catch (...) {
+    return nullptr;
   }
 }

@@ -1,4 +1,4 @@
-#include "arguments.hpp"
+#include "geokos/c/arguments.hpp"
 
 #include <algorithm>
 #include <cmath>

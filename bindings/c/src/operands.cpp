@@ -1,4 +1,4 @@
-#include "operands.hpp"
+#include "geokos/c/operands.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -24,7 +24,7 @@ Region mirror(const Region& device, std::vector<std::byte>& storage) {
 }
 
 /// Why the kernels cannot use it in place.
-std::string obstacle(const Region& array, const Need& need) {
+std::string why_impossible(const Region& array, const Need& need) {
   if (array.type != need.type)
     return concat(" is ", describe_type(array.type), "; expected ", describe_type(need.type));
   if (need.fit != Fit::field || array.leading()) return " is on the host; expected device memory";
@@ -36,8 +36,8 @@ std::string obstacle(const Region& array, const Need& need) {
 
 }  // namespace
 
-Operands::Operands(Job& job, Copy copy, KernelMemory& memory, std::vector<Region>& seen)
-    : job_(job), copy_(copy), memory_(memory), seen_(seen) {
+Operands::Operands(Request& request, Copy copy, KernelMemory& memory, std::vector<Region>& seen)
+    : request_(request), copy_(copy), memory_(memory), seen_(seen) {
   seen_.clear();
 }
 
@@ -46,7 +46,8 @@ Operands::~Operands() {
 }
 
 const Argument* Operands::find(const Need& need) const {
-  return need.presence == Presence::required ? &job_.arguments.require(need.name) : job_.arguments.find(need.name);
+  return need.presence == Presence::required ? &request_.arguments.require(need.name)
+                                             : request_.arguments.find(need.name);
 }
 
 bool Operands::fits(const Region& array, const Need& need) const {
@@ -55,7 +56,7 @@ bool Operands::fits(const Region& array, const Need& need) const {
   if (array.on_device && array.shape.count() > 0 && !guest::is_device_address(array.data))
     fail(array.name, " is said to be on the device, but ", array.data, " is no address of the GPU in use");
   const bool is_laid_out = array.type == need.type && (need.fit != Fit::field || array.leading());
-  if (array.on_device && !is_laid_out) fail(array.name, obstacle(array, need));
+  if (array.on_device && !is_laid_out) fail(array.name, why_impossible(array, need));
   return is_laid_out && (array.on_device || wants_host);
 }
 
@@ -72,7 +73,7 @@ Region Operands::stand_in(const Region& array, const Need& need) {
 }
 
 void Operands::copy_in(const Region& to, const Region& from) {
-  add_time(job_.copy_seconds, [&] {
+  add_time(request_.copy_seconds, [&] {
     std::vector<std::byte> storage;
     if (!to.on_device) {
       copy_elements(to, from);
@@ -86,7 +87,7 @@ void Operands::copy_in(const Region& to, const Region& from) {
 }
 
 void Operands::copy_out(const Region& to, const Region& from) {
-  add_time(job_.copy_seconds, [&] {
+  add_time(request_.copy_seconds, [&] {
     std::vector<std::byte> storage;
     if (!from.on_device) {
       copy_elements(to, from);
@@ -109,7 +110,7 @@ std::optional<Region> Operands::input(const Need& need, const Shape& of_number) 
   seen_.push_back(array);
   if (fits(array, need)) return array;
   if (copy_ == Copy::never && !is_number)
-    fail(array.name, obstacle(array, need), ", or a context with copy = 'inputs'");
+    fail(array.name, why_impossible(array, need), ", or a context with copy = 'inputs'");
   const Region copy = stand_in(array, need);
   copy_in(copy, array);
   return copy;
@@ -152,7 +153,7 @@ Region Operands::allocate(const Argument& argument, const Need& need, const Shap
 
 Region Operands::place_output(const Region& array, const Need& need, bool may_copy) {
   if (fits(array, need)) return array;
-  if (!may_copy) fail("the output ", array.name, obstacle(array, need));
+  if (!may_copy) fail("the output ", array.name, why_impossible(array, need));
   return to_copy_back_.emplace_back(array, stand_in(array, need)).second;
 }
 

@@ -1,4 +1,4 @@
-#include "region.hpp"
+#include "geokos/c/region.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -18,6 +18,7 @@ except ImportError as error:
 
 from . import rtm, tdma, transport, zm
 from ._calls import Results, backends, set_device
+from ._modules import load
 
 if TYPE_CHECKING:
     from . import gravity
@@ -31,6 +32,7 @@ __all__ = [
     "Results",
     "backends",
     "gravity",
+    "load",
     "rtm",
     "set_device",
     "tdma",

@@ -63,8 +63,19 @@ def _best_backend(threads: int) -> str:
 os.register_at_fork(after_in_child=_best_backend.cache_clear)
 
 
-def resolve(backend: str, threads: int) -> str:
-    return _best_backend(threads) if backend == "auto" else backend
+@functools.cache
+def _best_for_module(best: str, threads: int, module: str) -> str:
+    """A module need not have been built for the GPU."""
+    reason = _core.why_unavailable(best, threads, module) if best in _core.gpu_memories() else ""
+    if " is of version " in reason:
+        warn(reason, RuntimeWarning)
+    return [name for name in backends() if name not in _core.gpu_memories()][-1] if reason else best
+
+
+def resolve(backend: str, threads: int, module: str = "") -> str:
+    if backend != "auto":
+        return backend
+    return _best_for_module(_best_backend(threads), threads, module) if module else _best_backend(threads)
 
 
 def warn(message: str, category: type[Warning]) -> None:
@@ -98,8 +109,10 @@ def call(
     threads: int = 0,
     plan: _core.Plan | None = None,
     out: Mapping[str, Any] | None = None,
+    module: str = "",
+    is_quiet: bool = False,
 ) -> Results:
-    """The arrays of `out`, and new ones for the rest of `wanted`."""
+    """The arrays of `out`, and new ones for the rest of `wanted`. Unless `is_quiet`, it warns of items that failed."""
     results, outputs = Results(), {}
     if out is not None:
         if not isinstance(out, Mapping):
@@ -108,7 +121,9 @@ def call(
         _refuse_overlaps(outputs, inputs)
         results.update(outputs)
         wanted = tuple(name for name in wanted if name not in outputs)
-    failure = _core.call(resolve(backend, threads), threads, operation, plan, inputs, wanted, outputs, results)
-    if failure:
+    failure = _core.call(
+        resolve(backend, threads, module), threads, operation, plan, inputs, wanted, outputs, results, module
+    )
+    if failure and not is_quiet:
         warn(failure, ItemsFailedWarning)
     return results

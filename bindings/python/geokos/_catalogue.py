@@ -16,6 +16,10 @@ class Field:
     """The first counts the items."""
     units: str
     long_name: str
+    is_level_index: bool = False
+    is_main: bool = False
+    value: float = 0
+    """A key's default, or what a result holds below the ground."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Operation:
     name: str
     inputs: dict[str, Field]
     outputs: dict[str, Field]
+    keys: dict[str, Field]
+    module: str
 
     def require_outputs(self, names: tuple[str, ...]) -> None:
         for name in names:
@@ -40,15 +46,35 @@ class Operation:
                 axes = sorted(field.axes, key=lambda axis: axis != "tracer")
                 optional = "" if field.is_required else ", optional"
                 lines += [f"{field.name} : ({', '.join(axes)}), {field.units}{optional}", f"    {field.long_name}"]
+        if self.keys:
+            lines += ["", "Keys", "----"]
+        for key in self.keys.values():
+            lines += [f"{key.name} : {key.value:g} {key.units}".rstrip(), f"    {key.long_name}"]
         return "\n".join(lines)
 
 
-@functools.cache
-def operation(name: str) -> Operation:
-    found = Operation(name, {}, {})
-    for line in _core.catalogue().splitlines():
-        owner, field, direction, presence, axes, units, long_name = line.split("\t")
-        if owner == name:
-            fields = found.inputs if direction == "in" else found.outputs
-            fields[field] = Field(field, presence == "required", tuple(axes.split()), units, long_name)
+def operations(module: str = "") -> dict[str, Operation]:
+    """Those of the library, or of a module. There are none if the module cannot be loaded."""
+    found: dict[str, Operation] = {}
+    for line in _core.describe(module).splitlines():
+        owner, name, role, presence, axes, units, meaning, content, main, value = line.split("\t")
+        each = found.setdefault(owner, Operation(owner, {}, {}, {}, module))
+        row = Field(
+            name,
+            presence == "required",
+            tuple(axes.split()),
+            units,
+            meaning,
+            content == "level_index",
+            main == "1",
+            float(value),
+        )
+        {"in": each.inputs, "out": each.outputs, "key": each.keys}[role][name] = row
     return found
+
+
+_built_in = functools.cache(operations)
+
+
+def operation(name: str) -> Operation:
+    return _built_in()[name]

@@ -46,13 +46,28 @@ def unflatten(results: Results, items: tuple[int, ...]) -> None:
         results[name] = array.reshape(items + array.shape[1:])
 
 
-class Labels:
-    """Takes arrays in SI from a Dataset, and makes one of results. `axes` maps the library's axes to dimensions."""
+def level_order_of(pressure: Any) -> str:
+    """By a vote, so that no bad profile decides."""
+    values = on_host("pressure, from which level_order is found,", pressure)
+    if values.size == 0 or values.ndim == 0:
+        return "top_first"
+    values = values if values.ndim == 2 else values.reshape(-1, values.shape[-1])
+    sample = values[:: len(values) // 15 + 1]
+    ends = sample[:, :: max(sample.shape[1] - 1, 1)].tolist()
+    votes = sum((row[0] > row[-1]) - (row[0] < row[-1]) for row in ends)
+    return "ground_first" if votes > 0 else "top_first"
 
-    def __init__(self, dataset: "Dataset", layers: str, axes: Mapping[str, Hashable]) -> None:
+
+class Labels:
+    """Takes arrays in SI from a Dataset, and makes one of results.
+
+    `order` has the dimensions of a field of layers, and `axes` maps the library's axes to dimensions.
+    """
+
+    def __init__(self, dataset: "Dataset", order: tuple[Hashable, ...], axes: Mapping[str, Hashable]) -> None:
         self.dataset = dataset
         self.axes = dict(axes)
-        self.order = dataset[layers].dims
+        self.order = order
         self.items = tuple(dimension for dimension in self.order if dimension not in self.axes.values())
 
     def dimensions(self, field: Field) -> tuple[Hashable, ...]:

@@ -4,6 +4,7 @@ Profiles are an xarray Dataset, or any mapping from the inputs' names to arrays.
 in SI, so with angles in radians. Arrays are (profiles..., level), (profiles..., channel) or (profiles...), with levels
 from the top or from the ground. One that leaves out the profiles' axes is shared, as is a number. Arrays of float64
 are used in place, whatever their strides. A Dataset may have its dimensions in any order, and gives a Dataset back.
+For `forward` and `jacobian`, a Dataset that lacks an input is completed as the command completes a file.
 
 Every method of `Instrument` takes these keywords:
 
@@ -28,12 +29,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import anywhere, on_host
-from ._calls import Backend, Results, call, names_of, resolve, warn
+from ._arrays import anywhere
+from ._calls import Backend, Results, call, names_of, plainest_backend, resolve, warn
 from ._catalogue import Operation, operation
 from ._cf import with_our_names
+from ._completion import Completed, lacks_any
 from ._errors import InputError
-from ._items import Labels, flatten, is_dataset, unflatten
+from ._items import Labels, flatten, is_dataset, level_order_of, unflatten
 from ._units import convert_units
 
 if TYPE_CHECKING:
@@ -49,6 +51,7 @@ _FORWARD, _JACOBIAN, _TANGENT_LINEAR, _ADJOINT = (
 )
 _VARIABLES = tuple(name.removeprefix("jacobian_") for name in _JACOBIAN.outputs if name.startswith("jacobian_"))
 _MAIN_RESULTS = ("brightness_temperature", *(name for name, field in _FORWARD.outputs.items() if len(field.axes) == 1))
+_REQUIRED = [name for name, field in _FORWARD.inputs.items() if field.is_required]
 _GASES = ("ozone", "carbon_dioxide")
 
 
@@ -175,7 +178,11 @@ class Instrument:
         **arrays: Any,
     ) -> Any:
         if is_dataset(profiles):
-            profiles = with_our_names(profiles, _FORWARD.inputs)
+            renamed = with_our_names(profiles, _FORWARD.inputs)
+            if product in (_FORWARD, _JACOBIAN) and lacks_any(renamed, _REQUIRED, arrays):
+                profiles = Completed(profiles, _FORWARD.inputs, _REQUIRED, arrays, filled=True)
+            else:
+                profiles = renamed
         inputs = {} if profiles is None else {name: profiles[name] for name in _FORWARD.inputs if name in profiles}
         inputs.update(arrays)
         for name in ("temperature", "pressure"):
@@ -185,7 +192,11 @@ class Instrument:
         if fields or derivatives:
             wanted = names_of(wanted + names_of(fields))
             product.require_outputs(wanted)
-        labels = self._take_labels(profiles, product, inputs) if is_dataset(profiles) else None
+        completed = profiles if isinstance(profiles, Completed) else None
+        is_chained = completed is not None and completed.air.is_model_output and product is _JACOBIAN
+        computed = names_of(wanted + _derivatives("jacobian_", None, inputs, {})) if is_chained else wanted
+
+        labels = self._take_labels(profiles, product, inputs) if completed is not None or is_dataset(profiles) else None
         convert_units(inputs, product)
         temperature = inputs["temperature"] = anywhere("temperature", inputs["temperature"])
         items = tuple(temperature.shape[:-1])
@@ -193,8 +204,11 @@ class Instrument:
             flatten(inputs, product, items, out)
         threads = self._threads if threads is None else threads
         chosen = resolve(backend or self._backend, threads)
-        plan = self._plan(chosen, threads, self._level_order or _level_order(inputs["pressure"]))
-        results = call(product.name, inputs, wanted, chosen, threads, plan, out)
+        plan = self._plan(chosen, threads, self._level_order or level_order_of(inputs["pressure"]))
+        results = call(product.name, inputs, computed, chosen, threads, plan, out)
+        if completed is not None and is_chained:
+            _apply_chain_rule(completed, results)
+            results = Results({name: array for name, array in results.items() if name in wanted or name in (out or ())})
         if len(items) != 1:
             unflatten(results, items)
         if labels is None:
@@ -205,13 +219,16 @@ class Instrument:
             wavenumber=("channel", self.wavenumber, {"units": "m-1"}),
         )
 
-    def _take_labels(self, profiles: "Dataset", product: Operation, inputs: dict[str, Any]) -> Labels:
+    def _take_labels(self, profiles: Any, product: Operation, inputs: dict[str, Any]) -> Labels:
         if not getattr(inputs["temperature"], "dims", ()):
             raise InputError(
                 "temperature has no dimensions' names; expected a DataArray, since the profiles are a Dataset"
             )
-        profiles = profiles.assign(temperature=inputs["temperature"]).drop_dims("channel", errors="ignore")
-        labels = Labels(profiles, "temperature", {"level": _level_dimension(inputs)})
+        if isinstance(profiles, Completed):
+            labels = Labels(profiles.dataset.drop_dims("channel", errors="ignore"), profiles.order, profiles.axes)
+        else:
+            profiles = profiles.assign(temperature=inputs["temperature"]).drop_dims("channel", errors="ignore")
+            labels = Labels(profiles, inputs["temperature"].dims, {"level": _level_dimension(inputs)})
         for name in product.inputs.keys() & inputs.keys():
             value = inputs[name]
             if "channel" in getattr(value, "indexes", ()):
@@ -233,15 +250,19 @@ def _derivatives(
     return tuple(prefix + name for name in names_of(variables))
 
 
-def _level_order(pressure: Any) -> str:
-    """By a vote, so that no bad profile decides."""
-    values = on_host("pressure, from which level_order is found,", pressure)
-    if values.size == 0 or values.ndim == 0:
-        return "top_first"
-    sample = values.reshape(1, -1) if values.ndim == 1 else values[:: len(values) // 15 + 1]
-    ends = sample[:, :: max(sample.shape[1] - 1, 1)].tolist()
-    votes = sum((row[0] > row[-1]) - (row[0] < row[-1]) for row in ends)
-    return "ground_first" if votes > 0 else "top_first"
+def _apply_chain_rule(profiles: Completed, results: Results) -> None:
+    """Adds the Jacobians by the inputs that were derived to those by their sources."""
+    air = profiles.air
+    derivations = {
+        "level_order": profiles.level_order,
+        "levels_above_ground": profiles.per_column("levels_above_ground"),
+        "humidity_per_kelvin": profiles.per_column("humidity_per_kelvin") if air.has("humidity_per_kelvin") else None,
+        "skin_is_surface_air": air.follows("skin_temperature", "surface_air_temperature"),
+        "surface_air_is_lowest_level": air.follows("surface_air_temperature", "temperature"),
+        "surface_humidity_is_lowest_level": air.follows("surface_specific_humidity", "specific_humidity"),
+    }
+    jacobians = {name: array for name, array in results.items() if name.startswith("jacobian_")}
+    call("rtm_chain_rule", derivations, (), plainest_backend(), out=jacobians)
 
 
 def _level_dimension(inputs: dict[str, Any]) -> Hashable:

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import anywhere, is_on_gpu, permuted
-from ._calls import Backend, call, resolve, warn
+from ._arrays import anywhere, is_on_gpu, on_host, permuted
+from ._calls import Backend, Results, call, resolve, warn
 from ._errors import InputError
 
 __all__ = ["Grid"]
@@ -74,6 +74,9 @@ class Grid:
         emissions: Any = None,
         decay_rate: Any = None,
         decayed: Any = None,
+        updraft_mass_flux: Any = None,
+        downdraft_mass_flux: Any = None,
+        updraft_detrainment: Any = None,
     ) -> int:
         """Carries `air_mass` (kg) and `mixing_ratio` through one window, in place. Returns the number of steps.
 
@@ -91,6 +94,8 @@ class Grid:
             (tracer), 1/s.
         decayed
             (tracer, cells...), kg: what decays is added to it.
+        updraft_mass_flux, downdraft_mass_flux, updraft_detrainment
+            (level, cells...), kg m-2 s-1: convection through each layer's bottom, and detrainment in the layer.
         """
         given = {
             "x_transfer": x_transfer,
@@ -98,6 +103,9 @@ class Grid:
             "z_transfer": z_transfer,
             "exchange": exchange,
             "emissions": emissions,
+            "updraft_mass_flux": updraft_mass_flux,
+            "downdraft_mass_flux": downdraft_mass_flux,
+            "updraft_detrainment": updraft_detrainment,
         }
         inputs = {
             name: self._cells_first(name, anywhere(name, array)) for name, array in given.items() if array is not None
@@ -107,6 +115,23 @@ class Grid:
         inputs |= {"duration": duration, "decay_rate": decay_rate}
         _check_values(mixing_ratio, exchange)
         return int(call("transport_advance", inputs, ("steps",), self._backend, self._threads, self._plan, out).steps)
+
+    def balance(self, x_transfer: Any, y_transfer: Any, mass_change: Any, hybrid_b: Any) -> Results:
+        """New `x_transfer`, `y_transfer` and `z_transfer` (kg) that bring about `mass_change`, as in `geokos pack`.
+
+        The change must add up to 0. The least flow that is needed is shared among the levels as the interfaces'
+        `hybrid_b` is, from the top. `correction` is its rms speed over that of the given transfers.
+        """
+        given = {"x_transfer": x_transfer, "y_transfer": y_transfer}
+        found = {name: np.array(on_host(name, array), np.float64, order="C") for name, array in given.items()}
+        found["z_transfer"] = np.empty_like(found["x_transfer"])
+        inputs = {
+            "mass_change": self._cells_first("mass_change", on_host("mass_change", mass_change)),
+            "hybrid_b": hybrid_b,
+        }
+        out = {name: self._cells_first(name, array) for name, array in found.items()}
+        size = call("transport_balance", inputs, ("correction",), self._backend, self._threads, self._plan, out)
+        return Results(found, correction=float(size.correction))
 
     def _writable(self, name: str, array: Any) -> Any:
         if not hasattr(array, "__dlpack__") and not is_on_gpu(array):

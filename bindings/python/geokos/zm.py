@@ -4,6 +4,7 @@ A state is an xarray Dataset, or any mapping from the inputs' names to arrays, i
 Arrays are (columns..., level), from the top or from the ground, and tracers (tracer, columns..., level); a number
 stands for an array that holds it everywhere. An array of float64 whose columns are contiguous, such as the transpose
 of a (level, column) one, is used in place. A Dataset may have its dimensions in any order, and gives a Dataset back.
+If a Dataset lacks an input, it is completed as the command completes a file: CAM's or ERA5's will do.
 
 Every function takes these keywords:
 
@@ -31,13 +32,13 @@ from typing import TYPE_CHECKING, Any, Protocol, overload
 
 import numpy as np
 
-from ._arrays import anywhere, permuted
-from ._calls import Backend, Results, call, names_of
+from ._calls import Backend, Results, names_of, warn
 from ._catalogue import operation
 from ._cf import with_our_names
+from ._columns import ColumnOperation
+from ._completion import Completed, lacks_any
 from ._errors import InputError
-from ._items import Labels, flatten, is_dataset, unflatten
-from ._units import convert_units
+from ._items import Labels, is_dataset
 
 if TYPE_CHECKING:
     from xarray import Dataset
@@ -46,20 +47,16 @@ __all__ = ["convect", "evaporate", "run", "transport_momentum", "transport_trace
 
 State = Mapping[Any, Any]
 Fields = str | Iterable[str]
-_TRACER_ARRAYS = ("tracer_mixing_ratio", "tracer_insoluble_fraction", "tracer_tendency")
 
 
-class _Process:
-    def __init__(self, name: str, layers: str, *main_results: str) -> None:
-        self.operation = operation(name)
-        self.layers = layers
-        self.has_tracers = layers in _TRACER_ARRAYS
-        required = (name for name, field in self.operation.outputs.items() if field.is_required)
-        self.main_results = (*required, *main_results)
+class _Process(ColumnOperation):
+    def __init__(self, name: str, layers: str, status: str) -> None:
+        super().__init__(operation(name), layers, status)
         inputs = self.operation.inputs
         self.from_plume = tuple(name for name in inputs if name in operation("zm_convect").outputs)
         self.from_state = tuple(name for name in inputs if name not in self.from_plume)
-        self.profiles = tuple(name for name in self.from_state if len(inputs[name].axes) == 2)
+        self.required = [name for name in self.from_state if inputs[name].is_required]
+        self.profiles = [name for name in self.profiles if name in self.from_state]
 
     def __call__(
         self,
@@ -67,12 +64,10 @@ class _Process:
         plume: State | None,
         fields: Fields,
         out: Mapping[str, Any] | None,
-        backend: str,
-        threads: int,
+        where: tuple[str, int],
         arguments: dict[str, Any],
     ) -> Any:
-        if is_dataset(state):
-            state = with_our_names(state, self.operation.inputs)
+        state = _with_inputs(state, [self], arguments)
         settings = _settings(state, plume, arguments, self.operation.inputs)
         inputs = {name: state[name] for name in self.from_state if name in state}
         if plume is not None:
@@ -81,59 +76,22 @@ class _Process:
         for name in (self.layers, "interface_pressure"):
             if inputs.get(name) is None:
                 raise InputError(f"{self.operation.name}: {name} is missing")
-        wanted = self._wanted(fields, out)
-        if not is_dataset(state):
-            convert_units(inputs, self.operation)
-            results = self._compute(settings | self._tracers_last(inputs), wanted, out, backend, threads)
+        wanted = self.wanted(fields, out)
+
+        if isinstance(state, Completed):
+            labels = state.labels(inputs[self.layers])
+        elif is_dataset(state):
+            labels = self._labels(state, inputs)
+        else:
+            results = self.on_arrays(settings | inputs, wanted, out, where)
             results.settings = settings
             return results
-        labels = self._labels(state, inputs)
-        for name in self.operation.inputs.keys() & inputs.keys():
-            inputs[name] = labels.take(self.operation.inputs[name], inputs[name])
-        results = self._compute(settings | inputs, wanted, out, backend, threads, tracers_first=False)
-        return labels.label(results, self.operation).assign_attrs(
+        return self.on_dataset(state, labels, settings | inputs, wanted, out, where).assign_attrs(
             geokos_settings=json.dumps(settings, default=lambda value: np.asarray(value).tolist())
         )
 
-    def _wanted(self, fields: Fields, out: Mapping[str, Any] | None) -> tuple[str, ...]:
-        if not fields and not out:
-            return self.main_results
-        named = tuple(self.operation.outputs) if fields == "all" else names_of(fields)
-        self.operation.require_outputs(named + (tuple(out) if isinstance(out, Mapping) else ()))
-        return names_of(self.main_results + named)
-
-    def _tracers_last(self, arrays: dict[str, Any]) -> dict[str, Any]:
-        for name in _TRACER_ARRAYS if self.has_tracers else ():
-            array = arrays.get(name)
-            if array is not None and not np.isscalar(array):
-                array = array if name == "tracer_tendency" else anywhere(name, array)
-                if getattr(array, "ndim", 0) > 1:
-                    arrays[name] = permuted(array, (*range(1, array.ndim), 0))
-        return arrays
-
-    def _compute(
-        self,
-        inputs: dict[str, Any],
-        wanted: tuple[str, ...],
-        out: Mapping[str, Any] | None,
-        backend: str,
-        threads: int,
-        tracers_first: bool = True,
-    ) -> Results:
-        layers = inputs[self.layers] = anywhere(self.layers, inputs[self.layers])
-        items = tuple(layers.shape[: -2 if self.has_tracers else -1])
-        if len(items) != 1 or 1 in [getattr(inputs.get(name), "ndim", 2) for name in self.profiles]:
-            flatten(inputs, self.operation, items, out)
+    def prepare(self, inputs: dict[str, Any]) -> None:
         inputs.setdefault("reference_interface_pressure", inputs["interface_pressure"])
-        results = call(
-            self.operation.name, inputs, wanted, backend, threads, None, out and self._tracers_last(dict(out))
-        )
-        if len(items) != 1:
-            unflatten(results, items)
-        if self.has_tracers and tracers_first:
-            tendency = results["tracer_tendency"]
-            results["tracer_tendency"] = permuted(tendency, (tendency.ndim - 1, *range(tendency.ndim - 1)))
-        return results
 
     def _labels(self, state: "Dataset", inputs: dict[str, Any]) -> Labels:
         for name in (self.layers, "interface_pressure"):
@@ -146,19 +104,38 @@ class _Process:
             for level in layers
             if interface not in layers and level not in interfaces and interfaces[interface] == layers[level] + 1
         ]
-        if not pairs or (len(pairs) > 1 and not self.has_tracers):
+        if not pairs or (len(pairs) > 1 and not self.tracer_arrays):
             raise InputError(
                 f"{self.layers} has the sizes {dict(layers)} and interface_pressure {dict(interfaces)}; "
                 "expected one dimension of levels, and one of interfaces that is longer by 1"
             )
         level, interface = pairs[-1]  # as many tracers as levels would come first
         axes = {"level": level, "interface": interface}
-        if self.has_tracers:
+        if self.tracer_arrays:
             others = [name for name in layers if name not in interfaces and name != level]
             if not others:
                 raise InputError(f"{self.layers} has the dimensions {tuple(layers)}; expected one of tracers too")
             axes["tracer"] = others[0]
-        return Labels(state.assign({self.layers: inputs[self.layers]}), self.layers, axes)
+        return Labels(state.assign({self.layers: inputs[self.layers]}), inputs[self.layers].dims, axes)
+
+
+def _with_inputs(state: State, processes: list[_Process], arguments: dict[str, Any]) -> State:
+    """A Dataset that has all that the first process needs is used as it is. Any other is completed."""
+    if not is_dataset(state):
+        return state
+    fields = {name: each.operation.inputs[name] for each in reversed(processes) for name in each.from_state}
+    renamed = with_our_names(state, fields)
+    if not lacks_any(renamed, processes[0].required, arguments):
+        return renamed
+    completed = Completed(state, fields, processes[0].required, arguments)
+    if "time_step" in completed.attrs or "time_step" in arguments or processes[0].from_plume:
+        return completed
+    if "mdt" in state and state["mdt"].size == 1:  # CAM's
+        completed.attrs["time_step"] = state["mdt"].item()
+    elif completed.air.is_model_output:
+        completed.attrs["time_step"] = usual = processes[0].operation.keys["time_step"].value
+        warn(f"assumed a time step of {usual:g} s; time_step sets another", UserWarning)
+    return completed
 
 
 def _settings(
@@ -184,9 +161,7 @@ def _settings(
     return settings
 
 
-_convection = _Process(
-    "zm_convect", "temperature", "cape", "triggered", "cloud_base_mass_flux", "column_condensate_detrainment"
-)
+_convection = _Process("zm_convect", "temperature", "status")
 _followers = {
     "evaporation": _Process("zm_evaporate", "temperature", "evaporation_status"),
     "momentum": _Process("zm_momentum", "eastward_wind", "momentum_status"),
@@ -231,7 +206,7 @@ def _follower(name: str, process: _Process, summary: str) -> _Follower:
         threads: int = 0,
         **arguments: Any,
     ) -> Any:
-        return process(state, plume, fields, out, backend, threads, arguments)
+        return process(state, plume, fields, out, (backend, threads), arguments)
 
     follow.__name__ = follow.__qualname__ = name
     advice = "`plume` is what `convect` returned. The module lists the keywords."
@@ -273,7 +248,7 @@ def convect(
 
     The module lists the keywords.
     """
-    return _convection({} if state is None else state, None, fields, out, backend, threads, arguments)
+    return _convection({} if state is None else state, None, fields, out, (backend, threads), arguments)
 
 
 convect.__doc__ = f"{inspect.getdoc(convect)}\n{_convection.operation.describe()}"
@@ -292,11 +267,19 @@ def run(state: State, *, fields: Fields = (), backend: Backend = "auto", threads
     if "out" in settings:
         raise InputError("run takes no out; call the processes one by one")
     fields = fields if isinstance(fields, str) else tuple(fields)
+    own_names = set(state)
+    state = _with_inputs(state, [_convection, *_followers.values()], settings)
     given = {*state, *settings}
     common = {*_convection.from_state, *_convection.operation.outputs}
+
+    def is_asked_for(process: _Process) -> bool:
+        """An input under our own name asks for its process, even if others are missing."""
+        own = process.operation.inputs.keys() - common
+        return bool(own & {*own_names, *settings}) or given >= set(process.required)
+
     processes = [
         _convection,
-        *(each for each in _followers.values() if given & (each.operation.inputs.keys() - common)),
+        *(each for each in _followers.values() if is_asked_for(each)),
     ]
     every_input = {name for process in processes for name in process.from_state}
     unclaimed = set() if fields == "all" else set(names_of(fields))
@@ -307,7 +290,7 @@ def run(state: State, *, fields: Fields = (), backend: Backend = "auto", threads
             name: value for name, value in settings.items() if name in process.from_state or name not in every_input
         }
         unclaimed -= process.operation.outputs.keys()
-        found = process(state, results, own, None, backend, threads, arguments)
+        found = process(state, results, own, None, (backend, threads), arguments)
         if results is None:
             results = found
         else:

@@ -49,7 +49,7 @@ class Worker {
 /// Guarded by the GIL. It is never freed, because the worker outlives the interpreter.
 struct Shared {
   Worker worker;
-  std::map<std::tuple<std::string, int, int>, std::vector<geokos_context*>> idle;
+  std::map<std::tuple<std::string, int, int, std::string>, std::vector<geokos_context*>> idle;
 };
 Shared* shared = nullptr;
 
@@ -83,27 +83,29 @@ int on_worker(std::function<int()> task, Interruption& interruption) {
   return code.get();
 }
 
-int create(const std::string& backend, int threads, int device, geokos_context*& context, Interruption& interruption) {
+int create(const std::string& backend, int threads, int device, const std::string& module, geokos_context*& context,
+           Interruption& interruption) {
   // The current GPU belongs to a thread, so this one must ask, and not the worker.
   int callers_device = -1;
   const bool on_gpu = geokos_default_device(backend.c_str(), &callers_device) == GEOKOS_OK;
   std::vector settings{geokos_number("threads", threads), geokos_text("copy", on_gpu ? "all" : "inputs")};
   if (!backend.empty()) settings.push_back(geokos_text("backend", backend.c_str()));
+  if (!module.empty()) settings.push_back(geokos_text("module", module.c_str()));
   if (on_gpu) settings.push_back(geokos_number("device", device >= 0 ? device : callers_device));
   return on_worker([&] { return geokos_context_create(settings.data(), settings.size(), &context); }, interruption);
 }
 
 }  // namespace
 
-Outcome with_context(std::string_view backend, int threads, int device,
+Outcome with_context(std::string_view backend, int threads, int device, const std::string& module,
                      const std::function<int(geokos_context*)>& work) {
   if (shared == nullptr) shared = new Shared;
-  std::vector<geokos_context*>& idle = shared->idle[{std::string(backend), threads, device}];
+  std::vector<geokos_context*>& idle = shared->idle[{std::string(backend), threads, device, module}];
   Interruption interruption;
   geokos_context* context = nullptr;
   int code = GEOKOS_OK;
   if (idle.empty()) {
-    code = create(std::string(backend), threads, device, context, interruption);
+    code = create(std::string(backend), threads, device, module, context, interruption);
   } else {
     context = idle.back();
     idle.pop_back();

@@ -17,7 +17,7 @@ struct Outcome {
 
 /// work(context), with a context that no other thread has. If a signal's handler raises, so does this.
 /// With a `device` of -1, a GPU's back end takes the calling thread's. An empty `backend` is the library's default.
-Outcome with_context(std::string_view backend, int threads, int device,
+Outcome with_context(std::string_view backend, int threads, int device, const std::string& module,
                      const std::function<int(geokos_context*)>& work);
 
 /// A forked child has none of its parent's other threads.

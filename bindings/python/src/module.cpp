@@ -10,8 +10,13 @@
 #include "contexts.hpp"
 #include "geokos/atmosphere/quantities.hpp"
 #include "geokos/core/backend.hpp"
+#include "geokos/core/error.hpp"
 
 namespace geokos::python {
+
+/// In atmosphere.cpp.
+void bind_atmosphere(nb::module_& module);
+
 namespace {
 
 struct Plan {
@@ -36,10 +41,10 @@ void raise_if_failed(const Outcome& outcome) {
 int chosen_device = -1;  // by set_device
 
 /// work(context), once the arrays are ready, on the GPU that holds them unless one has been chosen.
-Outcome with_arguments(std::string_view backend, int threads, const Arguments& arguments,
+Outcome with_arguments(std::string_view backend, int threads, const std::string& module, const Arguments& arguments,
                        const std::function<int(geokos_context*)>& work) {
   return with_context(
-      backend, threads, chosen_device >= 0 ? chosen_device : arguments.device(), [&](geokos_context* context) {
+      backend, threads, chosen_device >= 0 ? chosen_device : arguments.device(), module, [&](geokos_context* context) {
         for (void* const stream : arguments.streams()) {
           const geokos_argument address = geokos_address("stream", stream);
           if (const int code = geokos_call(context, "wait_for_stream", nullptr, &address, 1); code != GEOKOS_OK)
@@ -50,12 +55,12 @@ Outcome with_arguments(std::string_view backend, int threads, const Arguments& a
 }
 
 nb::object call(std::string_view backend, int threads, const char* operation, const Plan* plan, const nb::dict& inputs,
-                const nb::tuple& new_names, const nb::dict& outputs, nb::dict results) {
+                const nb::tuple& new_names, const nb::dict& outputs, nb::dict results, const std::string& module) {
   Arguments arguments;
   arguments.add_inputs(inputs);
   arguments.add_outputs(outputs);
   arguments.add_new(new_names);
-  const Outcome outcome = with_arguments(backend, threads, arguments, [&](geokos_context* context) {
+  const Outcome outcome = with_arguments(backend, threads, module, arguments, [&](geokos_context* context) {
     return geokos_call(context, operation, plan == nullptr ? nullptr : plan->handle.get(), arguments.data(),
                        arguments.size());
   });
@@ -68,7 +73,7 @@ Plan create(std::string_view backend, int threads, const char* kind, const nb::d
   Arguments arguments;
   arguments.add_inputs(inputs);
   Plan plan;
-  raise_if_failed(with_arguments(backend, threads, arguments, [&](geokos_context* context) {
+  raise_if_failed(with_arguments(backend, threads, "", arguments, [&](geokos_context* context) {
     geokos_plan* made = nullptr;
     const int code = geokos_plan_create(context, kind, arguments.data(), arguments.size(), &made);
     plan.handle.reset(made);
@@ -77,9 +82,9 @@ Plan create(std::string_view backend, int threads, const char* kind, const nb::d
   return plan;
 }
 
-nb::object why_unavailable(std::string_view backend, int threads) {
+nb::object why_unavailable(std::string_view backend, int threads, const std::string& module) {
   const Outcome outcome =
-      with_context(backend, threads, chosen_device, [](geokos_context* /*context*/) { return GEOKOS_OK; });
+      with_context(backend, threads, chosen_device, module, [](geokos_context* /*context*/) { return GEOKOS_OK; });
   return text(outcome.code == GEOKOS_OK ? "" : outcome.message);
 }
 
@@ -108,6 +113,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     std::rethrow_exception(thrown);
   } catch (const InputError& error) {
     set_error("InputError", error.what());
+  } catch (const geokos::Error& error) {
+    set_error(error.cause() == geokos::Error::Cause::input ? "InputError" : "MachineError", error.what());
   }
 }
 
@@ -122,13 +129,18 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::register_exception_translator(translate);
   const nb::class_<Plan> plan(module, "Plan");
   module.def("call", call, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg());
+             nb::arg(), nb::arg());
   module.def("create", create);
-  module.def("why_unavailable", why_unavailable);
+  module.def("why_unavailable", why_unavailable, nb::arg(), nb::arg(), nb::arg() = "");
   module.def("has_gpu", has_gpu);
   module.def("gpu_memories", gpu_memories);
   module.def("set_device", [](int device) { chosen_device = device; });
   module.def("catalogue", geokos_catalogue);
+  module.def("describe", [](const char* path) {
+    const char* const lines = geokos_describe(path);
+    return text(lines == nullptr ? "" : lines);
+  });
+  bind_atmosphere(module);
   module.def("quantities", quantities);
   module.def("version", geokos_version);
 }

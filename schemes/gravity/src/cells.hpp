@@ -47,7 +47,7 @@ struct Cells {
     return of(model, [&](std::span<const double> values) { return uploads.add(exec, values); });
   }
 
-  /// For the host, while the model lives.
+  /// The cells for use on the host. They point into the model, which must outlive them.
   static Cells of(const Model& model) {
     return of(model, [](std::span<const double> values) { return values.data(); });
   }

@@ -1,3 +1,5 @@
+// Checks a request, and estimates how long each method of summing would take, so that `auto` can choose the fastest.
+
 #include "choice.hpp"
 
 #include "lattice.hpp"
@@ -37,22 +39,22 @@ double tree_seconds(const Problem& problem, double cells) {
 
 }  // namespace
 
-Recipe recipe_for(Component component, const Point& main_field) {
+Combination combination_for(Component component, const Point& main_field) {
   constexpr double milligal = gravitational_constant * 1e5;
   constexpr double eotvos = gravitational_constant * 1e9;
   constexpr double nanotesla = vacuum_permeability / (4 * std::numbers::pi) * 1e9;
-  const auto one = [](int sum, double factor) { return Recipe{1, {sum}, {factor}}; };
+  const auto one = [](int sum, double factor) { return Combination{1, {sum}, {factor}}; };
   const auto along = [](const Point& direction) {
     const double length = std::hypot(direction[0], direction[1], direction[2]);
     if (!(length > 0 && length < HUGE_VAL))
       fail("geokos::gravity: total_field_anomaly needs the main field's direction; found a vector of length ", length);
-    Recipe recipe;
+    Combination combination;
     for (int n = 0; n < 9; ++n) {
       if (direction.at(n % 3) == 0) continue;
-      recipe.sums[recipe.count] = sum::magnetic(n % 3, n / 3);
-      recipe.factors[recipe.count++] = nanotesla * direction.at(n % 3) / length;
+      combination.sums[combination.count] = sum::magnetic(n % 3, n / 3);
+      combination.factors[combination.count++] = nanotesla * direction.at(n % 3) / length;
     }
-    return recipe;
+    return combination;
   };
   switch (component) {
     case Component::potential: return one(term::potential(), gravitational_constant);
@@ -74,8 +76,8 @@ Recipe recipe_for(Component component, const Point& main_field) {
   fail("geokos::gravity: component ", static_cast<int>(component), " does not exist");
 }
 
-Problem pose(const Model& model, std::span<const Point> stations, const Request& request,
-             const OperatorOptions& options) {
+Problem make_problem(const Model& model, std::span<const Point> stations, const Request& request,
+                     const OperatorOptions& options) {
   check(model);
   check(stations);
   if (request.components.empty()) fail("geokos::gravity: the request has no components; expected at least one");
@@ -88,8 +90,8 @@ Problem pose(const Model& model, std::span<const Point> stations, const Request&
          ", one for each cell");
   Sums sums;
   for (const Component component : request.components) {
-    const Recipe recipe = recipe_for(component, request.main_field);
-    for (int n = 0; n < recipe.count; ++n) sums.want(recipe.sums[n]);
+    const Combination combination = combination_for(component, request.main_field);
+    for (int n = 0; n < combination.count; ++n) sums.want(combination.sums[n]);
   }
   return {model, stations, sums, request.tolerance, options};
 }
@@ -125,8 +127,8 @@ std::vector<Estimate> rank_methods(Method requested, const Problem& problem, con
         fail("the method '", name(method), "' does not apply: ", ranked.back().refusal, "; use 'auto'");
     });
     // The direct sum needs no check, so another must be clearly faster.
-    const double handicap = method == Method::direct ? 0 : 1e-3;
-    ranked.back().seconds = sharing.max(ranked.back().seconds) + handicap;
+    const double check_seconds = method == Method::direct ? 0 : 1e-3;
+    ranked.back().seconds = sharing.max(ranked.back().seconds) + check_seconds;
   }
   if (ranked.empty()) fail("geokos::gravity: method ", static_cast<int>(requested), " does not exist");
   std::ranges::sort(ranked, {}, [](const Estimate& estimate) { return std::pair(estimate.seconds, estimate.method); });

@@ -5,17 +5,17 @@
 
 namespace geokos::gravity {
 
-/// A component is the total of these, in its own units.
-struct Recipe {
+/// How a field is made from the sums: it is their weighted total, in the field's own units.
+struct Combination {
   int count = 0;
   int sums[9]{};
   double factors[9]{};
 };
-Recipe recipe_for(Component component, const Point& main_field);
+Combination combination_for(Component component, const Point& main_field);
 
 /// Throws if the request, the model or the stations are bad.
-Problem pose(const Model& model, std::span<const Point> stations, const Request& request,
-             const OperatorOptions& options);
+Problem make_problem(const Model& model, std::span<const Point> stations, const Request& request,
+                     const OperatorOptions& options);
 
 struct Estimate {
   Method method;

@@ -1,5 +1,6 @@
 #include "geokos/gravity/components.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -24,6 +25,14 @@ std::array<double, 3> direction(double inclination, double declination) {
   const double down = inclination * std::numbers::pi / 180;
   const double east = declination * std::numbers::pi / 180;
   return {std::cos(down) * std::sin(east), std::cos(down) * std::cos(east), -std::sin(down)};
+}
+
+std::vector<FieldInfo> field_table() {
+  std::vector<FieldInfo> rows(all_components.size());
+  std::ranges::transform(all_components, rows.begin(), [](const ComponentInfo& entry) {
+    return field_on("station", Role::output, entry.name, entry.units(), entry.long_name, Presence::optional);
+  });
+  return rows;
 }
 
 }  // namespace geokos::gravity

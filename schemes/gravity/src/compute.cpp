@@ -149,7 +149,7 @@ Result compute(const Exec& exec, const Model& model, const Properties& propertie
   std::optional<Problem> problem;
   std::optional<Loaded<Exec>> loaded;
   sharing.together([&] {
-    problem.emplace(pose(model, stations, request, {.reused = false}));
+    problem.emplace(make_problem(model, stations, request, {.reused = false}));
     loaded.emplace(exec, *problem, properties);
   });
   const FieldsAt fields_at = [&](std::span<const Point> points, const Request& wanted) {

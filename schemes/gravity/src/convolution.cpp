@@ -1,4 +1,6 @@
-// For each phase of the stations, a field is a sum over planes of the nodes' weights convolved with the exact kernel.
+// The method `fft`. On an evenly spaced mesh under a level grid of stations, a node's terms (node_field.hpp) depend
+// only on its offset from the station. So for each phase of the stations (lattice.hpp), a field is the sum over the
+// planes of nodes of a 2D convolution, of the nodes' weights with those exact terms.
 
 #include "convolution_kernels.hpp"
 #include "lattice.hpp"
@@ -137,7 +139,7 @@ class Convolution final : public Summation<Exec> {
     call.tasks.each("geokos::gravity::multiply_spectra", plane_.frequencies(), rows, kernel);
   }
 
-  /// For the batch of planes that starts at `first`.
+  /// Computes the kernels' spectra for the batch of planes that starts at `first`.
   void make_spectra(const Tasks<Exec>& tasks, std::size_t phase, std::size_t first,
                     const Table<double>& spectra) const {
     const std::size_t count = std::min(batch_, planes_ - first);
@@ -147,7 +149,7 @@ class Convolution final : public Summation<Exec> {
     fft_.forward(tasks, spectra.data, count * terms_);
   }
 
-  /// use(first plane, planes, their kernels' spectra).
+  /// Calls use(first plane, planes, their kernels' spectra) for each batch of planes.
   void for_each_batch(const Call<Exec>& call, std::size_t phase, const auto& use) const {
     Scratch scratch(call);
     const Table<double> made = scratch.take(plane_.stride(), batch_ * terms_);

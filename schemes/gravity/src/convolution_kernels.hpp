@@ -95,7 +95,7 @@ struct ReadSites {
   }
 };
 
-/// The transpose. Of stations in one place, the first does the work of all.
+/// The transpose of ReadSites. Where several stations are in one place, the first does the work of all.
 struct WriteSites {
   const Site* sites;
   std::size_t count;

@@ -1,3 +1,5 @@
+// The method `direct`: a field is the sum over all prisms of each prism's weight times its terms (prism_field.hpp).
+
 #include "pair_sum.hpp"
 
 namespace geokos::gravity {

@@ -26,7 +26,7 @@ struct Hierarchy {
   };
 
   Hierarchy(const std::vector<int>& items, const std::function<Box<double>(int)>& box_of, int leaf_size, Cut cut);
-  /// With full leaves.
+  /// A tree over points, cut so that its leaves are full.
   static Hierarchy of_points(std::span<const Point> points, int leaf_size);
 
   /// The clusters by their height above the deepest leaf in them. Leaves come first.
@@ -35,7 +35,7 @@ struct Hierarchy {
 
 GEOKOS_INLINE bool is_leaf(const Cluster* clusters, int index) { return clusters[index].next == index + 1; }
 
-/// To the nearest point of the box.
+/// The squared distance from the point to the nearest point of the box.
 GEOKOS_INLINE double squared_distance(const Box<double>& box, const Vector<double>& point) {
   using T = ScalarPack<double>;
   Vector<T> gap;

@@ -1,6 +1,7 @@
-// Minimises |r|² + beta d'Qd within bounds, where r is the weighted residual and d the departure from the reference,
-// for ever smaller beta until |r|² is down to the noise. A stage is a few steps of conjugate gradients on the cells
-// that no bound holds, and a search along their projection.
+// The search for a density that fits the observations. It minimises |r|² + beta d'Qd within bounds, where r is the
+// residual over its uncertainty, d the departure from the reference, and Q the penalty (regulariser.hpp). It does so
+// for ever smaller beta, until |r|² is down to the noise. A stage is a few steps of conjugate gradients on the cells
+// that no bound holds, and a search along their projection onto the bounds.
 
 #include "geokos/gravity/inversion.hpp"
 
@@ -9,9 +10,9 @@
 namespace geokos::gravity {
 namespace {
 
-constexpr double cooling = 4;
+constexpr double beta_divisor = 4;
 constexpr int steps_per_stage = 20;
-constexpr int patience = 8;  // stages that may pass without progress
+constexpr int most_idle_stages = 8;  // stages that may pass without progress
 
 struct Bounds {
   const double *lower, *upper;
@@ -97,7 +98,7 @@ void check_settings(const InversionSettings& settings) {
   require("max_iterations", settings.max_iterations, 0, 1e9);
 }
 
-/// How fast the slowest of the fields falls with distance.
+/// The default depth exponent: the power of distance with which the slowest of the fields falls.
 double natural_exponent(const Components& components) {
   return 1 + static_cast<int>(info(std::ranges::min(components)).group);
 }
@@ -127,11 +128,11 @@ class Solver : Algebra<Exec> {
     clamp(density_);
     data_.residual(density_, residual_);
     misfit_ = data_.dot(residual_, residual_);
-    for (int idle = 0; misfit_ > target_ && steps_left_ > 0 && idle < patience;) {
+    for (int idle = 0; misfit_ > target_ && steps_left_ > 0 && idle < most_idle_stages;) {
       const double before = misfit_;
-      const double promised = find_step();
-      // Where the bounds spoil most of a step, this beta needs another stage.
-      if (take_step() >= promised / 2 || idle > 0) beta_ /= cooling;
+      const double predicted_decrease = find_step();
+      // If the bounds cancel most of a step's gain, this beta needs another stage before it falls.
+      if (take_step() >= predicted_decrease / 2 || idle > 0) beta_ /= beta_divisor;
       idle = misfit_ > 0.999 * before ? idle + 1 : 0;
     }
     return {this->download(density_),
@@ -196,7 +197,7 @@ class Solver : Algebra<Exec> {
     return gain;
   }
 
-  /// Returns by how much the objective fell.
+  /// Moves the density along `step_`, within the bounds. Returns by how much the objective fell.
   double take_step() {
     for (int halvings = 0; halvings < 12; ++halvings) {
       add(direction_, 0, 1, density_);

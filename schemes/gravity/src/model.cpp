@@ -51,6 +51,19 @@ void check_heights(const char* name, const std::vector<double>& heights, std::si
 
 }  // namespace
 
+std::vector<double> terrain_density(const Terrain& terrain, double rock, std::vector<double> stored,
+                                    std::optional<double> below) {
+  const bool is_stored = !stored.empty();
+  stored.resize(terrain.surface.size());
+  for (std::size_t i = 0; i < stored.size(); ++i) {
+    const double height = terrain.surface[i] - terrain.reference[i % terrain.reference.size()];
+    if (!is_stored) stored[i] = height >= 0 ? rock : -rock;
+    if (height < 0 && below) stored[i] = *below;
+    if (std::isnan(height)) stored[i] = NAN;
+  }
+  return stored;
+}
+
 std::size_t cell_count(const Model& model) {
   if (const auto* mesh = std::get_if<Mesh>(&model)) return mesh->cells(0) * mesh->cells(1) * mesh->cells(2);
   if (const auto* layer = std::get_if<Terrain>(&model))

@@ -20,7 +20,7 @@ class Derivatives {
     row(0, 0)[0] = sqrt(inverse_);
   }
 
-  /// Of the latest degree, by b.
+  /// The derivatives of the latest degree that have the order c in z, indexed by b.
   GEOKOS_INLINE const T* with_z(int c) { return c < 2 ? row(degree_, c) : higher_[c - 2]; }
 
   GEOKOS_INLINE void advance(int highest_c) {
@@ -98,7 +98,7 @@ GEOKOS_OUTLINE void add_multipole(const double* moments, int order, const Vector
   });
 }
 
-/// The transpose.
+/// The transpose of evaluating a multipole: adds a station's weighted derivatives to the moments.
 template <class T, class Values>
 GEOKOS_OUTLINE void add_to_moments(Values moments, int order, const Vector<T>& offset, Set wanted,
                                    const Terms<T>& terms) {

@@ -1,5 +1,8 @@
 #pragma once
-// A prism's exact field, from a logarithm for each of its 12 edges and a solid angle for each of its 6 faces.
+// A prism's exact field, from a logarithm L for each of its 12 edges and a solid angle A for each of its 6 faces. With
+// x0 and x1 the bounds less the station, s = -1 at a low side and +1 at a high one, and the other axes alike:
+//   B = Σ s y Lz + Σ s z Ly - x Ax  is the integral of 1/r over a face across x,
+//   U = ½ Σ over the axes of (x1 B1 - x0 B0),   U_x = B0 - B1,   U_xx = Ax0 - Ax1,   U_xy = Σ s s Lz.
 // Logarithms with one coefficient merge into that of a product, and angles into that of a complex product.
 
 #include "geokos/core/ratio_math.hpp"
@@ -7,7 +10,7 @@
 
 namespace geokos::gravity {
 
-/// ln(above/below), not yet taken.
+/// ln(above/below). The logarithm is taken later, so that several can first merge into one.
 template <class T>
 struct Logarithm {
   T above, below;

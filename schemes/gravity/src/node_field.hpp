@@ -1,5 +1,7 @@
 #pragma once
-// The terms of one corner. A prism's are the sum over its eight corners, with alternating signs.
+// The terms of one corner. A prism's terms are the sum over its eight corners, with alternating signs. With (x, y, z)
+// the corner less the station, lx = ln(x + r), ax = atan(y z / (x r)), and the other axes alike:
+//   K = x y lz + y z lx + z x ly - (x² ax + y² ay + z² az) / 2,   K_x = x ax - y lz - z ly,   K_xx = -ax,   K_xy = lz.
 
 #include "geokos/core/ratio_math.hpp"
 #include "terms.hpp"

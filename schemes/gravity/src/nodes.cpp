@@ -1,3 +1,6 @@
+// The method `nodes`: a field is the sum over a mesh's nodes of each node's weight (nodes.hpp) times its terms
+// (node_field.hpp). The sum is then corrected at stations that lie on a cell's face, or where the field is undefined.
+
 #include "nodes.hpp"
 
 #include <algorithm>
@@ -55,7 +58,7 @@ struct Touch {
 };
 constexpr double full_angle = 4 * std::numbers::pi;
 
-/// In the order of the stations.
+/// Finds the stations that are on or in a cell. The list is in the order of the stations.
 std::vector<Touch> find_touches(const Problem& problem) {
   const Mesh& mesh = std::get<Mesh>(problem.model);
   const MeshSize size(mesh);
@@ -81,8 +84,8 @@ std::vector<Touch> find_touches(const Problem& problem) {
   return touches;
 }
 
-/// The first touch of each station does the work of all.
-struct MendSums {
+/// Corrects the sums at the stations that touch a cell. The first touch of each station does the work of all.
+struct CorrectSums {
   const Touch* touches;
   std::size_t count;
   Sums wanted;
@@ -100,14 +103,14 @@ struct MendSums {
         double& total = sums(station, wanted.column(s));
         if (contact.low_face >= 0 && sum::term_of(s) == term::diagonal(contact.low_face))
           total += full_angle * values[sum::channel(s)];
-        if (contact.spoils(s, values)) total = NAN;
+        if (contact.makes_undefined(s, values)) total = NAN;
       }
     }
   }
 };
 
-/// The transpose. These touches are on low faces, in the order of the cells.
-struct MendGradient {
+/// The transpose of that correction. These touches are on low faces, in the order of the cells.
+struct CorrectGradient {
   const Touch* touches;
   std::size_t count;
   Sums wanted;
@@ -150,7 +153,7 @@ class ThroughNodes final : public Summation<Exec> {
     }
     inner_->forward(call, Weights::of(sums_, nodes), sums);
     call.tasks.each("geokos::gravity::mend_sums", by_station_.size(), 1,
-                    MendSums{by_station_.data(), by_station_.size(), sums_, weights, sums});
+                    CorrectSums{by_station_.data(), by_station_.size(), sums_, weights, sums});
   }
 
   // NOLINTNEXTLINE(readability-non-const-parameter): the kernels write it
@@ -161,7 +164,7 @@ class ThroughNodes final : public Summation<Exec> {
     call.tasks.each("geokos::gravity::difference_nodes", size_.nx, static_cast<std::size_t>(size_.ny) * size_.nz,
                     DifferenceNodes{size_, nodes, gradient});
     call.tasks.each("geokos::gravity::mend_gradient", by_cell_.size(), 1,
-                    MendGradient{by_cell_.data(), by_cell_.size(), sums_, residuals, gradient});
+                    CorrectGradient{by_cell_.data(), by_cell_.size(), sums_, residuals, gradient});
   }
 
  private:

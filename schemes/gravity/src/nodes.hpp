@@ -22,7 +22,7 @@ struct MeshSize {
   [[nodiscard]] std::size_t nodes() const { return node(0, 0, nz + 1); }
 };
 
-/// Nested, so that it is exactly zero where the values are alike along any axis.
+/// The difference along all three axes. It is nested, so that it is exactly zero if the values are alike along any.
 template <class Value>
 GEOKOS_INLINE double third_difference(const Value& at) {
   const auto along_x = [&](int j, int k) { return at(1, j, k) - at(0, j, k); };

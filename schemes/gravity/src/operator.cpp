@@ -5,26 +5,28 @@
 namespace geokos::gravity {
 namespace {
 
-/// Its recipe names columns of the table, not sums.
+/// Combines the sums into one field. Its recipe names columns of the table of sums, not the sums' own numbers.
 struct MakeComponent {
-  Recipe recipe;
+  Combination combination;
   Table<const double> sums;
   double* field;
 
   GEOKOS_INLINE void operator()(std::size_t station, std::size_t /*row*/) const {
     double total = 0;
-    for (int n = 0; n < recipe.count; ++n) total = std::fma(recipe.factors[n], sums(station, recipe.sums[n]), total);
+    for (int n = 0; n < combination.count; ++n)
+      total = std::fma(combination.factors[n], sums(station, combination.sums[n]), total);
     field[station] = std::isnan(total) ? NAN : total;  // back ends differ in the NaN that arithmetic gives
   }
 };
 
 struct SpreadResidual {
-  Recipe recipe;
+  Combination combination;
   const double* residual;
   Table<double> sums;
 
   GEOKOS_INLINE void operator()(std::size_t station, std::size_t /*row*/) const {
-    for (int n = 0; n < recipe.count; ++n) sums(station, recipe.sums[n]) += recipe.factors[n] * residual[station];
+    for (int n = 0; n < combination.count; ++n)
+      sums(station, combination.sums[n]) += combination.factors[n] * residual[station];
   }
 };
 
@@ -67,7 +69,7 @@ struct Operator<Exec>::State {
   Request request;
   std::size_t cells, stations;
   Sums sums;
-  std::vector<Recipe> recipes{};
+  std::vector<Combination> combinations{};
   Buffer<std::uint8_t, Exec> active{};
   SummationPointer<Exec> summation{};  ///< none if there is nothing to sum
 };
@@ -76,15 +78,15 @@ template <class Exec>
 Operator<Exec>::Operator(const Exec& exec, const Model& model, std::span<const Point> stations, const Request& request,
                          const OperatorOptions& options) {
   const DefaultFloatingPoint environment;
-  const Problem problem = pose(model, stations, request, options);
+  const Problem problem = make_problem(model, stations, request, options);
   state_.reset(new State{request, cell_count(model), stations.size(), problem.sums});
   const auto* mesh = std::get_if<Mesh>(&model);
   const SourceCounts counts{state_->cells - std::ranges::count(options.active, 0),
                             mesh != nullptr ? MeshSize(*mesh).nodes() : 0};
   state_->request.method = rank_methods(request.method, problem, counts, Fft<Exec>::why_unavailable())[0].method;
   for (const Component component : request.components) {
-    Recipe& recipe = state_->recipes.emplace_back(recipe_for(component, request.main_field));
-    for (int n = 0; n < recipe.count; ++n) recipe.sums[n] = problem.sums.column(recipe.sums[n]);
+    Combination& combination = state_->combinations.emplace_back(combination_for(component, request.main_field));
+    for (int n = 0; n < combination.count; ++n) combination.sums[n] = problem.sums.column(combination.sums[n]);
   }
   state_->active = {exec, options.active};
   state_->summation = make_summation(method(), Tasks(exec, request.launch), problem);
@@ -124,7 +126,7 @@ void Operator<Exec>::forward(const Exec& exec, const Sources<Exec>& sources, con
     require_extents(caller, "magnetization", sources.magnetization, s.cells, 3);
     for (int axis = 0; axis < 3; ++axis) weights.channel[1 + axis] = column_of(sources.magnetization, axis);
   }
-  require_extents(caller, "fields", fields, s.stations, s.recipes.size());
+  require_extents(caller, "fields", fields, s.stations, s.combinations.size());
   workspace.require(caller, workspace_bytes());
 
   const DefaultFloatingPoint environment;
@@ -138,9 +140,9 @@ void Operator<Exec>::forward(const Exec& exec, const Sources<Exec>& sources, con
   }
   const Table<double> sums = scratch.take(padded(s.stations), s.sums.size());
   s.summation ? s.summation->forward(call, weights, sums) : clear(call, sums, s.sums.size());
-  for (std::size_t n = 0; n < s.recipes.size(); ++n)
+  for (std::size_t n = 0; n < s.combinations.size(); ++n)
     call.tasks.each("geokos::gravity::make_component", s.stations, 1,
-                    MakeComponent{s.recipes[n], sums, column_of(fields, n)});
+                    MakeComponent{s.combinations[n], sums, column_of(fields, n)});
 }
 
 template <class Exec>
@@ -149,7 +151,7 @@ void Operator<Exec>::adjoint(const Exec& exec, const Field<const double**, Exec>
   constexpr const char* caller = "geokos::gravity::Operator::adjoint";
   const State& s = *state_;
   if (s.sums.is_magnetic()) fail(caller, ": the request has magnetic components; expected only those of density");
-  require_extents(caller, "residuals", residuals, s.stations, s.recipes.size());
+  require_extents(caller, "residuals", residuals, s.stations, s.combinations.size());
   require_extents(caller, "gradient", gradient, s.cells, 1);
   workspace.require(caller, workspace_bytes());
 
@@ -158,9 +160,9 @@ void Operator<Exec>::adjoint(const Exec& exec, const Field<const double**, Exec>
   Scratch scratch(call);
   const Table<double> sums = scratch.take(padded(s.stations), s.sums.size());
   clear(call, sums, s.sums.size());
-  for (std::size_t n = 0; n < s.recipes.size(); ++n)
+  for (std::size_t n = 0; n < s.combinations.size(); ++n)
     call.tasks.each("geokos::gravity::spread_residual", s.stations, 1,
-                    SpreadResidual{s.recipes[n], column_of(residuals, n), sums});
+                    SpreadResidual{s.combinations[n], column_of(residuals, n), sums});
   s.summation ? s.summation->adjoint(call, sums, gradient.data()) : clear(call, {gradient.data(), s.cells}, 1);
   call.tasks.each("geokos::gravity::keep_active", s.active.size(), 1,
                   KeepActive{s.active.data(), gradient.data(), gradient.data()});

@@ -8,9 +8,10 @@ namespace geokos::gravity {
 
 /// Running sums at up to `Packs` packs of stations.
 template <class T, int Packs>
-class Receivers {
+class StationSums {
  public:
-  GEOKOS_INLINE Receivers(const Stations& stations, std::size_t first, const Sums& sums) : sums_(sums), first_(first) {
+  GEOKOS_INLINE StationSums(const Stations& stations, std::size_t first, const Sums& sums)
+      : sums_(sums), first_(first) {
     while (packs_ < Packs && first + packs_ * T::size < stations.count) ++packs_;
     for (int p = 0; p < packs(); ++p) {
       at_[p] = stations.load<T>(first + p * T::size);
@@ -51,14 +52,14 @@ class Receivers {
   }
 
  private:
-  /// There is always one. With the count known, a GPU keeps the sums in registers.
+  /// The number of packs, at least one. If it is known when compiling, a GPU keeps the sums in registers.
   [[nodiscard]] GEOKOS_INLINE int packs() const { return Packs == 1 ? 1 : packs_; }
 
   GEOKOS_OUTLINE void mark_undefined(int p, const Box<double>& box, const Weights::Values& weights) {
     for (int lane = 0; lane < T::size; ++lane) {
       const Contact contact(box, {at_[p][0][lane], at_[p][1][lane], at_[p][2][lane]});
       GEOKOS_UNROLL for (int s = 0; s < sum::count; ++s) {
-        if (contact.spoils(s, weights)) totals_[p][s].set(lane, NAN);
+        if (contact.makes_undefined(s, weights)) totals_[p][s].set(lane, NAN);
       }
     }
   }
@@ -121,7 +122,7 @@ struct SumOverSources {
 
   template <class T>
   GEOKOS_OUTLINE void run(std::size_t first, std::size_t block) const {
-    Receivers<T, T::size == 1 ? 1 : station_tile / T::size> receivers(stations, round.first_target + first, sums);
+    StationSums<T, T::size == 1 ? 1 : station_tile / T::size> receivers(stations, round.first_target + first, sums);
     for (std::size_t source = round.begin(block), end = round.end(block, sources.count); source < end; ++source)
       receivers.add(sources, source, weights);
     receivers.store(round.partial, round.first_target, block * sums.size());

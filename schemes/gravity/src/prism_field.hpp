@@ -29,8 +29,8 @@ struct Contact {
     for (int s = term::count; s < sum::count && on.size() != 1; ++s) undefined.add(s);
   }
 
-  /// A prism without density, or without magnetisation, spoils no field of that kind.
-  [[nodiscard]] GEOKOS_INLINE bool spoils(int sum, const Weights::Values& weights) const {
+  /// Whether the sum is NaN here. A prism without density, or without magnetisation, causes no NaN of that kind.
+  [[nodiscard]] GEOKOS_INLINE bool makes_undefined(int sum, const Weights::Values& weights) const {
     return undefined.has(sum) && (sum < term::count ? weights[0] != 0 : Weights::is_magnetised(weights));
   }
 };

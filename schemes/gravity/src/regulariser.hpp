@@ -1,5 +1,6 @@
 #pragma once
-// The penalty on a model's departure d from the reference, d'Qd = ∫ w² (d² + Σ L² (∂d)²) dV, assembled on the host.
+// The penalty on a model's departure d from the reference, d'Qd = ∫ w² (d² + Σ L² (∂d)²) dV, assembled on the host. L
+// is the smoothing length along an axis, and w² = depth^-n is the depth weighting.
 
 #include "geokos/gravity/inversion.hpp"
 
@@ -9,7 +10,7 @@ namespace geokos::gravity {
 std::vector<double> depths_below(const Model& model, std::span<const Point> stations);
 
 struct Regulariser {
-  /// In compressed rows. A row has at most two entries.
+  /// The couplings between neighbouring cells along one axis, in compressed rows. A row has at most two entries.
   struct Neighbours {
     std::vector<int> starts{0}, columns;
     std::vector<double> values;

@@ -19,7 +19,7 @@ std::vector<std::size_t> sample_stations(std::span<const Point> stations, const 
   }
   for (const auto* field : {&fields.front(), &fields.back()})
     add_greatest([&](std::size_t i) { return std::isnan((*field)[i]) ? 0 : std::abs((*field)[i]); });
-  // Multiples of the golden ratio fall in step with no grid.
+  // Stations are picked at multiples of the golden ratio, which cannot fall in step with any grid.
   for (double place = 0; sample.size() < count;) {
     place = std::fmod(place + std::numbers::phi, 1);
     sample.insert(static_cast<std::size_t>(place * static_cast<double>(stations.size())));

@@ -1,5 +1,6 @@
 #pragma once
-// Every method sums weights times derivatives of U, the integral of 1/r over a cell. The components follow from these.
+// The terms that every method sums. U is the integral of 1/r over a cell, and the terms are U and its first and second
+// derivatives. The potential is G Σ density x U, and the other fields are such weighted sums of U's derivatives.
 
 #include <Kokkos_Array.hpp>
 
@@ -24,7 +25,7 @@ inline constexpr int count = 10;
 GEOKOS_INLINE constexpr int potential() { return 0; }
 GEOKOS_INLINE constexpr int gradient(int axis) { return 1 + axis; }
 GEOKOS_INLINE constexpr int diagonal(int axis) { return 4 + axis; }
-/// Along the two other axes.
+/// The mixed second derivative along the two other axes.
 GEOKOS_INLINE constexpr int across(int axis) { return 7 + axis; }
 GEOKOS_INLINE constexpr int second(int i, int j) { return i == j ? diagonal(i) : across(3 - i - j); }
 
@@ -51,7 +52,7 @@ GEOKOS_INLINE constexpr int term_of(int sum) {
 }
 }  // namespace sum
 
-/// Of terms, or of sums. Tables have a column for each member.
+/// A set of terms, or of sums. Tables have a column for each member.
 struct Set {
   unsigned bits = 0;
 

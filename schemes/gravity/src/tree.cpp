@@ -1,3 +1,6 @@
+// The method `tree`. Prisms are grouped into a binary tree of clusters. A cluster acts on distant stations through its
+// multipole expansion (expansion.hpp), and the prisms of nearby leaves are summed directly.
+
 #include "tree_moments.hpp"
 #include "tree_walks.hpp"
 

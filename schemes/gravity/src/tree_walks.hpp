@@ -18,7 +18,7 @@ struct NearAtStations {
 
   template <class T>
   GEOKOS_OUTLINE void run(std::size_t first, std::size_t /*row*/) const {
-    Receivers<T, 1> receivers(tree.stations, origin + first, wanted);
+    StationSums<T, 1> receivers(tree.stations, origin + first, wanted);
     const auto add_leaf = [&](const Cluster& leaf) {
       for (int n = 0; n < leaf.count; ++n) receivers.add(tree.cells, tree.cell_at[leaf.first + n], weights);
     };

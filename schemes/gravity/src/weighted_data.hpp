@@ -7,7 +7,7 @@
 
 namespace geokos::gravity {
 
-/// Unlike a product, it hides the NaN of a datum that has no weight.
+/// Multiplies data by their weights. Unlike a plain product, it hides the NaN of a datum that has no weight.
 struct Weigh {
   const double* weights;
   double* values;
@@ -22,7 +22,7 @@ class WeightedData : Algebra<Exec> {
   using typename Base::Numbers;
 
  public:
-  /// Not collective, but all the methods are.
+  /// The constructor is not collective over the ranks, but all the methods are.
   WeightedData(const Base& algebra, const Model& model, std::span<const Point> stations, const Observations& observed,
                std::span<const std::uint8_t> active, const Request& request, const Sharing& sharing)
       : Base(algebra),
@@ -32,7 +32,7 @@ class WeightedData : Algebra<Exec> {
         map_(exec(), model, stations.subspan(own_.first, own_.count), request, {.active = active}),
         workspace_(exec(), map_.workspace_bytes()),
         scratch_(Base::zeros(size())) {
-    // With mass in every active cell, each singular point shows.
+    // A trial product with mass in every active cell gives NaN at each station where a field is undefined.
     predict(this->upload(std::vector<double>(active.begin(), active.end())), scratch_);
     const std::vector<double> probe = this->download(scratch_);
     std::vector<double> weights(size());

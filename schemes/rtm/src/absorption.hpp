@@ -1,5 +1,7 @@
 #pragma once
-// Absorption by oxygen, water vapour and the dry continuum. Pressures are in hPa and frequencies in GHz.
+// Absorption by oxygen, water vapour and the dry continuum, after Recommendation ITU-R P.676-13, Annex 1. Pressures are
+// in hPa, and the frequency f is in GHz. With each line's strength S and shape F, and the dry continuum N_D,
+//   attenuation [dB km-1] = 0.1820 f (sum of S F over the lines + N_D).
 
 #include "geokos/core/math.hpp"
 #include "geokos/core/tasks.hpp"
@@ -13,7 +15,7 @@ inline constexpr int oxygen_count = oxygen_lines.size(), line_count = oxygen_cou
 template <class T>
 class Spectroscopy {
  public:
-  /// `lines` has oxygen's and then water's.
+  /// `lines` has the oxygen lines and then the water lines. `total` and `vapour` are pressures.
   GEOKOS_INLINE Spectroscopy(const Line* lines, const T& total, const T& vapour, const T& temperature,
                              double zeeman_width)
       : lines_(lines), count_(any(vapour > 0) ? line_count : oxygen_count) {
@@ -43,7 +45,7 @@ class Spectroscopy {
     nitrogen_ = 1.4e-12 * square(dry) * power(3.5);
   }
 
-  /// [km-1]
+  /// [km-1] The absorption by the oxygen lines and the dry continuum, at the frequency f.
   [[nodiscard]] GEOKOS_INLINE T dry_air(double f) const {
     const T continuum = debye_ / fma(debye_width_, debye_width_, f * f) + nitrogen_ / (1 + 1.9e-5 * f * std::sqrt(f));
     return per_kilometre(f) * (sum_lines(0, oxygen_count, f) + continuum);
@@ -57,10 +59,10 @@ class Spectroscopy {
     T strength, width, mixing;
   };
 
-  /// From decibels, and with the factor f that all terms share.
+  /// The factor that turns a sum over lines into optical depth per km. It holds the factor f that all terms share.
   GEOKOS_INLINE static double per_kilometre(double f) { return 0.1820 * 0.23025850929940458 * f * f; }
 
-  /// A line and its mirror image share one division.
+  /// The sum of strength times shape over some lines. A line and its mirror image share one division.
   [[nodiscard]] GEOKOS_INLINE T sum_lines(int first, int end, double f) const {
     T total = 0;
     GEOKOS_NO_UNROLL for (int n = first; n < end; ++n) {
@@ -81,7 +83,7 @@ class Spectroscopy {
   T debye_width_, debye_, nitrogen_;
 };
 
-/// Items are states, and rows are blocks of frequencies.
+/// The kernel of absorption. Its items are states of the air, and its rows are blocks of frequencies.
 struct Absorb {
   static constexpr std::size_t block = 256;
   const Line* lines;

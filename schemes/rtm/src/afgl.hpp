@@ -1,11 +1,12 @@
 #pragma once
-// Anderson and others (1986), AFGL Atmospheric Constituent Profiles (0-120 km), AFGL-TR-86-0110.
+// The six standard atmospheres from which training profiles are made: Anderson and others (1986), AFGL Atmospheric
+// Constituent Profiles (0-120 km), AFGL-TR-86-0110.
 
 #include <array>
 
 namespace geokos::rtm {
 
-/// From the top, in hPa, K and ppmv.
+/// One atmosphere's levels, from the top. Pressure is in hPa, temperature in K, and the gases in ppmv.
 struct StandardAtmosphere {
   std::array<double, 50> pressure, temperature, water, ozone;
 };

@@ -1,3 +1,6 @@
+// Generated profiles, for training and for the built-in case. Each mixes two of the AFGL atmospheres (Anderson and
+// others 1986), and perturbs the temperature and the water vapour by random curves that are piecewise linear in ln p.
+
 #include "geokos/rtm/atmospheres.hpp"
 
 #include <algorithm>
@@ -9,13 +12,13 @@
 namespace geokos::rtm {
 namespace {
 
-/// Linear in ln p between its points, and constant beyond them. Pressures are in hPa.
+/// A profile that is linear in ln p between its points, and constant beyond them. Pressures are in hPa.
 class Curve {
  public:
   Curve(std::span<const double> pressures, std::vector<double> values)
       : pressures_(pressures.begin(), pressures.end()), values_(std::move(values)) {}
 
-  /// Uniform in -1 to 1 at each point.
+  /// A curve with a random value, uniform from -1 to 1, at each of the pressures.
   static Curve random(const std::vector<double>& pressures, Random& random) {
     std::vector<double> values(pressures.size());
     for (double& value : values) value = random.uniform(-1, 1);
@@ -32,7 +35,7 @@ class Curve {
   std::vector<double> pressures_, values_;
 };
 
-/// [hPa]
+/// [hPa] The saturation vapour pressure over water, in Magnus's form.
 double saturation(double temperature) {
   return 6.112 * std::exp(17.67 * (temperature - 273.15) / (temperature - 29.65));
 }

@@ -36,7 +36,7 @@ struct Call {
 };
 
 /// The interpolation loads packs of this many values, and so reads that far beyond a row's end.
-inline constexpr int row_overreach = 4;
+inline constexpr int row_padding = 4;
 
 /// A matrix whose rows each have one run of entries.
 struct Band {
@@ -153,7 +153,7 @@ struct Chunk {
 
 /// A team's steps on one profile, with levels in its lanes. Each ends when all of the team have done their part.
 template <class Lanes, class Team>
-struct Crew {
+struct ProfileTeam {
   using T = Lanes;
   const Team& team;
 

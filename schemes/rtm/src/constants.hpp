@@ -1,5 +1,5 @@
 #pragma once
-// The values with which coefficients are fitted, and so not the host model's to choose.
+// The physical constants with which coefficients are fitted. A host model therefore cannot choose its own.
 
 namespace geokos::rtm {
 

@@ -5,7 +5,7 @@
 namespace geokos::rtm {
 
 void prepare_on_cpu(const Call& call, const Chunk& chunk, int i, Operators& earlier) {
-  prepare(Crew<LayerLanes, TeamOfOne>{{}}, call, chunk, i, earlier);
+  prepare(ProfileTeam<LayerLanes, TeamOfOne>{{}}, call, chunk, i, earlier);
 }
 
 void run_channels_on_cpu(const Call& call, const Chunk& chunk, int group, int tile, std::byte* scratch,

@@ -1,5 +1,6 @@
 #pragma once
-// The hot loop: each layer's optical depth, as coefficients times predictors.
+// The hot loop: RTTOV's regression, in which a layer's optical depth is max(0, sum of coefficient x predictor). The
+// coefficients already carry the sign that makes this sum an optical depth.
 
 #include "tile.hpp"
 
@@ -61,7 +62,7 @@ struct Staged {
   }
 };
 
-/// A CPU's caches do that by themselves.
+/// The counterpart of Staged on a CPU, whose caches keep the predictors at hand without a copy.
 struct Unstaged {
   template <class Team, class Real>
   GEOKOS_INLINE static const Real* hold(const Team& /*team*/, const Real* predictors, int /*count*/, int /*members*/,

@@ -20,7 +20,7 @@ namespace geokos::rtm {
 #ifdef GEOKOS_WITH_KOKKOS_KERNELS
 namespace {
 
-/// Neighbouring teams share a matrix.
+/// The kernel of the matrix-vector products. Neighbouring teams share a matrix of coefficients.
 template <class Real>
 struct BatchedGemv {
   Model model;

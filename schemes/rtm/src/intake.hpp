@@ -7,19 +7,20 @@
 
 namespace geokos::rtm {
 
-template <class Crew>
-GEOKOS_INLINE void load_profile(const Crew& crew, const Call& call, std::size_t profile, const Record& record) {
-  using T = typename Crew::T;
+template <class ProfileTeam>
+GEOKOS_INLINE void load_profile(const ProfileTeam& profile_team, const Call& call, std::size_t profile,
+                                const Record& record) {
+  using T = typename ProfileTeam::T;
   const auto copy = [&](const Strided<const double>& array, double* to) {
     const double* const from = &array(profile);
     const std::ptrdiff_t step = array.strides[1];
-    crew.each(call.levels, [=](int i) { to[i] = from[i * step]; });
+    profile_team.each(call.levels, [=](int i) { to[i] = from[i * step]; });
   };
   copy(call[Input::pressure], record[row::pressure]);
   for (int q = 0; q < quantity::count; ++q) {
     if (call.varies(q)) copy(call.inputs[q], record[row::given + q]);
   }
-  crew.packs(call.levels, [&](int i) {
+  profile_team.packs(call.levels, [&](int i) {
     const auto load = [&](int which) { return load_some<T>(record[which] + i, call.levels - i); };
     const T pressure = load(row::pressure) / 100;
     const T moist_per_dry = 1 / (1 - load(row::given + quantity::water));
@@ -31,9 +32,9 @@ GEOKOS_INLINE void load_profile(const Crew& crew, const Call& call, std::size_t 
       if (call.varies(q)) (load(row::given + q) * ppmv_per_mass(q) * moist_per_dry).store(record[row::given + q] + i);
     }
   });
-  crew.once([&] {
+  profile_team.once([&] {
     record[row::log_pressure][-1] = -HUGE_VAL;
-    for (int i = call.levels; i < call.levels + row_overreach; ++i) {
+    for (int i = call.levels; i < call.levels + row_padding; ++i) {
       record[row::log_pressure][i] = HUGE_VAL;
       for (int q = 0; q < quantity::count; ++q) record[row::given + q][i] = 0;
     }
@@ -77,7 +78,7 @@ struct RangeChecks {
   }
 };
 
-/// The bounds are RTTOV's.
+/// Finds the first input of a profile that is out of range or out of order. The bounds are RTTOV's.
 template <class Team>
 GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t profile, const Record& record) {
   RangeChecks<Team> checks{team, call, profile};
@@ -117,13 +118,14 @@ GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t 
   return status;
 }
 
-/// If not, the record's status says why.
-template <class Crew>
-GEOKOS_INLINE bool is_valid(const Crew& crew, const Call& call, std::size_t profile, const Record& record) {
-  if (find_fault(crew.team, call, profile, record).fault != Fault::none) record->is_suspect = true;
-  crew.team.barrier();
-  if (!crew.agree(record->is_suspect)) return true;
-  crew.once([&] { record->status = find_fault(TeamOfOne(), call, profile, record); });
+/// Whether the profile's inputs are valid. If they are not, the record's status says why.
+template <class ProfileTeam>
+GEOKOS_INLINE bool is_valid(const ProfileTeam& profile_team, const Call& call, std::size_t profile,
+                            const Record& record) {
+  if (find_fault(profile_team.team, call, profile, record).fault != Fault::none) record->is_suspect = true;
+  profile_team.team.barrier();
+  if (!profile_team.agree(record->is_suspect)) return true;
+  profile_team.once([&] { record->status = find_fault(TeamOfOne(), call, profile, record); });
   return false;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
-// Between the caller's levels and the coefficients', by the operator of Rochon and others (2007): a mean under a
-// triangle in ln p, so that every level takes part and Jacobians have no gaps.
+// Interpolation between the caller's levels and the coefficients', by the operator of Rochon and others (2007). A
+// target's value is the mean of the source profile under a triangle in ln p, which peaks at the target and ends at the
+// target's two neighbours. So every level takes part, and Jacobians have no gaps.
 
 #include "intake.hpp"
 
@@ -11,7 +12,7 @@ GEOKOS_INLINE double greater(double a, double b) { return a > b ? a : b; }
 
 /// A band's rows are short, and of unforeseeable lengths: one pack mostly covers a row, where a loop would mispredict.
 /// What lies beyond a row's end means nothing.
-using RowLanes = Pack<double, row_overreach, (simd::native_bytes < 32 ? simd::native_bytes : 32)>;
+using RowLanes = Pack<double, row_padding, (simd::native_bytes < 32 ? simd::native_bytes : 32)>;
 GEOKOS_INLINE int whole_packs(int count) { return (count + RowLanes::size - 1) / RowLanes::size * RowLanes::size; }
 
 /// Logarithms of pressures, between infinite sentinels.
@@ -19,7 +20,7 @@ struct LogGrid {
   const double* x;
   int count;
 
-  /// Beyond either end, the mirror image of the neighbour.
+  /// The grid's point j. Beyond either end, it is the mirror image of the end's neighbour.
   [[nodiscard]] GEOKOS_INLINE double mirrored(int j) const {
     return j < 0 ? 2 * x[0] - x[1] : j < count ? x[j] : 2 * x[count - 1] - x[count - 2];
   }
@@ -62,37 +63,38 @@ GEOKOS_INLINE void weigh_row(const LogGrid& from, const LogGrid& to, int j, int 
   }
 }
 
-template <class Crew>
-GEOKOS_INLINE void make_interpolation(const Crew& crew, const LogGrid& from, const LogGrid& to, bool is_identity,
-                                      int* above, const Band& band) {
+template <class ProfileTeam>
+GEOKOS_INLINE void make_interpolation(const ProfileTeam& profile_team, const LogGrid& from, const LogGrid& to,
+                                      bool is_identity, int* above, const Band& band) {
   if (is_identity) {
-    return crew.each(to.count + row_overreach, [&](int j) {
+    return profile_team.each(to.count + row_padding, [&](int j) {
       if (j < to.count) band.rows[j] = {j, 1, j};
       band.weights[j] = 1;
     });
   }
-  crew.once([&] { lay_out_rows(from, to, above, band); });
-  crew.each(to.count, [&](int j) { weigh_row(from, to, j, above[j + 1], band); });
+  profile_team.once([&] { lay_out_rows(from, to, above, band); });
+  profile_team.each(to.count, [&](int j) { weigh_row(from, to, j, above[j + 1], band); });
 }
 
 /// Folds the running sum of optical depth, its interpolation and its differences into one band. Taking differences of
 /// sums would cost thin layers all their digits.
-template <class Crew>
-GEOKOS_INLINE void fold_layers(const Crew& crew, int levels, const Band& interpolation, const Band& folded) {
+template <class ProfileTeam>
+GEOKOS_INLINE void fold_layers(const ProfileTeam& profile_team, int levels, const Band& interpolation,
+                               const Band& folded) {
   // Each weight becomes the share of the layer above its source that lies above the level.
-  crew.each(levels, [&](int i) {
+  profile_team.each(levels, [&](int i) {
     double* const weights = interpolation.weights + interpolation.rows[i].start;
     GEOKOS_NO_UNROLL for (int k = interpolation.rows[i].count - 1; k > 1; --k) weights[k - 1] += weights[k];
   });
   const auto lower_level = [&](int i) { return interpolation.rows[i + 1 < levels ? i + 1 : 0]; };
-  crew.once([&] {
+  profile_team.once([&] {
     for (int i = 0, start = 0; i < levels; ++i) {
       const int first = i == 0 || i + 1 == levels ? 0 : interpolation.rows[i].first;
       folded.rows[i] = {first, lower_level(i).first + lower_level(i).count - 1 - first, start};
       start += folded.rows[i].count;
     }
   });
-  crew.each(levels, [&](int i) {
+  profile_team.each(levels, [&](int i) {
     const auto share_above = [&](const Band::Row& level, int layer) {
       const int k = layer + 1 - level.first;
       return k <= 0 ? 1 : k < level.count ? interpolation.weights[level.start + k] : 0;
@@ -106,8 +108,8 @@ GEOKOS_INLINE void fold_layers(const Crew& crew, int levels, const Band& interpo
   });
 }
 
-template <class Crew>
-GEOKOS_INLINE void make_operators(const Crew& crew, const Call& call, const Record& record) {
+template <class ProfileTeam>
+GEOKOS_INLINE void make_operators(const ProfileTeam& profile_team, const Call& call, const Record& record) {
   const LogGrid theirs{record[row::log_pressure], call.levels};
   const LogGrid ours{call.model.row(climate::log_pressure), call.model.levels};
   const double* const p = record[row::pressure];
@@ -117,9 +119,9 @@ GEOKOS_INLINE void make_operators(const Crew& crew, const Call& call, const Reco
 
   const Operators own = record.own_operators();
   const Band back = record.spare_band();
-  make_interpolation(crew, theirs, ours, same, record.spare_integers(), own.to_levels);
-  make_interpolation(crew, ours, theirs, same, record.spare_integers(), back);
-  crew.each(theirs.count, [&](int i) {
+  make_interpolation(profile_team, theirs, ours, same, record.spare_integers(), own.to_levels);
+  make_interpolation(profile_team, ours, theirs, same, record.spare_integers(), back);
+  profile_team.each(theirs.count, [&](int i) {
     own.pressure[i] = p[i];
     const int last = ours.count - 1;
     if (same || p[i] <= fixed[last]) return;
@@ -128,7 +130,7 @@ GEOKOS_INLINE void make_operators(const Crew& crew, const Call& call, const Reco
     back.weights[back.rows[i].start] = -beyond;
     back.weights[back.rows[i].start + 1] = 1 + beyond;
   });
-  fold_layers(crew, theirs.count, back, own.to_layers);
+  fold_layers(profile_team, theirs.count, back, own.to_layers);
 }
 
 GEOKOS_INLINE double row_times(const Band& band, int j, const double* values) {
@@ -141,11 +143,11 @@ GEOKOS_INLINE double row_times(const Band& band, int j, const double* values) {
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-/// Onto the coefficients' levels, and within the regression's limits.
-template <class Crew>
-GEOKOS_INLINE void interpolate_profile(const Crew& crew, const Call& call, const Record& record) {
+/// Interpolates the profile onto the coefficients' levels, and holds it against the regression's limits.
+template <class ProfileTeam>
+GEOKOS_INLINE void interpolate_profile(const ProfileTeam& profile_team, const Call& call, const Record& record) {
   const Model& model = call.model;
-  using T = typename Crew::T;
+  using T = typename ProfileTeam::T;
   const Band band = record->operators.to_levels;
   const int last_checked =
       level_below(model.row(climate::pressure), model.levels, record[row::pressure][record->surface_layer + 1]);
@@ -154,11 +156,12 @@ GEOKOS_INLINE void interpolate_profile(const Crew& crew, const Call& call, const
     if (!model.uses(q)) continue;
     double* const levels = record[row::level + q];
     if (!call.varies(q)) {
-      crew.each(model.levels, [&](int j) { levels[j] = model.row(climate::reference + q)[j]; });
+      profile_team.each(model.levels, [&](int j) { levels[j] = model.row(climate::reference + q)[j]; });
       continue;
     }
-    crew.each(model.levels, [&, given = record[row::given + q]](int j) { levels[j] = row_times(band, j, given); });
-    crew.packs(model.levels, [&](int j) {
+    profile_team.each(model.levels,
+                      [&, given = record[row::given + q]](int j) { levels[j] = row_times(band, j, given); });
+    profile_team.packs(model.levels, [&](int j) {
       const T value = load_some<T>(levels + j, model.levels - j);
       const T within =
           clamp(value, T::load(model.row(climate::least + q) + j), T::load(model.row(climate::greatest + q) + j));

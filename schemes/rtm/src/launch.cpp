@@ -26,7 +26,7 @@ struct PrepareByTeam {
   template <class Team>
   GEOKOS_INLINE void operator()(const Team& team, char& /*shared*/) const {
     Operators none{};
-    prepare(Crew<ScalarPack<double>, Team>{team}, call, chunk, team.index(), none);
+    prepare(ProfileTeam<ScalarPack<double>, Team>{team}, call, chunk, team.index(), none);
   }
 };
 

@@ -1,3 +1,7 @@
+// The line-by-line microwave model, on plane-parallel paths, with the absorption of ITU-R P.676-13 (absorption.hpp). At
+// one frequency, the transmittance to space is exp(-secant x sum of absorption x thickness) over the sublayers above. A
+// channel's transmittance and brightness temperature are means over its frequencies.
+
 #include "absorption.hpp"
 #include "constants.hpp"
 #include "geokos/core/buffer.hpp"
@@ -10,7 +14,7 @@ namespace {
 using StateLanes = Pack<double, 8>;
 constexpr int samples_in_a_band = 16;
 
-/// Tables have a batch's profiles as their items.
+/// The kernel that follows radiation along each path. The items of its tables are a batch's profiles.
 struct Paths {
   int levels, sublayers, channels;
   const double* frequencies;
@@ -47,18 +51,18 @@ struct Paths {
                    &transmittances(first, place), left);
       }
       if (skin_temperatures == nullptr) continue;
-      const double quantum = 0.04799243073 * frequencies[n];  // [K]
-      Beam<T> beam(planck(T(quantum / cosmic_background)));
-      T top = planck(quantum / load(temperatures, 0));
+      const double photon_temperature = 0.04799243073 * frequencies[n];  // [K]
+      RadianceSums<T> beam(planck(T(photon_temperature / cosmic_background)));
+      T top = planck(photon_temperature / load(temperatures, 0));
       for (int slab = 0; slab < slabs; ++slab) {
-        const T bottom = planck(quantum / load(temperatures, slab + 1));
+        const T bottom = planck(photon_temperature / load(temperatures, slab + 1));
         const T depth = depth_of(slab);
         beam.cross(Slab(depth), top, bottom, depth > 0, depth > 0);
         top = bottom;
       }
-      const T skin = planck(quantum / load_some<T>(skin_temperatures + first, left));
-      brightness +=
-          share * quantum / planck_exponent(beam.upward + beam.from_surface(load(emissivities, channel), skin));
+      const T skin = planck(photon_temperature / load_some<T>(skin_temperatures + first, left));
+      brightness += share * photon_temperature /
+                    planck_exponent(beam.upward + beam.from_surface(load(emissivities, channel), skin));
     }
     store_some(brightness, &brightness_temperatures(first, row), left);
   }

@@ -36,7 +36,7 @@ inline constexpr std::array<Line, 44> oxygen_lines{{
     {773.83949, {572.3, 0.141, 16.2, 0, 0, 0}}, {834.145546, {183.1, 0.145, 14.7, 0, 0, 0}},
 }};
 
-/// The last stands for the continuum.
+/// The lines of water vapour. The last line stands for the water-vapour continuum.
 inline constexpr std::array<Line, 35> water_lines{{
     {22.23508, {0.1079, 2.144, 26.38, 0.76, 5.087, 1}}, {67.80396, {0.0011, 8.732, 28.58, 0.69, 4.93, 0.82}},
     {119.99594, {0.0007, 8.353, 29.48, 0.7, 4.78, 0.79}}, {183.310087, {2.273, 0.668, 29.06, 0.77, 5.022, 0.85}},

@@ -28,4 +28,44 @@ const ArrayInfo& output_info(std::size_t output) {
   return output < result_count ? result_infos.at(output) : jacobians.infos.at(output - result_count);
 }
 
+FieldInfo row_of(const ArrayInfo& array, Role role, Presence presence) {
+  static const auto axes = [] {
+    constexpr std::array names{"", " level", " channel", " coefficient_layer", " predictor"};
+    std::array<std::array<std::string, names.size()>, names.size()> all;
+    for (std::size_t first = 0; first < names.size(); ++first) {
+      for (std::size_t second = 0; second < names.size(); ++second)
+        all.at(first).at(second) = concat("profile", names.at(first), names.at(second));
+    }
+    return all;
+  }();
+  return field_on(axes.at(static_cast<std::size_t>(array.axes[0])).at(static_cast<std::size_t>(array.axes[1])), role,
+                  array.name, array.units, array.long_name, presence);
+}
+
+std::vector<FieldInfo> field_table(std::size_t outputs) {
+  static const auto meanings = [] {
+    std::array<std::string, flag_infos.size()> all;
+    std::ranges::transform(flag_infos, all.begin(),
+                           [](auto flag) { return concat("1 if the profile is ", flag.meaning); });
+    return all;
+  }();
+  std::vector<FieldInfo> rows;
+  for (std::size_t n = 0; n < input_count; ++n) {
+    const bool is_needed = !is_optional(static_cast<Input>(n));
+    rows.push_back(row_of(input_infos.at(n), Role::input, is_needed ? Presence::required : Presence::optional));
+  }
+  for (std::size_t n = 0; n < outputs; ++n) {
+    rows.push_back(row_of(output_info(n), Role::output));
+    rows.back().is_main = output_info(n).axes == std::array{Axis::channel, Axis::none} && n < result_count;
+  }
+  const auto add_flag = [&](std::string_view name, std::string_view meaning) {
+    rows.push_back(row_of({name, "1", meaning}, Role::output));
+    rows.back().is_main = true;
+    rows.back().content = Content::integer;
+  };
+  add_flag("status", "why the profile failed, if it did");
+  for (std::size_t n = 0; n < flag_infos.size(); ++n) add_flag(flag_infos.at(n).name, meanings.at(n));
+  return rows;
+}
+
 }  // namespace geokos::rtm

@@ -1,3 +1,5 @@
+// The passbands of microwave sounders. A channel has 1, 2 or 4 flat bands, at centre ± offset1 ± offset2.
+
 #include <algorithm>
 #include <cmath>
 
@@ -92,6 +94,23 @@ std::vector<Passband> passbands_of(std::string_view instrument) {
   }
   fail("unknown instrument ", io::quote(instrument),
        io::suggest(instrument, {instrument_names.begin(), instrument_names.end()}));
+}
+
+void append_profile(const Profiles<std::span<const double>>& profile, LevelOrder order, std::size_t channels,
+                    Atmospheres& air, Views& views) {
+  const double surface = profile.surface_pressure[0];
+  for (std::size_t level = 0; level < air.levels; ++level) {
+    const std::size_t k = order == LevelOrder::top_first ? level : air.levels - 2 - level;
+    const bool is_aloft = level + 1 < air.levels && profile.pressure[k] <= surface * (1 + 1e-12);
+    const bool follows_aloft = level > 0 && air.pressure.back() > surface;
+    air.pressure.push_back(is_aloft ? profile.pressure[k] : follows_aloft ? air.pressure.back() : surface);
+    air.temperature.push_back(is_aloft ? profile.temperature[k] : profile.surface_air_temperature[0]);
+    air.specific_humidity.push_back(is_aloft ? profile.specific_humidity[k] : profile.surface_specific_humidity[0]);
+  }
+  views.secants.push_back(1 / std::cos(profile.zenith_angle[0]));
+  views.skin_temperature.push_back(profile.skin_temperature[0]);
+  for (std::size_t channel = 0; channel < channels; ++channel)
+    views.emissivity.push_back(profile.emissivity[channel % profile.emissivity.size()]);
 }
 
 }  // namespace geokos::rtm

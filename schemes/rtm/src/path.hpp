@@ -1,5 +1,7 @@
 #pragma once
-// The secant of the path in each layer, over a curved Earth and through refracting air, with its derivatives.
+// The secant of the path in each layer, over a curved Earth and through refracting air, with its derivatives. As in
+// RTTOV 11.3, heights are hydrostatic, and n r sin(theta) is constant along the path. Here n is the refractive index, r
+// the distance from the Earth's centre, and theta the angle from the vertical.
 
 #include "call.hpp"
 #include "geokos/core/trig.hpp"
@@ -25,19 +27,20 @@ template <class T>
 GEOKOS_INLINE void describe_air(const Call& call, const Record& record, int j) {
   const auto load = [&](int q) { return T::load(record[row::level + q] + j); };
   const bool derivatives = call.product != Product::forward;
-  constexpr double lightness = 1 - water_molar_mass / dry_air_molar_mass;
+  constexpr double one_minus_epsilon = 1 - water_molar_mass / dry_air_molar_mass;
   const T pressure = T::load(call.model.row(climate::pressure) + j);
   const T temperature = load(quantity::temperature);
   const T dry_share = 1 / fma(load(quantity::water), 1e-6, 1);
   const T vapour_by_water = 1e-6 * pressure * square(dry_share);
   const T vapour = 1e-6 * pressure * load(quantity::water) * dry_share;
-  const T rarity = 1 / fma(vapour, -lightness, pressure);
-  const T volume_by_temperature = 10 * molar_gas_constant / dry_air_molar_mass * rarity;
+  const T inverse_virtual_pressure = 1 / fma(vapour, -one_minus_epsilon, pressure);
+  const T volume_by_temperature = 10 * molar_gas_constant / dry_air_molar_mass * inverse_virtual_pressure;
   const T volume = volume_by_temperature * temperature;
   volume.store(record[row::volume] + j);
   if (derivatives) {
     volume_by_temperature.store(record[row::volume_by + quantity::temperature] + j);
-    (volume * rarity * lightness * vapour_by_water).store(record[row::volume_by + quantity::water] + j);
+    (volume * inverse_virtual_pressure * one_minus_epsilon * vapour_by_water)
+        .store(record[row::volume_by + quantity::water] + j);
   }
 
   // The index is that of one infrared wavelength, for every channel alike.
@@ -81,21 +84,22 @@ GEOKOS_INLINE void integrate_geopotential(const Model& model, const Record& reco
   for (int l = surface; l < model.layers(); ++l) geopotential[l + 1] = total -= across(l);
 }
 
-/// Returns whether there is a path.
-template <class Crew>
-GEOKOS_INLINE bool trace_path(const Crew& crew, const Call& call, std::size_t profile, const Record& record) {
-  using T = typename Crew::T;
+/// Finds each layer's secant. Returns false if no path reaches the satellite at this zenith angle.
+template <class ProfileTeam>
+GEOKOS_INLINE bool trace_path(const ProfileTeam& profile_team, const Call& call, std::size_t profile,
+                              const Record& record) {
+  using T = typename ProfileTeam::T;
   const Model& model = call.model;
   const double zenith = std::abs(call[Input::zenith_angle](profile));  // its sign is only the side of the scan
   const double flat_secant = 1 / cosine(zenith);
   double* const secants = record[row::variables + variable::secant];
-  crew.once([&] { record->status.beyond_trained_angle = flat_secant > 2.25 + 1e-9; });
+  profile_team.once([&] { record->status.beyond_trained_angle = flat_secant > 2.25 + 1e-9; });
   if (model.switches.plane_parallel) {
-    crew.packs(model.layers(), [&](int l) { T(flat_secant).store(secants + l); });
+    profile_team.packs(model.layers(), [&](int l) { T(flat_secant).store(secants + l); });
     return true;
   }
-  crew.packs(model.levels, [&](int j) { describe_air<T>(call, record, j); });
-  crew.once([&] { integrate_geopotential(model, record); });
+  profile_team.packs(model.levels, [&](int j) { describe_air<T>(call, record, j); });
+  profile_team.once([&] { integrate_geopotential(model, record); });
   const Earth earth(call[Input::latitude](profile));
   const double height = model.satellite_height;
   const double impact =
@@ -103,7 +107,7 @@ GEOKOS_INLINE bool trace_path(const Crew& crew, const Call& call, std::size_t pr
   const double base = earth.radius / 2 - call[Input::surface_altitude](profile);
   const double reach = earth.radius / earth.gravity;
   // A layer takes the secant of its lower level.
-  crew.packs(model.layers(), [&](int l) {
+  profile_team.packs(model.layers(), [&](int l) {
     const auto load = [&](int which) { return load_some<T>(record[which] + l + 1, model.layers() - l); };
     const T root = sqrt(fma(load(row::geopotential), -reach, base * base));
     const T radius = 1.5 * earth.radius - root;
@@ -116,8 +120,8 @@ GEOKOS_INLINE bool trace_path(const Crew& crew, const Call& call, std::size_t pr
     (-by_log_sine).store(record[row::secant_by_index] + l);
     (-0.5 * reach * by_log_sine / (root * radius)).store(record[row::secant_by_geopotential] + l);
   });
-  if (!crew.agree(record->is_suspect)) return true;
-  crew.once([&] { record->status = {Fault::no_path, Input::zenith_angle, -1, zenith}; });
+  if (!profile_team.agree(record->is_suspect)) return true;
+  profile_team.once([&] { record->status = {Fault::no_path, Input::zenith_angle, -1, zenith}; });
   return false;
 }
 

@@ -1,5 +1,5 @@
-// A predictor is a product of powers of a layer's variables; docs/rtm.md defines them. A, B, D and E stand for
-// s w, s ww, s o and s ow, and dd for d |d|.
+// RTTOV's predictors, of the versions 7, 8, 9 and 13. A predictor is a product of powers of a layer's variables, which
+// docs/science/rtm.md defines. A, B, D and E stand for s w, s ww, s o and s ow, and dd for d |d|.
 
 #include "predictor_tables.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
-// From a profile on the coefficients' levels to each layer's predictors, and their slopes.
+// From a profile on the coefficients' levels to each layer's predictors, and their derivatives. As in RTTOV, predictors
+// are made of the secant, the layer's mean temperature and gases, and pressure-weighted sums of those from the top.
 
 #include "call.hpp"
 
@@ -22,21 +23,21 @@ GEOKOS_INLINE void add_up(const Model& model, const Record& record, int sum) {
     totals[l] = total += weights[l] * (sum == variable::wt ? sources[l] * temperatures[l] : sources[l]);
 }
 
-template <class Crew>
-GEOKOS_INLINE void find_variables(const Crew& crew, const Model& model, const Record& record) {
-  using T = typename Crew::T;
-  crew.packs(model.layers(), [&](int l) {
+template <class ProfileTeam>
+GEOKOS_INLINE void find_variables(const ProfileTeam& profile_team, const Model& model, const Record& record) {
+  using T = typename ProfileTeam::T;
+  profile_team.packs(model.layers(), [&](int l) {
     for (int q = 0; q < quantity::count; ++q) {
       const double* const levels = record[row::level + q] + l;
       if (model.uses(q)) (0.5 * (T::load(levels) + T::load(levels + 1))).store(record[row::variables + q] + l);
     }
   });
-  crew.each(2, [&](int q) {
+  profile_team.each(2, [&](int q) {
     const int layer = record->surface_level - 1;
     const double air = q == quantity::temperature ? record->air_temperature : record->air_water;
     if (surface_enters(model, q)) record[row::variables + q][layer] = 0.5 * (record[row::level + q][layer] + air);
   });
-  crew.each(variable::count - variable::first_sum, [&](int n) {
+  profile_team.each(variable::count - variable::first_sum, [&](int n) {
     if (model.uses(variable::first_sum + n)) add_up(model, record, variable::first_sum + n);
   });
 }
@@ -115,13 +116,13 @@ GEOKOS_INLINE void store_predictors(const Operands<T>& operands, const Model& mo
   }
 }
 
-template <class Crew>
-GEOKOS_INLINE void make_predictors(const Crew& crew, const Call& call, const Chunk& chunk, int i) {
-  using T = typename Crew::T;
+template <class ProfileTeam>
+GEOKOS_INLINE void make_predictors(const ProfileTeam& profile_team, const Call& call, const Chunk& chunk, int i) {
+  using T = typename ProfileTeam::T;
   const Model& model = call.model;
   const Record record = chunk.record(i);
-  find_variables(crew, model, record);
-  crew.packs(model.layers(), [&](int l) {
+  find_variables(profile_team, model, record);
+  profile_team.packs(model.layers(), [&](int l) {
     T slots[slot::most];
     const Operands<T> operands(model, record, l, slots);
     model.single_precision ? store_predictors<float>(operands, model, chunk, i, l)
@@ -130,10 +131,10 @@ GEOKOS_INLINE void make_predictors(const Crew& crew, const Call& call, const Chu
   });
 }
 
-/// For a profile that has failed, which is still multiplied along with its group.
-template <class Crew>
-GEOKOS_INLINE void clear_predictors(const Crew& crew, const Model& model, const Chunk& chunk, int i) {
-  crew.each(model.layers() * model.columns, [&](int n) {
+/// Clears the predictors of a profile that has failed, because it is still multiplied along with its group.
+template <class ProfileTeam>
+GEOKOS_INLINE void clear_predictors(const ProfileTeam& profile_team, const Model& model, const Chunk& chunk, int i) {
+  profile_team.each(model.layers() * model.columns, [&](int n) {
     const std::size_t place =
         chunk.predictor_place(model, i, n / model.columns) + n % model.columns * chunk.column_stride();
     model.single_precision ? static_cast<float*>(chunk.predictors)[place] = 0

@@ -1,6 +1,7 @@
 #pragma once
-// From the optical depths of one profile to its radiances, in one pass down the column; and back up for the
-// derivatives. A name that ends in `bar` is the derivative of the brightness temperature with respect to that value.
+// From the optical depths of one profile to its radiances, as in RTTOV, in one pass down the column; and back up for
+// the derivatives. The radiance is the sum of the layers' emission and the surface's (transfer.hpp has the equations).
+// A name that ends in `bar` is the derivative of the brightness temperature with respect to that value.
 
 #include "tile.hpp"
 #include "transfer.hpp"
@@ -62,7 +63,7 @@ class Radiance {
     if (any(thickness(call_.levels - 1) > 1e-3)) call_.status(profile_).low_top = true;
     if (!all(is_finite(temperature))) call_.status(profile_).fault = Fault::no_finite_result;
     const Strided<double>& transmittances = call_.results[result::transmittance];
-    Beam<T> beam(0);
+    RadianceSums<T> beam(0);
     for (int i = 0; transmittances && i < call_.levels; ++i) {
       if (i > 0) beam.transmittance = beam.transmittance_after(Slab(thickness(i - 1)));
       tile_.write(transmittances, profile_, beam.transmittance, i);
@@ -100,7 +101,7 @@ class Radiance {
   }
 
  private:
-  /// At the bottom of the next layer up.
+  /// What the reverse sweep carries upward: its values at the bottom of the next layer up.
   struct Ascent {
     T radiance_bar;
     T below;  ///< times radiance_bar: all that reaches space from there down
@@ -128,7 +129,7 @@ class Radiance {
     if (!call_.model.is_microwave) return planck(exponent_at(level));
     return planck_in_microwave(exponent_at(level), fma(slope_, record_[row::given][level], offset_) * inverse_planck_);
   }
-  /// With respect to temperature.
+  /// The derivative of Planck's function with respect to temperature.
   [[nodiscard]] GEOKOS_INLINE T planck_slope(const T& radiance, const T& exponent) const {
     return (radiance * exponent) * fma(radiance, exponent, exponent) * (slope_ * inverse_planck_);
   }
@@ -141,7 +142,7 @@ class Radiance {
         fma(layers_.weights[start + k], tile_[depths_ + first + k], total);
     return total * gamma_;
   }
-  /// Its transpose.
+  /// The transpose of `thickness`: spreads a derivative from a caller's layer over the coefficients' layers.
   GEOKOS_INLINE void spread(int layer, const T& thickness_bar) const {
     const auto [first, count, start] = layers_.rows[layer];
     const T scaled = thickness_bar * gamma_;
@@ -192,7 +193,7 @@ class Radiance {
   Band layers_;
   bool keeps_, tests_, corrected_;
   T planck_, inverse_planck_ = 1 / planck_, offset_, slope_, gamma_;
-  Beam<T> beam_;
+  RadianceSums<T> beam_;
   MaskOf<T> is_capped_{false};
   T air_, skin_, emissivity_, radiance_, exponent_;
 };

@@ -1,5 +1,7 @@
 #pragma once
-// One weighted least-squares problem for each channel and layer of a gas. Lanes hold layers.
+// Fits a gas's coefficients, by one weighted least-squares problem for each channel and layer. Lanes hold layers. With
+// tau the transmittance from a level to space, each row of a problem asks for
+//   sum of coefficient x predictor = ln(tau below the layer / tau above it), less the same without this gas.
 
 #include "geokos/core/ratio_math.hpp"
 #include "geokos/core/tasks.hpp"
@@ -21,7 +23,7 @@ class LeastSquares {
     }
   }
 
-  /// `row` ends with its target, and is used up.
+  /// Adds one equation. `row` holds the predictors and then the target, and is overwritten.
   GEOKOS_INLINE void add(T* row, T squared_weight) {
     for (int k = 0; k < columns_; ++k) {
       const T pivot = row[k];
@@ -52,7 +54,7 @@ class LeastSquares {
 
 inline constexpr int fewest_samples = 60;
 
-/// Items are layers, and rows are channels. A sample is a profile at one secant.
+/// The kernel of the fit. Its items are layers, and its rows are channels. A sample is a profile at one secant.
 struct FitGas {
   int layers, channels, samples;
   int columns, all_columns;
@@ -70,7 +72,7 @@ struct FitGas {
     const auto predictor = [&](std::size_t sample, int column) {
       return load_some<T>(predictors + (sample * all_columns + column) * layers + first, left);
     };
-    // A layer matters as much as it is seen from space, but no row is let go altogether.
+    // A sample's weight is the layer's transmittance to space. A floor keeps every visible sample in the fit.
     const auto visibility = [&](int sample) {
       return select(min(at(all, sample, 0), at(all, sample, 1)) > unseen, sqrt(at(all, sample, 0) * at(all, sample, 1)),
                     0);

@@ -16,7 +16,7 @@ struct Schedule {
   int chunk_size;  ///< profiles in flight, in whole groups
   int workers;     ///< threads in the `cpu` shape, teams in the other
 
-  /// Then each thread takes its own chunks through both stages.
+  /// Whether each thread takes its own chunks of profiles through both stages, in one launch.
   [[nodiscard]] bool is_fused() const { return tasks.shape() == LaunchShape::cpu && !by_gemv; }
   [[nodiscard]] int group_size() const { return tasks.shape() == LaunchShape::cpu ? cpu_group : gpu_group; }
 

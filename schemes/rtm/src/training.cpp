@@ -1,3 +1,6 @@
+// Trains coefficients with RTTOV's predictors 7: it fits them to line-by-line transmittances (regression.hpp), and
+// measures their error in brightness temperature on profiles that took no part in the fit.
+
 #include "geokos/core/buffer.hpp"
 #include "geokos/rtm.hpp"
 #include "regression.hpp"
@@ -145,8 +148,8 @@ void check_options(const TrainingOptions& options) {
 }
 
 template <class Exec>
-Misfit judge_line_by_line(const Exec& exec, std::span<const Passband> passbands, const Coefficients& coefficients,
-                          const TrainingOptions& options) {
+Misfit compare_with_line_by_line(const Exec& exec, std::span<const Passband> passbands,
+                                 const Coefficients& coefficients, const TrainingOptions& options) {
   const auto count =
       static_cast<std::size_t>(std::round(options.held_out_share * static_cast<double>(options.profiles)));
   if (count == 0) return {};
@@ -186,7 +189,7 @@ Trained train(const Exec& exec, std::span<const Passband> passbands, const Train
     set.transmittances.push_back(line_by_line(exec, passbands, *air, views, options.launch).transmittance);
   }
   Trained trained{fit(exec, set, options), {}};
-  trained.held_out = judge_line_by_line(exec, passbands, trained.coefficients, options);
+  trained.held_out = compare_with_line_by_line(exec, passbands, trained.coefficients, options);
   return trained;
 }
 

@@ -129,18 +129,18 @@ std::vector<double> black_surface_temperatures(const TrainingSet& set, const std
   std::vector<double> temperatures;
   for (std::size_t path = 0; path < transmittances.size() / levels; ++path) {
     const Channel& channel = channels[path % channels.size()];
-    const double quantum = set.instrument.planck_c2 * channel.wavenumber;
+    const double photon_temperature = set.instrument.planck_c2 * channel.wavenumber;
     const double* const air = &set.atmospheres.temperature[path / channels.size() / set.secants.size() * levels];
     const auto source = [&](std::size_t level) {
-      return planck(T(quantum / (channel.band_offset + channel.band_slope * air[level])));
+      return planck(T(photon_temperature / (channel.band_offset + channel.band_slope * air[level])));
     };
-    Beam<T> beam(0);
+    RadianceSums<T> beam(0);
     for (std::size_t level = 1; level < levels; ++level) {
       const T depth = log(beam.transmittance / std::max(transmittances[path * levels + level], least_transmittance));
       beam.cross(Slab(depth), source(level - 1), source(level), depth != 0, depth != 0);
     }
     const T exponent = planck_exponent(beam.upward + beam.from_surface(1, source(levels - 1)));
-    temperatures.push_back((quantum / exponent[0] - channel.band_offset) / channel.band_slope);
+    temperatures.push_back((photon_temperature / exponent[0] - channel.band_offset) / channel.band_slope);
   }
   return temperatures;
 }

@@ -1,6 +1,8 @@
 #pragma once
-// Planck's function, and radiation through one layer. These forms keep their digits in thin layers and in the
-// microwave, even in single precision.
+// Planck's function B, and radiation through one layer of optical depth x. As in RTTOV, B is linear in optical depth,
+// from B1 at the layer's top to B2 at its bottom. With h = 1 - exp(-x), the layer emits
+//   upward: h B1 + (B2 - B1) (h/x - exp(-x)),   downward: h B1 + (B2 - B1) (1 - h/x).
+// These forms keep their digits in thin layers and in the microwave, even in single precision.
 
 #include "geokos/core/expm1.hpp"
 
@@ -12,7 +14,7 @@ GEOKOS_INLINE T planck(const T& exponent) {
   return 1 / Exponential(exponent).minus_one;
 }
 
-/// The same by its series, without a division. It is good to rounding for exponents up to 0.16.
+/// `planck` by its series, without a division. It is good to rounding for exponents up to 0.16.
 template <class T>
 GEOKOS_INLINE T planck_in_microwave(const T& exponent, const T& inverse_exponent) {
   const T z = square(exponent);
@@ -47,12 +49,12 @@ struct Slab {
   }
 };
 
-/// What has been gathered on the way down from space.
+/// The transmittance, and the upward and downward radiances, as they stand on the way down from space.
 template <class T>
-struct Beam {
+struct RadianceSums {
   T transmittance = 1, upward = 0, downward;
 
-  GEOKOS_INLINE explicit Beam(const T& background) : downward(background) {}
+  GEOKOS_INLINE explicit RadianceSums(const T& background) : downward(background) {}
 
   [[nodiscard]] GEOKOS_INLINE T transmittance_after(const Slab<T>& slab) const {
     return max(least_transmittance, transmittance * slab.passed);
@@ -66,7 +68,7 @@ struct Beam {
     transmittance = transmittance_after(slab);
   }
 
-  /// What a specular surface adds at the top.
+  /// The radiance that a mirror-like surface, by emission and reflection, adds at the top of the atmosphere.
   [[nodiscard]] GEOKOS_INLINE T from_surface(const T& emissivity, const T& source) const {
     return transmittance * fma(emissivity, source - downward, downward);
   }

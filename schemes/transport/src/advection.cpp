@@ -1,4 +1,4 @@
-// The two launch shapes of a sweep.
+// Runs one sweep of advection over all its lines of cells, in either launch shape. line.hpp has the equations.
 
 #include "geokos/core/strided_pack.hpp"
 #include "line.hpp"
@@ -10,8 +10,8 @@ namespace {
 template <class Real>
 struct SweepJob {
   Sweep sweep;
-  Cube<Real> mass, ratios;
-  Cube<const Real> x, y, z;
+  Array3d<Real> mass, ratios;
+  Array3d<const Real> x, y, z;
   Real share;
   int levels;  ///< that have lines of their own: 1 for the vertical sweep
   int tracers;
@@ -29,7 +29,7 @@ GEOKOS_INLINE void prefetch(const Real* memory, std::ptrdiff_t offset) {
   simd::prefetch(reinterpret_cast<std::uintptr_t>(memory) + offset * sizeof(Real));
 }
 
-/// If the lanes lie apart, each has its turn within a few cells.
+/// Which lane to prefetch at this place. If the lanes lie apart in memory, each has its turn within a few cells.
 template <class T>
 GEOKOS_INLINE std::ptrdiff_t lane_to_prefetch(const Place& place) {
   return place.axis == 0 ? place.cell & (T::size - 1) : T::size - 1;
@@ -64,7 +64,7 @@ struct Lines {
   }
 
   template <class Value>
-  [[nodiscard]] GEOKOS_INLINE T load(const Cube<Value>& array, const Place& place) const {
+  [[nodiscard]] GEOKOS_INLINE T load(const Array3d<Value>& array, const Place& place) const {
     const Real* const memory = array.at(place.cell, level + place.level);
     if constexpr (T::size > 1) prefetch(memory, (T::size + lane_to_prefetch<T>(place)) * place.line_stride);
     return load_strided<T>(memory, place.line_stride, count);
@@ -251,10 +251,10 @@ std::size_t sweep_bytes(const Tasks<Exec>& tasks, const Sweep& sweep, std::size_
 template <class Exec, class Real>
 void run_sweep(const Tasks<Exec>& tasks, const Sweep& sweep, Advection scheme, const State<Exec, Real>& state,
                const Flow<Exec, Real>& flow, Real share, Workspace<Exec>& workspace) {
-  using Given = Cube<const Real>;
+  using Given = Array3d<const Real>;
   const SweepJob<Real> job{sweep,
-                           Cube<Real>::of(state.air_mass),
-                           Cube<Real>::of(state.mixing_ratio),
+                           Array3d<Real>::of(state.air_mass),
+                           Array3d<Real>::of(state.mixing_ratio),
                            Given::of(flow.x_transfer),
                            Given::of(flow.y_transfer),
                            Given::of(flow.z_transfer),

@@ -1,5 +1,8 @@
-// Poisson's equation for the correction's potential. On latitudes and longitudes, an FFT along the rows leaves a
-// tridiagonal system for each wave. On the cube, conjugate gradients solve it.
+// Balances winds, by adding the least flow that closes each column's budget of air. That flow is the gradient of a
+// potential phi, which solves Poisson's equation. With w a face's length over the distance between its cells' centres,
+//   sum over a cell's faces of w (phi - the neighbour's phi) = the column's imbalance.
+// On latitudes and longitudes, an FFT along the rows leaves a tridiagonal system for each wave. On the cube, conjugate
+// gradients solve the equation.
 
 #include "geokos/transport/balance.hpp"
 
@@ -88,7 +91,7 @@ std::vector<double> potential_by_waves(const Globe& globe, const Links& links, c
   return potential;
 }
 
-/// The same on any grid, until the residual is 1e-9 of the excess.
+/// Finds the same potential on any grid, by conjugate gradients, until the residual is 1e-9 of the excess.
 std::vector<double> potential_by_gradients(const Links& links, std::vector<double> residual) {
   const std::size_t cells = residual.size();
   const auto product = [](const std::vector<double>& a, const std::vector<double>& b) {
@@ -142,7 +145,7 @@ double balance(const Globe& globe, const Levels& levels, const std::vector<doubl
   const std::vector<double> areas = globe.areas();
   for (int pass = 0; pass < 2; ++pass) {  // the second removes the first's rounding
     std::vector<double> excess = close_vertically(globe, transfers, change);
-    // What no flow can mend is the rounding of the total, which is spread out.
+    // No flow can remove the rounding error of the global total, so that error is spread over the cells.
     const double per_area = std::accumulate(excess.begin(), excess.end(), 0.0) / (4 * pi * globe.radius * globe.radius);
     for (std::size_t cell = 0; cell < cells; ++cell) excess[cell] -= per_area * areas[cell];
     const std::vector<double> potential = globe.kind == Globe::Kind::latlon ? potential_by_waves(globe, links, excess)

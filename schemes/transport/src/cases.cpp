@@ -1,4 +1,6 @@
-// Transfers come from stream functions at the cells' corners where they can, and so balance on any grid.
+// The flows of the test cases: the rotation of Williamson and others (1992, case 1), the deformation of Nair and
+// Lauritzen (2010, case 4), and test 1-1 of DCMIP 2012. Where a flow has a stream function, a face's transfer is the
+// difference of that function between the face's corners. Such transfers balance on any grid.
 
 #include "geokos/transport/cases.hpp"
 
@@ -25,11 +27,11 @@ double dcmip_profile(double pressure) {
 }
 
 /// One point of the quadrature over a window. The deformation turns with the Earth's axis, once in a period.
-struct Moment {
+struct QuadraturePoint {
   double periods;  ///< its weight
   double cos_turn, sin_turn, strength;
 
-  Moment(double time, double seconds)
+  QuadraturePoint(double time, double seconds)
       : periods(seconds / case_period),
         cos_turn(std::cos(2 * pi * time / case_period)),
         sin_turn(std::sin(2 * pi * time / case_period)),
@@ -81,7 +83,7 @@ void Case::find_transfers(double start, double end, Transfers& transfers) const 
   for (int piece = 0; piece < pieces; ++piece) {
     for (const auto& [place, weight] : gauss_points) {
       const double time = start + (end - start) * (piece + place) / pieces;
-      const Moment now(time, weight * (end - start) / pieces);
+      const QuadraturePoint now(time, weight * (end - start) / pieces);
       if (divergent_) {
         divergent_->add_swept(time, now.periods, swept);
         continue;

@@ -1,4 +1,4 @@
-// Diffusion, decay and emissions.
+// The column physics in the middle of a step: implicit vertical diffusion, first-order decay, and emissions.
 //
 // The implicit step is solved for the tracer mass G that passes down through each interface, not for the mixing ratios:
 //   G_k = e_k (q_k + (G_k-1 - G_k) / m_k - q_k+1 - (G_k - G_k+1) / m_k+1),  with e the air exchanged.
@@ -16,30 +16,30 @@ template <class Real>
 struct Columns {
   std::size_t count;
   int levels;
-  Cube<Real> mass, ratios;
+  Array3d<Real> mass, ratios;
 
   template <class T, class Value>
-  [[nodiscard]] GEOKOS_INLINE T load(const Cube<Value>& array, std::size_t first, int level, int tracer = 0) const {
+  [[nodiscard]] GEOKOS_INLINE T load(const Array3d<Value>& array, std::size_t first, int level, int tracer = 0) const {
     return load_some<T>(array.at(first, level, tracer), count - first);
   }
   template <class T>
-  GEOKOS_INLINE void store(const T& values, const Cube<Real>& array, std::size_t first, int level,
+  GEOKOS_INLINE void store(const T& values, const Array3d<Real>& array, std::size_t first, int level,
                            int tracer = 0) const {
     store_some(values, array.at(first, level, tracer), count - first);
   }
 };
 
-/// One row for each interface.
+/// The arrays of the implicit step of diffusion. Its systems have one row for each interface.
 template <class Real>
 struct Mixing {
-  Cube<Real> lower, diagonal, upper, exchanged, inverse_mass, passed;
+  Array3d<Real> lower, diagonal, upper, exchanged, inverse_mass, passed;
 };
 
 template <class Real>
 struct FormMatrix {
   Columns<Real> c;
   Mixing<Real> mixing;
-  Cube<const Real> exchange;
+  Array3d<const Real> exchange;
   Real seconds;
 
   template <class T>
@@ -59,8 +59,8 @@ struct FormMatrix {
 
 template <class Real>
 struct Sources {
-  Cube<const Real> emissions{};  ///< its levels are the tracers
-  Cube<Real> decayed{};
+  Array3d<const Real> emissions{};  ///< its levels are the tracers
+  Array3d<Real> decayed{};
   const Real* decay_rate = nullptr;
   Real seconds = 0;
   int ground = 0;
@@ -98,7 +98,7 @@ struct PassDown {
       c.store(c.template load<T>(sources.decayed, first, tracer) + lost, sources.decayed, first, tracer);
   }
 
-  /// Half of what is emitted comes before the decay.
+  /// The mixing ratio after emissions and decay. Half of what is emitted comes before the decay, and half after.
   template <class T>
   GEOKOS_INLINE T with_sources(std::size_t first, int k, int tracer, const T& ratio, const T& kept, T& lost) const {
     const T mass = c.template load<T>(c.mass, first, k);
@@ -122,7 +122,7 @@ tdma::Plan<Exec, Real> mixing_plan(const Exec& exec, const Launch& launch, const
 }
 
 template <class Value, class Exec>
-Array<Value, Exec> as_array(const Cube<std::remove_const_t<Value>>& cube, const Grid& grid) {
+Array<Value, Exec> as_array(const Array3d<std::remove_const_t<Value>>& cube, const Grid& grid) {
   return {cube.data, 3, {grid.columns, grid.levels - 1, grid.tracers}, {1, cube.level_stride, cube.tracer_stride}};
 }
 
@@ -135,12 +135,12 @@ tdma::Matrix<Exec, Real> matrix_of(const Mixing<Real>& mixing, const Grid& grid)
 
 template <class Exec, class Real>
 void mix(const Tasks<Exec>& tasks, const Launch& launch, const Columns<Real>& columns, std::size_t tracers,
-         const Cube<const Real>& exchange, const Sources<Real>& sources, Workspace<Exec>& workspace) {
+         const Array3d<const Real>& exchange, const Sources<Real>& sources, Workspace<Exec>& workspace) {
   using Wide = NativePack<Real>;
   const Grid grid{columns.count, static_cast<std::size_t>(columns.levels), tracers};
   typename Workspace<Exec>::Frame frame(workspace);
   const auto take = [&](std::size_t planes) {
-    return Cube<Real>::of(frame.template take<Real***>("the diffusion", grid.columns, grid.levels, planes));
+    return Array3d<Real>::of(frame.template take<Real***>("the diffusion", grid.columns, grid.levels, planes));
   };
   const Mixing<Real> mixing{take(1), take(1), take(1), take(1), take(1), take(tracers)};
   const auto status = frame.template take<tdma::Status*>("the diffusion's status", grid.columns * tracers);
@@ -157,7 +157,7 @@ void mix(const Tasks<Exec>& tasks, const Launch& launch, const Columns<Real>& co
 }
 
 template <class Value>
-Cube<Value> from_column(Cube<Value> cube, std::size_t first) {
+Array3d<Value> from_column(Array3d<Value> cube, std::size_t first) {
   if (cube.data != nullptr) cube.data += first;
   return cube;
 }
@@ -173,7 +173,7 @@ std::size_t column_bytes(const Exec& exec, const Launch& launch, const Grid& who
     const Grid grid{count, whole.levels, whole.tracers};
     const auto plan = mixing_plan<Exec, Real>(exec, launch, grid);
     Real stand_in = 0;
-    const Cube<Real> any{&stand_in, static_cast<std::ptrdiff_t>(count), 0};
+    const Array3d<Real> any{&stand_in, static_cast<std::ptrdiff_t>(count), 0};
     most =
         std::max(most, 5 * footprint<Real>(count * grid.levels) + footprint<Real>(count * grid.levels * grid.tracers) +
                            footprint<tdma::Status>(count * grid.tracers) + plan.workspace_bytes() +
@@ -193,15 +193,15 @@ void run_columns(const Exec& exec, const Options& options, const State<Exec, Rea
   const std::size_t run = mixes ? columns_at_once(tasks, cells) : cells;
   for (std::size_t first = 0; first < cells; first += run) {
     const Columns<Real> columns{std::min(run, cells - first), levels,
-                                from_column(Cube<Real>::of(state.air_mass), first),
-                                from_column(Cube<Real>::of(state.mixing_ratio), first)};
-    const Sources<Real> sources{from_column(Cube<const Real>::of(physics.emissions), first),
-                                from_column(Cube<Real>::of(physics.decayed), first), physics.decay_rate.data(),
+                                from_column(Array3d<Real>::of(state.air_mass), first),
+                                from_column(Array3d<Real>::of(state.mixing_ratio), first)};
+    const Sources<Real> sources{from_column(Array3d<const Real>::of(physics.emissions), first),
+                                from_column(Array3d<Real>::of(physics.decayed), first), physics.decay_rate.data(),
                                 static_cast<Real>(seconds),
                                 options.level_order == LevelOrder::top_first ? levels - 1 : 0};
     if (mixes) {
-      mix(tasks, options.launch, columns, tracers, from_column(Cube<const Real>::of(physics.exchange), first), sources,
-          workspace);
+      mix(tasks, options.launch, columns, tracers, from_column(Array3d<const Real>::of(physics.exchange), first),
+          sources, workspace);
     } else {
       tasks.template packs<NativePack<Real>>("geokos::transport::pass_down", cells, tracers,
                                              PassDown<Real>{columns, {}, sources, false, false});

@@ -1,6 +1,6 @@
-// In the frame that turns with it, the flow is steady but for a factor cos(pi t / T). So the density is a function of
-// the place and of the progress, sin(pi t / T), and one trajectory back from each point of a table gives it for all
-// times.
+// The air's density in the divergent test flow, of period T. In the frame that turns with it, the flow is steady but
+// for a factor cos(pi t / T). So the density is a function of the place and of the progress, sin(pi t / T). One
+// trajectory back from each point of a table gives the density for all times.
 
 #include "divergent_flow.hpp"
 
@@ -27,7 +27,7 @@ std::array<double, 4> cubic_weights(double x) {
           (x + 1) * x * (x - 1) / 6};
 }
 
-/// Straight lines would leave kinks, which a grid would see as noise in the divergence.
+/// Interpolates by cubics. Straight lines would leave kinks, which a grid would see as noise in the divergence.
 double interpolate(const std::vector<double>& stage, double longitude, double latitude) {
   const double turns = longitude / (2 * pi);
   const double x = (turns - std::floor(turns)) * table_longitudes, y = (latitude / pi + 0.5) * table_latitudes;
@@ -40,13 +40,13 @@ double interpolate(const std::vector<double>& stage, double longitude, double la
   return sum;
 }
 
-/// In radians per period, towards east and north.
+/// The wind towards east and north, in radians per period.
 std::array<double, 2> wind(double sin_longitude, double cos_longitude, double sin_latitude, double cos_latitude) {
   const double cubed = cos_latitude * cos_latitude * cos_latitude;
   return {-5 * (1 - cos_longitude) * sin_latitude * cubed, 2.5 * sin_longitude * cubed};
 }
 
-/// Of a parcel's longitude, latitude and logarithm of density.
+/// The rates of change of a parcel's longitude, latitude and logarithm of density.
 Vector rates(const Vector& parcel) {
   const double sin_longitude = std::sin(parcel[0]), sin_latitude = std::sin(parcel[1]),
                cos_latitude = std::cos(parcel[1]);

@@ -1,3 +1,6 @@
+// The geometry of the latitude-longitude grid and of the equiangular cubed sphere. On a panel of the cube, the point at
+// the angles a and b, each from -45° to 45°, lies in the direction centre + tan(a) x + tan(b) y.
+
 #include "geokos/transport/globe.hpp"
 
 #include <algorithm>
@@ -23,7 +26,7 @@ constexpr std::array<Panel, 6> cube{{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                                      {{0, -1, 0}, {0, 0, -1}, {1, 0, 0}},
                                      {{0, 0, -1}, {0, 1, 0}, {1, 0, 0}}}};
 
-/// From -1 to 1 across a panel, exactly so at the edges, where panels must agree.
+/// The tangent of the angle across a panel, from -1 to 1. It is exact at the edges, where panels must agree.
 double tangent(double position, int cells) {
   const double share = (2 * position - cells) / cells;
   return std::abs(share) == 1 ? share : std::tan(share * pi / 4);

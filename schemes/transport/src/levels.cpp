@@ -1,3 +1,6 @@
+// Hybrid levels, whose interfaces lie at a + b x the surface pressure; the standard atmosphere's pressure at a height;
+// and the interpolation of profiles that are piecewise linear in pressure.
+
 #include "geokos/transport/levels.hpp"
 
 #include <algorithm>

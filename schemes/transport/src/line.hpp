@@ -1,5 +1,9 @@
 #pragma once
 // Advection along a line of cells, for every grid, launch shape and direction. Nothing here knows a length or an area.
+// With m a cell's air, q its mixing ratio, F the air that crosses a face, and Q the mean mixing ratio of that air,
+//   m' = m + F_in - F_out,   q' = q + [F_in (Q_in - q) - F_out (Q_out - q)] / m'.
+// Q comes from a profile in the cell that the air leaves. The profile is constant (`upwind`), van Leer's limited line
+// (`slopes`), or the monotone parabola of Colella and Woodward (1984) (`ppm`).
 
 #include "geokos/core/math.hpp"
 #include "geokos/transport/options.hpp"
@@ -43,7 +47,7 @@ GEOKOS_INLINE Crossing<T> crossing(const AirAround<T>& around, const Cycle<T>& c
   return {air, courant, select(air > 0, 1 - courant, courant - 1), 1 / fma(cycle.end, gain, around.mass)};
 }
 
-/// How many times over the cell would give away its air.
+/// The air that leaves a cell in a sweep, over the least air that the cell holds. Above 1, the sweep needs cycles.
 template <class T>
 GEOKOS_INLINE T turnover(const T& before, const T& after, const T& mass) {
   return (max(after, 0) - min(before, 0)) / min(mass, mass + (before - after));
@@ -106,9 +110,9 @@ GEOKOS_INLINE T carried(const Shape<T>& a, const Shape<T>& b, const Crossing<T>&
   return fma(face.reach, near, mean);
 }
 
-/// A front trails values that shrink without end, and subnormal ones are slow. This also leaves no -0.
+/// Sets tiny mixing ratios to 0. Those beside a front shrink without end, and subnormals are slow. It leaves no -0.
 template <class T>
-GEOKOS_INLINE T without_traces(const T& ratio) {
+GEOKOS_INLINE T flushed_to_zero(const T& ratio) {
   return select(abs(ratio) < (sizeof(typename T::Real) == 8 ? 1e-280 : 1e-33), 0, ratio);
 }
 
@@ -149,9 +153,9 @@ GEOKOS_INLINE void advect_line(int cells, bool is_periodic, const Ratios& ratios
         carried<Scheme>(shapes[j], shapes[j + 1], crossings(start + j));
     GEOKOS_NO_UNROLL for (int j = 0; j < count; ++j) {
       const Crossing<T>& face = crossings(start + j);
-      // As a change of the mixing ratio, so that a uniform one does not change by a bit.
+      // The update is written as a change of the mixing ratio, so that a uniform tracer does not change by a bit.
       const T mean = shapes[j].mean;
-      ratios.store(start + j, without_traces(fma(fma(face.air, mean - values[j], brought), face.inverse_mass, mean)));
+      ratios.store(start + j, flushed_to_zero(fma(fma(face.air, mean - values[j], brought), face.inverse_mass, mean)));
       brought = face.air * (values[j] - shapes[j + 1].mean);
     }
     shape = shapes[count];

@@ -1,4 +1,5 @@
-// The checks, the number of steps, and the palindrome.
+// Advances a window: checks the arrays, finds the number of steps n, and runs each step as X Y Z, physics, Z Y X. Each
+// sweep moves 1/(2n) of its direction's air. The symmetric order cancels the first-order error of splitting.
 
 #include <climits>
 
@@ -10,7 +11,7 @@ namespace {
 
 constexpr int most_steps = 100'000;
 
-struct Verdict {
+struct StepCount {
   int steps = 1;
   int bad_cell = INT_MAX, bad_level = INT_MAX;
 };
@@ -18,12 +19,12 @@ struct Verdict {
 /// How many steps one cell needs: so that no sweep takes it below half its mass, and only rows of latitude need cycles.
 template <class Real>
 struct CountSteps {
-  Cube<const Real> mass, x, y, z;
+  Array3d<const Real> mass, x, y, z;
   const std::array<Globe::Face, 2>* inflow_faces;
   std::size_t first_at_pole;  ///< the first cell whose y face is closed
   int levels;
   double x_weight;
-  Verdict* verdict;
+  StepCount* step_count;
   bool seeks_level = false;  ///< of the bad cell that has been found
 
   [[nodiscard]] GEOKOS_INLINE double needed(std::size_t cell, int k) const {
@@ -49,11 +50,11 @@ struct CountSteps {
     if (steps <= 1) return;
     if (steps <= most_steps) {
       const auto whole = static_cast<int>(std::ceil(steps));
-      if (whole > *static_cast<volatile int*>(&verdict->steps)) Kokkos::atomic_fetch_max(&verdict->steps, whole);
+      if (whole > *static_cast<volatile int*>(&step_count->steps)) Kokkos::atomic_fetch_max(&step_count->steps, whole);
     } else if (!seeks_level) {
-      Kokkos::atomic_fetch_min(&verdict->bad_cell, static_cast<int>(cell));
-    } else if (static_cast<int>(cell) == verdict->bad_cell) {
-      Kokkos::atomic_fetch_min(&verdict->bad_level, static_cast<int>(level));
+      Kokkos::atomic_fetch_min(&step_count->bad_cell, static_cast<int>(cell));
+    } else if (static_cast<int>(cell) == step_count->bad_cell) {
+      Kokkos::atomic_fetch_min(&step_count->bad_level, static_cast<int>(level));
     }
   }
 };
@@ -97,7 +98,7 @@ Plan<Exec, Real>::Plan(const Exec& exec, const Globe& globe, std::size_t levels,
 
 template <class Exec, class Real>
 std::size_t Plan<Exec, Real>::workspace_bytes(const Exec& exec, std::size_t tracers) const {
-  std::size_t most = std::max(footprint<Verdict>(1),
+  std::size_t most = std::max(footprint<StepCount>(1),
                               column_bytes<Exec, Real>(exec, options_.launch, {globe_.cells(), levels_, tracers}));
   for (const Sweep& sweep : Sweeps(globe_, static_cast<int>(levels_)))
     most = std::max(most, sweep_bytes<Exec, Real>(Tasks(exec, options_.launch), sweep, levels_));
@@ -107,7 +108,7 @@ std::size_t Plan<Exec, Real>::workspace_bytes(const Exec& exec, std::size_t trac
 template <class Exec, class Real>
 int Plan<Exec, Real>::count_steps(const Exec& exec, const Field<const Real**, Exec>& air_mass,
                                   const Flow<Exec, Real>& flow, Workspace<Exec>& workspace) const {
-  using Given = Cube<const Real>;
+  using Given = Array3d<const Real>;
   const DefaultFloatingPoint environment;
   const std::size_t cells = globe_.cells();
   check_air(air_mass, flow, cells, levels_);
@@ -121,19 +122,19 @@ int Plan<Exec, Real>::count_steps(const Exec& exec, const Field<const Real**, Ex
                           has_poles ? cells - globe_.nx : cells,
                           static_cast<int>(levels_),
                           has_poles ? 4.0 / most_cycles : 1,
-                          frame.template take<Verdict*>("the count of steps", 1).data()};
-  Verdict verdict;
+                          frame.template take<StepCount*>("the count of steps", 1).data()};
+  StepCount step_count;
   const auto survey = [&] {
-    enqueue_copy(exec, kernel.verdict, &verdict, sizeof verdict);
+    enqueue_copy(exec, kernel.step_count, &step_count, sizeof step_count);
     Tasks(exec, options_.launch).each("geokos::transport::count_steps", cells, levels_, kernel);
-    enqueue_copy(exec, &verdict, kernel.verdict, sizeof verdict);
+    enqueue_copy(exec, &step_count, kernel.step_count, sizeof step_count);
     compat::fence(exec, "geokos::transport::count_steps");
   };
   survey();
-  if (verdict.bad_cell == INT_MAX) return verdict.steps;
+  if (step_count.bad_cell == INT_MAX) return step_count.steps;
   kernel.seeks_level = true;
   survey();
-  fail("geokos::transport: cell ", verdict.bad_cell, ", level ", verdict.bad_level,
+  fail("geokos::transport: cell ", step_count.bad_cell, ", level ", step_count.bad_level,
        " (from 0) has no air before or after the window, or a transfer that is not ", "finite or needs over ",
        most_steps, " steps; expected transfers in kg that balance the change of the air mass");
 }

@@ -1,5 +1,5 @@
-// Masses are integrals over the cells' overlaps. Transfers are Gaussian quadratures along the faces, of a flux that is
-// interpolated by cubics in longitude and latitude.
+// Puts meteorology on another grid. Masses are integrals over the cells' overlaps. Transfers are Gaussian quadratures
+// along the faces, of a flux that is interpolated by cubics in longitude and latitude.
 
 #include "geokos/transport/regrid.hpp"
 
@@ -13,14 +13,9 @@
 namespace geokos::transport {
 namespace {
 
-constexpr double degrees_per_radian = 180 / std::numbers::pi;
+using atmosphere::is_even;
 
-bool is_even(std::span<const double> values, double first, double step) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (std::abs(values[i] - first - step * static_cast<double>(i)) > 0.01 * step) return false;
-  }
-  return true;
-}
+constexpr double degrees_per_radian = 180 / std::numbers::pi;
 
 /// [degrees] The longest step between the points, with one more point before them and one after.
 double longest_step(double before, std::span<const double> points, double after) {
@@ -61,28 +56,6 @@ void visit_cubic(std::span<const Node> nodes, double angle, const auto& visit) {
 }
 
 }  // namespace
-
-std::vector<double> edges_around(std::span<const double> points) {
-  std::vector<double> edges{1.5 * points[0] - 0.5 * points[1]};
-  for (std::size_t i = 0; i + 1 < points.size(); ++i) edges.push_back((points[i] + points[i + 1]) / 2);
-  edges.push_back(2 * points.back() - edges.back());
-  return edges;
-}
-
-std::vector<double> latitude_edges_around(std::span<const double> latitudes) {
-  std::vector<double> edges = edges_around(latitudes);
-  for (double& edge : edges) edge = std::clamp(edge, -90.0, 90.0);
-  const std::size_t last = latitudes.size() - 1;
-  // A Gaussian grid stops 0.77 steps short of each pole. Less than a hundredth of a step is only rounding.
-  const double south = (90 + latitudes[0]) / (latitudes[1] - latitudes[0]),
-               north = (90 - latitudes[last]) / (latitudes[last] - latitudes[last - 1]);
-  if (std::min(south, north) > 0.51 && std::max(south, north) < 0.9) edges.front() = -(edges.back() = 90);
-  const double step = 180 / static_cast<double>(last);
-  if (last > 2 && is_even(latitudes.subspan(1, last - 1), step - 90, step) &&
-      is_even(std::array{-latitudes[0], latitudes[last] + step}, 90 - step / 4, step))
-    edges[1] = -(edges[last] = 90 - step / 2);
-  return edges;
-}
 
 /// A vector is smooth across a pole if its meridian goes on as the opposite one, where both components change sign.
 class Regrid::Interpolation {
@@ -150,7 +123,7 @@ void Regrid::weigh_faces(const GridAxis& longitudes, const GridAxis& latitudes) 
   const double around = globe_.panels() == 1 ? std::min(globe_.nx, 2 * globe_.ny) : 4 * globe_.nx;
   const double finest = static_cast<double>(std::max(longitudes.points.size(), 2 * rows_));
   const auto pieces = static_cast<int>(std::ceil(finest / around));
-  constexpr double gauss_offset = std::numbers::inv_sqrt3 / 2, nudge = 1e-4;
+  constexpr double gauss_offset = std::numbers::inv_sqrt3 / 2, difference_step = 1e-4;
   std::vector<Weight> own;
   first_weights_ = {0};
   for (std::size_t face = 0; face < 2 * areas_.size(); ++face) {
@@ -163,9 +136,9 @@ void Regrid::weigh_faces(const GridAxis& longitudes, const GridAxis& latitudes) 
     for (int sample = 0; sample < 2 * pieces; ++sample) {
       const int piece = sample / 2;
       const double along = (piece + 0.5 + (sample % 2 == 0 ? -gauss_offset : gauss_offset)) / pieces;
-      const Vector behind = at(along - nudge / pieces), ahead = at(along + nudge / pieces);
+      const Vector behind = at(along - difference_step / pieces), ahead = at(along + difference_step / pieces);
       Vector stretch;
-      for (int i = 0; i < 3; ++i) stretch.at(i) = globe_.radius * (ahead.at(i) - behind.at(i)) / (4 * nudge);
+      for (int i = 0; i < 3; ++i) stretch.at(i) = globe_.radius * (ahead.at(i) - behind.at(i)) / (4 * difference_step);
       interpolation.add(at(along), cross(stretch, at(along)), own);
     }
     std::ranges::stable_sort(own, {}, &Weight::point);

@@ -1,3 +1,6 @@
+// Conservative remapping from cells of latitude and longitude: a target cell gets the sum of value x area of overlap.
+// The overlaps with a latitude-longitude grid are exact. Those with the cubed sphere are sampled in small pieces.
+
 #include "geokos/transport/remap.hpp"
 
 #include <algorithm>

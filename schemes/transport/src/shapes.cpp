@@ -1,4 +1,5 @@
-// The test cases' tracers.
+// The test cases' tracers: the cosine bell of Williamson and others (1992, case 1); the bells, hills and slotted
+// cylinders of the deformational flow (Nair and Lauritzen 2010; Lauritzen and others 2012); and q1 to q4 of DCMIP 1-1.
 
 #include <algorithm>
 #include <cmath>
@@ -17,11 +18,11 @@ using std::numbers::pi;
 enum class Kind : std::uint8_t { uniform, bell, bells, hills, cylinders, q1, q2, q3, q4 };
 
 /// Where a point is from the nearer of the two centres, on the equator at 150 and 210 degrees east.
-struct Bearing {
+struct OffsetFromCentre {
   double latitude, longitude_off, distance;
   bool is_first;
 
-  explicit Bearing(const Vector& point) : latitude(latitude_of(point)), is_first(point[1] >= 0) {
+  explicit OffsetFromCentre(const Vector& point) : latitude(latitude_of(point)), is_first(point[1] >= 0) {
     const double centre = is_first ? 5 * pi / 6 : 7 * pi / 6;
     longitude_off = std::abs(longitude_of(point) - centre);
     distance = std::acos(std::min(dot(point, point_at(centre, 0)), 1.0));
@@ -35,14 +36,14 @@ double flat_ratio(Kind kind, const Vector& point) {
     const auto hill = [&](double centre) { return std::exp(-10 * (1 - dot(point, point_at(centre, 0)))); };
     return 0.95 * (hill(5 * pi / 6) + hill(7 * pi / 6));
   }
-  const Bearing at(point);
+  const OffsetFromCentre at(point);
   if (at.distance >= 0.5) return 0.1;
   if (kind == Kind::bells) return 0.1 + 0.45 * (1 + std::cos(2 * pi * at.distance));
   const bool is_in_slot = at.longitude_off < 1.0 / 12 && (at.is_first ? at.latitude : -at.latitude) >= -5.0 / 24;
   return is_in_slot ? 0.1 : 1;
 }
 
-double dcmip_ratio(Kind kind, const Bearing& at, double height) {
+double dcmip_ratio(Kind kind, const OffsetFromCentre& at, double height) {
   const double d = std::min(1.0, 4 * at.distance * at.distance + (height - 5000) * (height - 5000) / 1e6);
   const double q1 = d < 1 ? (1 + std::cos(pi * d)) / 2 : 0;
   const double q2 = 0.9 - 0.8 * q1 * q1;
@@ -91,7 +92,7 @@ std::vector<double> initial_ratios(std::string_view shape, const Globe& globe, c
           sums[0] += weight * flat_ratio(kind, point);
           continue;
         }
-        const Bearing at(point);
+        const OffsetFromCentre at(point);
         for (std::size_t k = 0; k < heights.size(); ++k) sums[k] += weight * dcmip_ratio(kind, at, heights[k]);
       }
     }

@@ -9,12 +9,12 @@ namespace geokos::transport {
 
 /// (cell, level, tracer), on no particular back end.
 template <class Value>
-struct Cube {
+struct Array3d {
   Value* data = nullptr;
   std::ptrdiff_t level_stride = 0, tracer_stride = 0;
 
   template <class View>
-  static Cube of(const View& field) {
+  static Array3d of(const View& field) {
     return {field.data(), static_cast<std::ptrdiff_t>(field.stride(1)),
             View::rank == 3 ? static_cast<std::ptrdiff_t>(field.stride(View::rank - 1)) : 0};
   }

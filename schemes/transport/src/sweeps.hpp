@@ -32,7 +32,7 @@ struct Sweep {
   [[nodiscard]] constexpr int length() const { return segment_count * segment_length; }
   [[nodiscard]] constexpr bool is_vertical() const { return segments[0].axis == 2; }
 
-  /// Without a division, which would cost more than the rest.
+  /// The segment in which a position lies. It is found without a division, which would cost more than the rest.
   [[nodiscard]] constexpr int segment_of(int position) const {
     return (position >= segment_length ? 1 : 0) + (position >= 2 * segment_length ? 1 : 0) +
            (position >= 3 * segment_length ? 1 : 0);

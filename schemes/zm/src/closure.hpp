@@ -1,5 +1,7 @@
 #pragma once
-// The cloud-base mass flux that consumes the excess CAPE in the adjustment time (Zhang and McFarlane 1995, section 3c).
+// The closure: the cloud-base mass flux M that consumes the excess CAPE in the adjustment time tau (Zhang and McFarlane
+// 1995, section 3c). With A the CAPE, A0 its threshold, and dA its rate of change per unit mass flux,
+//   M = -(A - A0) / (tau dA),  but never enough to empty a layer in one time step.
 
 #include "downdraft.hpp"
 #include "parcel.hpp"
@@ -12,7 +14,7 @@ struct Fluxes {
   Profile<T> heat, moisture;  ///< J^s and J^q: upward through a layer's top, per unit cloud-base mass flux
 };
 
-/// All profiles of a pack of clouds.
+/// The profiles of the air, both drafts and their fluxes, for a pack of convecting columns.
 template <class T>
 struct CloudProfiles {
   Environment<T> air;

@@ -1,9 +1,10 @@
 #pragma once
-// A pack of columns in scratch: the sounding, and what the parcel hands to the plume.
+// A pack of columns in scratch memory: the sounding, and what the parcel hands to the plume. Layer k counts down from
+// the top, and interface k is the top of layer k.
 
+#include "checks.hpp"
 #include "geokos/core/columns.hpp"
 #include "geokos/zm/fields.hpp"
-#include "screen.hpp"
 
 namespace geokos::zm {
 
@@ -109,7 +110,8 @@ KOKKOS_FUNCTION void load_column(const Setup& c, const Inputs& inputs, const Col
                  valid<Input::temperature_perturbation>(parcel.perturbation),
                  valid<Input::land_fraction>(parcel.land_fraction));
   if (!all(plain)) screen_levels(c, inputs, run, screen);
-  screen.count_raised_humidities(select(screen.failed(), 0, raised));
+  raised = select(screen.failed(), 0, raised);
+  for (int lane = 0; lane < T::size; ++lane) screen.status(lane).raised_humidities = static_cast<int>(raised[lane]);
 }
 
 }  // namespace geokos::zm

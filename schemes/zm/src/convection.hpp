@@ -1,7 +1,9 @@
 #pragma once
-// The steps of `convect` that touch the caller's fields. Both launch shapes are built from these.
+// The steps of `convect` that read and write the caller's fields, from which both launch shapes are built. They store
+// the tendencies of Zhang and McFarlane (1995). With the layer's mass m, M and J^s as in closure.hpp, and q likewise,
+//   m ds/dt = M [J^s(k + 1) - J^s(k) + (L/cp) (condensation - evaporation)].
 
-#include "blanks.hpp"
+#include "checks.hpp"
 #include "closure.hpp"
 #include "geokos/core/lookahead.hpp"
 #include "trigger.hpp"
@@ -17,47 +19,47 @@ struct Convection {
   ConvectionInputs<Exec, Real> inputs;
   Plume<Exec, Real> plume;
   ConvectionOutputs<Exec, Real> out;
-  Blanks<Real, 27, 9> blanks{plume, out};
+  Blanks<Real, Plume<Exec, Real>, ConvectionOutputs<Exec, Real>> blanks{plume, out};
 
   /// Returns the lanes with good input.
   template <class T>
   GEOKOS_INLINE MaskOf<T> load(const ColumnRun<T>& run, const Column<T>& column, Parcel<T>& parcel) const {
-    Screen<T> screen(c);
+    Screen<T> screen(c.level_order, c.levels);
     load_column(c, inputs, run, column, parcel, screen);
     screen.store(run, plume.status);
     return !screen.failed();
   }
 
   /// Lifts the parcel and stores its results over the blanks. Returns the lanes that convect.
-  /// `meanwhile` is called for each level of the ascent, and `then` before anything is stored.
-  template <class T, class Meanwhile, class Then = NoLookahead>
+  /// `prefetch` is called for each level of the ascent, and `then` before anything is stored.
+  template <class T, class Prefetch, class Then = NoLookahead>
   KOKKOS_FUNCTION MaskOf<T> trigger(const ColumnRun<T>& run, const Column<T>& column, const ParcelProfiles<T>& profiles,
-                                    Parcel<T>& parcel, const MaskOf<T>& valid, Meanwhile&& meanwhile,
+                                    Parcel<T>& parcel, const MaskOf<T>& valid, Prefetch&& prefetch,
                                     const Then& then = {}) const {
     const bool wants_profiles = out.parcel_temperature.data() != nullptr || out.parcel_buoyancy.data() != nullptr ||
                                 out.parcel_specific_humidity.data() != nullptr;
-    const int reached = lift_parcel(c, column, profiles, parcel, valid, wants_profiles, meanwhile);
+    const int reached = lift_parcel(c, column, profiles, parcel, valid, wants_profiles, prefetch);
     then();
     const auto triggered = parcel.cape > c.cape_threshold;
     run.store(c.reorder(parcel.launch_level), plume.launch_level);
-    store_if_wanted(run, c.reorder(parcel.boundary_layer_level), out.boundary_layer_top_level);
-    store_if_wanted(run, c.reorder(parcel.lcl_level), out.lcl_level);
-    store_if_wanted(run, c.reorder(parcel.equilibrium_level), out.equilibrium_level);
-    store_if_wanted(run, parcel.lcl_temperature, out.lcl_temperature);
-    store_if_wanted(run, parcel.lcl_pressure, out.lcl_pressure);
-    store_if_wanted(run, parcel.cape, out.cape);
-    store_if_wanted(run, select(triggered, 1, 0), out.triggered);
+    run.store(c.reorder(parcel.boundary_layer_level), out.boundary_layer_top_level);
+    run.store(c.reorder(parcel.lcl_level), out.lcl_level);
+    run.store(c.reorder(parcel.equilibrium_level), out.equilibrium_level);
+    run.store(parcel.lcl_temperature, out.lcl_temperature);
+    run.store(parcel.lcl_pressure, out.lcl_pressure);
+    run.store(parcel.cape, out.cape);
+    run.store(select(triggered, 1, 0), out.triggered);
 
     T checksum = parcel.cape + parcel.lcl_temperature + parcel.lcl_pressure;
     for (int k = 0, bottom = lowest(parcel.launch_level); wants_profiles && k < c.levels; ++k) {
       const bool lifted = k >= reached && k <= bottom;
       const T buoyancy = lifted ? profiles.buoyancy.buoyancy[k] : T(0);
-      store_if_wanted(run, lifted ? column.parcel_temperature[k] : column.temperature[k], out.parcel_temperature, k);
-      store_if_wanted(run, lifted ? column.parcel_humidity[k] : column.humidity[k], out.parcel_specific_humidity, k);
-      store_if_wanted(run, buoyancy, out.parcel_buoyancy, k);
+      run.store(lifted ? column.parcel_temperature[k] : column.temperature[k], out.parcel_temperature, k);
+      run.store(lifted ? column.parcel_humidity[k] : column.humidity[k], out.parcel_specific_humidity, k);
+      run.store(buoyancy, out.parcel_buoyancy, k);
       checksum += buoyancy;
     }
-    blanks.spoil(run, !valid);
+    blanks.mark_failed(run, !valid);
     reject(run, valid && !is_finite(checksum));
     return triggered && valid && is_finite(checksum);
   }
@@ -85,13 +87,13 @@ struct Convection {
       lanes.store(rate(downdraft_intake), plume.downdraft_entrainment, k);
       lanes.store(rate(p.up.rain[k] - p.down.evaporation[k]), plume.precipitation_production, k);
       lanes.store(rate(p.up.detrainment[k] * p.up.condensate[k + 1]), out.condensate_detrainment, k);
-      store_if_wanted(lanes, rate(p.up.condensation[k]), out.updraft_condensation, k);
-      store_if_wanted(lanes, rate(p.down.evaporation[k]), out.downdraft_evaporation, k);
-      store_if_wanted(lanes, p.up.condensate[k], out.updraft_condensate, k);
-      store_if_wanted(lanes, c.cp * p.up.dry_energy[k], out.updraft_dry_static_energy, k);
-      store_if_wanted(lanes, p.up.humidity[k], out.updraft_specific_humidity, k);
-      store_if_wanted(lanes, c.cp * p.down.dry_energy[k], out.downdraft_dry_static_energy, k);
-      store_if_wanted(lanes, p.down.humidity[k], out.downdraft_specific_humidity, k);
+      lanes.store(rate(p.up.condensation[k]), out.updraft_condensation, k);
+      lanes.store(rate(p.down.evaporation[k]), out.downdraft_evaporation, k);
+      lanes.store(p.up.condensate[k], out.updraft_condensate, k);
+      lanes.store(c.cp * p.up.dry_energy[k], out.updraft_dry_static_energy, k);
+      lanes.store(p.up.humidity[k], out.updraft_specific_humidity, k);
+      lanes.store(c.cp * p.down.dry_energy[k], out.downdraft_dry_static_energy, k);
+      lanes.store(p.down.humidity[k], out.downdraft_specific_humidity, k);
     }
     lanes.store(heating, out.convective_heating, k);
     lanes.store(moistening, out.convective_moistening, k);
@@ -105,12 +107,12 @@ struct Convection {
     lanes.store(c.reorder(cloud.top_level), plume.cloud_top_level);
     lanes.store(level(cloud.downdraft_level), plume.downdraft_top_level);
     lanes.store(value(cloud.precipitation), plume.convective_precipitation);
-    store_if_wanted(lanes, value(cloud.detrained_condensate), out.column_condensate_detrainment);
-    store_if_wanted(lanes, value(cloud.base_mass_flux), out.cloud_base_mass_flux);
-    store_if_wanted(lanes, value(cloud.max_entrainment_rate), out.max_entrainment_rate);
-    store_if_wanted(lanes, value(cloud.cape_response), out.cape_response);
-    store_if_wanted(lanes, level(cloud.detrainment_level), out.detrainment_start_level);
-    store_if_wanted(lanes, level(cloud.saturation_level), out.updraft_saturation_level);
+    lanes.store(value(cloud.detrained_condensate), out.column_condensate_detrainment);
+    lanes.store(value(cloud.base_mass_flux), out.cloud_base_mass_flux);
+    lanes.store(value(cloud.max_entrainment_rate), out.max_entrainment_rate);
+    lanes.store(value(cloud.cape_response), out.cape_response);
+    lanes.store(level(cloud.detrainment_level), out.detrainment_start_level);
+    lanes.store(level(cloud.saturation_level), out.updraft_saturation_level);
     reject(lanes, !is_finite(value(cloud.cape_response + cloud.precipitation)));  // all profiles feed these two
   }
 
@@ -119,7 +121,7 @@ struct Convection {
     for (int lane = 0; any(not_finite) && lane < lanes.count; ++lane) {
       if (not_finite[lane]) plume.status(lanes.column(lane)) = {Fault::no_finite_result};
     }
-    blanks.spoil(lanes, not_finite);
+    blanks.mark_failed(lanes, not_finite);
   }
 };
 

@@ -1,5 +1,7 @@
 #pragma once
-// The parcel of CAM4 to CAM6, which entrains, rains and freezes (Neale, Richter and Jochum 2008).
+// The parcel of CAM4 to CAM6, which entrains, rains and freezes (Neale, Richter and Jochum 2008). A first pass mixes
+// its entropy S and total water w with the surroundings, and solves S(T, p, w) for T. A second pass rains out
+// condensate beyond 1 g/kg, freezes the rest below 0 °C, and solves for T again; it does that twice in each layer.
 
 #include "entropy.hpp"
 #include "parcel.hpp"
@@ -36,7 +38,7 @@ GEOKOS_INLINE T midway(const Profile<T>& profile, int k) {
   return 0.5 * (profile[k] + profile[k + 1]);
 }
 
-/// The air between layers k + 1 and k. Layers are independent.
+/// Finds the mass and the entropy of the air that the parcel entrains from layer k + 1 to k. Layers are independent.
 template <class T>
 GEOKOS_INLINE void describe_intake(const Setup& c, const Column<T>& column, const DiluteScratch<T>& scratch, int k) {
   const T temperature = midway(column.temperature, k);
@@ -68,24 +70,24 @@ GEOKOS_INLINE void mix_parcel(const Setup& c, const Column<T>& column, const Dil
 
 /// The first pass: the mixture's temperature in every layer, and the highest layer where it becomes saturated.
 /// Returns the highest layer where the finished parcel could be buoyant.
-template <class T, class Meanwhile>
+template <class T, class Prefetch>
 KOKKOS_FUNCTION T find_mixture_temperatures(const Setup& c, const Column<T>& column, const Buoyancy<T>& profiles,
                                             const DiluteScratch<T>& scratch, Parcel<T>& parcel, const MaskOf<T>& valid,
-                                            Meanwhile& meanwhile) {
+                                            Prefetch& prefetch) {
   const T b = parcel.launch_level;
   T below = column.temperature.at(b);
   T forecast = below;
   T forecast_error = 0;
   T excess_below = 0;
   T lcl_level = b;
-  T last_hope = c.levels;
+  T highest_possibly_buoyant = c.levels;
   for (int k = lowest(b); k >= c.top_active_level; --k) {
-    meanwhile();
+    prefetch();
     const auto aloft = valid && k <= b;
     const T pressure = column.pressure[k];
     const T water = scratch.water[k];
-    const T guess =
-        clamp(forecast + forecast_error, max(below - inversion_reach, 0.5 * below), below + inversion_reach);
+    const T guess = clamp(forecast + forecast_error, max(below - largest_inversion_step, 0.5 * below),
+                          below + largest_inversion_step);
     Air<T> air = air_at(c, guess, pressure, water);
     const Nearby<T> root = invert_entropy(c, scratch.entropy[k], pressure, water, below, air, aloft);
     const T excess = water - root.saturation;
@@ -97,8 +99,9 @@ KOKKOS_FUNCTION T find_mixture_temperatures(const Setup& c, const Column<T>& col
     excess_below = excess;
 
     // Rain and ice move the temperature by two inversions, and so by at most twice their reach.
-    const T warmest = (root.temperature + 2 * inversion_reach + parcel.perturbation) * fma(water, 0.608, 1);
-    last_hope = select(aloft && warmest + c.buoyancy_offset > profiles.virtual_temperature[k], k, last_hope);
+    const T warmest = (root.temperature + 2 * largest_inversion_step + parcel.perturbation) * fma(water, 0.608, 1);
+    highest_possibly_buoyant =
+        select(aloft && warmest + c.buoyancy_offset > profiles.virtual_temperature[k], k, highest_possibly_buoyant);
     if (k == c.top_active_level) break;
 
     // Forecast the next layer's root from the entropy's slopes; the last forecast's error stands in for the curvature.
@@ -111,7 +114,7 @@ KOKKOS_FUNCTION T find_mixture_temperatures(const Setup& c, const Column<T>& col
     below = select(aloft, root.temperature, below);
   }
   parcel.lcl_level = lcl_level;
-  return last_hope;
+  return highest_possibly_buoyant;
 }
 
 template <class T>
@@ -141,7 +144,7 @@ struct RainAndIce {
   T rain_entropy = 0, freezing_entropy = 0;
   T saturation = 0;
 
-  /// The same for the next layer, given the parcel there. `freezing_entropy` stays as it is above the freezing point.
+  /// Finds the values in a layer from those `below`. A parcel warmer than freezing keeps its `freezing_entropy`.
   GEOKOS_INLINE void update(const Setup& c, const RainAndIce& below, const Nearby<T>& parcel, const T& water) {
     constexpr double most_condensate = 0.001;
     const T condensate = water - parcel.saturation;
@@ -154,20 +157,20 @@ struct RainAndIce {
   }
 };
 
-/// Returns the highest layer that was recorded.
-template <class T, class Meanwhile>
+/// Lifts the dilute parcel and records its buoyancy. Returns the highest layer that was recorded.
+template <class T, class Prefetch>
 KOKKOS_FUNCTION int lift_dilute_parcel(const Setup& c, const Column<T>& column, const Buoyancy<T>& profiles,
                                        const DiluteScratch<T>& scratch, Parcel<T>& parcel, const MaskOf<T>& valid,
-                                       bool to_the_top, Meanwhile& meanwhile) {
+                                       bool to_the_top, Prefetch& prefetch) {
   mix_parcel(c, column, scratch, parcel.launch_level);
-  const T last_hope = find_mixture_temperatures(c, column, profiles, scratch, parcel, valid, meanwhile);
+  const T highest_possibly_buoyant = find_mixture_temperatures(c, column, profiles, scratch, parcel, valid, prefetch);
   find_dilute_lcl(c, column, scratch, parcel, valid);
 
   // The second pass: rain falls out and condensate freezes.
   Ascent<T> ascent(c, column, profiles, parcel, valid, to_the_top);
   RainAndIce<T> below;
   while (ascent.goes_on()) {
-    meanwhile();
+    prefetch();
     const int k = ascent.level();
     const auto above_launch = k < parcel.launch_level;
     const T pressure = column.pressure[k];
@@ -185,7 +188,7 @@ KOKKOS_FUNCTION int lift_dilute_parcel(const Setup& c, const Column<T>& column, 
              select(above_launch, here.freezing_entropy, 0), state.saturation};
     const T water = scratch.water[k] - below.rain;
     ascent.record(select(above_launch, state.temperature, scratch.temperature[k]),
-                  select(above_launch, min(water, state.saturation), water), water, k <= last_hope);
+                  select(above_launch, min(water, state.saturation), water), water, k <= highest_possibly_buoyant);
   }
   return ascent.level() + 1;
 }

@@ -1,5 +1,7 @@
 #pragma once
-// The saturated downdraft that the updraft's rain drives, per unit cloud-base mass flux.
+// The saturated downdraft that the updraft's rain drives (Zhang and McFarlane 1995). It starts at interface d. At the
+// depth y below d, per unit cloud-base mass flux, and before it is scaled to the rain that there is, its mass flux is
+//   W = -0.1 (exp(2 lambda_max y) - 1) / (2 lambda_max y).
 
 #include "environment.hpp"
 #include "geokos/core/expm1.hpp"

@@ -1,5 +1,7 @@
 #pragma once
-// The caller's plume, loaded for transport: how a quantity rides the updraft and the downdraft.
+// How the plumes carry a quantity c, for the transport of momentum and of tracers. With the mass fluxes U (up) and W
+// (down), the detrainment D, and what a layer adds by entrainment, the values inside the drafts are
+//   c_up(k) = (U(k+1) c_up(k+1) + added) / (U(k) + D(k)),   c_down(k) = (W(k-1) c_down(k-1) - added) / W(k).
 
 #include "geokos/core/columns.hpp"
 #include "setup.hpp"

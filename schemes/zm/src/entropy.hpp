@@ -1,5 +1,7 @@
 #pragma once
-// The entropy of moist air (Raymond and Blyth 1992), and its inversion for temperature.
+// The entropy of moist air (Raymond and Blyth 1992), and its inversion for temperature. With the total water w, the
+// vapour q_v = min(w, q*), its pressure e, the freezing point T0, and the latent heat L(T),
+//   S = (cp + w cl) ln(T/T0) - Rd ln((p - e) / 1000 hPa) + L(T) q_v / T - q_v Rv ln(q_v/q*).
 
 #include "saturation.hpp"
 
@@ -36,7 +38,7 @@ GEOKOS_INLINE Air<T> air_at(const Setup& c, const T& temperature, const T& press
   air.temperature = temperature;
   air.inverse_temperature = 1 / temperature;
   air.log_temperature = log_temperature - c.log_freezing;
-  const Growing<T> e = liquid_vapour_pressure(temperature, air.inverse_temperature, log_temperature);
+  const WithLogDerivatives<T> e = liquid_vapour_pressure(temperature, air.inverse_temperature, log_temperature);
   air.saturation = humidity_of(c, e.value, pressure);
   const T excess = air.saturation * (1 / c.epsilon - 1);  // d ln q* = (1 + excess) d ln e
   air.growth = select(pressure > e.value, fma(excess, e.growth, e.growth), 0);
@@ -45,7 +47,7 @@ GEOKOS_INLINE Air<T> air_at(const Setup& c, const T& temperature, const T& press
   return air;
 }
 
-/// Gives the bits of air_at with another total water. That is free while the air stays saturated.
+/// Updates `air` for another total water, to the bits that air_at would give. That is free while it stays saturated.
 template <class T>
 GEOKOS_INLINE void change_water(const Setup& c, Air<T>& air, const T& pressure, const T& water) {
   const T vapour = min(water, air.saturation);
@@ -99,18 +101,18 @@ GEOKOS_INLINE Nearby<T> nearby(const Air<T>& air, const T& temperature) {
 }
 
 /// [K] No inversion moves the temperature further. This is part of the scheme's definition, and acts on coarse grids.
-inline constexpr double inversion_reach = 10;
+inline constexpr double largest_inversion_step = 10;
 
-/// The temperature, within inversion_reach of `centre`, at which air with this pressure and total water has the target
-/// entropy. Newton's method with Halley's correction, from `air`, which is left at the last evaluation.
+/// The temperature, within largest_inversion_step of `centre`, at which air with this pressure and total water has the
+/// target entropy. Newton's method with Halley's correction, from `air`, which is left at the last evaluation.
 template <class T>
 GEOKOS_INLINE Nearby<T> invert_entropy(const Setup& c, const T& target, const T& pressure, const T& water,
                                        const T& centre, Air<T>& air, const MaskOf<T>& wanted) {
   constexpr double tolerance = is_single<T> ? 2e-4 : 1e-9;  // [K]
   constexpr int most_rounds = 60;                           // bisection alone would need 35
 
-  const T coldest = max(centre - inversion_reach, 0.5 * centre);
-  const T warmest = centre + inversion_reach;
+  const T coldest = max(centre - largest_inversion_step, 0.5 * centre);
+  const T warmest = centre + largest_inversion_step;
   T too_cold = 0;
   T too_warm = HUGE_VAL;
   for (int round = 1;; ++round) {

@@ -1,5 +1,7 @@
 #pragma once
-// The air around the plumes, in layers and at interfaces. Each level is independent of the others.
+// The air around the plumes, in layers and at interfaces. Each level is independent of the others. The static energies
+// are s = T + g z / cp and h = cp s + L q, and a star marks saturation. As in CAM, the value at an interface is the
+// logarithmic mean of the two layers' values: a b ln(a/b) / (a - b).
 
 #include "column.hpp"
 #include "saturation.hpp"
@@ -27,7 +29,7 @@ struct Environment {
     inverse_mass[k] = 1 / column.mass(c, k);
   }
 
-  /// The top of layer k; both layers must have been described.
+  /// Finds the values at the top of layer k. describe_layer must have run for the layers k - 1 and k.
   GEOKOS_INLINE void describe_interface(const Column<T>& column, int k) const {
     const auto relative_mean = [k](const Profile<T>& profile) {
       const T a = profile[k - 1];

@@ -1,10 +1,10 @@
-// Precipitation on its way down: evaporation after Sundqvist (1988), freezing and melting.
+// Precipitation on its way down: evaporation after Sundqvist (1988), freezing and melting. From the precipitation flux
+// F, water evaporates at the rate ke (1 - cloud fraction) (1 - q/q*) sqrt(F), with q* between liquid and ice.
 
-#include "blanks.hpp"
 #include "call.hpp"
+#include "checks.hpp"
 #include "geokos/core/launch.hpp"
 #include "saturation.hpp"
-#include "screen.hpp"
 
 namespace geokos::zm {
 namespace {
@@ -51,19 +51,19 @@ struct Evaporation {
   Plume<Exec, Real> plume;
   EvaporationOutputs<Exec, Real> out;
   VapourPressureTable<Exec, Real> table;
-  Blanks<Real, 6> blanks{out};
+  Blanks<Real, EvaporationOutputs<Exec, Real>> blanks{out};
 
   /// [kg m-2 s-1] What falls through an interface, and how much rain is left to evaporate.
   template <class T>
-  struct Fall {
-    T total, snow, unspent;
+  struct Precipitation {
+    T total, snow, left_to_evaporate;
   };
 
   template <class T>
   KOKKOS_FUNCTION void operator()(const ColumnRun<T>& run, const Tile<T>& /*tile*/) const {
-    Screen<T> screen(c);
+    Screen<T> screen(c.level_order, c.levels);
     screen.inherit(run, plume.status);
-    Fall<T> fall{0, 0, run.load(plume.convective_precipitation)};
+    Precipitation<T> fall{0, 0, run.load(plume.convective_precipitation)};
     store_fluxes(run, fall, 0);
     for (int k = 0; k < c.levels; ++k) {
       const T cloud = run.stream(in.cloud_fraction, k);
@@ -82,12 +82,12 @@ struct Evaporation {
     run.store(fall.total, out.surface_precipitation);
     run.store(fall.snow, out.surface_snow);
     screen.store(run, out.status);
-    blanks.spoil(run, screen.failed());
+    blanks.mark_failed(run, screen.failed());
   }
 
   template <class T>
-  GEOKOS_INLINE Fall<T> fall_through_layer(const ColumnRun<T>& run, const Fall<T>& above, const T& cloud,
-                                           const T& production, int k) const {
+  GEOKOS_INLINE Precipitation<T> fall_through_layer(const ColumnRun<T>& run, const Precipitation<T>& above,
+                                                    const T& cloud, const T& production, int k) const {
     const T temperature = run.stream(in.temperature, k) + c.time_step / c.cp * run.stream(in.convective_heating, k);
     const T humidity = max(max(run.stream(in.specific_humidity, k), smallest_humidity) +
                                c.time_step * run.stream(in.convective_moistening, k),
@@ -98,7 +98,7 @@ struct Evaporation {
     const T deficit = max(saturation - humidity, 0);
 
     const T unlimited = c.rain_evaporation_coefficient * (1 - cloud) * (deficit / saturation) * sqrt(above.total);
-    const T limit = min(deficit * (1 / c.time_step), min(above.total, above.unspent) * inverse_mass);
+    const T limit = min(deficit * (1 / c.time_step), min(above.total, above.left_to_evaporate) * inverse_mass);
     const T evaporation = select(above.total > 0, min(unlimited, limit), 0);
 
     const auto warm = temperature > c.freezing;
@@ -111,13 +111,13 @@ struct Evaporation {
     run.store(c.fusion * net_snow - c.latent * evaporation + 0, out.evaporation_heating, k);
     run.store(evaporation, out.evaporation_moistening, k);
     return {max(above.total + mass * (production - evaporation), 0), max(above.snow + mass * net_snow, 0),
-            above.unspent - mass * evaporation};
+            above.left_to_evaporate - mass * evaporation};
   }
 
   template <class T>
-  GEOKOS_INLINE void store_fluxes(const ColumnRun<T>& run, const Fall<T>& fall, int interface) const {
-    store_if_wanted(run, fall.total, out.precipitation_flux, interface);
-    store_if_wanted(run, fall.snow, out.snow_flux, interface);
+  GEOKOS_INLINE void store_fluxes(const ColumnRun<T>& run, const Precipitation<T>& fall, int interface) const {
+    run.store(fall.total, out.precipitation_flux, interface);
+    run.store(fall.snow, out.snow_flux, interface);
   }
 };
 

@@ -1,11 +1,10 @@
-// Convective momentum transport with the pressure gradient of Gregory, Kershaw and Inness (1997); Richter and Rasch
-// (2008).
+// Convective momentum transport (Richter and Rasch 2008). The plumes carry the winds, and feel the pressure force of
+// Gregory, Kershaw and Inness (1997): -C x mass flux x shear. The kinetic energy that is lost returns as heat.
 
-#include "blanks.hpp"
 #include "call.hpp"
+#include "checks.hpp"
 #include "drafts.hpp"
 #include "geokos/core/launch.hpp"
-#include "screen.hpp"
 
 namespace geokos::zm {
 namespace {
@@ -54,13 +53,13 @@ struct Momentum {
   MomentumInputs<Exec, Real> in;
   Plume<Exec, Real> plume;
   MomentumOutputs<Exec, Real> out;
-  Blanks<Real, 3> blanks{out};
+  Blanks<Real, MomentumOutputs<Exec, Real>> blanks{out};
 
   template <class T>
   KOKKOS_FUNCTION void operator()(const ColumnRun<T>& run, Tile<T> tile) const {
     const auto u = tile.template take<WindProfiles>();
     const auto v = tile.template take<WindProfiles>();
-    Screen<T> screen(c);
+    Screen<T> screen(c.level_order, c.levels);
     screen.inherit(run, plume.status);
     for (int k = 0; k < c.levels; ++k) {
       u.wind[k] = run.stream(in.eastward_wind, k);
@@ -91,7 +90,7 @@ struct Momentum {
       run.store(select(drafts.touches(k), heating + 0, 0), out.dissipation_heating, k);
     }
     screen.store(run, out.status);
-    blanks.spoil(run, screen.failed());
+    blanks.mark_failed(run, screen.failed());
   }
 };
 

@@ -24,13 +24,8 @@ int top_active_level_for(std::span<const double> interfaces) {
 }
 
 void check(std::string_view caller, const Params& params, std::size_t levels) {
-  Params::for_each(params, [&](const ParameterInfo& info, double value) {
-    if (value >= info.lowest && value <= info.highest) return;
-    fail(caller, ": ", info.name, " is ", value, "; expected ", info.lowest, " to ", info.highest);
-  });
-  constexpr std::size_t most_levels = 100'000;  // keeps the scratch's row indices within an int
-  if (levels == 0 || levels > most_levels)
-    fail(caller, ": the columns have ", levels, " levels; expected 1 to ", most_levels);
+  check_keys(caller, params);
+  check_levels(caller, levels);
   if (std::cmp_greater_equal(params.top_active_level, levels)) {
     fail(caller, ": top_active_level is ", params.top_active_level, "; expected 0 to levels - 1 = ", levels - 1);
   }

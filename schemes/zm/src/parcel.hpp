@@ -1,5 +1,7 @@
 #pragma once
-// What the undilute and the dilute parcel share: the launch level, buoyancy, and CAPE.
+// What the undilute and the dilute parcel share: the launch level b, the buoyancy B, and CAPE (Zhang and McFarlane
+// 1995). B is the parcel's excess of virtual temperature, plus an offset. From b up to a layer where B stops being
+// positive, CAPE is the sum of Rd B ln(pressure at the layer's bottom / pressure at its top).
 
 #include "column.hpp"
 
@@ -20,7 +22,7 @@ GEOKOS_INLINE T virtual_temperature(const T& temperature, const T& vapour, const
   return temperature * fma(vapour, 1.608, 1) / (1 + water);
 }
 
-/// The boundary layer's level with the most moist static energy; the lowest of equals.
+/// The launch level: the level in the boundary layer with the most moist static energy. On a tie it is the lowest.
 template <class T>
 GEOKOS_INLINE T find_launch_level(const Setup& c, const Column<T>& column, const T& boundary_layer_level) {
   T level = c.levels - 1;
@@ -56,8 +58,9 @@ class Ascent {
   /// The lanes whose parcel is in that layer.
   [[nodiscard]] GEOKOS_INLINE MaskOf<T> aloft() const { return climbing_ && level_ <= parcel_.launch_level; }
 
-  /// `hopeless` lanes are known not to be buoyant in any higher layer.
-  GEOKOS_INLINE void record(const T& temperature, const T& vapour, const T& water, const MaskOf<T>& hopeless) {
+  /// Records the parcel in the next layer. `never_buoyant_above` lanes are known not to be buoyant in any higher layer.
+  GEOKOS_INLINE void record(const T& temperature, const T& vapour, const T& water,
+                            const MaskOf<T>& never_buoyant_above) {
     const int k = level_;
     const auto here = aloft();
     const T excess =
@@ -67,9 +70,9 @@ class Ascent {
     column_.parcel_humidity[k] = select(here, vapour, column_.humidity[k]);
     profiles_.buoyancy[k] = buoyancy;
     if (!to_the_top_) {
-      // When one buoyant layer counts, it is the lowest.
+      // If only one buoyant layer counts, it is the lowest, so the parcel can stop at that layer's top.
       const auto passed_the_top = MaskOf<T>(c_.max_buoyant_layers == 1) && was_buoyant_ && k < parcel_.lcl_level;
-      climbing_ = climbing_ && !(here && buoyancy <= 0 && (hopeless || passed_the_top));
+      climbing_ = climbing_ && !(here && buoyancy <= 0 && (never_buoyant_above || passed_the_top));
     }
     was_buoyant_ = buoyancy > 0;
     --level_;

@@ -1,5 +1,6 @@
 #pragma once
-// Saturation after Goff and Gratch (1946).
+// The saturation vapour pressure e over liquid and over ice, by the formulas of Goff and Gratch (1946). The saturation
+// humidity is q* = epsilon e / (p - (1 - epsilon) e), where epsilon is the molar mass of water over that of dry air.
 
 #include "setup.hpp"
 
@@ -9,13 +10,13 @@ inline constexpr double ln10 = 2.302585092994046;
 
 /// A quantity with the first two temperature derivatives of its logarithm. Unused ones cost nothing once inlined.
 template <class T>
-struct Growing {
+struct WithLogDerivatives {
   T value, growth, growth_slope;
 };
 
-/// Over liquid water, in Pa. The caller shares 1/t and ln t.
+/// [Pa] The saturation vapour pressure over liquid water. The caller passes 1/t and ln t, which it needs too.
 template <class T>
-GEOKOS_INLINE Growing<T> liquid_vapour_pressure(const T& t, const T& inverse_t, const T& log_t) {
+GEOKOS_INLINE WithLogDerivatives<T> liquid_vapour_pressure(const T& t, const T& inverse_t, const T& log_t) {
   constexpr double steam_point = 373.16, log_steam_point = 5.9220072820927605, log_steam_pressure = 11.52608450379565;
   constexpr double linear = 7.90298 * ln10, power = 5.02808;
   constexpr double cold_size = 1.3816e-7 * ln10, cold_rate = 11.344 * ln10 / steam_point;
@@ -55,7 +56,7 @@ GEOKOS_INLINE T humidity_of(const Setup& c, const T& vapour_pressure, const T& p
                 1);
 }
 
-/// q*, over liquid at all temperatures.
+/// The saturation specific humidity q*, over liquid water at all temperatures.
 template <class T>
 GEOKOS_INLINE T saturation_humidity(const Setup& c, const T& t, const T& pressure) {
   return humidity_of(c, liquid_vapour_pressure(t), pressure);

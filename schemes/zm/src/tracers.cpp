@@ -1,10 +1,10 @@
-// Convective transport of tracers. The plume is loaded once and serves all of them.
+// Convective transport of tracers, as in CAM's convtran. The plumes carry each tracer's insoluble part, and the air
+// around them moves to compensate, limited by its upstream layer. The plume is loaded once and serves all tracers.
 
-#include "blanks.hpp"
 #include "call.hpp"
+#include "checks.hpp"
 #include "drafts.hpp"
 #include "geokos/core/launch.hpp"
-#include "screen.hpp"
 
 namespace geokos::zm {
 namespace {
@@ -31,13 +31,13 @@ struct Tracers {
   TracerInputs<Exec, Real> in;
   Plume<Exec, Real> plume;
   TracerOutputs<Exec, Real> out;
-  Blanks<Real, 1> blanks{out};
+  Blanks<Real, TracerOutputs<Exec, Real>> blanks{out};
 
   template <class T>
   KOKKOS_FUNCTION void operator()(const ColumnRun<T>& run, Tile<T> tile) const {
     const auto p = tile.template take<TracerProfiles>();
     const Drafts<T> drafts(c, run, plume, in.interface_pressure, tile);
-    Screen<T> screen(c);
+    Screen<T> screen(c.level_order, c.levels);
     screen.inherit(run, plume.status);
     const bool some_are_dry = in.tracer_is_dry.data() != nullptr;
     for (int k = drafts.first; k <= drafts.last; ++k) {
@@ -64,7 +64,7 @@ struct Tracers {
       transport(run, drafts, p, dry, tracer);
     }
     screen.store(run, out.status);
-    blanks.spoil(run, screen.failed());
+    blanks.mark_failed(run, screen.failed());
   }
 
   template <class T>

@@ -1,5 +1,7 @@
 #pragma once
-// The parcel of CAM3, which takes in no air (Zhang and McFarlane 1995).
+// The parcel of CAM3, which takes in no air (Zhang and McFarlane 1995). It rises along the dry adiabat, T ~ p^(R/cp),
+// to Bolton's (1980) condensation level. Above that, each layer's dry lift ends with one second-order step towards
+// saturation.
 
 #include "parcel.hpp"
 #include "saturation.hpp"
@@ -45,11 +47,11 @@ GEOKOS_INLINE void find_undilute_lcl(const Setup& c, const Column<T>& column, Pa
   }
 }
 
-/// Returns the highest layer that was recorded.
-template <class T, class Meanwhile>
+/// Lifts the undilute parcel and records its buoyancy. Returns the highest layer that was recorded.
+template <class T, class Prefetch>
 KOKKOS_FUNCTION int lift_undilute_parcel(const Setup& c, const Column<T>& column, const Buoyancy<T>& profiles,
                                          const UndiluteScratch<T>& scratch, Parcel<T>& parcel, const MaskOf<T>& valid,
-                                         bool to_the_top, Meanwhile& meanwhile) {
+                                         bool to_the_top, Prefetch& prefetch) {
   find_undilute_lcl(c, column, parcel);
   Ascent<T> ascent(c, column, profiles, parcel, valid, to_the_top);
   T coldest = HUGE_VAL;
@@ -64,7 +66,7 @@ KOKKOS_FUNCTION int lift_undilute_parcel(const Setup& c, const Column<T>& column
   T from_pressure = column.pressure.at(parcel.launch_level);
   T vapour = water;
   while (ascent.goes_on()) {
-    meanwhile();
+    prefetch();
     const int k = ascent.level();
     const T pressure = column.pressure[k];
     const auto cloudy = k <= parcel.lcl_level;
@@ -78,7 +80,7 @@ KOKKOS_FUNCTION int lift_undilute_parcel(const Setup& c, const Column<T>& column
       // stops.
       const auto diverged = ascent.aloft() && temperature <= 0;
       if (any(diverged)) parcel.lcl_temperature = select(diverged, NAN, parcel.lcl_temperature);
-      meanwhile();
+      prefetch();
       vapour = select(cloudy, saturation_humidity(c, temperature, pressure), vapour);
       from_temperature = select(cloudy, temperature, from_temperature);
       from_pressure = select(cloudy, pressure, from_pressure);

@@ -1,5 +1,8 @@
 #pragma once
-// The ensemble of entraining updrafts, per unit cloud-base mass flux (Zhang and McFarlane 1995, section 3a).
+// The ensemble of entraining updrafts, per unit cloud-base mass flux (Zhang and McFarlane 1995, section 3a). With y the
+// height above the cloud's base, and lambda the entrainment rate of the plume that ends there, the mass flux is
+//   U = (exp(lambda y) - 1) / (lambda_max y).
+// The level indices are b (launch), e (equilibrium), j (start of detrainment) and t (cloud top).
 
 #include "environment.hpp"
 #include "geokos/core/expm1.hpp"
@@ -15,7 +18,8 @@ struct Updraft {
   Profile<T> condensate, condensation, rain;
 };
 
-/// j: the minimum of h*, kept two layers from either end of the buoyant range.
+/// The layer where updrafts start to detrain (j): that of least saturation moist static energy. It is kept two layers
+/// below the equilibrium level and, if there is room, two above the launch level.
 template <class T>
 GEOKOS_INLINE T first_detrainment_level(const Setup& c, const Environment<T>& air, const Parcel<T>& parcel,
                                         const Cloud<T>& cloud) {
@@ -31,8 +35,8 @@ GEOKOS_INLINE T first_detrainment_level(const Setup& c, const Environment<T>& ai
   return min(max(min(level, b - 2), e + 2), c.levels - 1);
 }
 
-/// The rate of the plume that loses its buoyancy at each interface, from a series in four repeated integrals of h_b -
-/// h.
+/// The entrainment rate of the plume that loses its buoyancy at each interface. It comes from a series in four repeated
+/// integrals, over height, of the launch level's moist static energy less the air's.
 template <class T>
 GEOKOS_INLINE void estimate_entrainment_rates(const Column<T>& column, const Environment<T>& air,
                                               const Parcel<T>& parcel, const Cloud<T>& cloud, const Profile<T>& rate) {
@@ -91,7 +95,8 @@ KOKKOS_FUNCTION void find_entrainment_rates(const Setup& c, const Column<T>& col
   cloud.exists = rate > 0;
 }
 
-/// Climbs until the updraft is too thin or too cold, which is the cloud's top. Narrows the cloud's range to it.
+/// Finds the updraft's mass flux, upward until the updraft is too thin or too cold, which is the cloud's top. The
+/// cloud's `highest_level` is then lowered to that top.
 template <class T>
 KOKKOS_FUNCTION void find_updraft_mass_flux(const Setup& c, const Column<T>& column, const Environment<T>& air,
                                             const Parcel<T>& parcel, const Updraft<T>& up, Cloud<T>& cloud) {

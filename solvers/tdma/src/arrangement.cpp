@@ -14,7 +14,7 @@ std::string format(const auto& sizes, int rank) {
   return "(" + text + ")";
 }
 
-/// Without the trailing axes of size 1 that hold no rows.
+/// The extents as text, without the trailing axes of size 1 that hold no rows.
 std::string format_extents(const Problem& problem) {
   int rank = 3;
   while (rank > problem.axis + 1 && problem.extents[rank - 1] == 1) --rank;
@@ -32,7 +32,7 @@ void check_present(std::string_view caller, std::string_view name, const Layout&
   if (array.data == nullptr && !is_empty(array.extents)) fail(caller, ": ", name, " is a null pointer");
 }
 
-/// With 0 for an axis of size 1, whose stride means nothing.
+/// The strides, with 0 for an axis of size 1, whose stride means nothing.
 Strides effective_strides(const Extents& extents, Strides strides) {
   for (int axis = 0; axis < 3; ++axis) strides[axis] = extents[axis] == 1 ? 0 : strides[axis];
   return strides;

@@ -1,3 +1,6 @@
+// Systems whose rows are cut across ranks, by the modified Thomas algorithm as in PaScaL_TDMA (Kim, Kang, Pan and Choi,
+// Comput. Phys. Commun. 260, 107722). Each rank reduces its rows to two, the ranks exchange and solve the reduced
+// systems, and each rank fills in its other rows.
 // Each local step runs inside Ranks::together, so that no rank enters an exchange which another has abandoned.
 
 #include "geokos/tdma/distributed.hpp"
@@ -87,13 +90,13 @@ class DistributedPlan<Exec, Real>::Solver {
   };
 
   /// The buffers of a round trip through an exchange. The unknowns come back to where the equations left from.
-  struct Trip {
+  struct ExchangeBuffers {
     Exchange& exchange;
     std::size_t count;  ///< of systems, over all ranks
     Real *cut, *whole, *solution;
     Status* status;
 
-    Trip(Exchange& route, std::size_t systems, Frame& frame)
+    ExchangeBuffers(Exchange& route, std::size_t systems, Frame& frame)
         : exchange(route),
           count(systems),
           cut(frame.template take<Real*>(solving, route.cut_size() * Exchange::numbers_per_row).data()),
@@ -107,11 +110,11 @@ class DistributedPlan<Exec, Real>::Solver {
              footprint<Status>(route.slots());
     }
 
-    [[nodiscard]] Parcels<Real> parcels(int numbers) const {
+    [[nodiscard]] SendBuffers<Real> send_buffers(int numbers) const {
       return {cut, static_cast<Index>(exchange.slots()), static_cast<int>(exchange.own_rows()), numbers};
     }
 
-    /// Those that this rank solves.
+    /// The systems that this rank solves, as they lie after the exchange.
     [[nodiscard]] Systems<Real> systems(bool periodic) const {
       const auto slots = static_cast<Index>(exchange.slots());
       const auto number = [&](Index k) {
@@ -143,9 +146,10 @@ class DistributedPlan<Exec, Real>::Solver {
     const auto scratch_for = [&](const Exchange& route) {
       return Plan<Exec, Real>(exec, {{route.slots(), route.all_rows()}, 1, part_.periodic}, launch_).workspace_bytes();
     };
-    workspace_bytes_ = footprint<int>(statuses_.size()) +
-                       std::max(Trip::bytes(*reduced_) + std::max(own_scratch, scratch_for(*reduced_)),
-                                Trip::bytes(*gathered_) + footprint<Index>(round_size()) + scratch_for(*gathered_));
+    workspace_bytes_ =
+        footprint<int>(statuses_.size()) +
+        std::max(ExchangeBuffers::bytes(*reduced_) + std::max(own_scratch, scratch_for(*reduced_)),
+                 ExchangeBuffers::bytes(*gathered_) + footprint<Index>(round_size()) + scratch_for(*gathered_));
     if (!staged_) return;
     const auto staging = [](std::size_t a, std::size_t b) {
       return Staged(Kokkos::view_alloc(std::string(planning), Kokkos::WithoutInitializing),
@@ -165,10 +169,11 @@ class DistributedPlan<Exec, Real>::Solver {
   /// pack() fills the trip's parcels with equations, solve(systems) runs where they arrive, and unpack() finds the
   /// unknowns in the parcels.
   template <class Pack, class SolveWhole, class Unpack>
-  void travel(Call& call, const Trip& trip, const Pack& pack, const SolveWhole& solve_whole, const Unpack& unpack) {
-    Real* const cut = staged_ ? staged_cut_.data() : trip.cut;
-    Real* const whole = staged_ ? staged_whole_.data() : trip.whole;
-    Real* const solution = staged_ ? staged_whole_.data() : trip.solution;
+  void exchange_and_solve(Call& call, const ExchangeBuffers& buffers, const Pack& pack, const SolveWhole& solve_whole,
+                          const Unpack& unpack) {
+    Real* const cut = staged_ ? staged_cut_.data() : buffers.cut;
+    Real* const whole = staged_ ? staged_whole_.data() : buffers.whole;
+    Real* const solution = staged_ ? staged_whole_.data() : buffers.solution;
     const auto stage = [&](Real* to, const Real* from, std::size_t count) {
       if (staged_) enqueue_copy(call.exec, to, from, count * sizeof(Real));
     };
@@ -180,18 +185,18 @@ class DistributedPlan<Exec, Real>::Solver {
     };
     step([&] {
       pack();
-      stage(cut, trip.cut, trip.exchange.cut_size() * Exchange::numbers_per_row);
+      stage(cut, buffers.cut, buffers.exchange.cut_size() * Exchange::numbers_per_row);
     });
-    trip.exchange.collect(trip.count, cut, whole, call.traffic);
+    buffers.exchange.collect(buffers.count, cut, whole, call.traffic);
     step([&] {
-      if (trip.exchange.share(trip.count) == 0) return;
-      stage(trip.whole, whole, trip.exchange.whole_size() * Exchange::numbers_per_row);
-      solve_whole(trip.systems(part_.periodic));
-      stage(solution, trip.solution, trip.exchange.whole_size());
+      if (buffers.exchange.share(buffers.count) == 0) return;
+      stage(buffers.whole, whole, buffers.exchange.whole_size() * Exchange::numbers_per_row);
+      solve_whole(buffers.systems(part_.periodic));
+      stage(solution, buffers.solution, buffers.exchange.whole_size());
     });
-    trip.exchange.give_back(trip.count, solution, cut, call.traffic);
+    buffers.exchange.give_back(buffers.count, solution, cut, call.traffic);
     step([&] {
-      stage(trip.cut, cut, trip.exchange.cut_size());
+      stage(buffers.cut, cut, buffers.exchange.cut_size());
       unpack();
     });
   }
@@ -201,31 +206,31 @@ class DistributedPlan<Exec, Real>::Solver {
     const Systems<Real>& own = call.systems;
 
     Frame frame(call.workspace);
-    const Trip trip(*reduced_, part_.systems(), frame);
+    const ExchangeBuffers buffers(*reduced_, part_.systems(), frame);
     const auto reduce = [&] {
       if (own.batch.rows == 0) return;
       const Reduce<Real> sweep{own.batch,
                                {own.lower, own.diagonal, own.upper, own.rhs},
                                own.number,
-                               trip.parcels(Exchange::numbers_per_row),
+                               buffers.send_buffers(Exchange::numbers_per_row),
                                corners_};
       launcher(call.exec).sweep("geokos::tdma::reduce", sweep, call.workspace);
     };
     const auto solve_reduced = [&](Systems<Real> reduced) {
       reduced.batch.reduced = true;
       Kernels::eliminate(call.exec, launch_, reduced, call.workspace);
-      for_each_system("geokos::tdma::spoil", call.exec, reduced.batch, SpoilUnsolved<Real>{reduced});
+      for_each_system("geokos::tdma::spoil", call.exec, reduced.batch, MarkUnsolved<Real>{reduced});
     };
     const auto fill_in = [&] {
       if (own.batch.rows == 0) Kernels::mark_solved(call.exec, own.batch, own.status);
       if (own.batch.rows > 0)
-        launcher(call.exec).sweep("geokos::tdma::fill_in", FillIn<Real>(own, trip.parcels(1)), call.workspace);
+        launcher(call.exec).sweep("geokos::tdma::fill_in", FillIn<Real>(own, buffers.send_buffers(1)), call.workspace);
       statuses_.back() = 0;
       enqueue_copy(call.exec, statuses + part_.systems(), &statuses_.back(), sizeof(int));
       for_each_system("geokos::tdma::list_statuses", call.exec, own.batch, ListStatuses<Real>{own, statuses});
       enqueue_copy(call.exec, &statuses_.back(), statuses + part_.systems(), sizeof(int));
     };
-    travel(call, trip, reduce, solve_reduced, fill_in);
+    exchange_and_solve(call, buffers, reduce, solve_reduced, fill_in);
   }
 
   /// The slow path: each flagged system is solved whole, on one rank.
@@ -256,12 +261,12 @@ class DistributedPlan<Exec, Real>::Solver {
 
   void solve_gathered(Call& call, std::span<const Index> round) {
     Frame frame(call.workspace);
-    const Trip trip(*gathered_, round.size(), frame);
+    const ExchangeBuffers buffers(*gathered_, round.size(), frame);
     Index* const numbers = frame.template take<Index*>(solving, round.size()).data();
     const auto move_rows = [&](int numbers_per_row) {
       const Batch rows{static_cast<Index>(round.size()), call.systems.batch.rows, 0};
       for_each_system("geokos::tdma::move_rows", call.exec, rows,
-                      MoveRows<Real>{call.systems, numbers, trip.parcels(numbers_per_row)});
+                      MoveRows<Real>{call.systems, numbers, buffers.send_buffers(numbers_per_row)});
     };
     const auto pack = [&] {
       enqueue_copy(call.exec, numbers, round.data(), round.size_bytes());
@@ -269,12 +274,12 @@ class DistributedPlan<Exec, Real>::Solver {
     };
     const auto solve_whole = [&](const Systems<Real>& whole) {
       Kernels::solve(call.exec, launch_, Method::thomas, whole, call.workspace);
-      enqueue_copy(call.exec, found_.data(), trip.status, whole.batch.systems * sizeof(int));
+      enqueue_copy(call.exec, found_.data(), buffers.status, whole.batch.systems * sizeof(int));
       compat::fence(call.exec, solving);
       for (Index i = 0; i < whole.batch.systems; ++i)
         statuses_[round[ranks_.rank() * gathered_->slots() + i]] = found_[i];
     };
-    travel(call, trip, pack, solve_whole, [&] { move_rows(1); });
+    exchange_and_solve(call, buffers, pack, solve_whole, [&] { move_rows(1); });
   }
 
   using Staged = Kokkos::View<Real*, typename Stream<Exec>::StagingSpace>;

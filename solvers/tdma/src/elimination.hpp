@@ -1,6 +1,9 @@
 #pragma once
-// Elimination without pivoting, a row at a time, for a pack of systems. Each method has two halves: `Factoring` turns
-// the matrix's rows into steps and guards them, and `Substitution` applies the steps to a right-hand side.
+// Elimination without pivoting, a row at a time, for a pack of systems a x[i-1] + b x[i] + c x[i+1] = d. With a prime
+// for a row that has been eliminated, Thomas's algorithm is
+//   p = b - a c'[i-1],   c' = c / p,   d' = (d - a d'[i-1]) / p,   and on the way back x[i] = d' - c' x[i+1].
+// Each method has two halves. `Factoring` turns the matrix's rows into steps, and tests them (the guards).
+// `Substitution` applies the steps to a right-hand side.
 
 #include "geokos/core/pack.hpp"
 
@@ -14,14 +17,15 @@ struct Row {
 /// Where a row lies, and what it is.
 struct Place {
   bool first = false, last = false;
-  /// It sums up many rows, and was divided by an original diagonal. Its own diagonal may be what cancellation left.
+  /// Whether the row stands for many rows, and was divided by an original diagonal. If so, its own diagonal may be only
+  /// what cancellation left.
   bool reduced = false;
   int row = 0;
 
   [[nodiscard]] GEOKOS_INLINE bool is_plain() const { return !first && !last && !reduced; }
 };
 
-/// For a system that is not periodic. They are replaced, not multiplied by zero, because they may hold NaN.
+/// Zeroes the two unused corners of a system that is not periodic. They may hold NaN, so they are replaced.
 template <class T>
 GEOKOS_INLINE void cut_corners(const Place& place, Row<T>& row) {
   if (place.first) row.lower = 0;
@@ -103,7 +107,7 @@ struct Thomas {
       return value = fma(-step.lower, value, step.inverse_pivot * rhs);
     }
 
-    /// The lanes that may go back. A value that is not finite reaches all later ones, so the last speaks for all.
+    /// The lanes fit for back substitution. A value that is not finite reaches all later rows, so the last is tested.
     GEOKOS_INLINE MaskOf<T> turn(const T& closing) { return is_finite(value * closing); }
 
     GEOKOS_INLINE T backward(const Link& link, const T& y) { return value = fma(-link.upper, value, y); }
@@ -255,7 +259,7 @@ struct Reduction {
     return {step.link, y};
   }
 
-  /// Its diagonal is NaN where a guard failed, which then fails the guards of the reduced system.
+  /// The first reduced row. Its diagonal is NaN where a guard failed, which fails the reduced system's guards too.
   [[nodiscard]] GEOKOS_INLINE Equation<T> top(const Place& place) const {
     const Row<T>& first = matrix.first;
     const T scale = place.reduced ? matrix.first_diagonal : T(1);

@@ -13,7 +13,7 @@ class Exchange {
  public:
   static constexpr int numbers_per_row = 4;
 
-  /// `rows` has each rank's.
+  /// `rows` has the number of rows that each rank holds.
   Exchange(const Ranks& ranks, std::vector<std::size_t> rows, std::size_t slots, std::size_t number_bytes);
 
   [[nodiscard]] std::size_t slots() const { return slots_; }

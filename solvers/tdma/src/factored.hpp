@@ -1,5 +1,6 @@
 #pragma once
-// The sweeps that store a matrix's steps, and apply them to right-hand sides.
+// One matrix with many right-hand sides: the sweeps that store a matrix's steps of elimination (elimination.hpp), and
+// the sweeps that apply those steps to a right-hand side.
 
 #include "sweep.hpp"
 

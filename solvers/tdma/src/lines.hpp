@@ -52,7 +52,7 @@ struct Lines {
   [[nodiscard]] GEOKOS_INLINE Lines<const Value> read_only() const { return {data, stride}; }
 };
 
-/// As a number, because a prefetch may aim beyond the array.
+/// An element's address as an integer, because a prefetch may aim beyond the array.
 template <class Value>
 GEOKOS_INLINE std::uintptr_t address_of(const Lines<Value>& array, const Group& group, int row) {
   return reinterpret_cast<std::uintptr_t>(array.data) + array.stride.offset(group, row) * sizeof(Value);

@@ -8,7 +8,7 @@ namespace geokos::tdma {
 /// One rank's rows of many systems, sorted by the rank that is to solve them: (slot, number, row, rank). Put end to
 /// end, the pieces that a rank receives are interleaved systems.
 template <class Real>
-struct Parcels {
+struct SendBuffers {
   Real* data;
   Index slots;  ///< systems per rank
   int rows, numbers;
@@ -36,7 +36,7 @@ struct Reduce {
   Batch batch;
   Lines<const Real> inputs[4];
   LineStrides number;
-  Parcels<Real> reduced;
+  SendBuffers<Real> reduced;
   Place corners;  ///< whether this rank's first and last row are at the ends of systems that are not periodic
 
   template <class T>
@@ -70,9 +70,9 @@ struct FillIn : Solve<RealType, Thomas> {
   using Real = RealType;
   using Whole = Solve<Real, Thomas>;
   LineStrides number;
-  Parcels<Real> ends;  ///< NaN for a system that failed a guard on any rank
+  SendBuffers<Real> ends;  ///< NaN for a system that failed a guard on any rank
 
-  FillIn(const Systems<Real>& systems, const Parcels<Real>& known)
+  FillIn(const Systems<Real>& systems, const SendBuffers<Real>& known)
       : Whole(systems), number(systems.number), ends(known) {}
 
   template <class T>
@@ -91,7 +91,7 @@ struct FillIn : Solve<RealType, Thomas> {
     return state.elimination.forward(place, equation);
   }
 
-  /// The other ranks go ahead, so this one must, even if it overflows.
+  /// Accepts a solution even if it overflows, because the other ranks store their parts of it regardless.
   template <class T>
   GEOKOS_INLINE void turn(typename Whole::template State<T>& state, const Group& group) const {
     state.accepted = is_finite(known<T>(group, 0)).bitset() & lanes_of(group);
@@ -100,7 +100,7 @@ struct FillIn : Solve<RealType, Thomas> {
 
 /// Marks the reduced systems that the fast path left, for all ranks to see.
 template <class Real>
-struct SpoilUnsolved {
+struct MarkUnsolved {
   Systems<Real> systems;
   KOKKOS_FUNCTION void operator()(const Group& system) const {
     for (int i = 0; i < systems.batch.rows && *systems.status.at(system) != Status::solved; ++i)
@@ -120,7 +120,7 @@ struct ListStatuses {
   }
 };
 
-/// The reverse, which also fills the failed systems with NaN.
+/// The reverse of ListStatuses. It also fills the failed systems with NaN.
 template <class Real>
 struct AdoptStatuses {
   Systems<Real> systems;
@@ -137,7 +137,7 @@ template <class Real>
 struct MoveRows {
   Systems<Real> systems;
   const Index* numbers;
-  Parcels<Real> parcels;
+  SendBuffers<Real> send_buffers;
 
   /// For a batch of (system, row).
   KOKKOS_FUNCTION void operator()(const Group& item) const {
@@ -145,10 +145,10 @@ struct MoveRows {
     const Index planes = systems.batch.planes;
     const Group system = systems.number.system > 1 ? Group{number / planes, number % planes} : systems.batch[number];
     const auto row = static_cast<int>(item.plane);
-    if (parcels.numbers == 1) {
-      *systems.solution.at(system, row) = parcels.of(item.system)[row * parcels.slots];
+    if (send_buffers.numbers == 1) {
+      *systems.solution.at(system, row) = send_buffers.of(item.system)[row * send_buffers.slots];
     } else {
-      parcels.put(parcels.of(item.system), row, systems.template equation<ScalarPack<Real>>(system, row), 0);
+      send_buffers.put(send_buffers.of(item.system), row, systems.template equation<ScalarPack<Real>>(system, row), 0);
     }
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
-// The slow path: banded elimination with row scaling and partial pivoting, for the systems that the guards flagged.
-// It is the one place that judges a matrix singular.
+// The slow path: banded elimination with row scaling and partial pivoting, for the systems that the guards flagged. It
+// is the one place that judges a matrix singular. With n rows and the unit round-off u, that is when a pivot is at most
+// min(4 n u, 2^-26) times its column's largest coefficient; in single precision, 2^-12 replaces 2^-26.
 
 #include <cmath>
 
@@ -63,8 +64,8 @@ class PivotedSolve {
     return result;
   }
 
-  /// Scaled by a power of two to a largest coefficient in [1/2, 1), or else the rows' scales would pick the pivots.
-  /// `sizes` keeps the largest coefficient of each column.
+  /// A row of the band, scaled by a power of two to a largest coefficient in [1/2, 1). Otherwise the rows' scales would
+  /// pick the pivots. `sizes` keeps the largest coefficient of each column.
   template <class Equations>
   [[nodiscard]] KOKKOS_FUNCTION BandRow band_row(const Equations& equation, int position, int first_column,
                                                  Real (&sizes)[width]) const {

@@ -22,6 +22,8 @@ struct ModelColumn {
   double surface_geopotential = 0, temperature_perturbation = 0.5, land_fraction = 1;
   std::vector<double> height, interface_height, cloud_fraction;  ///< set by diagnose
   double boundary_layer_height = 0;
+  std::vector<double> pressure_thickness;  ///< set by place_levels
+  double latitude = 0;                     ///< [rad] set by the caller
 
   explicit ModelColumn(std::size_t levels);
   void place_levels(double surface_pressure);
@@ -31,6 +33,9 @@ struct ModelColumn {
 
   /// Views of the members, which stay valid as long as the column.
   [[nodiscard]] std::vector<std::pair<const Quantity*, std::span<const double>>> fields() const;
+
+  /// Likewise one of those by its name, or the surface pressure, the thicknesses or the latitude; else empty.
+  [[nodiscard]] std::span<const double> values_of(std::string_view name) const;
 
  private:
   AirRows air();

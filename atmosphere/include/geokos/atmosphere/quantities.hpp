@@ -26,6 +26,8 @@ struct Quantity {
 };
 
 std::span<const Quantity> quantities();
+/// Null if there is none of that name.
+const Quantity* find_quantity(std::string_view name);
 /// Throws if there is none of that name.
 const Quantity& quantity(std::string_view name);
 /// Those that stand for it, the most direct first.

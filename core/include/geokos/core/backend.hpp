@@ -31,7 +31,7 @@ constexpr bool is_gpu(Backend backend) { return backend != Backend::serial && ba
 const GpuBackend& gpu_backend(Backend backend);
 
 /// The name of an environment variable of a back end: GEOKOS_CUDA_COMMAND for `cuda` and "COMMAND".
-std::string variable_for(Backend backend, std::string_view suffix);
+std::string variable_for(Backend backend, std::string_view suffix, std::string_view program = "geokos");
 
 enum class LaunchShape : std::uint8_t {
   automatic,  ///< `cpu` on the host, `gpu` on a device

@@ -75,10 +75,14 @@ struct LevelMap {
 
   template <class View, class... Tracer>
   GEOKOS_INLINE auto& operator()(const View& field, std::size_t column, int level, Tracer... tracer) const {
+    static_assert(View::rank == 2 + sizeof...(Tracer),
+                  "the indices do not suit the field's extent: column takes none, layers and interfaces a level, and "
+                  "tracer_layers a level and a tracer");
     return field(column, order == LevelOrder::top_first ? level : field.extent_int(1) - 1 - level, tracer...);
   }
   template <class View>
   GEOKOS_INLINE auto& operator()(const View& field, std::size_t column) const {
+    static_assert(View::rank == 1, "this field has levels, so it needs the index of one");
     return field(column);
   }
 };
@@ -102,8 +106,25 @@ struct ColumnRun {
 
   template <class View, class... Index>
   GEOKOS_INLINE T load(const View& field, Index... index) const {
-    const auto* memory = &element(field, first, index...);
-    if constexpr (std::is_same_v<typename View::non_const_value_type, Real>) {
+    return read(&element(field, first, index...));
+  }
+
+  /// For an optional input: `otherwise` if the caller left it out.
+  template <class View, class... Index>
+  GEOKOS_INLINE T load_or(const T& otherwise, const View& field, Index... index) const {
+    return field.data() == nullptr ? otherwise : load(field, index...);
+  }
+
+  /// Does nothing if the caller left the output out.
+  template <class View, class... Index>
+  GEOKOS_INLINE void store(const T& values, const View& field, Index... index) const {
+    if (field.data() != nullptr) write(values, &element(field, first, index...));
+  }
+
+  /// `memory` holds the first lane's value.
+  template <class Value>
+  GEOKOS_INLINE T read(const Value* memory) const {
+    if constexpr (std::is_same_v<Value, Real>) {
       if (count == T::size) return T::load(memory);
     } else if (count == T::size) {
       Real converted[T::size];
@@ -115,14 +136,10 @@ struct ColumnRun {
     return values;
   }
 
-  template <class View, class... Index>
-  GEOKOS_INLINE void store(const T& values, const View& field, Index... index) const {
-    write(values, &element(field, first, index...));
-  }
-
   /// `memory` is where the first lane belongs.
   template <class Value>
   GEOKOS_INLINE void write(const T& values, Value* memory) const {
+    static_assert(!std::is_const_v<Value>, "this field is an input, so nothing can be stored in it");
     if constexpr (std::is_same_v<Value, Real>) {
       if (count == T::size) return values.store(memory);
     } else if (count == T::size) {
@@ -161,6 +178,7 @@ struct ColumnList {
 
   template <class View, class... Index>
   GEOKOS_INLINE void store(const T& values, const View& field, Index... index) const {
+    if (field.data() == nullptr) return;
     auto* row = &element(field, 0, index...);
     GEOKOS_UNROLL
     for (int lane = 0; lane < T::size; ++lane) {

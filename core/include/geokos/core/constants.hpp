@@ -1,6 +1,13 @@
 #pragma once
 
+#include <numbers>
+
 namespace geokos {
+
+namespace units {
+inline constexpr double degree = std::numbers::pi / 180;  ///< [rad]
+inline constexpr double hour = 3600, day = 86'400;        ///< [s]
+}  // namespace units
 
 /// Physical constants belong to the host model. The defaults are Earth's, as CESM has them.
 struct Constants {

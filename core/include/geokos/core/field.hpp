@@ -6,7 +6,7 @@
 
 #include "geokos/core/compat.hpp"
 #include "geokos/core/error.hpp"
-#include "geokos/core/field_info.hpp"
+#include "geokos/core/tables.hpp"
 
 namespace geokos {
 
@@ -15,6 +15,11 @@ namespace geokos {
 template <class Data, class Exec>
 using Field =
     Kokkos::View<Data, Kokkos::LayoutLeft, Kokkos::Device<Exec, typename Exec::memory_space>, Kokkos::MemoryUnmanaged>;
+
+template <class Value, int Rank, class Exec>
+struct FieldType {
+  using type = Field<std::conditional_t<Rank == 1, Value*, std::conditional_t<Rank == 2, Value**, Value***>>, Exec>;
+};
 
 /// The first `columns` of an array allocated as (leading, rest...), as Fortran's `a(:columns, :)`.
 /// The padding is never read or written.

@@ -48,7 +48,7 @@ class Lookahead {
     rows_ = std::max(rows_, field.extent_int(1));
   }
 
-  static constexpr int most_fields = 32;
+  static constexpr int most_fields = 32;  // further ones are not prefetched
   Rows fields_[most_fields]{};
   int count_ = 0, rows_ = 0, row_ = 0;
   std::size_t offset_ = 0;

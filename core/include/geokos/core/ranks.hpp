@@ -38,6 +38,7 @@ class Ranks {
 
   [[nodiscard]] double sum(double value) const;
   [[nodiscard]] double max(double value) const;
+  [[nodiscard]] double min(double value) const { return -max(-value); }
   /// The given rank's text, on all ranks.
   [[nodiscard]] std::string broadcast(std::string text, int from) const;
   /// Element by element, in place. The sum runs through the ranks in order, and all get the same bits.

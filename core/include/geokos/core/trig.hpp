@@ -1,9 +1,9 @@
 #pragma once
-// Sine and cosine within a quarter turn of 0, with the same bits on CPU and GPU.
+// Sine and cosine, with the same bits on CPU and GPU.
 
 #include <numbers>
 
-#include "geokos/core/register.hpp"
+#include "geokos/core/pack.hpp"
 
 namespace geokos {
 
@@ -18,6 +18,31 @@ GEOKOS_INLINE double sine(double x) {
 GEOKOS_INLINE double cosine(double x) {
   constexpr double rest_of_quarter_turn = 6.123233995736766e-17;
   return sine(std::numbers::pi / 2 - std::abs(x) + rest_of_quarter_turn);
+}
+
+namespace detail {
+/// The sine of x + offset * pi in each lane. Whole half turns are taken off first, with pi in two parts.
+template <class T>
+GEOKOS_INLINE T shifted_sine(T x, double offset) {
+  constexpr double rest_of_half_turn = 1.2246467991473532e-16;
+  for (int lane = 0; lane < T::size; ++lane) {
+    const double angle = x[lane], turns = std::floor(angle / std::numbers::pi + offset + 0.5);
+    const double value =
+        sine(std::fma(offset - turns, rest_of_half_turn, std::fma(offset - turns, std::numbers::pi, angle)));
+    x.set(lane, static_cast<typename T::Real>(std::floor(turns / 2) == turns / 2 ? value : -value));
+  }
+  return x;
+}
+}  // namespace detail
+
+/// For |x| up to 1e6.
+template <class Real, int Size, int Bytes>
+GEOKOS_INLINE Pack<Real, Size, Bytes> sin(const Pack<Real, Size, Bytes>& x) {
+  return detail::shifted_sine(x, 0);
+}
+template <class Real, int Size, int Bytes>
+GEOKOS_INLINE Pack<Real, Size, Bytes> cos(const Pack<Real, Size, Bytes>& x) {
+  return detail::shifted_sine(x, 0.5);
 }
 
 }  // namespace geokos

@@ -9,6 +9,10 @@
 
 namespace geokos::io {
 
+/// From the units in which an Atmosphere gives a row's quantity to the row's own. Throws if they do not suit each
+/// other.
+Conversion conversion_to(const FieldInfo& row);
+
 class Atmosphere {
  public:
   using Quantity = atmosphere::Quantity;
@@ -29,11 +33,16 @@ class Atmosphere {
 
   /// Finds a quantity, or a way to derive it; only then can it be read.
   bool provide(std::string_view name);
+  /// Likewise for a row of a scheme's table. One that is no quantity of ours is found by its own name, in its own
+  /// units.
+  bool provide(const FieldInfo& row);
+  void require(const FieldInfo& row);
   /// Likewise, but only from a variable or a key.
   bool find_stored(const Quantity& wanted);
   void require(std::string_view name);
   [[nodiscard]] bool has(std::string_view name) const { return fields_.contains(name); }
   [[nodiscard]] bool is_stored(std::string_view name) const { return has(name) && fields_.find(name)->second.stored; }
+  [[nodiscard]] Extent extent_of(std::string_view name) const { return fields_.at(name).extent; }
   /// Whether one quantity is derived straight from another.
   [[nodiscard]] bool follows(std::string_view name, std::string_view from) const;
   /// For read_levels_above_ground.
@@ -41,12 +50,23 @@ class Atmosphere {
 
   /// In SI, and in the files' order of levels.
   void read(std::string_view name, ItemRange columns, double* values, const Strides& strides) const;
+  /// Likewise, without a copy. The rows last until other columns of the quantity are read.
+  [[nodiscard]] Rows read_rows(std::string_view name, ItemRange columns) const {
+    return rows(fields_.at(name), columns);
+  }
+  /// As (column, level) in C order, for a model that interpolates beyond the surface. Levels below the ground repeat
+  /// the surface's value, and a model's gases are raised to a trace. It needs watch_the_ground().
+  void read_filled(std::string_view name, ItemRange columns, double* values) const;
   [[nodiscard]] std::span<const double> read_levels_above_ground(ItemRange columns) const;
+  /// Whether columns differ in how many of their levels lie above the ground.
+  [[nodiscard]] bool has_levels_below_ground() const {
+    return has("levels_above_ground") && !is_stored("interface_pressure");
+  }
   /// measure(a column's values) for up to 15 sound columns spread through the files, in rising order.
   [[nodiscard]] std::vector<double> survey(std::string_view name,
                                            const std::function<double(const std::vector<double>&)>& measure) const;
 
-  /// Those of the results.
+  /// The input's coordinate variables, to be copied into the result file.
   [[nodiscard]] Coordinates coordinates() const;
   /// Of what was assumed, left out or not used.
   [[nodiscard]] std::vector<std::string> warnings() const;
@@ -69,6 +89,7 @@ class Atmosphere {
     mutable ItemRange kept_columns{};
   };
 
+  bool provide_tracers(const Quantity& wanted, bool may_define_axis);
   void take_stored(const Stored& stored, const Quantity& as);
   void check_implied_units(const Quantity& wanted) const;
   void define(std::string_view name, Extent extent, const std::vector<std::string_view>& needs, Rule rule);
@@ -91,6 +112,7 @@ class Atmosphere {
   /// Why a variable that seemed to hold a quantity is left out.
   std::map<std::string_view, std::string, std::less<>> unfit_;
   std::set<std::string_view, std::less<>> sought_;
+  std::map<std::string_view, Quantity> own_quantities_;
 };
 
 }  // namespace geokos::io

@@ -2,6 +2,7 @@
 // Named arrays with dimensions and attributes, wherever they live. All values pass as doubles, in C order.
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -105,6 +106,23 @@ class Sink {
   virtual void write(const Variable& variable, const Box& box, const double* values) = 0;
 
   void write_all(const Variable& variable, const std::vector<double>& values);
+};
+
+/// A source whose values come from a function.
+class GeneratedSource final : public Source {
+ public:
+  using Read = std::function<void(const Variable& variable, const Box& box, double* values)>;
+  GeneratedSource(std::string origin, Header header, Read read)
+      : origin_(std::move(origin)), header_(std::move(header)), read_(std::move(read)) {}
+
+  [[nodiscard]] const std::string& origin() const override { return origin_; }
+  [[nodiscard]] const Header& header() const override { return header_; }
+  void read(const Variable& variable, const Box& box, double* values) const override { read_(variable, box, values); }
+
+ private:
+  std::string origin_;
+  Header header_;
+  Read read_;
 };
 
 class MemoryDataset final : public Source, public Sink {

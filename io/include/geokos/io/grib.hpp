@@ -1,5 +1,5 @@
 #pragma once
-// GRIB, editions 1 and 2, through ecCodes. docs/grib.md says how messages become variables.
+// GRIB, editions 1 and 2, through ecCodes. docs/reference/grib.md says how messages become variables.
 
 #include <filesystem>
 #include <memory>

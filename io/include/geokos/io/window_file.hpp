@@ -49,6 +49,11 @@ struct Reals {
   bool is_single = false;
 
   static Reals of(std::span<const double> values) { return {values.data(), values.size()}; }
+  [[nodiscard]] std::vector<double> as_doubles() const {
+    std::vector<double> values(size);
+    for (std::size_t i = 0; i < size; ++i) values[i] = (*this)[i];
+    return values;
+  }
   double operator[](std::size_t i) const {
     return is_single ? static_cast<const float*>(data)[i] : static_cast<const double*>(data)[i];
   }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "geokos/core/field_info.hpp"
+
 namespace geokos::gravity {
 
 inline constexpr double gravitational_constant = 6.6743e-11;     ///< [m3 kg-1 s-2]
@@ -56,6 +58,14 @@ std::optional<Component> find_component(std::string_view name);
 
 /// From `first` to `last` in the order above: `between(Component::potential, Component::g_nz)` is the ten of gravity.
 Components between(Component first, Component last);
+
+/// The components as rows of the tables that all schemes share.
+std::vector<FieldInfo> field_table();
+
+/// [A m-1] The magnetization that a main field [nT] induces along itself: susceptibility x field / permeability.
+inline double induced_magnetization(double susceptibility, double field) {
+  return susceptibility * field * 1e-9 / vacuum_permeability;
+}
 
 /// The unit vector (east, north, up) of an inclination (down from level) and a declination (east of north), in degrees.
 std::array<double, 3> direction(double inclination, double declination);

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "geokos/core/tables.hpp"
 #include "geokos/gravity/request.hpp"
 
 namespace geokos::gravity {
@@ -19,10 +20,13 @@ struct InversionSettings {
   std::vector<std::uint8_t> active{};      ///< 0 for each cell that has no mass; empty if all may have some
   bool below_stations = false;             ///< cells whose centre is above the nearest station are inactive too
   std::optional<double> depth_exponent{};  ///< by default 3 for the tensor alone, 1 with the potential, else 2
-  double smoothness = 2;                   ///< in a mesh's smallest cell widths; other models have no neighbours
-  int focusing = 0;                        ///< passes that gather the smooth model into compact bodies
-  double target_misfit = 1;                ///< the mean square of residual over uncertainty at which to stop
-  int max_iterations = 1000;               ///< each is one forward and one adjoint product
+  // clang-format off
+  GEOKOS_KEY_ROWS(
+    (double, smoothness, 2, "", "length of smoothing, in a mesh's smallest cell widths", 0, 1e3),
+    (int, focusing, 0, "", "passes that gather the smooth model into compact bodies", 0, 100),
+    (double, target_misfit, 1, "1", "the mean square of residual over uncertainty at which to stop", 0, 1e30),
+    (int, max_iterations, 1000, "", "over all passes; each is one forward and one adjoint product", 0, 1e9))
+  // clang-format on
 };
 
 struct Inversion {

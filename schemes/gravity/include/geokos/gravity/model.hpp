@@ -2,6 +2,7 @@
 // Models and stations, on the host. Coordinates are easting, northing and upward, in metres.
 
 #include <array>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
@@ -38,6 +39,11 @@ struct Properties {
   std::vector<double> density{};       ///< [kg m-3]
   std::vector<Point> magnetization{};  ///< [A m-1] east, north, up
 };
+
+/// [kg m-3] The density contrast of each of a terrain's columns. It is `rock` above the reference, and minus that below
+/// it; `stored`, unless it is empty, takes the place of both. `below` overrides all that lies below the reference.
+std::vector<double> terrain_density(const Terrain& terrain, double rock, std::vector<double> stored = {},
+                                    std::optional<double> below = std::nullopt);
 
 std::size_t cell_count(const Model& model);
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "geokos/core/backend.hpp"
+#include "geokos/core/tables.hpp"
 
 namespace geokos::rtm {
 
@@ -20,62 +21,56 @@ struct ArrayInfo {
   std::array<Axis, 2> axes{};
 };
 
-/// The first eight have Jacobians.
+// The inputs that have Jacobians, the other inputs, and the results: (name, units, meaning, axes).
 // clang-format off
-enum class Input : std::uint8_t {
-  temperature, specific_humidity, ozone, carbon_dioxide, surface_air_temperature, surface_specific_humidity,
-  skin_temperature, emissivity, pressure, surface_pressure, surface_altitude, zenith_angle, latitude
-};
+#define GEOKOS_RTM_VARIABLES \
+  (temperature, "K", "air temperature", {Axis::level}), \
+  (specific_humidity, "kg kg-1", "specific humidity", {Axis::level}), \
+  (ozone, "kg kg-1", "mass fraction of ozone", {Axis::level}), \
+  (carbon_dioxide, "kg kg-1", "mass fraction of carbon dioxide", {Axis::level}), \
+  (surface_air_temperature, "K", "near-surface air temperature"), \
+  (surface_specific_humidity, "kg kg-1", "near-surface specific humidity"), \
+  (skin_temperature, "K", "skin temperature"), \
+  (emissivity, "1", "surface emissivity", {Axis::channel})
+#define GEOKOS_RTM_INPUTS GEOKOS_RTM_VARIABLES, \
+  (pressure, "Pa", "air pressure", {Axis::level}), \
+  (surface_pressure, "Pa", "surface pressure"), \
+  (surface_altitude, "m", "surface altitude"), \
+  (zenith_angle, "rad", "zenith angle of the satellite at the surface"), \
+  (latitude, "rad", "latitude")
+#define GEOKOS_RTM_RESULTS \
+  (brightness_temperature, "K", "brightness temperature", {Axis::channel}), \
+  (radiance, "W m-2 sr-1 m", "radiance at the top of the atmosphere", {Axis::channel}), \
+  (surface_transmittance, "1", "transmittance from the surface to space", {Axis::channel}), \
+  (transmittance, "1", "transmittance from the level to space", {Axis::channel, Axis::level}), \
+  (layer_optical_depth, "1", "optical depth of a coefficient layer along the path", {Axis::channel, Axis::layer}), \
+  (path_secant, "1", "secant of the path in a coefficient layer", {Axis::layer}), \
+  (predictors, "1", "the predictors in use, in the order of the gases", {Axis::predictor, Axis::layer})
 // clang-format on
-inline constexpr std::size_t variable_count = 8, input_count = 13, result_count = 7;
+#define GEOKOS_RTM_NAME(name, ...) name,
+#define GEOKOS_RTM_INFO(name, ...) ArrayInfo{#name, __VA_ARGS__},
+#define GEOKOS_RTM_MEMBER(name, ...) A name{};
+#define GEOKOS_RTM_POINTER(name, ...) &Self::name,
+#define GEOKOS_RTM_MEMBERS(Struct, ...)                                  \
+  static constexpr auto members() {                                      \
+    using Self = Struct;                                                 \
+    return std::array{GEOKOS_EACH_ROW(GEOKOS_RTM_POINTER, __VA_ARGS__)}; \
+  }
 
-inline constexpr std::array<ArrayInfo, input_count> input_infos{{
-    {"temperature", "K", "air temperature", {Axis::level}},
-    {"specific_humidity", "kg kg-1", "specific humidity", {Axis::level}},
-    {"ozone", "kg kg-1", "mass fraction of ozone", {Axis::level}},
-    {"carbon_dioxide", "kg kg-1", "mass fraction of carbon dioxide", {Axis::level}},
-    {"surface_air_temperature", "K", "near-surface air temperature"},
-    {"surface_specific_humidity", "kg kg-1", "near-surface specific humidity"},
-    {"skin_temperature", "K", "skin temperature"},
-    {"emissivity", "1", "surface emissivity", {Axis::channel}},
-    {"pressure", "Pa", "air pressure", {Axis::level}},
-    {"surface_pressure", "Pa", "surface pressure"},
-    {"surface_altitude", "m", "surface altitude"},
-    {"zenith_angle", "rad", "zenith angle of the satellite at the surface"},
-    {"latitude", "rad", "latitude"},
-}};
+enum class Input : std::uint8_t { GEOKOS_EACH_ROW(GEOKOS_RTM_NAME, GEOKOS_RTM_INPUTS) };
+inline constexpr std::array input_infos{GEOKOS_EACH_ROW(GEOKOS_RTM_INFO, GEOKOS_RTM_INPUTS)};
+inline constexpr std::array result_infos{GEOKOS_EACH_ROW(GEOKOS_RTM_INFO, GEOKOS_RTM_RESULTS)};
+inline constexpr std::size_t variable_count = 0 GEOKOS_EACH_ROW(GEOKOS_PLUS_ONE, GEOKOS_RTM_VARIABLES),
+                             input_count = input_infos.size(), result_count = result_infos.size();
+
 inline const ArrayInfo& info(Input input) { return input_infos.at(static_cast<std::size_t>(input)); }
 inline bool is_optional(Input input) { return input == Input::ozone || input == Input::carbon_dioxide; }
 
-/// In the order of Results.
-inline constexpr std::array<ArrayInfo, result_count> result_infos{{
-    {"brightness_temperature", "K", "brightness temperature", {Axis::channel}},
-    {"radiance", "W m-2 sr-1 m", "radiance at the top of the atmosphere", {Axis::channel}},
-    {"surface_transmittance", "1", "transmittance from the surface to space", {Axis::channel}},
-    {"transmittance", "1", "transmittance from the level to space", {Axis::channel, Axis::level}},
-    {"layer_optical_depth", "1", "optical depth of a coefficient layer along the path", {Axis::channel, Axis::layer}},
-    {"path_secant", "1", "secant of the path in a coefficient layer", {Axis::layer}},
-    {"predictors", "1", "the predictors in use, in the order of the gases", {Axis::predictor, Axis::layer}},
-}};
-
-/// An array for each input that has a Jacobian.
+/// An array for each input that has a Jacobian. `members()` points to them, in the order of Input.
 template <class A>
 struct Variables {
-  A temperature{}, specific_humidity{}, ozone{}, carbon_dioxide{};
-  A surface_air_temperature{}, surface_specific_humidity{}, skin_temperature{}, emissivity{};
-
-  /// In the order of Input.
-  static constexpr auto members() {
-    using V = Variables;
-    return std::array{&V::temperature,
-                      &V::specific_humidity,
-                      &V::ozone,
-                      &V::carbon_dioxide,
-                      &V::surface_air_temperature,
-                      &V::surface_specific_humidity,
-                      &V::skin_temperature,
-                      &V::emissivity};
-  }
+  GEOKOS_EACH_ROW(GEOKOS_RTM_MEMBER, GEOKOS_RTM_VARIABLES)
+  GEOKOS_RTM_MEMBERS(Variables, GEOKOS_RTM_VARIABLES)
 };
 
 /// Gases are mass fractions of moist air. Ozone and carbon dioxide may be left out, for the coefficients' reference.
@@ -84,42 +79,14 @@ struct Profiles {
   A pressure{}, temperature{}, specific_humidity{}, ozone{}, carbon_dioxide{};
   A surface_pressure{}, surface_air_temperature{}, surface_specific_humidity{}, skin_temperature{}, emissivity{};
   A surface_altitude{}, zenith_angle{}, latitude{};
-
-  /// In the order of Input.
-  static constexpr auto members() {
-    using P = Profiles;
-    return std::array{&P::temperature,
-                      &P::specific_humidity,
-                      &P::ozone,
-                      &P::carbon_dioxide,
-                      &P::surface_air_temperature,
-                      &P::surface_specific_humidity,
-                      &P::skin_temperature,
-                      &P::emissivity,
-                      &P::pressure,
-                      &P::surface_pressure,
-                      &P::surface_altitude,
-                      &P::zenith_angle,
-                      &P::latitude};
-  }
+  GEOKOS_RTM_MEMBERS(Profiles, GEOKOS_RTM_INPUTS)
 };
 
-/// Those that are left out are not stored anywhere.
+/// A result that is left out is not stored anywhere.
 template <class A>
 struct Results {
-  A brightness_temperature{}, radiance{}, surface_transmittance{}, transmittance{};
-  A layer_optical_depth{}, path_secant{}, predictors{};
-
-  static constexpr auto members() {
-    using R = Results;
-    return std::array{&R::brightness_temperature,
-                      &R::radiance,
-                      &R::surface_transmittance,
-                      &R::transmittance,
-                      &R::layer_optical_depth,
-                      &R::path_secant,
-                      &R::predictors};
-  }
+  GEOKOS_EACH_ROW(GEOKOS_RTM_MEMBER, GEOKOS_RTM_RESULTS)
+  GEOKOS_RTM_MEMBERS(Results, GEOKOS_RTM_RESULTS)
 };
 
 /// A member of one of those three, by its number.
@@ -136,7 +103,7 @@ enum class Fault : std::uint8_t {
 inline constexpr std::array<std::string_view, 7> fault_names{
     "ok", "not_finite", "out_of_range", "out_of_order", "surface_above_top", "no_path", "no_finite_result"};
 
-/// What became of a profile. One whose input fails has NaN in all its results, and spoils no other.
+/// What became of a profile. One whose input fails has NaN in all its results, and changes no other.
 struct Status {
   Fault fault = Fault::none;
   Input input{};                              ///< the first bad value: its array,
@@ -153,15 +120,18 @@ struct Status {
 /// "profile 7, level 12: temperature is 500 K; expected 90 to 400".
 std::string describe(const Status& status, std::size_t profile);
 
+// clang-format off
+#define GEOKOS_RTM_SWITCHES \
+  (bool, refraction, true, "", "bend the path"), \
+  (bool, plane_parallel, false, "", "one secant for all layers"), \
+  (bool, surface_humidity, true, "", "the near-surface humidity enters the predictors"), \
+  (bool, surface_temperature, true, "", "the near-surface temperature enters the predictors"), \
+  (bool, transmittance_test, false, "", "drop the emission of layers that change the transmittance by under 1e-5"), \
+  (bool, clip_to_limits, false, "", "clip the predictors' profile to the limits of the regression")
+// clang-format on
+
 /// The defaults are RTTOV 13's.
-struct Switches {
-  bool refraction = true;
-  bool plane_parallel = false;
-  bool surface_humidity = true;     ///< the near-surface humidity enters the predictors
-  bool surface_temperature = true;  ///< and the near-surface temperature
-  bool transmittance_test = false;  ///< drop the emission of layers that change the transmittance by under 1e-5
-  bool clip_to_limits = false;
-};
+GEOKOS_KEYS(Switches, GEOKOS_RTM_SWITCHES);
 
 enum class Method : std::uint8_t {
   fast,  ///< the same bits everywhere

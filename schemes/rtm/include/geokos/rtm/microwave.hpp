@@ -4,8 +4,8 @@
 
 #include <string_view>
 
-#include "geokos/core/backend.hpp"
 #include "geokos/rtm/atmospheres.hpp"
+#include "geokos/rtm/fields.hpp"
 
 namespace geokos::rtm {
 
@@ -33,7 +33,7 @@ struct Absorption {
   std::vector<double> dry_air, water_vapour;
 };
 
-/// [Hz] The Recommendation's allowance for Zeeman splitting. It spoils the line wings that the highest channels see.
+/// [Hz] The Recommendation's allowance for Zeeman splitting. It distorts the line wings that the highest channels see.
 inline constexpr double itu_zeeman_width = 1.5e6;
 
 template <class Exec>
@@ -47,6 +47,11 @@ struct Views {
   std::vector<double> emissivity{};        ///< (profile, channel)
   int sublayers = 4;
 };
+
+/// Appends one profile of the fast model, seen at its own angle. The near-surface air becomes one more level, and takes
+/// the place of those under the surface, so `air` has a level more than the profile. An emissivity may be shared.
+void append_profile(const Profiles<std::span<const double>>& profile, LevelOrder order, std::size_t channels,
+                    Atmospheres& air, Views& views);
 
 /// Means over 16 frequencies in each band.
 struct LineByLine {

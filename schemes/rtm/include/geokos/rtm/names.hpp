@@ -13,14 +13,8 @@ struct SwitchKey {
   std::string_view name;
   FlagOf<Switches> member;
 };
-inline constexpr std::array<SwitchKey, 6> switch_keys{{
-    {"refraction", &Switches::refraction},
-    {"plane_parallel", &Switches::plane_parallel},
-    {"surface_humidity", &Switches::surface_humidity},
-    {"surface_temperature", &Switches::surface_temperature},
-    {"transmittance_test", &Switches::transmittance_test},
-    {"clip_to_limits", &Switches::clip_to_limits},
-}};
+#define GEOKOS_RTM_SWITCH(Type, name, ...) SwitchKey{#name, &Switches::name},
+inline constexpr std::array switch_keys{GEOKOS_EACH_ROW(GEOKOS_RTM_SWITCH, GEOKOS_RTM_SWITCHES)};
 
 /// What a call can give: the model's results, then a Jacobian for each variable.
 inline constexpr std::size_t output_count = result_count + variable_count;
@@ -37,5 +31,11 @@ inline constexpr std::array<FlagInfo, 4> flag_infos{{
     {"low_top", "too low at the top for a channel", &Status::low_top},
     {"surface_below_levels", "extrapolated to a surface below the last level", &Status::surface_below_levels},
 }};
+
+/// An array as a row of the tables that all schemes share.
+FieldInfo row_of(const ArrayInfo& array, Role role, Presence presence = Presence::optional);
+
+/// The rows of the inputs, of this many outputs, and of the status and the flags.
+std::vector<FieldInfo> field_table(std::size_t outputs = output_count);
 
 }  // namespace geokos::rtm

@@ -3,20 +3,12 @@
 
 #include <optional>
 
+#include "geokos/atmosphere/grid_axis.hpp"
 #include "geokos/transport/remap.hpp"
 
 namespace geokos::transport {
 
-/// The longitudes or the latitudes of a grid [degrees], ascending.
-struct GridAxis {
-  std::vector<double> points;
-  std::vector<double> edges;  ///< of the cells around the points, so one more
-};
-
-/// Halfway between two or more points, and as far again beyond the ends.
-std::vector<double> edges_around(std::span<const double> points);
-/// Likewise, but within the poles. A global grid reaches them, and one with half cells there (GEOS-Chem's) keeps those.
-std::vector<double> latitude_edges_around(std::span<const double> latitudes);
+using atmosphere::GridAxis, atmosphere::edges_around, atmosphere::latitude_edges_around;  // NOLINT(misc-unused-*)
 
 /// Arrays are (level, latitude, longitude) on the points, and (level, cell) on the globe.
 class Regrid {

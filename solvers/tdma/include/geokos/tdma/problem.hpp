@@ -28,6 +28,7 @@ enum class Method : std::uint8_t {
   thomas,  ///< a SIMD lane or a GPU thread per system
   team,    ///< a team of GPU threads per system: for few systems that are long
 };
+inline constexpr std::array<std::string_view, 2> method_names{"thomas", "team"};
 
 /// A system along each line of an array. Row i reads  lower[i] x[i-1] + diagonal[i] x[i] + upper[i] x[i+1] = rhs[i].
 struct Problem {

@@ -1,0 +1,178 @@
+#include "keys.hpp"
+
+#include <algorithm>
+
+namespace geokos::driver {
+namespace {
+
+using gravity::Component;
+constexpr double far = 1e12;
+
+Config::Names names_of(const gravity::Components& components) {
+  Config::Names names;
+  for (const Component component : components) names.emplace_back(info(component).name);
+  return names;
+}
+
+}  // namespace
+
+gravity::Components components_named(const std::string& name) {
+  if (name == "gravity") return between(Component::potential, Component::g_nz);
+  if (name == "tensor") return between(Component::g_ee, Component::g_nz);
+  if (name == "magnetic") return between(Component::b_e, Component::b_u);
+  return {*gravity::find_component(name)};
+}
+
+InversionKeys::InversionKeys(Config& config) {
+  const auto key = [](const std::string& name, const std::string& meaning, const std::string& units = "",
+                      const std::string& otherwise = "") {
+    return Key{"gravity.inversion." + name, meaning, units, otherwise};
+  };
+  const auto number_or_file = [&](const std::string& name, const std::string& meaning, double otherwise) {
+    const Key asked = key(name, meaning + "; or a file with one for each cell", "kg m-3");
+    return config.has_text(asked.name) ? NumberOrFile(config.input_path(asked))
+                                       : config.number(asked, -HUGE_VAL, HUGE_VAL, otherwise);
+  };
+  Config::Names allowed = names_of(between(Component::potential, Component::g_uv));
+  allowed.emplace_back("tensor");
+  if (const auto names = config.choices(key("components", "the fields to fit", "", "all that are observed"), allowed)) {
+    components.emplace();
+    for (const std::string& name : *names) std::ranges::copy(components_named(name), std::back_inserter(*components));
+  }
+  reference = number_or_file("reference", "the density to start from, and to keep near", 0);
+  lower = number_or_file("lower", "the least density", -HUGE_VAL);
+  upper = number_or_file("upper", "the greatest density", HUGE_VAL);
+  active =
+      config.input_path(key("active", "1 for a free cell, 0 for no mass, -1 for the reference", "", "all are free"));
+  settings.below_stations = config.flag(key("below_stations", "cells above the nearest station have no mass"), false);
+  tolerance = config.number(key("tolerance", "relative error of the iterations' products", "1"),
+                            gravity::tightest_tolerance, gravity::loosest_tolerance, 1e-5);
+  settings.depth_exponent =
+      config.number(key("depth_exponent", "of the weighting; 0 for none", "1", "by the fields"), 0, 10);
+  config.read_table("gravity.inversion", settings);
+}
+
+GravitySettings::GravitySettings(Config& config) {
+  read_method(config);
+  require_double_precision(config, "gravity");
+  read_model(config);
+  read_stations(config);
+
+  Config::Names results = names_of(between(Component::potential, Component::total_field_anomaly));
+  results.insert(results.end(), {"all", "gravity", "tensor", "magnetic"});
+  fields = config.choices(fields_key("those observed, else g_z or the magnetic field"), results);
+  as_grid = config.flag({"output.grid", "writes stations that form a grid as one"}, false);
+  for (const Key& key :
+       {Key{"output.mesh", "a UBC mesh to write"}, Key{"output.model", "a UBC model to write"},
+        Key{"output.observations", "UBC observations to write"}, Key{"output.table", "a CSV table to write"}}) {
+    if (const auto path = config.text(key)) exports[key.name] = *path;
+  }
+
+  input_files = {file, mesh, terrain, model, stations};
+  if (!inversion) return;
+  input_files.push_back(inversion->active);
+  for (const NumberOrFile& value : {inversion->reference, inversion->lower, inversion->upper}) {
+    if (const auto* path = std::get_if<Path>(&value)) input_files.push_back(*path);
+  }
+}
+
+void GravitySettings::read_model(Config& config) {
+  for (const char* key : {"input.mesh", "input.terrain"}) config.let_replace(key, "input.case");
+  is_case = config.choice({"input.case", "a generated model with its stations"}, {"salt_dome"}).has_value();
+  draped = config.flag({"input.draped", "takes the case's stations off their grid", "", "false"}).value_or(false);
+  coarsening = config.number({"input.coarsening", "makes the case's cells larger", "1", "1"}, 0.2, 1000).value_or(1);
+  file = config.input_path({"input.file", "HDF5 or netCDF with prisms or a mesh, and perhaps stations"});
+  mesh = config.input_path({"input.mesh", "a UBC tensor mesh"});
+  model = config.input_path({"input.model", "a UBC model on that mesh"});
+  model_units = config.choice({"input.model_units", "what that model holds", "", "by the survey and the file's name"},
+                              {"g/cm3", "kg/m3", "susceptibility"});
+  terrain = config.input_path({"input.terrain", "a netCDF grid of elevation"});
+  density = config.number({"input.density", "of the terrain", "kg m-3", concat("the file's, else ", usual_density)},
+                          -1e6, 1e6);
+  density_below = config.number(
+      {"input.density_below", "contrast of terrain below the reference", "kg m-3", "minus the density"}, -1e6, 1e6);
+  reference_height =
+      config.number({"input.reference", "the base of the terrain", "m", "the file's, else 0"}, -far, far);
+}
+
+void GravitySettings::read_stations(Config& config) {
+  stations = config.input_path({"input.stations", "UBC observations, a table, or HDF5 or netCDF"});
+  station_offset = config.number({"input.station_offset", "added to every station's height", "m"}, -far, far, 0);
+  const auto side = [&](const std::string& name, const std::string& meaning, double lowest) {
+    return config.number({"input.grid." + name, meaning + " of a grid of level stations", "m"}, lowest, far)
+        .value_or(NAN);
+  };
+  const GridKeys given{side("west", "an edge", -far),     side("east", "an edge", -far),
+                       side("south", "an edge", -far),    side("north", "an edge", -far),
+                       side("spacing", "the step", 1e-9), side("upward", "the height", -far)};
+  if (config.has("input.grid")) grid = given;
+  units = config.choices({"input.units", "of a table's observations"},
+                         {"mGal", "uGal", "gu", "m/s2", "Eotvos", "1/s2", "nT", "J/kg"});
+  axes = config.choice({"input.axes", "of a table's gradients: east, north, and up or down"}, {"enu", "end", "ned"});
+  missing_value = config.number({"input.missing_value", "the files' code for no value"}, -HUGE_VAL, HUGE_VAL);
+  if (const auto mark = config.choice({"input.decimal_mark", "of a table", "", "found"}, {"point", "comma"}))
+    table_hints.decimal_mark = mark == "point" ? '.' : ',';
+  table_hints.comment_marks = config.text({"input.comment_marks", "characters that start a table's comments"}, true);
+
+  Config::Names ours{"prisms",  "density", "magnetization", "stations", "x_edges",   "y_edges",
+                     "z_edges", "easting", "northing",      "upward",   "elevation", "reference"};
+  for (const gravity::ComponentInfo& entry : gravity::all_components) {
+    ours.insert(ours.end(), {std::string(entry.name), concat(entry.name, "_uncertainty")});
+    const Key key{concat("input.uncertainty.", entry.name), "one standard deviation", "the field's", "the file's"};
+    if (const auto value = config.number(key, 1e-300, 1e300)) uncertainties[entry.component] = *value;
+  }
+  for (const std::string& name : ours) {
+    if (const auto theirs = config.text(variable_key(name))) variables[name] = *theirs;
+  }
+}
+
+void GravitySettings::read_method(Config& config) {
+  method = config.enumerated({"gravity.method", "how to sum; auto takes the fastest that applies"},
+                             gravity::method_names, gravity::Method::automatic);
+  tolerance = config.number({"gravity.tolerance", "error allowed, over the largest value of a group of fields", "1"},
+                            gravity::tightest_tolerance, gravity::loosest_tolerance, 1e-10);
+  const std::string split =
+      config.choice({"gravity.partition", "what MPI ranks split"}, {"auto", "stations", "prisms"}, "auto");
+  if (split != "auto") partition = split == "stations" ? gravity::Split::stations : gravity::Split::prisms;
+  inclination = config.number({"gravity.inclination", "of the main field, down from level", "degrees"}, -90, 90);
+  declination = config.number({"gravity.declination", "of the main field, east of north", "degrees"}, -360, 360);
+  field_strength = config.number({"gravity.field_strength", "of the main field", "nT"}, 1, 1e9);
+  if (config.has_table("gravity.inversion")) {
+    inversion.emplace(config);
+  } else {
+    config.flag({"gravity.inversion.below_stations", ""});  // so that a misspelt table is told the right name
+  }
+}
+
+void GravitySettings::check(const Config& config) const {
+  std::vector<std::string> models;
+  for (const std::string key : {"input.file", "input.mesh", "input.terrain", "input.case"}) {
+    if (config.has(key)) models.push_back(key);
+  }
+  if (models.empty())
+    config.reject("input", R"(names nothing to run on; expected file, mesh, terrain or case = "salt_dome")");
+  if (models.size() > 1) config.reject(models[1], concat("is given beside ", models[0], "; expected one of them"));
+  const auto only_with = [&](const std::string& partner, const Config::Names& keys) {
+    for (const std::string& key : keys) {
+      if (config.has(key) && !config.has(partner)) config.reject(key, concat("applies only with ", partner));
+    }
+  };
+  only_with("input.case", {"input.draped", "input.coarsening"});
+  only_with("input.mesh", {"input.model"});
+  only_with("input.model", {"input.model_units"});
+  only_with("input.terrain", {"input.density", "input.density_below", "input.reference"});
+  only_with("input.stations", {"input.units", "input.axes", "input.decimal_mark", "input.comment_marks"});
+  only_with("gravity.inclination", {"gravity.declination"});
+  only_with("gravity.declination", {"gravity.inclination"});
+  if (!mesh.empty() && model.empty() && !inversion)
+    config.reject("input.mesh", "has no values; expected input.model, or [gravity.inversion] to find them");
+  if (grid && !stations.empty()) config.reject("input.grid", "is given beside input.stations; expected one of them");
+  if (!grid && stations.empty() && file.empty() && !is_case)
+    config.reject("input", "names no stations; expected stations = \"...\" or [input.grid]");
+  if (grid && !(grid->west <= grid->east && grid->south <= grid->north && !std::isnan(grid->spacing + grid->upward)))
+    config.reject("input.grid", "is not whole; expected west <= east, south <= north, spacing and upward");
+  if (inversion && partition == gravity::Split::prisms)
+    config.reject("gravity.partition", "is 'prisms', but an inversion's ranks split its stations; expected 'auto'");
+}
+
+}  // namespace geokos::driver

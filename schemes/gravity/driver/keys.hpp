@@ -1,0 +1,87 @@
+#pragma once
+// The keys of a gravity run, as they are written. Nothing here opens the input.
+
+#include <memory>
+#include <variant>
+
+#include "geokos/driver.hpp"
+#include "geokos/gravity/inversion.hpp"
+#include "geokos/io/table.hpp"
+#include "geokos/io/ubc.hpp"
+
+namespace geokos::driver {
+
+using Path = std::filesystem::path;
+using NumberOrFile = std::variant<double, Path>;
+
+inline constexpr double usual_density = 2670;  ///< [kg m-3] of the crust, for terrain
+
+struct InversionKeys {
+  gravity::InversionSettings settings;  ///< without its values for each cell
+  std::optional<gravity::Components> components;
+  NumberOrFile reference, lower, upper;
+  Path active;
+  double tolerance;
+
+  explicit InversionKeys(Config& config);
+};
+
+/// Level stations, from west to east and south to north inclusive.
+struct GridKeys {
+  double west, east, south, north, spacing, upward;
+};
+
+struct GravitySettings {
+  // The model: one of the first four.
+  bool is_case;
+  Path file, mesh, terrain;
+  Path model;
+  std::optional<std::string> model_units;
+  std::optional<double> density, density_below, reference_height;  ///< of terrain
+  bool draped;
+  double coarsening;
+
+  // The stations: in place of those of the file or the case.
+  Path stations;
+  std::optional<GridKeys> grid;
+  double station_offset;
+  std::map<std::string, std::string> variables;  ///< the files' names for ours
+  std::optional<Config::Names> units;
+  std::optional<std::string> axes;
+  std::optional<double> missing_value;
+  io::TableHints table_hints;
+  std::map<gravity::Component, double> uncertainties;
+
+  gravity::Method method;
+  double tolerance;
+  std::optional<gravity::Split> partition;
+  std::optional<double> inclination, declination, field_strength;
+  std::optional<InversionKeys> inversion;
+
+  std::optional<Config::Names> fields;
+  bool as_grid;
+  std::map<std::string, Path> exports;  ///< by key
+
+  std::vector<Path> input_files;
+  /// What reading those files gave cause for; copies of the settings share it.
+  std::shared_ptr<std::vector<std::string>> warnings = std::make_shared<std::vector<std::string>>();
+
+  explicit GravitySettings(Config& config);
+
+  /// Throws unless the keys name one model and its stations, and suit them.
+  void check(const Config& config) const;
+  [[nodiscard]] std::string their_name(const std::string& ours) const {
+    return variables.contains(ours) ? variables.at(ours) : ours;
+  }
+  void warn(std::string warning) const { warnings->push_back(std::move(warning)); }
+
+ private:
+  void read_model(Config& config);
+  void read_stations(Config& config);
+  void read_method(Config& config);
+};
+
+/// The components that a name in output.fields stands for.
+gravity::Components components_named(const std::string& name);
+
+}  // namespace geokos::driver

@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "results.hpp"
+
+namespace geokos::driver {
+namespace {
+
+std::string counted(std::size_t count, const std::string& thing) {
+  return concat(format_count(count), " ", thing, count == 1 ? "" : "s");
+}
+
+/// Of the numbers that are not NaN.
+struct Statistics {
+  double count = 0, squares = 0, least = NAN, greatest = NAN;
+
+  void add(double value) {
+    if (std::isnan(value)) return;
+    ++count;
+    squares += value * value;
+    least = std::fmin(least, value);
+    greatest = std::fmax(greatest, value);
+  }
+  [[nodiscard]] double mean_square() const { return count > 0 ? squares / count : NAN; }
+};
+
+void tell_of_the_method(const GravityRun& run, const Ranks& ranks, Report& report) {
+  const gravity::Result& result = run.result;
+  const auto air = static_cast<std::size_t>(run.body.grid ? std::ranges::count(run.body.grid->is_air, 1) : 0);
+  report.method = name(result.method);
+  report.summary = fmt::format("gravity on {}: {}{}, {}\nmethod {}{}", run.body.origin,
+                               counted(run.body.cells, run.body.grid ? "cell" : "prism"),
+                               air > 0 ? concat(" (", format_count(air), " of air)") : "",
+                               counted(run.survey.stations.size(), "station"), report.method,
+                               run.settings.method == gravity::Method::automatic ? ", the fastest that applies" : "");
+  if (ranks.size() > 1)
+    report.summary += run.split == gravity::Split::prisms ? "; ranks split the prisms" : "; ranks split the stations";
+  report.findings = {{"prisms", static_cast<double>(run.body.cells)}, {"air_cells", static_cast<double>(air)}};
+  if (result.method != gravity::Method::direct) {
+    const auto own = static_cast<double>(result.checked_stations);
+    const double checked = run.split == gravity::Split::stations ? ranks.sum(own) : own;
+    report.summary += fmt::format("; error {:.1e} against the direct sum at {} (tolerance {:g})", result.error,
+                                  counted(static_cast<std::size_t>(checked), "station"), run.settings.tolerance);
+    report.findings.insert(report.findings.end(), {{"checked_error", result.error}, {"checked_stations", checked}});
+  }
+  report.summary += "\n";
+  report.warnings.insert(report.warnings.end(), result.notes.begin(), result.notes.end());
+}
+
+/// Returns the statistics of the fitted components' residuals over their uncertainties.
+Statistics tell_of_the_fields(const GravityRun& run, Report& report) {
+  const bool with_residuals =
+      std::ranges::any_of(run.components, [&](auto c) { return run.survey.observed.contains(c); });
+  std::vector<std::vector<std::string>> rows{
+      {"field", "least", "greatest", with_residuals ? "rms residual" : "", "units"}};
+  Statistics misfit;
+  for (std::size_t place = 0; place < run.components.size(); ++place) {
+    const gravity::ComponentInfo& entry = info(run.components[place]);
+    Statistics field;
+    Statistics residual;
+    for (const double value : run.result.fields[place]) field.add(value);
+    const bool counts = !run.fit || std::ranges::count(run.fit->components, entry.component) > 0;
+    for (std::size_t i = 0; const double value : run.residuals(place)) {
+      residual.add(value);
+      const std::vector<double>& uncertainties = run.survey.observed.at(entry.component).uncertainties;
+      if (counts && !uncertainties.empty() && uncertainties[i] > 0) misfit.add(value / uncertainties[i]);
+      ++i;
+    }
+    const double rms = std::sqrt(residual.mean_square());
+    rows.push_back({std::string(entry.name), fmt::format("{:.6g}", field.least), fmt::format("{:.6g}", field.greatest),
+                    residual.count > 0 ? fmt::format("{:.4g}", rms) : "", std::string(entry.units())});
+    report.findings.insert(report.findings.end(),
+                           {{concat("min_", entry.name), field.least}, {concat("max_", entry.name), field.greatest}});
+    if (residual.count > 0) report.findings.push_back({concat("rms_residual_", entry.name), rms});
+  }
+  report.summary += format_table(rows, "<>>><");
+  if (misfit.count == 0) return misfit;
+  report.findings.push_back({"misfit", misfit.mean_square()});
+  report.summary += fmt::format("misfit {:.4g}: the mean square of {} over their uncertainties\n", misfit.mean_square(),
+                                counted(static_cast<std::size_t>(misfit.count), "residual"));
+  return misfit;
+}
+
+void warn_of_gaps(const GravityRun& run, Report& report) {
+  std::size_t undefined = 0;
+  std::size_t first = 0;
+  for (std::size_t i = run.survey.stations.size(); i-- > 0;) {
+    if (std::ranges::any_of(run.result.fields, [&](const auto& field) { return std::isnan(field[i]); }))
+      std::tie(undefined, first) = std::pair(undefined + 1, i);
+  }
+  report.findings.push_back({"undefined_stations", static_cast<double>(undefined)});
+  if (undefined > 0) {
+    report.warnings.push_back(concat("a field is undefined, and NaN, at ", counted(undefined, "station"),
+                                     " on a prism's edge or inside a magnetised one; the first is station ", first));
+  }
+  for (const auto& [component, observed] : run.survey.observed) {
+    if (!run.settings.fields && std::ranges::count(run.components, component) == 0)
+      report.warnings.push_back(concat(run.survey.origin, ": its ", info(component).name,
+                                       " is not used, because the model cannot give that field"));
+  }
+}
+
+void tell_of_the_inversion(const GravityRun& run, const Statistics& misfit, Report& report) {
+  const gravity::Inversion& inversion = *run.inversion;
+  const gravity::InversionSettings& settings = run.fit->settings;
+  Statistics density;
+  for (std::size_t i = 0; i < inversion.density.size(); ++i)
+    density.add(inversion.active[i] != 0 ? inversion.density[i] : NAN);
+  // The inversion's own products are less accurate than the fields that are written.
+  const bool converged =
+      inversion.misfit <= settings.target_misfit && misfit.mean_square() <= 1.05 * settings.target_misfit;
+  report.summary += fmt::format("inversion: {} by the method {}; density from {:.4g} to {:.4g} kg/m3 in {}\n",
+                                counted(inversion.iterations, "iteration"), name(inversion.method), density.least,
+                                density.greatest, counted(static_cast<std::size_t>(density.count), "active cell"));
+  report.findings.insert(report.findings.end(), {{"iterations", static_cast<double>(inversion.iterations)},
+                                                 {"converged", converged ? 1.0 : 0.0},
+                                                 {"min_density", density.least},
+                                                 {"max_density", density.greatest}});
+  if (inversion.undefined > 0)
+    report.warnings.push_back(concat("the inversion left out ", counted(inversion.undefined, "observation"),
+                                     " on the edges of active cells"));
+  if (inversion.focusing < settings.focusing && inversion.iterations > 0)
+    report.warnings.push_back(concat(
+        "only ", inversion.focusing, " of ", settings.focusing,
+        " passes of focusing fitted the data within gravity.inversion.max_iterations; the last that did is written"));
+  if (converged) return;
+  const char* advice = inversion.misfit <= settings.target_misfit ? "lower gravity.inversion.tolerance"
+                       : inversion.iterations >= settings.max_iterations
+                           ? "raise gravity.inversion.max_iterations"
+                           : "it made no more progress; widen the bounds, the mesh or the uncertainties";
+  report.warnings.push_back(fmt::format("the inversion stopped at a misfit of {:.4g}, above its target of {:g}: {}",
+                                        misfit.mean_square(), settings.target_misfit, advice));
+}
+
+}  // namespace
+
+Report gravity_report(const GravityRun& run, const Ranks& ranks) {
+  Report report;
+  report.items = run.survey.stations.size();
+  report.warnings = *run.settings.warnings;
+  tell_of_the_method(run, ranks, report);
+  const Statistics misfit = tell_of_the_fields(run, report);
+  warn_of_gaps(run, report);
+  if (run.inversion) tell_of_the_inversion(run, misfit, report);
+  return report;
+}
+
+}  // namespace geokos::driver

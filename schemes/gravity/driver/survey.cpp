@@ -1,0 +1,173 @@
+#include "survey.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "body.hpp"
+#include "geokos/gravity/salt_dome.hpp"
+#include "grids.hpp"
+
+namespace geokos::driver {
+namespace {
+
+/// `heights` has one value, or one for each point.
+Survey on_grid(const std::string& origin, const Arrays::Grid& heights) {
+  Survey survey{origin, {}, heights.eastings, heights.northings};
+  for (const double y : heights.northings) {
+    for (const double x : heights.eastings)
+      survey.stations.push_back({x, y, heights.values[survey.stations.size() % heights.values.size()]});
+  }
+  return survey;
+}
+
+Survey generated_grid(const GridKeys& keys) {
+  const auto count = [&](double first, double last) { return std::floor((last - first) / keys.spacing + 1e-9) + 1; };
+  io::require_memory(100 * count(keys.west, keys.east) * count(keys.south, keys.north), "input.grid");
+  const auto axis = [&](double first, double last) {
+    std::vector<double> values(static_cast<std::size_t>(count(first, last)));
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = first + static_cast<double>(i) * keys.spacing;
+    return values;
+  };
+  return on_grid("input.grid", {axis(keys.west, keys.east), axis(keys.south, keys.north), {keys.upward}});
+}
+
+Survey built_in(const GravitySettings& settings) {
+  const gravity::SaltDome dome = gravity::SaltDome{.draped = settings.draped}.coarsened(settings.coarsening);
+  if (dome.draped) return {"the built-in case", dome.stations()};
+  return {"the built-in case", dome.stations(), dome.station_axis(0), dome.station_axis(1)};
+}
+
+void refuse_coded_heights(const Survey& survey, const GravitySettings& settings) {
+  for (std::size_t i = 0; i < survey.stations.size(); ++i) {
+    const double height = survey.stations[i][2];
+    if (is_gap(height, code_of_positions(settings.missing_value)) ||
+        is_undeclared_code(height, settings.missing_value, Codes::values))
+      fail(survey.origin, ": the height of station ", i, " is ", height,
+           ", a code for no value; expected a coordinate");
+  }
+}
+
+/// A list in `stations`, or else a grid of heights. Fields beside them are observations.
+Survey read_stored(const Path& path, const GravitySettings& settings) {
+  const Arrays file(path, settings);
+  Survey survey{file.origin()};
+  const io::Variable* list = path == settings.file ? &file.require("stations") : file.find("stations");
+  Arrays::Grid heights;
+  if (list != nullptr) {
+    file.require_shape(*list, {Arrays::any_size, 3});
+    survey.stations = in_rows<3>(file.read(*list, "m", Codes::none));
+    refuse_coded_heights(survey, settings);
+  } else {
+    heights = file.read_grid(file.find_grid("upward", position_names[2]), "m", Codes::heights);
+    survey = on_grid(file.origin(), heights);
+  }
+  const auto read = [&](const io::Variable& variable, std::string_view units) {
+    if (list == nullptr) return file.read_on(heights, variable, units, Codes::values);
+    file.require_shape(variable, {survey.stations.size()});
+    return file.read(variable, units, Codes::values);
+  };
+  for (const gravity::ComponentInfo& entry : gravity::all_components) {
+    const io::Variable* values = file.find(std::string(entry.name));
+    if (values == nullptr) continue;
+    Observed& observed = survey.observed[entry.component] = {read(*values, entry.units())};
+    if (const io::Variable* errors = file.find(concat(entry.name, "_uncertainty")))
+      observed.uncertainties = read(*errors, entry.units());
+  }
+  return survey;
+}
+
+Survey read_ubc_survey(std::string_view text, const GravitySettings& settings) {
+  const std::string origin = settings.stations.string();
+  io::UbcObservations file = io::parse_ubc_observations(text, origin, settings.missing_value);
+  Survey survey{origin, std::move(file.positions)};
+  refuse_coded_heights(survey, settings);
+  survey.declared_components = file.declared_components;
+  survey.main_field = file.main_field;
+  survey.is_magnetic = file.main_field.has_value();
+  file.deviations.resize(file.values.size());
+  for (std::size_t c = 0; c < file.components.size(); ++c) {
+    mark_gaps(file.values[c], settings.missing_value, Codes::values, concat(origin, ": ", file.components[c]));
+    mark_gaps(file.deviations[c], settings.missing_value, Codes::declared, origin);
+    survey.observed[*gravity::find_component(file.components[c])] = {std::move(file.values[c]),
+                                                                     std::move(file.deviations[c])};
+  }
+  return survey;
+}
+
+Survey read_survey(const GravitySettings& settings) {
+  if (settings.grid) return generated_grid(*settings.grid);
+  if (settings.stations.empty()) return settings.is_case ? built_in(settings) : read_stored(settings.file, settings);
+  const std::string origin = settings.stations.string();
+  const bool is_stored = io::is_hdf5_or_netcdf(settings.stations);
+  std::string text = is_stored ? "" : io::read_text(settings.stations, most_text_bytes);
+  if (!is_stored && !io::looks_like_ubc_observations(text)) return read_station_table(std::move(text), settings);
+  if (settings.units || settings.axes)
+    fail(origin, ": its format fixes the units and axes; input.units and input.axes apply only to plain tables");
+  return is_stored ? read_stored(settings.stations, settings) : read_ubc_survey(text, settings);
+}
+
+void arrange_as_grid(Survey& survey) {
+  std::vector<std::size_t> order(survey.stations.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(survey.stations[i][1], survey.stations[i][0]); });
+  const auto reorder = [&](auto& values) {
+    const auto given = values;
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = given[order[i]];
+  };
+  reorder(survey.stations);
+  for (auto& [heading, cells] : survey.other_columns) reorder(cells);
+  for (auto& [component, observed] : survey.observed) {
+    reorder(observed.values);
+    reorder(observed.uncertainties);
+  }
+  for (const auto& [x, y, z] : survey.stations) {
+    if (y == survey.stations[0][1] && (survey.eastings.empty() || x != survey.eastings.back()))
+      survey.eastings.push_back(x);
+    if (survey.northings.empty() || y != survey.northings.back()) survey.northings.push_back(y);
+  }
+  const std::size_t width = survey.eastings.size();
+  bool is_whole = width * survey.northings.size() == survey.stations.size();
+  for (std::size_t i = 0; is_whole && i < survey.stations.size(); ++i)
+    is_whole =
+        survey.stations[i][0] == survey.eastings[i % width] && survey.stations[i][1] == survey.northings[i / width];
+  if (!is_whole) {
+    fail(survey.origin, ": output.grid needs one station at each point of a grid, but these ", survey.stations.size(),
+         " have ", survey.northings.size(), " northings, and ", width, " eastings at the first");
+  }
+}
+
+}  // namespace
+
+std::vector<io::Dimension> Survey::dimensions() const {
+  if (!is_grid()) return {{"station", stations.size()}};
+  return {{"northing", northings.size()}, {"easting", eastings.size()}};
+}
+
+Survey open_survey(const GravitySettings& settings) {
+  Survey survey = read_survey(settings);
+  for (gravity::Point& station : survey.stations) station[2] += settings.station_offset;
+  naming(survey.origin, [&] { gravity::check(survey.stations); });
+  if (settings.as_grid && !survey.is_grid()) arrange_as_grid(survey);
+  for (const auto& [component, uncertainty] : settings.uncertainties) {
+    if (!survey.observed.contains(component))
+      fail(survey.origin, ": input.uncertainty.", info(component).name, " is given, but there is no such observation");
+    survey.observed[component].uncertainties.assign(survey.stations.size(), uncertainty);
+  }
+  const double strength = settings.field_strength.value_or(survey.main_field ? survey.main_field->strength : NAN);
+  if (settings.inclination) {
+    const std::optional<io::MainField> file =
+        std::exchange(survey.main_field, io::MainField{*settings.inclination, *settings.declination, strength});
+    // A file that projects its anomaly on another direction than the main field's keeps that direction.
+    if (file &&
+        (file->projection_inclination != file->inclination || file->projection_declination != file->declination)) {
+      survey.main_field->projection_inclination = file->projection_inclination;
+      survey.main_field->projection_declination = file->projection_declination;
+    }
+  }
+  if (!survey.observed.empty()) survey.is_magnetic = is_magnetic(survey.observed.begin()->first);  // these come last
+  if (survey.main_field) survey.main_field->strength = strength;
+  return survey;
+}
+
+}  // namespace geokos::driver

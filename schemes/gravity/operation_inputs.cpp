@@ -1,0 +1,137 @@
+#include "operation_inputs.hpp"
+
+#include <algorithm>
+
+#include "geokos/core/error.hpp"
+#include "geokos/io/text.hpp"
+
+namespace geokos::c {
+namespace {
+
+template <class Row>
+std::vector<Row> read_rows(const Argument& argument, std::string_view meaning) {
+  const Region array = Region::of(argument);
+  if (array.shape.rank != 2 || array.shape.extents[1] != std::tuple_size_v<Row>)
+    fail(array.name, " has extents ", format(array.shape), "; expected (any, ", std::tuple_size_v<Row>, "): ", meaning);
+  return gather<Row, double>(array, Order::last_axis);
+}
+
+std::vector<double> read_edges(Arguments& arguments, std::string_view name) {
+  const Region array = Region::of(arguments.require(name));
+  array.require_rank(1);
+  if (array.shape.count() == 0) fail(name, " is empty; expected one more edge than there are cells");
+  return gather<double>(array);
+}
+
+std::vector<double> read_shaped(const Argument& argument, const Shape& shape) {
+  const Region array = Region::of(argument, shape);
+  if (array.shape != Shape{shape.count()}) array.require_shape(shape);
+  return gather<double>(array);
+}
+
+}  // namespace
+
+GravityInputs::GravityInputs(Arguments& arguments) {
+  const Argument* prisms = arguments.find("prisms");
+  const Argument* surface = arguments.find("surface");
+  const bool is_mesh = arguments.find("z_edges") != nullptr;
+  if (std::ranges::count(std::array{prisms != nullptr, surface != nullptr, is_mesh}, true) != 1)
+    fail("expected one model: prisms; or x_edges, y_edges and z_edges; or x_edges, y_edges, surface and reference");
+  if (prisms != nullptr) {
+    model = read_rows<gravity::Prism>(*prisms, "west, east, south, north, bottom, top");
+    cells = {gravity::cell_count(model)};
+  } else if (is_mesh) {
+    const gravity::Mesh mesh{read_edges(arguments, "x_edges"), read_edges(arguments, "y_edges"),
+                             read_edges(arguments, "z_edges")};
+    cells = {mesh.cells(0), mesh.cells(1), mesh.cells(2)};
+    model = mesh;
+  } else {
+    gravity::Terrain layer{read_edges(arguments, "x_edges"), read_edges(arguments, "y_edges"), {}, {}};
+    cells = {layer.x_edges.size() - 1, layer.y_edges.size() - 1};
+    layer.surface = read_shaped(*surface, cells);
+    const Argument& reference = arguments.require("reference");
+    layer.reference = read_shaped(reference, reference.type == GEOKOS_NUMBER ? Shape{1} : cells);
+    model = std::move(layer);
+  }
+  gravity::check(model);
+  stations = read_rows<gravity::Point>(arguments.require("stations"), "easting, northing, upward");
+
+  request.components.clear();
+  request.method = static_cast<gravity::Method>(arguments.choice("method", gravity::method_names).value_or(0));
+  request.tolerance = arguments.number("tolerance").value_or(request.tolerance);
+  const auto inclination = arguments.number("inclination");
+  const auto declination = arguments.number("declination");
+  if (inclination.has_value() != declination.has_value())
+    fail("only one of inclination and declination is given; expected both");
+  if (inclination) request.main_field = gravity::direction(*inclination, *declination);
+}
+
+std::vector<double> GravityInputs::per_cell(Arguments& arguments, std::string_view name) const {
+  const Argument* found = arguments.find(name);
+  return found == nullptr ? std::vector<double>{} : read_shaped(*found, cells);
+}
+
+std::vector<std::uint8_t> GravityInputs::active(Arguments& arguments) const {
+  std::vector<std::uint8_t> flags;
+  for (const double flag : per_cell(arguments, "active")) {
+    if (flag != 0 && flag != 1) fail("active holds ", flag, "; expected 1 for an active cell and 0 for another");
+    flags.push_back(static_cast<std::uint8_t>(flag));
+  }
+  return flags;
+}
+
+gravity::Properties GravityInputs::properties(Arguments& arguments) const {
+  gravity::Properties found{per_cell(arguments, "density")};
+  if (const Argument* magnetization = arguments.find("magnetization"))
+    found.magnetization = read_rows<gravity::Point>(*magnetization, "east, north, up");
+  return found;
+}
+
+gravity::Observations GravityInputs::observations(Arguments& arguments) {
+  static const auto uncertainty_names = [] {
+    std::array<std::string, gravity::all_components.size()> names;
+    std::ranges::transform(gravity::all_components, names.begin(),
+                           [](const auto& entry) { return concat(entry.name, "_uncertainty"); });
+    return names;
+  }();
+  gravity::Observations observed;
+  for (const gravity::ComponentInfo& entry : gravity::all_components) {
+    const Argument* values = arguments.find(entry.name);
+    if (values == nullptr) continue;
+    request.components.push_back(entry.component);
+    observed.values.push_back(read_shaped(*values, {stations.size()}));
+    observed.uncertainties.push_back(read_shaped(
+        arguments.require(uncertainty_names.at(static_cast<std::size_t>(entry.component))), {stations.size()}));
+  }
+  return observed;
+}
+
+gravity::InversionSettings GravityInputs::inversion_settings(Arguments& arguments) const {
+  gravity::InversionSettings settings;
+  for (const auto& [name, values] :
+       {std::pair{"reference_density", &settings.reference}, {"lower", &settings.lower}, {"upper", &settings.upper}}) {
+    if (const Argument* found = arguments.find(name))
+      *values = read_shaped(*found, found->type == GEOKOS_NUMBER ? Shape{1} : cells);
+  }
+  settings.active = active(arguments);
+  settings.below_stations = arguments.flag("below_stations").value_or(settings.below_stations);
+  settings.depth_exponent = arguments.number("depth_exponent");
+  read_keys(arguments, settings);
+  return settings;
+}
+
+gravity::Components parse_components(std::string_view names) {
+  gravity::Components components;
+  for (const std::string_view name : io::split(names, ", ")) {
+    const auto component = gravity::find_component(name);
+    if (!component) {
+      std::vector<std::string> known(gravity::all_components.size());
+      std::ranges::transform(gravity::all_components, known.begin(), &gravity::ComponentInfo::name);
+      fail("fields holds ", io::quote(name), io::suggest(name, known));
+    }
+    components.push_back(*component);
+  }
+  return components;
+}
+
+}  // namespace geokos::c

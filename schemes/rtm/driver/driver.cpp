@@ -1,0 +1,227 @@
+
+#include <algorithm>
+#include <deque>
+#include <ranges>
+
+#include "geokos/io/soundings.hpp"
+#include "results.hpp"
+#include "rtm/contest.hpp"
+#include "rtm_example.hpp"
+#include "summary.hpp"
+
+namespace geokos::driver {
+namespace {
+
+struct OpenInput {
+  io::Sources sources;
+  std::optional<io::SoundingColumns> soundings{};
+};
+
+OpenInput open_input(const RtmSettings& settings, Config& config) {
+  require_one_input(config, !settings.files.empty(), settings.is_case, "atmospheres");
+  if (!settings.is_case && io::holds_soundings(settings.files[0])) {
+    config.resolve("input.levels", static_cast<int>(settings.sounding_levels));
+    const io::SoundingColumns soundings = io::open_soundings(settings.files, settings.sounding_levels);
+    return {{soundings.source}, soundings};
+  }
+  if (config.has("input.levels")) config.reject("input.levels", "applies only to soundings; remove it");
+  return {settings.is_case ? io::Sources{atmospheres_case(settings.case_profiles)} : io::open_sources(settings.files)};
+}
+
+class RtmJob final : public Job {
+ public:
+  RtmJob(const RtmSettings& settings, const OpenInput& opened, Config& config)
+      : settings_(settings),
+        instrument_(settings, *opened.sources.front(), config),
+        input_(opened.sources, opened.soundings.has_value(), settings, instrument_) {
+    warn_of_unused_inputs(config);
+    if (opened.soundings) {
+      std::ranges::copy(opened.soundings->warnings, std::back_inserter(warnings_));
+      for (const auto& [profile, fault] : opened.soundings->faults | std::views::take(5)) warnings_.push_back(fault);
+    }
+    instrument_.options.level_order = input_.air().order;
+    const Config::Names asked =
+        settings.fields.value_or(Config::Names{"brightness_temperature", "radiance", "surface_transmittance"});
+    Config::Names names{"status"};
+    for (std::size_t output = 0; output < output_count; ++output) {
+      const std::string name = output_name(output);
+      const auto has = [&](const std::string& word) { return std::ranges::count(asked, word) > 0; };
+      const bool in_jacobians = has("jacobians") && output >= rtm::result_count;
+      const std::string reason = why_impossible(output);
+      if (settings.fields && !reason.empty() && (has(name) || (in_jacobians && settings.is_line_by_line())))
+        config.reject("output.fields", concat("has ", name, ", but ", reason));
+      if (reason.empty() && (has(name) || in_jacobians || (has("all") && name != "predictors"))) names.push_back(name);
+    }
+    if (settings.fields && std::ranges::count(asked, "all") == 0) named_ = {names.begin() + 1, names.end()};
+    config.resolve("output.fields", names);
+    add_results(names);
+  }
+
+  [[nodiscard]] std::vector<std::filesystem::path> input_files() const override {
+    std::vector<std::filesystem::path> files = settings_.files;
+    files.push_back(settings_.coefficients);
+    return files;
+  }
+  [[nodiscard]] const io::Header& results() const override { return results_->header(); }
+  [[nodiscard]] std::vector<std::string> named_results() const override { return named_; }
+
+  void add_results(const std::vector<std::string>& names) override {
+    for (std::size_t output = 0; output < output_count; ++output)
+      wanted_.at(output) =
+          wanted_.at(output) || (std::ranges::count(names, output_name(output)) > 0 && why_impossible(output).empty());
+    results_.emplace(input_, instrument_, wanted_);
+  }
+
+  Timings run(const Execution& execution, const Ranks& ranks, io::Sink* sink) override {
+    summary_ = {};
+    instrument_.options.launch = execution.launch();
+    double planning = 0, by_lines = 0;
+    std::unique_ptr<RtmEngine> engine;
+    {
+      const Stopwatch watch(planning);
+      engine = RtmEngine::make(execution.backend, instrument_.coefficients, instrument_.options);
+    }
+    const ItemRange profiles = ranks.share(input_.profiles());
+    ProfilesLayout layout = results_->layout();
+    std::size_t batch = choose_batch_size(
+        execution, profiles.count, batch_for_files(input_.air().files.axes.layers, 4096), [&](std::size_t size) {
+          layout.make_room(size);
+          return BatchBytes{layout.input_bytes + layout.output_bytes, engine->workspace_bytes(layout, size)};
+        });
+    if (settings_.is_line_by_line()) batch = std::min<std::size_t>(batch, 64);
+    layout.make_room(batch);
+
+    std::deque<std::vector<std::byte>> inputs;  // of the batches in flight, for the line-by-line model
+    const auto fill = [&](ItemRange items, std::byte* input) {
+      read_batch(layout, items, input);
+      if (settings_.is_line_by_line()) inputs.emplace_back(input, input + layout.input_bytes);
+    };
+    const auto drain = [&](ItemRange items, const std::byte* output) {
+      std::vector<std::byte> recomputed;
+      if (settings_.is_line_by_line()) {
+        const Stopwatch watch(by_lines);
+        recomputed.assign(output, output + layout.output_bytes);
+        recompute_line_by_line(execution.backend, instrument_, layout, items.count, inputs.front().data(),
+                               recomputed.data());
+        inputs.pop_front();
+        output = recomputed.data();
+      } else if (sink != nullptr && input_.air().is_model_output && layout.has_jacobians) {
+        recomputed.assign(output, output + layout.output_bytes);
+        apply_chain_rule(input_.air(), layout, items, recomputed.data());
+        output = recomputed.data();
+      }
+      summary_.add(items, layout.values<const rtm::Status>(output, "status"),
+                   {layout.values<const double>(output, "brightness_temperature"),
+                    items.count * instrument_.options.channels.size()});
+      if (sink != nullptr) results_->write(*sink, layout, items, output);
+    };
+    Timings timings = run_in_batches(execution, profiles,
+                                     {.batch_items = batch,
+                                      .input_bytes = layout.input_bytes,
+                                      .output_bytes = layout.output_bytes,
+                                      .fill = fill,
+                                      .drain = drain},
+                                     [&](const BatchPlan& plan) { return engine->run(layout, plan); });
+    timings.read += planning;
+    timings.compute += by_lines;
+    timings.write -= by_lines;
+    if (sink != nullptr && ranks.is_first()) results_->write_coordinates(*sink);
+    return timings;
+  }
+
+  [[nodiscard]] Report report(const Ranks& ranks) const override {
+    const std::string& origin = input_.origin();
+    const std::string title = concat(
+        "rtm (", settings_.method, settings_.single_precision ? ", single precision" : "", ") on ", origin, ", ",
+        input_.level_dimension().size, " levels",
+        input_.air().order == LevelOrder::ground_first ? " from the ground" : "", "\n", instrument_.coefficients.name,
+        ": ", format_count(instrument_.options.channels.size()), " channels",
+        settings_.is_line_by_line() ? "" : concat(", predictors ", instrument_.coefficients.predictors), gas_notes());
+    Report report = summary_.report(title, origin, input_.profiles(), ranks);
+    report.precision = settings_.single_precision ? "single" : "double";
+    report.method = settings_.method;
+    report.derived = input_.air().derived;
+    for (const auto& warnings : {instrument_.warnings, input_.air().warnings(), warnings_})
+      report.warnings.insert(report.warnings.end(), warnings.begin(), warnings.end());
+    return report;
+  }
+
+ private:
+  [[nodiscard]] bool absorbs(rtm::Input gas) const {
+    return instrument_.coefficients.find(gas == rtm::Input::ozone ? rtm::Gas::ozone : rtm::Gas::carbon_dioxide) !=
+           nullptr;
+  }
+
+  void warn_of_unused_inputs(Config& config) {
+    for (const rtm::Input input : {rtm::Input::emissivity, rtm::Input::zenith_angle}) {
+      const std::string_view name = info(input).name;
+      if (settings_.input_keys.constants.contains(name)) {
+        config.warn_if_given(concat("rtm.", name), concat("input.constants.", name, " comes first"));
+      } else if (input_.is_stored(input)) {
+        config.warn_if_given(concat("rtm.", name),
+                             concat(input_.origin(), " has its own; input.constants.", name, " replaces that"));
+      }
+    }
+    // Microwave coefficients never vary these gases, and nobody expects them to.
+    if (settings_.is_case || instrument_.coefficients.sensor == rtm::Sensor::microwave) return;
+    for (const rtm::Input gas : {rtm::Input::ozone, rtm::Input::carbon_dioxide}) {
+      if (absorbs(gas) || input_.width(gas) == 0) continue;
+      warnings_.push_back(concat(input_.origin(), ": its ", info(gas).name,
+                                 " changes nothing, because the coefficients ", instrument_.coefficients.name,
+                                 " have no variable ", gas == rtm::Input::ozone ? "ozone" : "CO2"));
+    }
+  }
+
+  [[nodiscard]] std::string gas_notes() const {
+    std::string notes;
+    for (const rtm::Input gas : {rtm::Input::ozone, rtm::Input::carbon_dioxide}) {
+      if (absorbs(gas) && input_.width(gas) == 0) notes += concat("; ", info(gas).name, " is the reference profile");
+    }
+    return notes;
+  }
+
+  /// Empty if the run can give the output.
+  [[nodiscard]] std::string why_impossible(std::size_t output) const {
+    const std::string name = output_name(output);
+    if (settings_.is_line_by_line() && name != "brightness_temperature" && !name.ends_with("transmittance"))
+      return "the line-by-line model does not give it";
+    if (output < rtm::result_count) return "";
+    const auto input = static_cast<rtm::Input>(output - rtm::result_count);
+    return input_.width(input) > 0 ? "" : concat(input_.origin(), " has no ", info(input).name);
+  }
+
+  void read_batch(const ProfilesLayout& layout, ItemRange items, std::byte* input) const {
+    for (std::size_t n = 0; n < rtm::input_count; ++n) {
+      if (auto* values = layout.values<double>(input, rtm::input_infos.at(n).name))
+        input_.read(static_cast<rtm::Input>(n), items, values);
+    }
+  }
+
+  RtmSettings settings_;
+  Instrument instrument_;
+  ProfileInput input_;
+  Config::Names named_, warnings_;
+  std::array<bool, output_count> wanted_{};
+  std::optional<RtmResults> results_;
+  RtmSummary summary_;
+};
+
+JobOpener configure(Config& config) {
+  return [settings = RtmSettings(config), &config] {
+    return std::make_unique<RtmJob>(settings, open_input(settings, config), config);
+  };
+}
+
+BenchResult bench(const BenchOptions& options) {
+  options.refuse_input("rtm", "profiles");
+  const Execution& execution = options.execution;
+  const std::size_t profiles = options.items > 0 ? options.items : is_gpu(execution.backend) ? 32'768 : 2048;
+  io::require_memory(1e9 + 7e4 * static_cast<double>(profiles), "the benchmark");
+  return run_rtm_contest({execution.backend, execution.launch(), profiles, options.repeats, stop_if_interrupted});
+}
+
+}  // namespace
+
+Scheme rtm_scheme() { return {"rtm", "profiles", rtm_example, rtm::field_table(), configure, bench, {train_tool()}}; }
+
+}  // namespace geokos::driver

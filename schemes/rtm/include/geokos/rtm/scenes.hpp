@@ -1,0 +1,24 @@
+#pragma once
+// Generated inputs of the radiative transfer model.
+
+#include "geokos/rtm/coefficients.hpp"
+#include "geokos/rtm/fields.hpp"
+
+namespace geokos::rtm {
+
+/// Each profile has its own 101 levels, surface and angle, and one emissivity for all channels.
+struct Scenes {
+  std::size_t count, levels;
+  Profiles<std::vector<double>> arrays;  ///< (profile) or (profile, level); there is no carbon dioxide
+
+  explicit Scenes(std::size_t profiles);
+  [[nodiscard]] const std::vector<double>& operator[](std::size_t input) const { return nth(arrays, input); }
+};
+
+inline constexpr std::size_t iasi_channels = 8461;
+
+/// Made-up coefficients with 101 levels and 36 predictors, from 645 to 2760 cm-1. Their optical depths span those of a
+/// real spectrum, but they describe no instrument.
+Coefficients synthetic_hyperspectral(std::size_t channels = iasi_channels);
+
+}  // namespace geokos::rtm

@@ -1,0 +1,150 @@
+#include "keys.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace geokos::driver {
+namespace {
+
+/// The key is in days or hours, which are `unit` seconds.
+std::optional<double> read_seconds(Config& config, const Key& key, double unit) {
+  const auto value = config.number(key, 1e-6, 1e7);
+  return value ? std::optional(*value * unit) : std::nullopt;
+}
+
+FieldSetting read_field(Config& config, const Key& key) {
+  FieldSetting field;
+  if (config.has_text(key.name) || (config.has(key.name) && !config.has_number(key.name))) {
+    field.files = config.input_paths(key);
+  } else {
+    field.number = config.number(key, -1e30, 1e30);
+  }
+  const Key variable{key.name + "_variable", "the variable in the files of " + key.name.substr(key.name.rfind('.') + 1),
+                     "", "the tracer's name, else the only field"};
+  field.variable = config.text(variable).value_or("");
+  if (!field.variable.empty() && field.files.empty())
+    config.reject(variable.name, concat("is given, but ", key.name, " names no file"));
+  return field;
+}
+
+/// Defaults stay out of the resolved settings, so that checkpoints from before these keys still match.
+void read_emission_options(Config& config, const std::string& table, TracerSettings& tracer) {
+  tracer.emissions_scale =
+      config.number(Key{table + "emissions_scale", "multiplies the emissions", "1"}.unrecorded(), -1e30, 1e30, 1);
+  tracer.emissions_repeat =
+      config.flag(Key{table + "emissions_repeat", "repeats a climatology or a cycle"}.unrecorded(), false);
+  if (tracer.emissions_scale != 1) config.resolve(table + "emissions_scale", tracer.emissions_scale);
+  if (tracer.emissions_repeat) config.resolve(table + "emissions_repeat", true);
+  if (!config.has(table + "emissions")) config.warn_if_given(table + "emissions_scale", "the tracer has no emissions");
+  if (tracer.emissions.files.empty()) config.warn_if_given(table + "emissions_repeat", "no file gives the emissions");
+}
+
+TracerSettings read_tracer(Config& config, const std::string& name) {
+  const std::string table = concat("tracers.", name, ".");
+  TracerSettings tracer{name, ""};
+  const Config::Names shapes(transport::shape_names.begin(), transport::shape_names.end());
+  const Key initial{table + "initial", "the mixing ratio at the start; or files; or " + io::list_alternatives(shapes),
+                    "kg kg-1", "0"};
+  const std::string text = config.has_text(initial.name) ? *config.text(initial) : "";
+  if (!text.empty() && text.find_first_of("./") == std::string::npos) {  // a file's name has one of these
+    tracer.shape = *config.choice(initial, shapes);
+  } else {
+    tracer.initial = read_field(config, initial);
+    if (!config.has(initial.name)) config.resolve(initial.name, 0.0);
+  }
+  tracer.emissions = read_field(config, {table + "emissions", "a flux from the ground; or files", "kg m-2 s-1"});
+  read_emission_options(config, table, tracer);
+  tracer.molar_mass = config.number(
+      {table + "molar_mass", "for files in moles, carbon or nitrogen", "g mol-1", "by the gas's name"}, 1, 1e4);
+  const auto lifetime = read_seconds(config, {table + "lifetime_days", "e-folding time of decay", "days"}, day);
+  const auto half_life = read_seconds(config, {table + "half_life_days", "in place of the lifetime", "days"}, day);
+  if (lifetime && half_life)
+    config.reject(table + "half_life_days", "is given beside lifetime_days; expected one of them");
+  tracer.decay_rate = lifetime ? 1 / *lifetime : half_life ? std::log(2.0) / *half_life : 0;
+  return tracer;
+}
+
+}  // namespace
+
+std::size_t whole_windows(const Config& config, const std::string& key, double seconds, double duration) {
+  const double windows = seconds / duration;
+  if (std::abs(windows - std::round(windows)) > 1e-6 || windows < 0.5 || windows > 1e9)
+    config.reject(
+        key, concat("is ", windows, " windows of ", duration / hour, " h; expected a whole number of them, up to 1e9"));
+  return static_cast<std::size_t>(std::round(windows));
+}
+
+FlowSettings::FlowSettings(Config& config, bool is_packing)
+    : files(config.input_paths({"input.file", is_packing ? "files of meteorology" : "window files, in order"})),
+      case_kind(config.enumerated<transport::CaseKind>({"input.case", "a standard test flow, in place of files"},
+                                                       transport::case_names)),
+      length(read_seconds(config, {"transport.days", "a whole number of windows", "days", "all; 12 for a case"}, day)),
+      window(read_seconds(config,
+                          {"transport.window_hours", "the length of a window", "hours",
+                           is_packing ? "the winds' step, up to 6; 1 for a case" : "1 for a case"},
+                          hour)) {
+  const auto key = [&](const std::string& name, const std::string& meaning, const std::string& units = "") {
+    return Key{"transport." + name, meaning, units}.unrecorded();
+  };
+  const std::string whose = is_packing ? "the new grid, if it is given, or a case's" : "a case's grid";
+  const auto kind =
+      config.enumerated(key("grid", whose), transport::Globe::kind_names, transport::Globe::Kind::cubed_sphere);
+  const auto resolution = config.integer(key("resolution", "cells along a panel's edge, or from pole to pole"), 2,
+                                         transport::Globe::most_cells_along, 48);
+  globe = transport::Globe::of(kind, static_cast<int>(resolution));
+  levels = config.integer(key("levels", "of a case; dcmip11 has 60"), 1, 10'000,
+                          case_kind == transport::CaseKind::dcmip11 ? 60 : 1);
+  tilt = config.number(key("tilt", "of the cosine bell's axis", "degrees"), -360, 360, tilt);
+}
+
+void FlowSettings::check(Config& config, bool can_regrid) const {
+  require_one_input(config, !files.empty(), case_kind.has_value(), "deformational");
+  if (config.has("transport.tilt") && case_kind != transport::CaseKind::cosine_bell)
+    config.reject("transport.tilt", "applies only to the case 'cosine_bell'; remove it");
+  if (!case_kind) {
+    if (config.has("transport.levels"))
+      config.reject("transport.levels", "applies only to a built-in case; pack.interfaces joins a file's layers");
+    for (const char* key : {"transport.grid", "transport.resolution"}) {
+      if (config.has(key) && !can_regrid)
+        config.reject(key,
+                      "applies only to a built-in case, or to `geokos pack`, since window files have their own grid");
+    }
+    return;
+  }
+  config.resolve("transport.grid", std::string(transport::Globe::kind_names.at(static_cast<std::size_t>(globe.kind))));
+  config.resolve("transport.resolution", globe.ny);
+  config.resolve("transport.levels", static_cast<int>(levels));
+  config.resolve("transport.window_hours", window.value_or(hour) / hour);
+  if (case_kind == transport::CaseKind::cosine_bell) config.resolve("transport.tilt", tilt);
+}
+
+std::size_t FlowSettings::count_windows(const Config& config, double duration, std::size_t otherwise) const {
+  if (length) return whole_windows(config, "transport.days", *length, duration);
+  if (!case_kind) return otherwise;
+  return naming("a case's twelve days",
+                [&] { return whole_windows(config, "transport.window_hours", transport::case_period, duration); });
+}
+
+TransportSettings::TransportSettings(Config& config)
+    : flow(config, false),
+      single_precision(read_single_precision(config)),
+      advection(config.enumerated({"transport.advection", "the shape of a tracer within a cell"},
+                                  transport::advection_names, transport::Advection::ppm)),
+      diffusion(config.flag({"transport.diffusion", "vertical diffusion", "", "if there is a diffusivity"})),
+      diffusivity(config.number({"transport.diffusivity", "one value in place of the files'", "m2 s-1"}, 0, 1e9)),
+      convection(config.choice({"transport.convection", "where mass fluxes come from", "", "file, if it has them"},
+                               {"none", "file", "zm"})),
+      zm_preset(
+          config.choice(Key{"zm.preset", "for transport.convection = 'zm'"}.unrecorded(), {"cam3", "cam6"}, "cam6")),
+      fields(config.choices(fields_key("all"), {"all", "mixing_ratio", "air_mass", "column_mean"})),
+      layout(config.choice({"output.layout", "an axis of tracers, or a variable for each"}, {"stacked", "by_tracer"},
+                           "stacked")),
+      snapshot_period(read_seconds(config, {"output.every_hours", "between snapshots", "hours", "the two ends"}, hour)),
+      checkpoint_folder(read_netcdf_output(config, {"output.checkpoint", "a folder for checkpoints"})),
+      checkpoint_period(
+          hour *
+          config.number(Key{"output.checkpoint_hours", "between checkpoints", "hours"}.unrecorded(), 1e-6, 1e7, 24)) {
+  for (const std::string& name : config.tables_in("tracers")) tracers.push_back(read_tracer(config, name));
+}
+
+}  // namespace geokos::driver

@@ -1,0 +1,70 @@
+#pragma once
+// The keys of transport.
+
+#include <optional>
+
+#include "geokos/driver.hpp"
+#include "geokos/transport/cases.hpp"
+#include "geokos/transport/options.hpp"
+
+namespace geokos::driver {
+
+/// What a run and `geokos pack` share: files, or a test case on a grid; and for how long.
+struct FlowSettings {
+  std::vector<std::filesystem::path> files;
+  std::optional<transport::CaseKind> case_kind;
+  transport::Globe globe;
+  std::size_t levels = 1;
+  double tilt = 45;
+  std::optional<double> length, window;  ///< [s]
+
+  FlowSettings(Config& config, bool is_packing);
+  /// Once unknown keys have been reported. Packing can move files to another grid, and a run cannot.
+  void check(Config& config, bool can_regrid = false) const;
+  /// How many windows of that duration the length is; `otherwise` if there is none.
+  [[nodiscard]] std::size_t count_windows(const Config& config, double duration, std::size_t otherwise) const;
+};
+
+/// A number, or a variable of some files.
+struct FieldSetting {
+  std::optional<double> number;
+  std::vector<std::filesystem::path> files{};
+  std::string variable{};
+};
+
+struct TracerSettings {
+  std::string name;
+  std::string shape;  ///< empty unless it starts as one of the test cases' tracers
+  FieldSetting initial{}, emissions{};
+  double emissions_scale = 1;
+  bool emissions_repeat = false;
+  std::optional<double> molar_mass{};  ///< [g mol-1]
+  double decay_rate = 0;               ///< [s-1]
+};
+
+struct TransportSettings {
+  FlowSettings flow;
+  bool single_precision;
+  transport::Advection advection;
+  std::optional<bool> diffusion;
+  std::optional<double> diffusivity;
+  std::optional<std::string> convection;
+  std::string zm_preset;
+  std::vector<TracerSettings> tracers;
+  std::optional<Config::Names> fields;
+  std::string layout;
+  std::optional<double> snapshot_period;  ///< [s]
+  std::filesystem::path checkpoint_folder;
+  double checkpoint_period;  ///< [s]
+
+  explicit TransportSettings(Config& config);
+};
+
+/// Throws unless the key's `seconds` are a whole number of windows.
+std::size_t whole_windows(const Config& config, const std::string& key, double seconds, double duration);
+
+/// `geokos pack`, and `geokos bench transport`.
+Tool pack_tool();
+BenchResult bench_transport(const BenchOptions& options);
+
+}  // namespace geokos::driver

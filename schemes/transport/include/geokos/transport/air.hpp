@@ -1,0 +1,59 @@
+// What follows from the air's masses, on the host. Arrays are (level, cell), from the top, unless they are per cell.
+#pragma once
+
+#include <span>
+
+#include "geokos/transport/cases.hpp"
+
+namespace geokos::transport {
+
+using Values = std::span<const double>;
+
+/// The columns of air over a grid.
+struct Air {
+  std::vector<double> areas;  ///< [m2] of each cell
+  Levels levels;
+  double gravity;  ///< [m s-2]
+
+  /// [Pa] One column's interfaces, from the weight of the `mass` [kg] above each.
+  [[nodiscard]] std::vector<double> interfaces(std::size_t cell, Values mass) const;
+
+  /// [kg s-1] Density x diffusivity x area / distance at each layer's bottom, for the `diffusivity` [m2 s-1] there.
+  /// An array of one value holds it everywhere.
+  [[nodiscard]] std::vector<double> exchange_rates(Values mass, Values diffusivity, Values temperature) const;
+
+  /// No flow changes the atmosphere's mass, so this shifts the surface pressure evenly to restore the `total` [kg].
+  /// Returns the shift [Pa].
+  double restore_total(std::vector<double>& mass, double total) const;
+};
+
+/// A sum whose rounding does not grow with the count.
+double total_of(Values values);
+
+/// [kg m-2] The air in each layer, times the `share` of it that counts, under each point's surface pressure [Pa].
+std::vector<double> air_loads(const Levels& levels, Values surface_pressure, Values share, double gravity);
+
+/// Adds to the masses what a window's transfers bring.
+void apply_transfers(const Globe& globe, const Transfers& transfers, std::vector<double>& mass);
+
+/// Turns amounts per volume into amounts per area, by each layer's hydrostatic depth.
+void integrate_over_height(const Levels& levels, Values surface_pressure, Values temperature, std::span<double> values);
+
+/// Interfaces whose layers have these thicknesses [Pa], by regression on the surface pressure. Throws if that is all
+/// but uniform, or if the thicknesses do not add up to it. `origin` names the thicknesses in messages.
+Levels fit_hybrid_levels(Values surface_pressure, Values thickness, const std::string& origin);
+
+struct TracerTotals {
+  std::vector<double> column_means;  ///< [kg kg-1] of each cell
+  double mass, absolute_mass;        ///< [kg] the second counts negative ratios as positive
+};
+TracerTotals tracer_totals(std::size_t cells, Values mass, Values ratios);
+
+/// The norms of Williamson and others (1992), weighted by mass.
+struct ErrorNorms {
+  double l1, l2;   ///< relative to the exact field's
+  double largest;  ///< absolute
+};
+ErrorNorms error_norms(Values mass, Values ratios, Values exact);
+
+}  // namespace geokos::transport

@@ -1,0 +1,134 @@
+#include "geokos/transport/air.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "geokos/core/compensated_sum.hpp"
+#include "geokos/core/constants.hpp"
+#include "geokos/core/error.hpp"
+
+namespace geokos::transport {
+
+std::vector<double> Air::interfaces(std::size_t cell, Values mass) const {
+  std::vector<double> pressures{levels.a[0]};
+  for (std::size_t i = cell; i < mass.size(); i += areas.size())
+    pressures.push_back(pressures.back() + mass[i] * gravity / areas[cell]);
+  return pressures;
+}
+
+std::vector<double> Air::exchange_rates(Values mass, Values diffusivity, Values temperature) const {
+  const std::size_t cells = areas.size();
+  const auto at = [](Values values, std::size_t i) { return values[values.size() == 1 ? 0 : i]; };
+  std::vector<double> rates(mass.size()), pressure(cells, levels.a.front());
+  for (std::size_t i = 0; i + cells < mass.size(); ++i) {
+    const double area = areas[i % cells];
+    pressure[i % cells] += gravity * mass[i] / area;
+    const double density = 2 * pressure[i % cells] /
+                           (Constants().dry_air_gas_constant * (at(temperature, i) + at(temperature, i + cells)));
+    const double distance = (mass[i] + mass[i + cells]) / 2 / (area * density);
+    rates[i] = density * at(diffusivity, i) * area / distance;
+  }
+  return rates;
+}
+
+double Air::restore_total(std::vector<double>& mass, double total) const {
+  const double shift = (total - total_of(mass)) / total_of(areas);
+  for (std::size_t i = 0; i < mass.size(); ++i) {
+    const std::size_t k = i / areas.size();
+    mass[i] += shift * areas[i % areas.size()] * (levels.b[k + 1] - levels.b[k]) / levels.b.back();
+  }
+  return shift * gravity;
+}
+
+double total_of(Values values) {
+  CompensatedSum sum;
+  for (const double value : values) sum += value;
+  return sum.value();
+}
+
+std::vector<double> air_loads(const Levels& levels, Values surface_pressure, Values share, double gravity) {
+  const std::size_t points = surface_pressure.size();
+  std::vector<double> loads(share.size());
+  for (std::size_t i = 0; i < loads.size(); ++i)
+    loads[i] = share[i] * levels.thickness(i / points, surface_pressure[i % points]) / gravity;
+  return loads;
+}
+
+void apply_transfers(const Globe& globe, const Transfers& transfers, std::vector<double>& mass) {
+  const std::vector<double> gain = horizontal_gain(globe, transfers);
+  const std::size_t cells = globe.cells();
+  for (std::size_t i = 0; i < mass.size(); ++i)
+    mass[i] += gain[i] + ((i < cells ? 0 : transfers.z[i - cells]) - transfers.z[i]);
+}
+
+void integrate_over_height(const Levels& levels, Values surface_pressure, Values temperature,
+                           std::span<double> values) {
+  constexpr double height_per_kelvin = 29.27;  // [m K-1] dry air's gas constant over gravity
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t k = i / surface_pressure.size();
+    const double ground = surface_pressure[i % surface_pressure.size()], thickness = levels.thickness(k, ground);
+    values[i] *= height_per_kelvin * temperature[i] * thickness / (levels.pressure(k, ground) + thickness / 2);
+  }
+}
+
+Levels fit_hybrid_levels(Values surface_pressure, Values thickness, const std::string& origin) {
+  const std::size_t points = surface_pressure.size(), count = thickness.size() / points;
+  Levels levels{std::vector<double>(count + 1), std::vector<double>(count + 1)};
+  const double mean =
+      std::accumulate(surface_pressure.begin(), surface_pressure.end(), 0.0) / static_cast<double>(points);
+  levels.b[count] = 1;
+  for (std::size_t k = count; k-- > 0;) {
+    double variance = 0, covariance = 0, layer = 0;
+    for (std::size_t i = 0; i < points; ++i) {
+      variance += (surface_pressure[i] - mean) * (surface_pressure[i] - mean);
+      covariance += (surface_pressure[i] - mean) * thickness[k * points + i];
+      layer += thickness[k * points + i] / static_cast<double>(points);
+    }
+    if (variance < static_cast<double>(points))
+      fail(
+          "the surface pressure is all but uniform, so no levels can be fitted; expected input.hybrid_a and "
+          "input.hybrid_b");
+    levels.b[k] = levels.b[k + 1] - covariance / variance;
+    levels.a[k] = levels.a[k + 1] - (layer - covariance / variance * mean);
+  }
+  // Near the top, rounding in the lower layers would swamp the thin ones, so those are summed from above.
+  std::size_t fixed = 0;
+  while (std::abs(levels.b[fixed + 1] - levels.b[0]) < 1e-7 && fixed + 1 < count) ++fixed;
+  if (std::abs(levels.b[0]) > 0.01)
+    fail(origin, " adds up to ", 1 - levels.b[0],
+         " of each change of the surface pressure; expected 1, or input.hybrid_a and input.hybrid_b");
+  const double top = std::max(levels.pressure(0, mean), 0.0) - levels.pressure(0, mean);
+  for (std::size_t k = 0; k <= fixed; ++k)
+    std::tie(levels.a[k], levels.b[k]) = std::pair(levels.pressure(k, mean) + top, 0.0);
+  return levels;
+}
+
+TracerTotals tracer_totals(std::size_t cells, Values mass, Values ratios) {
+  std::vector<double> means(cells), column_air(cells);
+  double absolute = 0;
+  for (std::size_t i = 0, cell = 0; i < mass.size(); ++i, cell = cell + 1 == cells ? 0 : cell + 1) {
+    means[cell] += mass[i] * ratios[i];
+    column_air[cell] += mass[i];
+    absolute += mass[i] * std::abs(ratios[i]);
+  }
+  const double total = total_of(means);
+  std::ranges::transform(means, column_air, means.begin(), std::divides<>());
+  return {std::move(means), total, absolute};
+}
+
+ErrorNorms error_norms(Values mass, Values ratios, Values exact) {
+  double errors = 0, values = 0, squared_errors = 0, squared_values = 0, largest = 0;
+  for (std::size_t i = 0; i < exact.size(); ++i) {
+    const double error = std::abs(ratios[i] - exact[i]);
+    errors += mass[i] * error;
+    values += mass[i] * std::abs(exact[i]);
+    squared_errors += mass[i] * error * error;
+    squared_values += mass[i] * exact[i] * exact[i];
+    largest = std::max(largest, error);
+  }
+  return {errors == 0 ? 0 : errors / values, squared_errors == 0 ? 0 : std::sqrt(squared_errors / squared_values),
+          largest};
+}
+
+}  // namespace geokos::transport

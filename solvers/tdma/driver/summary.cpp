@@ -1,0 +1,63 @@
+#include "summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace geokos::driver {
+
+void TdmaSummary::add_statuses(ItemRange systems, const tdma::Status* statuses) {
+  for (std::size_t i = 0; i < systems.count; ++i) {
+    ++counts.at(static_cast<std::size_t>(statuses[i]));
+    if (statuses[i] <= tdma::Status::pivoted) continue;
+    failures.add([&] {
+      return concat("system ", systems.first + i,
+                    statuses[i] == tdma::Status::singular
+                        ? " is singular to working precision"
+                        : " has a coefficient, right-hand side or solution that is not finite");
+    });
+  }
+}
+
+void TdmaSummary::add_unknowns(std::span<const double> unknowns) {
+  for (const double x : unknowns) largest_unknown = std::max(largest_unknown, std::abs(x));
+}
+
+Report TdmaSummary::report(const SystemsInput& input, const Ranks& ranks, const std::string& title) const {
+  Report report;
+  auto totals = counts;
+  for (std::size_t status = 0; status < totals.size(); ++status) {
+    totals.at(status) = ranks.sum(counts.at(status));
+    report.findings.push_back({std::string(tdma::status_names.at(status)), totals.at(status)});
+  }
+  const double plain = totals[0], pivoted = totals[1];
+  const double largest = ranks.max(largest_unknown);
+  const double bytes = ranks.max(static_cast<double>(traffic.bytes));
+  const double messages = ranks.max(static_cast<double>(traffic.messages));
+  const auto gathered = static_cast<double>(traffic.gathered_systems);
+  report.findings.insert(report.findings.end(), {{"max_abs_solution", largest},
+                                                 {"bytes_sent", bytes},
+                                                 {"messages_sent", messages},
+                                                 {"gathered_systems", gathered}});
+  report.items = input.systems();
+  const std::string systems = format_count(input.systems());
+  report.summary = fmt::format("{}\n{} of {} systems solved, {} of them with pivoting; |x| up to {:.6g}\n", title,
+                               format_count(plain + pivoted), systems, format_count(pivoted), largest);
+  if (messages > 0) {
+    report.summary += fmt::format("a rank sent up to {} in {} messages; {} systems were gathered on one rank\n",
+                                  format_bytes(bytes), format_count(messages), format_count(gathered));
+  }
+
+  const std::string& origin = input.source().origin();
+  if (!advice.empty()) report.warnings.push_back(advice);
+  if (const double lost = ranks.sum(beyond_single); lost > 0) {
+    report.warnings.push_back(
+        fmt::format("{}: {} values are beyond the range of single precision, and became infinite or lost digits",
+                    origin, format_count(lost)));
+  }
+  failures.report(ranks, origin, "systems", report);
+  return report;
+}
+
+}  // namespace geokos::driver
