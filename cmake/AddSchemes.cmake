@@ -41,6 +41,8 @@ const geokos::c::Engines* geokos_own_engines() { return geokos::c::module_engine
     # The first error names the mistake. Those that follow from it, and the steps of the macros, would bury it.
     target_compile_options(${target} PRIVATE -Wfatal-errors $<$<CXX_COMPILER_ID:GNU>:-ftrack-macro-expansion=0>
       $<$<CXX_COMPILER_ID:GNU>:-ftemplate-backtrace-limit=1>)
+    # With no build type CMake optimises nothing, and a scheme would be many times slower.
+    target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)
   endforeach()
-  install(TARGETS ${name} ${name}_module)
+  install(TARGETS ${name} ${name}_module LIBRARY DESTINATION lib)
 endfunction()

@@ -13,7 +13,8 @@ mkdir -p "$bundle"/{bin,lib,configs,tests}
 cp build/cuda/bundle/* "$bundle/bin"
 ldd "$bundle"/bin/* | awk '$2 == "=>" && $3 ~ /^\// { print $3 }' | sort -u |
   grep -Ev '/(libc|libm|libdl|librt|libpthread|libresolv|libstdc\+\+|libgcc_s|libcuda)\.so' | xargs cp -L -t "$bundle/lib"
-cp configs/*_regression.toml configs/block.* "$bundle/configs"
+# The bundle reads no netCDF, so it takes the configurations that name no stored reference.
+cp tests/released/03f5630/configs/{*_regression.toml,block.*} "$bundle/configs"
 cp -r tests/checks "$bundle/tests"
 cp scripts/gpu-bundle-run.sh "$bundle/run.sh"
 cp LICENSE "$bundle"

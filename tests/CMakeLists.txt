@@ -167,8 +167,9 @@ if(TARGET geokos::fortran)
 endif()
 
 # These are built as outside projects, or in other configurations; here the linter learns their flags.
-add_library(outside_sources OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp package/c/replay.c package/cpp/replay.cpp
-  ../io/src/grib_absent.cpp ../io/src/netcdf_absent.cpp)
+add_library(outside_sources OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp own_scheme/host.cpp package/c/replay.c
+  package/cpp/replay.cpp ../io/src/grib_absent.cpp ../io/src/netcdf_absent.cpp)
+target_include_directories(outside_sources PRIVATE ../examples/own_scheme)
 target_link_libraries(outside_sources PRIVATE geokos::io geokos::rtm_model geokos::zm $<TARGET_NAME_IF_EXISTS:geokos_c>)
 
 if(GEOKOS_WITH_NETCDF)

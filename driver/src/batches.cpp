@@ -2,9 +2,7 @@
 
 #include <utility>
 
-#include "geokos/core/error.hpp"
-#include "geokos/driver/machine.hpp"
-#include "geokos/driver/terminal.hpp"
+#include "geokos/driver.hpp"
 
 namespace geokos::driver {
 namespace {

@@ -2,13 +2,7 @@
 
 #include <algorithm>
 
-#include "geokos/core/error.hpp"
-#include "geokos/driver/digest.hpp"
-#include "geokos/driver/machine.hpp"
-#include "geokos/driver/reports.hpp"
-#include "geokos/driver/settings.hpp"
-#include "geokos/driver/terminal.hpp"
-#include "geokos/io/netcdf.hpp"
+#include "geokos/driver.hpp"
 #include "gpu_build.hpp"
 
 namespace geokos::driver {

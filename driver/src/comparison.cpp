@@ -4,10 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "geokos/core/error.hpp"
-#include "geokos/driver/machine.hpp"
-#include "geokos/driver/scheme.hpp"
-#include "geokos/io/items.hpp"
+#include "geokos/driver.hpp"
 #include "geokos/io/strided.hpp"
 #include "geokos/io/units.hpp"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <functional>
 #include <ranges>
 #include <set>
 
@@ -123,6 +124,12 @@ std::string quotes_hint(const std::string& key, const toml::node& node) {
                 number ? io::format_number(*number) : text);
 }
 
+/// One value counts as a list of one.
+void for_each_entry(const toml::node& node, const std::function<void(const toml::node&)>& visit) {
+  if (!node.is_array()) return visit(node);
+  std::ranges::for_each(*node.as_array(), visit);
+}
+
 void gather(const toml::table& table, const std::string& prefix, Config::Values& values) {  // NOLINT(misc-no-recursion)
   for (const auto& [name, node] : table) {
     const std::string key = prefix + std::string(name.str());
@@ -130,13 +137,7 @@ void gather(const toml::table& table, const std::string& prefix, Config::Values&
       values[key].push_back(entry.is_number() ? io::format_number(entry.value_or(double{NAN}))
                                               : entry.value_or(show(entry)));
     };
-    if (node.is_table()) {
-      gather(*node.as_table(), key + ".", values);
-    } else if (node.is_array()) {
-      std::ranges::for_each(*node.as_array(), add);
-    } else {
-      add(node);
-    }
+    node.is_table() ? gather(*node.as_table(), key + ".", values) : for_each_entry(node, add);
   }
 }
 
@@ -298,13 +299,7 @@ std::optional<std::vector<double>> Config::numbers(const Key& asked, double lowe
       add(entry.is_number() ? entry.value<double>() : std::nullopt, show(entry));
     }
   };
-  if (node->is_array()) {
-    std::ranges::for_each(*node->as_array(), add_node);
-  } else if (node->is_string()) {
-    add_words(node->as_string()->get());
-  } else {
-    add_node(*node);
-  }
+  for_each_entry(*node, add_node);
   if (values.empty()) reject(key, "is empty; expected at least one number");
   return recorded(asked, std::optional(values));
 }
@@ -342,11 +337,7 @@ std::optional<Config::Names> Config::choices(const Key& asked, const Names& allo
       if (std::ranges::find(names, name) == names.end()) names.emplace_back(name);
     }
   };
-  if (node->is_array()) {
-    std::ranges::for_each(*node->as_array(), add);
-  } else {
-    add(*node);
-  }
+  for_each_entry(*node, add);
   if (names.empty()) reject(key, "is empty; expected at least one name");
   return recorded(asked, std::optional(names));
 }
@@ -355,17 +346,15 @@ std::vector<std::filesystem::path> Config::input_paths(const Key& asked) {
   const std::string& key = asked.name;
   const toml::node* node = state_->ask(asked, "paths");
   if (node == nullptr) return {};
-  const std::size_t count = node->is_array() ? node->as_array()->size() : 1;
-  if (count == 0) reject(key, "is empty; expected at least one path");
   const std::filesystem::path base = state_->was_set(key) ? "" : state_->folder();
   std::vector<std::filesystem::path> paths;
-  for (std::size_t i = 0; i < count; ++i) {
-    const toml::node& entry = node->is_array() ? (*node->as_array())[i] : *node;
+  for_each_entry(*node, [&](const toml::node& entry) {
     std::string path = entry.value_or(std::string());
     if (path.empty()) reject(key, concat("is ", show(entry), "; expected a path in quotes"));
     if (std::error_code missing; !std::filesystem::exists(base / path, missing)) path = as_meant(*this, key, path);
     paths.push_back(base / path);
-  }
+  });
+  if (paths.empty()) reject(key, "is empty; expected at least one path");
   Names absolute(paths.size());
   std::ranges::transform(paths, absolute.begin(), resolved_path);
   recorded(asked, std::optional(absolute));

@@ -1,6 +1,5 @@
 // `geokos describe`: a scheme's keys and fields as Markdown, from the declarations that a run itself reads.
-#include "geokos/driver/settings.hpp"
-#include "geokos/io/text.hpp"
+#include "geokos/driver.hpp"
 
 namespace geokos::driver {
 namespace {

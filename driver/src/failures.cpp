@@ -1,8 +1,6 @@
 #include "geokos/driver/failures.hpp"
 
-#include "geokos/core/error.hpp"
-#include "geokos/driver/terminal.hpp"
-#include "geokos/io/text.hpp"
+#include "geokos/driver.hpp"
 
 namespace geokos::driver {
 

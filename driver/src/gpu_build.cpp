@@ -13,10 +13,7 @@
 #include <iostream>
 #include <map>
 
-#include "geokos/core/error.hpp"
-#include "geokos/driver/scheme.hpp"
-#include "geokos/driver/terminal.hpp"
-#include "geokos/io/text.hpp"
+#include "geokos/driver.hpp"
 
 namespace geokos::driver {
 namespace {

@@ -6,8 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "geokos/core/backend.hpp"
-#include "geokos/core/error.hpp"
+#include "geokos/driver.hpp"
 #include "geokos/io/pending_file.hpp"
 
 namespace geokos::driver {

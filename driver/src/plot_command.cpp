@@ -5,8 +5,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "geokos/core/error.hpp"
-#include "geokos/driver/command.hpp"
+#include "geokos/driver.hpp"
 
 namespace geokos::driver {
 

@@ -1,11 +1,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "geokos/core/error.hpp"
-#include "geokos/driver/command.hpp"
-#include "geokos/driver/machine.hpp"
-#include "geokos/driver/scheme.hpp"
-#include "geokos/io/text.hpp"
+#include "geokos/driver.hpp"
 #include "gpu_build.hpp"
 
 namespace geokos::driver {

@@ -1,11 +1,6 @@
 #include <deque>
 
-#include "geokos/core/error.hpp"
-#include "geokos/driver/machine.hpp"
-#include "geokos/driver/reports.hpp"
-#include "geokos/driver/settings.hpp"
-#include "geokos/driver/terminal.hpp"
-#include "geokos/io/netcdf.hpp"
+#include "geokos/driver.hpp"
 #include "geokos/io/pending_file.hpp"
 
 namespace geokos::driver {
@@ -103,7 +98,7 @@ ExitCode run(const Options& options, Settings& settings, Backend backend, const 
   });
 
   // The slowest rank's times. Creating and closing the file is the least of what any rank spent outside its work.
-  const double file_overhead = std::max(-ranks.max(running - running_and_writing), 0.0);
+  const double file_overhead = std::max(ranks.min(running_and_writing - running), 0.0);
   RunRecord record{
       .scheme = settings.scheme.name,
       .item_name = settings.scheme.item_name,

@@ -1,9 +1,6 @@
 #include "geokos/driver/settings.hpp"
 
-#include "geokos/core/error.hpp"
-#include "geokos/driver/common_keys.hpp"
-#include "geokos/driver/machine.hpp"
-#include "geokos/io/text.hpp"
+#include "geokos/driver.hpp"
 #include "gpu_build.hpp"
 
 namespace geokos::driver {

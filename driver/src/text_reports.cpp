@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "geokos/core/error.hpp"
-#include "geokos/driver/reports.hpp"
-#include "geokos/driver/settings.hpp"
-#include "geokos/driver/terminal.hpp"
+#include "geokos/driver.hpp"
 
 namespace geokos::driver {
 namespace {

@@ -5,7 +5,6 @@ GEOKOS_PREFIX names an installation to test in place of this build.
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -24,17 +23,12 @@ from cases import (
     transport_by_command,
     zm_by_command,
 )
-from helpers import DATA, MPI_ENVIRONMENT, MPIEXEC, RELEASES, ROOT, load, run_zm, save
+from helpers import DATA, MPIEXEC, RELEASES, ROOT, load, run_zm, save, start
+from raw_arrays import c_inputs, c_outputs, read, write
 
 BUILD = Path(os.environ.get("GEOKOS_BUILD", ROOT / "build/release"))
 WITHOUT = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("MPI", "HDF5", "fmt", "CLI11")]
 COLUMNS, LEVELS = ZM["temperature"].shape
-
-
-def start(*words, code=0):
-    result = subprocess.run(list(map(str, words)), capture_output=True, text=True, env=os.environ | MPI_ENVIRONMENT)
-    assert result.returncode == code, result.stdout + result.stderr
-    return result
 
 
 def contents(folder):
@@ -62,21 +56,6 @@ def tracers_last(values):
     return np.moveaxis(values, 0, -1) if values.ndim == 3 else values
 
 
-def write(arrays):
-    for name, values in arrays.items():
-        values.T.tofile(f"{name}.in")
-
-
-def read(expected, integers=False):
-    """All arrays that a program wrote and that the command has too."""
-    found = {}
-    for name in expected.keys() & {path.stem for path in Path().glob("*.out")}:
-        is_integer = integers and expected[name].dtype.kind == "i"
-        values = np.fromfile(f"{name}.out", np.int32 if is_integer else np.float64)
-        found[name] = values.reshape(expected[name].shape, order="F")
-    return found
-
-
 def laid_out(arrays):
     return {name: tracers_last(values) for name, values in arrays.items()}
 
@@ -98,15 +77,6 @@ def test_a_host_builds_one_scheme_as_a_subdirectory(built):
     folder = built("subdirectory", f"-DKokkos_DIR={kokkos}", "-DCMAKE_CXX_FLAGS=-Og -ffast-math", *WITHOUT)
     assert start(folder / "one_column").stdout == start(BUILD / "tests/one_column").stdout
     assert {path.name for path in folder.rglob("*.a")} == {"libgeokos_base.a", "libgeokos_core.a", "libgeokos_zm.a"}
-
-
-def c_inputs(arrays):
-    write(arrays)
-    return [word for name, values in arrays.items() for word in ("in", name, values.ndim, *values.shape)]
-
-
-def c_outputs(*names):
-    return [word for name in names for word in ("out", name)]
 
 
 @pytest.mark.parametrize("backend", ["cuda"] if os.environ.get("GEOKOS_REQUIRE_GPU") else ["serial", "openmp"])

@@ -115,6 +115,6 @@ def test_examples(path):
 @pytest.mark.parametrize("language", ["c", "cpp", "fortran", "python"])
 def test_the_guides_snippets_are_in_the_examples(language):
     lines = {line.strip() for path in (ROOT / "examples").glob("*.*") for line in path.read_text().splitlines()}
-    snippets = re.findall(rf"```{language}\n(.*?)```", (ROOT / f"docs/{language}.md").read_text(), re.DOTALL)
+    snippets = re.findall(rf"```{language}\n(.*?)```", (ROOT / f"docs/reference/{language}.md").read_text(), re.DOTALL)
     assert snippets
     assert not {line.strip() for snippet in snippets for line in snippet.splitlines()} - lines

@@ -36,3 +36,30 @@ def test_single_precision_levels_from_the_ground_and_refusals():
     with pytest.raises(geokos.InputError, match="duration is 0"):
         grid.advance(air, ratios, 0, 0, 0, emissions=3)
     assert (air == 1).all() and (ratios[0, 0] == 6).all()
+
+
+def test_balanced_transfers_bring_about_the_change_of_mass():
+    random = np.random.default_rng(1)
+    grid = Grid("latlon", 6, 3)
+    air = np.stack([3000 * grid.area] * 3)
+    change, x, y = 0.01 * air * random.uniform(-1, 1, (3, *air.shape))
+    y[:, -1] = 0
+    change -= change.sum() * air / air.sum()
+    found = grid.balance(x, y, change, [0, 0.2, 0.6, 1])
+    after, ratios = air.copy(), np.ones((1, *air.shape))
+    grid.advance(after, ratios, found.x_transfer, found.y_transfer, found.z_transfer)
+    assert after - air == pytest.approx(change, abs=1e-12 * air.max()) and found.correction > 0
+    assert ratios == pytest.approx(1, abs=1e-13)
+
+
+@pytest.mark.parametrize("precision, real", {"double": np.float64, "single": np.float32}.items())
+def test_an_updraft_lifts_a_tracer_and_keeps_its_mass(precision, real):
+    grid = Grid("latlon", 3, 4, precision=precision)
+    air = np.stack([2500 * grid.area] * 4).astype(real)
+    ratios, updraft, detrainment = np.zeros((1, *air.shape), real), np.zeros_like(air), np.zeros_like(air)
+    ratios[0, -1], updraft[:3], detrainment[0] = 1, 0.01, 0.01
+    fluxes = {"updraft_mass_flux": updraft, "downdraft_mass_flux": 0 * updraft, "updraft_detrainment": detrainment}
+    grid.advance(air, ratios, 0, 0, 0, duration=100, **fluxes)
+    # 1 kg m-2 of the lowest layer's air has gone to the highest, which holds 2500.
+    assert ratios[0, 0] == pytest.approx(1 / 2500, rel=1e-3)
+    assert ratios.sum(1) == pytest.approx(1, abs=10 * np.finfo(real).eps)

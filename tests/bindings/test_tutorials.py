@@ -18,7 +18,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
-from helpers import MPI_ENVIRONMENT, ROOT
+from helpers import MPI_ENVIRONMENT, ROOT, geokos
 
 TUTORIALS = sorted((ROOT / "docs/tutorials").glob("*.md"))
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -132,6 +132,11 @@ def test_a_wrong_page_fails(fault, environment):
     text, message = WRONG_PAGES[fault]
     with pytest.raises(AssertionError, match=re.escape(message)):
         follow_tutorial(text, environment)
+
+
+@pytest.mark.parametrize("name", ["zm", "rtm", "gravity", "tdma", "transport", "train", "pack"])
+def test_a_reference_page_is_what_describe_prints(name):
+    assert (ROOT / f"docs/reference/{name}.md").read_text() == geokos("describe", name).stdout
 
 
 def prose_of(page):

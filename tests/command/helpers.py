@@ -33,6 +33,13 @@ def shared(path):
     return SHARED / path
 
 
+def start(*words, code=0):
+    """Runs any program."""
+    result = subprocess.run(list(map(str, words)), capture_output=True, text=True, env=os.environ | MPI_ENVIRONMENT)
+    assert result.returncode == code, result.stdout + result.stderr
+    return result
+
+
 def geokos(*arguments, code=0, ranks=None, environment=None, **options):
     if ranks and not MPIEXEC:
         pytest.skip("built without MPI")

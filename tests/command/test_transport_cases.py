@@ -1,4 +1,4 @@
-"""The standard test cases and real winds. docs/transport.md has the published errors that bound these."""
+"""The standard test cases and real winds. docs/science/transport.md has the published errors that bound these."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""ZM against CAM's Fortran, and the budgets that its columns must close. docs/zm.md defines the tolerances."""
+"""ZM against CAM's Fortran, and the budgets that its columns must close. docs/science/zm.md defines the tolerances."""
 
 import h5py
 import numpy as np

@@ -20,6 +20,11 @@ double in_both_shapes(const auto& function, double a, double b) {
   return scalar;
 }
 
+/// std::max would pass over a NaN.
+double worse_of(double worst, long double error) {
+  return std::isnan(error) ? HUGE_VAL : std::max(worst, static_cast<double>(error));
+}
+
 double largest_ulps(const auto& function, const auto& exact, bool any_sign) {
   std::mt19937_64 random(1);
   const auto uniform = [&](double reach) { return std::uniform_real_distribution(-reach, reach)(random); };
@@ -31,7 +36,7 @@ double largest_ulps(const auto& function, const auto& exact, bool any_sign) {
     const double x = any_sign ? std::copysign(size, uniform(1)) : size;
     const long double expected = exact(static_cast<long double>(y), static_cast<long double>(x));
     const long double error = std::abs(in_both_shapes(function, y, x) - expected);
-    worst = std::max(worst, static_cast<double>(error / std::ldexp(1.0L, std::ilogb(expected) - 52)));
+    worst = worse_of(worst, error / std::ldexp(1.0L, std::ilogb(expected) - 52));
   }
   return worst;
 }
@@ -58,7 +63,7 @@ double largest_ulps_near_zero(const auto& function, const auto& exact, double re
     const auto x = static_cast<Real>(uniform(-reach, reach) * (i % 2 == 0 ? 1 : std::exp(uniform(-20, 0))));
     const long double expected = exact(static_cast<long double>(x));
     const long double unit = std::ldexp(1.0L, std::ilogb(expected) + 1 - std::numeric_limits<Real>::digits);
-    worst = std::max(worst, static_cast<double>(std::abs(function(x) - expected) / unit));
+    worst = worse_of(worst, std::abs(function(x) - expected) / unit);
   }
   return worst;
 }
@@ -74,6 +79,15 @@ TEST(NearZero, FunctionsAreWithinTheirUlps) {
   check(0.0F);
   EXPECT_LT(largest_ulps_near_zero<double>(sine, [](long double x) { return std::sin(x); }, std::numbers::pi / 2), 3);
   EXPECT_LT(largest_ulps_near_zero<double>(cosine, [](long double x) { return std::cos(x); }, std::numbers::pi / 2), 3);
+}
+
+TEST(Trigonometry, PacksAreWithinTheirUlpsOverManyTurns) {
+  const auto sine_of = [](double x) { return in_both_shapes([](auto a, auto) { return sin(a); }, x, 0); };
+  const auto cosine_of = [](double x) { return in_both_shapes([](auto a, auto) { return cos(a); }, x, 0); };
+  for (const double reach : {7.0, 1e6}) {
+    EXPECT_LT(largest_ulps_near_zero<double>(sine_of, [](long double x) { return std::sin(x); }, reach), 4);
+    EXPECT_LT(largest_ulps_near_zero<double>(cosine_of, [](long double x) { return std::cos(x); }, reach), 4);
+  }
 }
 
 }  // namespace

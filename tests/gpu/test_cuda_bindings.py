@@ -29,6 +29,9 @@ def python(script, **variables):
 
 def test_auto_takes_cuda():
     assert geokos.backends()[-1] == "cuda"
+    solution = LikeNumba([0])  # any other back end refuses an array on the GPU
+    geokos.tdma.solve(0, 2, 0, LikeNumba([4]), out=solution)
+    assert solution.download() == [2]
 
 
 @pytest.mark.parametrize("kind", [LikeTorch, LikeNumba])

@@ -38,6 +38,7 @@ def test_rows_across_ranks(periodic, precision):
     for backend in ("serial", "cuda"):
         geokos("run", ROOT / "configs/tdma_rows.toml", *keys, "--backend", backend, ranks=2)
         found.append(load("tdma_rows.nc")["solution"].tobytes())
+        Path("tdma_rows.nc").unlink()
     assert found[0] == found[1]
 
 
@@ -49,6 +50,7 @@ def test_training_writes_the_cpus_coefficients():
     for backend in ("serial", "cuda"):
         summary = geokos("train", "one.toml", "--backend", backend).stdout
         found.append(Path("one.dat").read_text())
+        Path("one.dat").unlink()
     assert found[0] == found[1] and ("trained in" in summary) != IS_SIMULATED
 
 

@@ -71,7 +71,8 @@ inline double relative_error(const std::vector<double>& found, const std::vector
   double error = found.size() == expected.size() ? 0 : HUGE_VAL;
   double scale = 0;
   for (std::size_t i = 0; i < std::min(found.size(), expected.size()); ++i) {
-    error = std::isnan(found[i]) ? HUGE_VAL : std::max(error, std::abs(found[i] - expected[i]));
+    const double difference = std::abs(found[i] - expected[i]);
+    error = std::isnan(difference) ? HUGE_VAL : std::max(error, difference);
     scale = std::max(scale, std::abs(expected[i]));
   }
   return error / scale;

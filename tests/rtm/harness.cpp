@@ -59,6 +59,7 @@ Scenes varied_scenes(std::size_t count) {
 
 bool Outcome::has_bits_of(const Outcome& other) const {
   return equal_bits(temperatures, other.temperatures) && equal_bits(transmittances, other.transmittances) &&
+         equal_bits(surface_transmittances, other.surface_transmittances) &&
          std::ranges::equal(jacobians, other.jacobians, equal_bits);
 }
 

@@ -21,6 +21,7 @@ TYPED_TEST(RtmInvariance, BackEndsAndShapesGiveTheSameBits) {
       const rtm::Options options{.switches = {.transmittance_test = single, .clip_to_limits = single},
                                  .single_precision = single};
       const Outcome found = Trial<TypeParam>(coefficients, scenes, options).outcome();
+      EXPECT_TRUE(std::ranges::all_of(found.temperatures, [](double value) { return std::isfinite(value); }));
       EXPECT_TRUE(found.has_bits_of(Trial<SerialCpu>(coefficients, scenes, options).outcome()));
       EXPECT_TRUE(equal_bits(found.temperatures, Trial<TypeParam>(coefficients, scenes, options).temperatures()));
     }

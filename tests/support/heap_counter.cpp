@@ -15,6 +15,7 @@ void* operator new(std::size_t bytes) {
   throw std::bad_alloc();
 }
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  if (bytes >= geokos::test::smallest_counted_block) ++geokos::test::heap_blocks;
   return std::malloc(std::max<std::size_t>(bytes, 1));
 }
 __attribute__((noinline)) void operator delete(void* memory) noexcept { std::free(memory); }

@@ -27,6 +27,11 @@ int main(int argc, char** argv) {
   std::optional<geokos::Runtime> runtime;
   if (geokos::why_unavailable(geokos::Backend::serial).empty()) runtime.emplace(threads, all_ranks.rank_on_node());
   const int failed = RUN_ALL_TESTS();
-  if (setting("GEOKOS_REQUIRE_GPU", 0) != 0 && !(runtime && geokos::build_info().gpu)) return 1;
+  const bool requires_gpu = setting("GEOKOS_REQUIRE_GPU", 0) != 0;
+  // A filter that matches nothing is a mistake, but for that of a GPU's tests, which some programs lack.
+  if (runtime && !requires_gpu && !::testing::GTEST_FLAG(list_tests) &&
+      ::testing::UnitTest::GetInstance()->test_to_run_count() == 0)
+    return 1;
+  if (requires_gpu && !(runtime && geokos::build_info().gpu)) return 1;
   return failed != 0 || runtime ? failed : skipped;
 }

@@ -30,7 +30,10 @@ Arrays all_but_the_victim(const Arrays& arrays) {
 
 bool is_blank(const Arrays& out, const std::string& name) {
   const std::vector<double> values = out.take({victim}).values.at(name);
-  return std::ranges::all_of(values, [](double value) { return std::isnan(value) || value == -1; });
+  // The harness fills the results with a NaN of all bits, which is no sign that the scheme wrote them.
+  return std::ranges::all_of(values, [](double value) {
+    return (std::isnan(value) && std::bit_cast<std::uint64_t>(value) != ~std::uint64_t{0}) || value == -1;
+  });
 }
 
 TYPED_TEST(ZmBadInput, ABadColumnIsNamedAndSpoilsNoOther) {
@@ -109,6 +112,7 @@ TYPED_TEST(ZmBadInput, AbsurdColumnsGiveFiniteResultsOrAStatus) {
     for (const zm::Params& params : presets(0)) {
       const Arrays out = run<TypeParam>(params, in);
       EXPECT_TRUE(same_bits(out, run<SerialGpu>(params, in)));
+      EXPECT_GT(std::ranges::count(out.convection, zm::Fault::none, &zm::ColumnStatus::fault), 0) << "seed " << seed;
       for (const auto& [name, values] : out.values) {
         for (std::size_t i = 0; i < values.size(); ++i) {
           ASSERT_TRUE(std::isfinite(values[i]) || out.convection[i % in.columns].fault != zm::Fault::none)

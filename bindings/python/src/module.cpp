@@ -135,7 +135,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("has_gpu", has_gpu);
   module.def("gpu_memories", gpu_memories);
   module.def("set_device", [](int device) { chosen_device = device; });
-  module.def("catalogue", geokos_catalogue);
   module.def("describe", [](const char* path) {
     const char* const lines = geokos_describe(path);
     return text(lines == nullptr ? "" : lines);

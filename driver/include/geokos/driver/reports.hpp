@@ -1,8 +1,8 @@
+// What the commands print: text for people, or one JSON object.
 #pragma once
 
 #include <iostream>
 #include <variant>
-// What the commands print: text for people, or one JSON object.
 
 #include "geokos/driver/comparison.hpp"
 #include "geokos/driver/scheme.hpp"

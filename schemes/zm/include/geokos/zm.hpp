@@ -1,5 +1,5 @@
 #pragma once
-// Zhang-McFarlane deep convection; docs/zm.md has the science.
+// Zhang-McFarlane deep convection; docs/science/zm.md has the science.
 //
 // Each call checks shapes and parameters (throwing geokos::Error), enqueues its work on `exec` and returns. It
 // allocates nothing and does not fence. Every output is written in full; outputs must not overlap inputs. A column
