@@ -29,7 +29,7 @@ target_link_libraries(geokos_io PUBLIC geokos::cf geokos::ranks PRIVATE $<BUILD_
 if(GEOKOS_WITH_NETCDF)
   geokos_add_unit(geokos_io netcdf IN src
     HOT hdf5_arrays.cpp netcdf_arrays.cpp netcdf_reader.cpp netcdf_writer.cpp
-    COLD classic_layout.cpp hdf5_file.cpp hdf5_tree.cpp)
+    COLD classic_layout.cpp hdf5_tree.cpp)
   target_include_directories(geokos_io SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR} ${HDF5_C_INCLUDE_DIRS})
   target_link_libraries(geokos_io PRIVATE ${NETCDF_LIBRARY} ${HDF5_C_LIBRARIES})
   if(GEOKOS_WITH_MPI AND GEOKOS_PARALLEL_NETCDF)

@@ -30,14 +30,8 @@ class RtmTrial {
 
   /// (profile, middle, inner), without the axes that are 0.
   typename Plan::Out allocate(std::size_t middle, std::size_t inner = 0) {
-    const auto step = static_cast<std::ptrdiff_t>(std::max<std::size_t>(inner, 1));
-    const auto row = static_cast<std::ptrdiff_t>(std::max<std::size_t>(middle, 1)) * step;
-    return {buffers_.emplace_back(count * row).data(),
-            inner > 0    ? 3
-            : middle > 0 ? 2
-                         : 1,
-            {count, middle, inner},
-            {row, step, 1}};
+    const std::size_t size = count * std::max<std::size_t>(middle, 1) * std::max<std::size_t>(inner, 1);
+    return rtm::c_order_array<Exec>(buffers_.emplace_back(size).data(), count, middle, inner);
   }
 
   /// Shaped as the input.

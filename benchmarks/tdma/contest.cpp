@@ -233,15 +233,10 @@ class Contest {
   std::vector<TimedSolver> solvers_;
 };
 
-template <class Exec>
-void run_on(const Exec& exec, const ContestOptions& options, int rows, BenchResult& result) {
-  Contest<Exec>(exec, options, rows).run(result);
-}
-
 }  // namespace
 
 void run_tdma_contest(const ContestOptions& options, int rows, BenchResult& result) {
-  with_backend(options.backend, [&](const auto& exec) { run_on(exec, options, rows, result); });
+  with_backend(options.backend, [&]<class Exec>(const Exec& exec) { Contest<Exec>(exec, options, rows).run(result); });
 }
 
 }  // namespace geokos::driver

@@ -51,11 +51,22 @@ contains
                 plume%convective_precipitation)
   end subroutine deallocate_plume
 
-  recursive subroutine add_plume(list, plume, columns)
+  !> Adds what all processes take: the settings, the reference column, and the first `columns` of the plume.
+  !> The reference column is on the host. It gives the level order and top_active_level, unless the settings do.
+  recursive subroutine start_process(list, context, settings, reference, plume, columns)
     type(argument_list), intent(inout) :: list
+    type(geokos_context), intent(in) :: context
+    type(geokos_settings), intent(in), target :: settings
+    real(c_double), intent(in), optional, target :: reference(:)
     type(geokos_zm_plume), intent(in) :: plume
     integer, intent(in) :: columns
 
+    call start_list(list, context)
+    call list%add_settings(settings)
+    if (present(reference)) then
+      call list%add("reference_interface_pressure", reference)
+      list%items(list%count)%memory = host_memory
+    end if
     if (associated(plume%status)) call list%add("status", plume%status, columns)
     if (associated(plume%launch_level)) call list%add("launch_level", plume%launch_level, columns)
     if (associated(plume%cloud_top_level)) call list%add("cloud_top_level", plume%cloud_top_level, columns)
@@ -73,20 +84,6 @@ contains
     if (associated(plume%convective_precipitation)) then
       call list%add("convective_precipitation", plume%convective_precipitation, columns)
     end if
-  end subroutine add_plume
-
-  !> The reference column is on the host. It gives the level order and top_active_level, unless the settings do.
-  recursive subroutine start_process(list, context, settings, reference)
-    type(argument_list), intent(inout) :: list
-    type(geokos_context), intent(in) :: context
-    type(geokos_settings), intent(in), target :: settings
-    real(c_double), intent(in), optional, target :: reference(:)
-
-    call start_list(list, context)
-    call list%add_settings(settings)
-    if (.not. present(reference)) return
-    call list%add("reference_interface_pressure", reference)
-    list%items(list%count)%memory = host_memory
   end subroutine start_process
 
   !> The tendencies of heat and moisture, and the plume.
@@ -119,8 +116,7 @@ contains
       downdraft_specific_humidity(:, :), downdraft_evaporation(:, :)
     type(argument_list) :: list
 
-    call start_process(list, context, settings, reference_interface_pressure)
-    call add_plume(list, plume, size(temperature, 1))
+    call start_process(list, context, settings, reference_interface_pressure, plume, size(temperature, 1))
     call list%add("temperature", temperature)
     call list%add("specific_humidity", specific_humidity)
     call list%add("pressure", pressure)
@@ -181,8 +177,7 @@ contains
     integer(c_int32_t), intent(inout), optional, target :: evaporation_status(:)
     type(argument_list) :: list
 
-    call start_process(list, context, settings, reference_interface_pressure)
-    call add_plume(list, plume, size(temperature, 1))
+    call start_process(list, context, settings, reference_interface_pressure, plume, size(temperature, 1))
     call list%add("temperature", temperature)
     call list%add("specific_humidity", specific_humidity)
     call list%add("pressure", pressure)
@@ -214,8 +209,7 @@ contains
     integer(c_int32_t), intent(inout), optional, target :: momentum_status(:)
     type(argument_list) :: list
 
-    call start_process(list, context, settings, reference_interface_pressure)
-    call add_plume(list, plume, size(interface_pressure, 1))
+    call start_process(list, context, settings, reference_interface_pressure, plume, size(interface_pressure, 1))
     call list%add("interface_pressure", interface_pressure)
     call list%add("eastward_wind", eastward_wind)
     call list%add("northward_wind", northward_wind)
@@ -243,8 +237,7 @@ contains
     integer(c_int32_t), intent(inout), optional, target :: tracer_status(:)
     type(argument_list) :: list
 
-    call start_process(list, context, settings, reference_interface_pressure)
-    call add_plume(list, plume, size(interface_pressure, 1))
+    call start_process(list, context, settings, reference_interface_pressure, plume, size(interface_pressure, 1))
     call list%add("interface_pressure", interface_pressure)
     call list%add("tracer_mixing_ratio", tracer_mixing_ratio)
     call list%add("tracer_tendency", tracer_tendency)

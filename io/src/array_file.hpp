@@ -38,6 +38,9 @@ std::unique_ptr<ArrayFile> open_with_netcdf(const std::filesystem::path& path);
 /// with dimension scales on only some axes.
 std::unique_ptr<ArrayFile> open_with_hdf5(const std::filesystem::path& path);
 
+/// The bytes that a classic netCDF file (CDF-1, 2 or 5) needs for all of its values, by its header's offsets. The
+/// library gives no offsets, and reads zeros beyond the end of a truncated file.
+double classic_file_bytes(std::istream& file);
 /// Throws if the array has a filter that this HDF5 lacks.
 void check_filters(const std::filesystem::path& path, const StoredArray& array);
 /// Throws if a virtual array maps something that is gone, for which HDF5 would give fill values.

@@ -13,7 +13,6 @@ class Ascent {
   void add(const SoundingReport& report, std::string place) { rows_.push_back({report, std::move(place)}); }
   /// The first fault stands.
   void record_fault(const std::string& fault) { fault_ = fault_.empty() ? fault : fault_; }
-  [[nodiscard]] std::size_t rows() const { return rows_.size(); }
   [[nodiscard]] Sounding in_order() const;
 
  private:
@@ -25,9 +24,6 @@ class Ascent {
   std::string title_, fault_;
   std::vector<Row> rows_;
 };
-
-/// Wyoming's and the Storm Prediction Center's; none if there is no table.
-std::vector<Sounding> parse_sounding_tables(std::string_view page, const std::string& origin);
 
 bool is_igra(std::string_view text);
 std::vector<Sounding> parse_igra(std::string_view text, const std::string& origin);

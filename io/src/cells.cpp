@@ -50,7 +50,7 @@ std::size_t find_remark(std::string_view line, std::size_t start) {
   return std::string_view::npos;
 }
 
-std::vector<std::string_view> split_cells(std::string_view line, char separator) {
+std::vector<std::string_view> split_cells(std::string_view line, char separator, std::size_t columns) {
   std::vector<std::string_view> cells;
   if (separator == ' ') line = trim(line);
   bool quoted = false;
@@ -67,6 +67,7 @@ std::vector<std::string_view> split_cells(std::string_view line, char separator)
     if (!is_gap) cells.push_back(cell);
     start = end + 1;
   }
+  while (cells.size() > columns && cells.back().empty()) cells.pop_back();
   return cells;
 }
 

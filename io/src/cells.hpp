@@ -1,6 +1,8 @@
 #pragma once
 // The rows of text tables, as people and spreadsheets write them.
 
+#include <cstdint>
+
 #include "geokos/io/table.hpp"
 
 namespace geokos::io {
@@ -13,8 +15,8 @@ std::string_view take_row(std::string_view& text, std::size_t& lines, bool is_on
 /// Where a comment may begin after a row's cells, from `start` on; npos if nowhere.
 std::size_t find_remark(std::string_view line, std::size_t start);
 
-/// A cell in quotes may hold the separator.
-std::vector<std::string_view> split_cells(std::string_view line, char separator);
+/// A cell in quotes may hold the separator. Empty cells at the end are left out where they lie beyond `columns`.
+std::vector<std::string_view> split_cells(std::string_view line, char separator, std::size_t columns = SIZE_MAX);
 std::vector<Heading> split_headings(std::string_view line, char separator);
 /// A cell in quotes doubles those that it holds.
 std::string without_doubled_quotes(std::string_view cell);
@@ -25,5 +27,6 @@ bool is_missing(std::string_view cell);
 bool may_group_thousands(std::string_view cell, char mark = ',');
 /// With a point or a comma as the decimal mark.
 std::optional<double> parse_cell(std::string_view cell);
+inline bool is_number(std::string_view cell) { return parse_cell(cell).has_value(); }
 
 }  // namespace geokos::io

@@ -10,8 +10,6 @@
 namespace geokos::io {
 namespace {
 
-bool mentions(std::string_view text, std::string_view word) { return text.find(word) != std::string_view::npos; }
-
 /// The place of a name in a list; beyond any list if it is not there.
 constexpr std::size_t unlisted = 1000;
 std::size_t place_in(std::string_view list, std::string_view name) {
@@ -26,7 +24,7 @@ std::optional<std::pair<int, std::size_t>> rank_of(const Variable& variable, con
   const std::string known = concat(names.own, " ", names.others);
   const std::size_t exactly = place_in(known, name), loosely = place_in(to_lower(known), to_lower(name));
   const std::size_t standard = place_in(names.standard, standard_name_of(variable));
-  if (place_in(names.own, name) < unlisted) return std::pair(0, exactly);
+  if (lists(names.own, name)) return std::pair(0, exactly);
   if (standard < unlisted && loosely < unlisted) return std::pair(1, std::min(exactly, unlisted / 2 + loosely));
   if (standard < unlisted) return std::pair(2, standard);
   if (exactly < unlisted) return std::pair(3, exactly);
@@ -53,7 +51,7 @@ std::string standard_name_of(const Variable& variable) {
   const std::vector<std::string_view> words = split(text, " ");
   if (words.empty() || words[0] == "unknown") return "";
   constexpr std::string_view modifiers = "detection_minimum number_of_observations standard_error status_flag";
-  return words.size() > 1 && place_in(modifiers, words[1]) < unlisted ? text : std::string(words[0]);
+  return words.size() > 1 && lists(modifiers, words[1]) ? text : std::string(words[0]);
 }
 
 std::vector<Stored> candidates(const Sources& sources, const Names& names) {

@@ -1,13 +1,12 @@
 // The grammar is that of the netCDF User Guide's "File Format Specifications", and of PnetCDF's for CDF-5.
 
-#include "classic_layout.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <istream>
 #include <vector>
 
+#include "array_file.hpp"
 #include "geokos/core/error.hpp"
 
 namespace geokos::io {

@@ -37,8 +37,8 @@ Conversion conversion_of(const Stored& stored, const atmosphere::Quantity& as) {
 /// CAM labels its hybrid levels in hPa too, and FV3 gives their pressures over a reference surface.
 bool is_nominal(const Variable& coordinate) {
   const std::string about = to_lower(coordinate.text("long_name") + coordinate.text("standard_name"));
-  return coordinate.attributes.contains("formula_terms") || about.find("hybrid") != std::string::npos ||
-         about.starts_with("ref ") || about.starts_with("reference");
+  return coordinate.attributes.contains("formula_terms") || mentions(about, "hybrid") || about.starts_with("ref ") ||
+         about.starts_with("reference");
 }
 
 }  // namespace
@@ -202,8 +202,7 @@ Coordinates ColumnFiles::coordinates(const std::vector<std::string>& inputs) con
   const std::string listed = temperature.variable->text("coordinates") + " latitude longitude lat lon time";
   Coordinates found;
   for (const Variable& variable : temperature.source->header().variables) {
-    const bool is_listed =
-        std::ranges::count(split(listed, " "), variable.name) > 0 && std::ranges::count(inputs, variable.name) == 0;
+    const bool is_listed = lists(listed, variable.name) && std::ranges::count(inputs, variable.name) == 0;
     const auto dimensions = variable.is_axis() || is_listed ? dimensions_as_coordinate(variable) : std::nullopt;
     if (dimensions) found.add(temperature.source, variable, *dimensions);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "geokos/io/column_files.hpp"
+#include "geokos/io/gridded.hpp"
 #include "geokos/io/text.hpp"
 
 namespace geokos::io {
@@ -11,10 +12,8 @@ namespace {
 using atmosphere::Quantity;
 using atmosphere::quantity;
 
-bool lists(std::string_view list, std::string_view word) { return std::ranges::count(split(list, " "), word) > 0; }
-
 bool mentions_any(const std::string& text, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != std::string::npos; });
+  return std::ranges::any_of(words, [&](std::string_view word) { return mentions(text, word); });
 }
 
 bool has_known_name(const Variable& variable, const Quantity& wanted) {
@@ -176,11 +175,6 @@ Stored ColumnFiles::find_temperature() const {
            (!is_certain(stored, wanted) && (variable.is_axis() || is_something_else(variable, wanted)));
   });
   if (found.empty()) refuse_missing(wanted);
-  const auto has_levels = [](const Stored& stored) {
-    return std::ranges::any_of(stored.variable->dimensions, [&](const Dimension& dimension) {
-      return dimension.size > 1 && direction_of(*stored.source, dimension) >= Direction::vertical;
-    });
-  };
   const auto aloft = std::ranges::find_if(found, has_levels);
   Stored chosen = aloft == found.end() || is_certain(found[0], wanted) ? found[0] : *aloft;
   if (std::ranges::count_if(found, [&](const Stored& one) { return one.variable->name == chosen.variable->name; }) > 1)

@@ -13,10 +13,6 @@
 namespace geokos::io {
 namespace {
 
-bool is_among(const std::string& name, std::string_view names) {
-  return std::ranges::count(split(names, " "), name) > 0;
-}
-
 /// Two coordinates' values in the same units.
 struct ComparedCoordinates {
   ComparedCoordinates(const Source& source, const Variable& coordinate, const Source& other_source,
@@ -53,15 +49,16 @@ void tidy_attributes(Attributes& attributes) {
   if (attributes.contains("formula_terms") || attributes.text("standard_name").value_or("").starts_with("atmosphere_"))
     attributes.erase("standard_name");
   const std::string units = attributes.text("units").value_or("");
-  if (is_among(units, "level layer sigma_level")) attributes.erase("units");  // CF has withdrawn these
+  if (lists("level layer sigma_level", units)) attributes.erase("units");  // CF has withdrawn these
   if (units == "degrees_east") attributes.emplace("standard_name", "longitude");
   if (units == "degrees_north") attributes.emplace("standard_name", "latitude");
-  if (units.find(" since ") != std::string::npos) attributes.emplace("standard_name", "time");
+  if (mentions(units, " since ")) attributes.emplace("standard_name", "time");
   std::erase_if(attributes, [](const auto& entry) {
     return entry.first.starts_with('_') ||
-           is_among(entry.first,
-                    "bounds climatology formula_terms formula coordinates ancillary_variables grid_mapping "
-                    "cell_measures actual_range computed_standard_name");
+           lists(
+               "bounds climatology formula_terms formula coordinates ancillary_variables grid_mapping "
+               "cell_measures actual_range computed_standard_name",
+               entry.first);
   });
 }
 
@@ -77,19 +74,17 @@ Direction direction_of(const Source& source, const Dimension& dimension) {
   const Variable coordinate = found != nullptr ? *found : Variable{};
   const std::string name = to_lower(leaf_name(dimension.name)), units = to_lower(coordinate.text("units"));
   const std::string standard = standard_name_of(coordinate), axis = to_lower(coordinate.text("axis"));
-  if (is_among(name, "lon longitude") || standard == "longitude" ||
-      is_among(units, "degrees_east degree_east degrees_e degree_e degreese degreee"))
+  if (lists("lon longitude", name) || standard == "longitude" ||
+      lists("degrees_east degree_east degrees_e degree_e degreese degreee", units))
     return Direction::longitude;
-  if (is_among(name, "lat latitude") || standard == "latitude" ||
-      is_among(units, "degrees_north degree_north degrees_n degree_n degreesn degreen"))
+  if (lists("lat latitude", name) || standard == "latitude" ||
+      lists("degrees_north degree_north degrees_n degree_n degreesn degreen", units))
     return Direction::latitude;
-  if (name.ends_with("time") || standard == "time" || axis == "t" || units.find(" since ") != std::string::npos)
-    return Direction::time;
+  if (name.ends_with("time") || standard == "time" || axis == "t" || mentions(units, " since ")) return Direction::time;
   const bool is_vertical =
-      is_among(name, "lev ilev level levels layer plev pressure_level model_level isobaricinhpa bottom_top depth") ||
-      is_among(standard, "air_pressure altitude height depth model_level_number") ||
-      standard.starts_with("atmosphere_") || axis == "z" || coordinate.attributes.contains("positive") ||
-      conversion(coordinate.text("units"), "Pa");
+      lists("lev ilev level levels layer plev pressure_level model_level isobaricinhpa bottom_top depth", name) ||
+      lists("air_pressure altitude height depth model_level_number", standard) || standard.starts_with("atmosphere_") ||
+      axis == "z" || coordinate.attributes.contains("positive") || conversion(coordinate.text("units"), "Pa");
   return is_vertical ? Direction::vertical : Direction::unknown;
 }
 

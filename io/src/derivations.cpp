@@ -36,9 +36,9 @@ std::pair<Saturation, std::string_view> saturation_of(const Stored& humidity) {
   const Attributes& file = humidity.source->header().attributes;
   const std::string maker = concat(file.text("history").value_or(""), file.text("institution").value_or(""));
   if (humidity.variable->text("GRIB_centre") == "ecmf" || file.text("GRIB_centre") == "ecmf" ||
-      maker.find("grib_to_netcdf") != std::string::npos)
+      mentions(maker, "grib_to_netcdf"))
     return {Saturation::ecmwf, "over ice and water, as ECMWF blends them"};
-  if (humidity.variable->name == "hur" && humidity.variable->text("comment").find("ice") != std::string::npos)
+  if (humidity.variable->name == "hur" && mentions(humidity.variable->text("comment"), "ice"))
     return {Saturation::ice_below_0, "over ice below 0 C, as in CMIP"};
   if (humidity.variable->name == "RELHUM") return {Saturation::linear, "over ice and water, as CAM blends them"};
   return {Saturation::water, "over water"};
@@ -110,7 +110,7 @@ bool Atmosphere::derive_pressure(const Quantity& wanted) {
   }
   const auto axis = files.pressure_axis();
   if (!axis) return false;
-  std::vector<double> pressures = axis->source->read_all(*axis->variable);
+  std::vector<double> pressures = axis->read_all();
   std::ranges::transform(pressures, pressures.begin(), axis->source->conversion_to("Pa", *axis->variable, ""));
   return derive_by(wanted, "the coordinate " + axis->variable->name, {}, [pressures](const Given&, NewRows found) {
     found.is_flipped = false;
@@ -220,12 +220,12 @@ bool Atmosphere::derive_heights(const Quantity& wanted) {
 bool Atmosphere::derive_ground(const Quantity& wanted) {
   if (wanted.name == "surface_altitude") {
     return derive_by(wanted, "its geopotential", {"surface_geopotential"},
-                     each_column([](const Given& given, std::size_t i) { return given[0][0][i] / gravity; }));
+                     each_value<0>([](double geopotential) { return geopotential / gravity; }));
   }
   if (wanted.name != "surface_geopotential") return false;
   if (find_stored(quantity("surface_altitude"))) {
     return derive_by(wanted, "its altitude", {"surface_altitude"},
-                     each_column([](const Given& given, std::size_t i) { return given[0][0][i] * gravity; }));
+                     each_value<0>([](double altitude) { return altitude * gravity; }));
   }
   if (provide("geopotential")) {
     return derive_by(wanted, "the lowest level's", {"geopotential", "height", "levels_above_ground"},
@@ -246,10 +246,8 @@ bool Atmosphere::derive_surface_air(const Quantity& wanted) {
                      each_column([](const Given& given, std::size_t i) { return at_lowest(given[0], given[1], i); }));
   };
   if (wanted.name == "surface_air_temperature") return lowest("temperature");
-  if (wanted.name == "skin_temperature") {
-    return derive_by(wanted, "the air above it", {"surface_air_temperature"},
-                     each_column([](const Given& given, std::size_t i) { return given[0][0][i]; }));
-  }
+  if (wanted.name == "skin_temperature")
+    return derive_by(wanted, "the air above it", {"surface_air_temperature"}, each_value<0>(std::identity()));
   if (wanted.name != "surface_specific_humidity") return false;
   if (!find_stored(quantity("surface_dew_point"))) return lowest("specific_humidity");
   return derive_by(wanted, "the dew point", {"surface_dew_point", "surface_pressure"},

@@ -89,53 +89,31 @@ std::optional<double> valid_time_of(const GribField& field) {
                     "standard");
 }
 
-class GribIndexer {
- public:
-  void add(const GribField& field) {
-    const std::optional<double> time = valid_time_of(field);
-    GribPosition position{field.number("number"), time.value_or(0), field.number("level")};
-    std::string level_type = field.text("typeOfLevel");
-    if (level_type == "isobaricInPa") {  // ecCodes gives levels above 1 hPa a type of their own
-      level_type = "isobaricInhPa";
-      position.level /= 100;
-    }
-    GribParameter& parameter = parameter_of(field, level_type);
-    if (!time || !std::isfinite(position.level)) {
-      parameter.fault = "has a message whose time or level is not valid";
-      position = {};
-    }
-    const long offset = field.integer("offset");
-    parameter.fields.emplace(position, GribAddress{offset, index.fields_in_message[offset]++});
+/// By the checksum of their description.
+using GribGrids = std::map<std::string, std::shared_ptr<const GribGrid>>;
+
+GribParameter& parameter_of(const GribField& field, const std::string& level_type, GribGrids& grids,
+                            std::vector<GribParameter>& parameters) {
+  const std::string name = parameter_name(field), step_type = field.text("stepType");
+  std::shared_ptr<const GribGrid>& grid = grids[field.text("md5GridSection")];
+  if (!grid) grid = std::make_shared<GribGrid>(grid_of(field));
+  const std::vector<double> coefficients = level_type == "hybrid" ? field.numbers("pv") : std::vector<double>{};
+
+  const auto known = std::ranges::find_if(parameters, [&](const GribParameter& parameter) {
+    return parameter.name == name && parameter.level_type == level_type && parameter.step_type == step_type;
+  });
+  if (known == parameters.end()) {
+    return parameters.emplace_back(
+        GribParameter{name, level_type, step_type, parameter_attributes(field), grid, coefficients, grid->fault});
   }
-
-  GribIndex index;
-
- private:
-  GribParameter& parameter_of(const GribField& field, const std::string& level_type) {
-    const std::string name = parameter_name(field), step_type = field.text("stepType");
-    std::shared_ptr<const GribGrid>& grid = grids_[field.text("md5GridSection")];
-    if (!grid) grid = std::make_shared<GribGrid>(grid_of(field));
-    const std::vector<double> coefficients = level_type == "hybrid" ? field.numbers("pv") : std::vector<double>{};
-
-    const auto known = std::ranges::find_if(index.parameters, [&](const GribParameter& parameter) {
-      return parameter.name == name && parameter.level_type == level_type && parameter.step_type == step_type;
-    });
-    if (known == index.parameters.end()) {
-      return index.parameters.emplace_back(
-          GribParameter{name, level_type, step_type, parameter_attributes(field), grid, coefficients, grid->fault});
-    }
-    if (known->grid != grid && !(are_same_degrees(known->grid->latitudes, grid->latitudes) &&
-                                 are_same_degrees(known->grid->longitudes, grid->longitudes)))
-      known->fault = "is on several grids; expected one: split the file with grib_copy FILE '[md5GridSection].grib'";
-    const auto is_near = [](double a, double b) { return std::abs(a - b) <= 1e-5 * std::abs(a); };
-    if (!std::ranges::equal(known->hybrid_coefficients, coefficients, is_near))
-      known->fault =
-          "is on several sets of hybrid levels; expected one: split the file with grib_copy FILE '[NV].grib'";
-    return *known;
-  }
-
-  std::map<std::string, std::shared_ptr<const GribGrid>> grids_;  ///< by the checksum of their description
-};
+  if (known->grid != grid && !(are_same_degrees(known->grid->latitudes, grid->latitudes) &&
+                               are_same_degrees(known->grid->longitudes, grid->longitudes)))
+    known->fault = "is on several grids; expected one: split the file with grib_copy FILE '[md5GridSection].grib'";
+  const auto is_near = [](double a, double b) { return std::abs(a - b) <= 1e-5 * std::abs(a); };
+  if (!std::ranges::equal(known->hybrid_coefficients, coefficients, is_near))
+    known->fault = "is on several sets of hybrid levels; expected one: split the file with grib_copy FILE '[NV].grib'";
+  return *known;
+}
 
 }  // namespace
 
@@ -146,11 +124,27 @@ std::vector<double> GribParameter::along(double GribPosition::* axis) const {
 }
 
 GribIndex index_grib(const std::filesystem::path& path) {
-  GribIndexer indexer;
+  GribIndex index;
+  GribGrids grids;
   GribFile file(path);
-  while (const std::optional<GribField> field = file.next()) indexer.add(*field);
-  if (indexer.index.parameters.empty()) fail("it holds no whole GRIB message");
-  return std::move(indexer.index);
+  while (const std::optional<GribField> field = file.next()) {
+    const std::optional<double> time = valid_time_of(*field);
+    GribPosition position{field->number("number"), time.value_or(0), field->number("level")};
+    std::string level_type = field->text("typeOfLevel");
+    if (level_type == "isobaricInPa") {  // ecCodes gives levels above 1 hPa a type of their own
+      level_type = "isobaricInhPa";
+      position.level /= 100;
+    }
+    GribParameter& parameter = parameter_of(*field, level_type, grids, index.parameters);
+    if (!time || !std::isfinite(position.level)) {
+      parameter.fault = "has a message whose time or level is not valid";
+      position = {};
+    }
+    const long offset = field->integer("offset");
+    parameter.fields.emplace(position, GribAddress{offset, index.fields_in_message[offset]++});
+  }
+  if (index.parameters.empty()) fail("it holds no whole GRIB message");
+  return index;
 }
 
 bool are_same_degrees(const std::vector<double>& some, const std::vector<double>& others) {

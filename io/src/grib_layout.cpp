@@ -40,29 +40,22 @@ void put_deepest_first(std::vector<GribParameter>& parameters) {
 
 Attributes level_attributes(const GribParameter& parameter) {
   const std::string& type = parameter.level_type;
-  if (type == "isobaricInhPa") {
-    return {{"standard_name", "air_pressure"},
-            {"long_name", "pressure"},
-            {"units", "hPa"},
-            {"positive", "down"},
-            {"axis", "Z"}};
-  }
+  const auto vertical_axis = [](const char* standard_name, const std::string& long_name, const char* units,
+                                bool is_up) {
+    return Attributes{{"standard_name", standard_name},
+                      {"long_name", long_name},
+                      {"units", units},
+                      {"positive", is_up ? "up" : "down"},
+                      {"axis", "Z"}};
+  };
+  if (type == "isobaricInhPa") return vertical_axis("air_pressure", "pressure", "hPa", false);
   if (type == "hybrid") {
     const std::vector<double>& coefficients = parameter.hybrid_coefficients;
     const bool starts_at_ground = !coefficients.empty() && coefficients[coefficients.size() / 2] > coefficients.back();
-    return {{"standard_name", "model_level_number"},
-            {"long_name", "hybrid level"},
-            {"units", "1"},
-            {"positive", starts_at_ground ? "up" : "down"},
-            {"axis", "Z"}};
+    return vertical_axis("model_level_number", "hybrid level", "1", starts_at_ground);
   }
-  if (type == "heightAboveGround" || type == "heightAboveSea") {
-    return {{"standard_name", type == "heightAboveSea" ? "altitude" : "height"},
-            {"long_name", type},
-            {"units", "m"},
-            {"positive", "up"},
-            {"axis", "Z"}};
-  }
+  if (type == "heightAboveGround") return vertical_axis("height", type, "m", true);
+  if (type == "heightAboveSea") return vertical_axis("altitude", type, "m", true);
   return {{"long_name", type}, {"axis", "Z"}};
 }
 

@@ -12,10 +12,6 @@ namespace {
 
 constexpr double full_circle = 360;
 
-std::string attribute(const Variable* variable, std::string_view name) {
-  return variable == nullptr ? "" : variable->attributes.text(name).value_or("");
-}
-
 bool is_close(double x, double y) { return std::abs(x - y) <= 1e-4 + 1e-6 * std::abs(x); }
 bool are_close(const std::vector<double>& a, const std::vector<double>& b) {
   return std::ranges::equal(a, b, is_close);
@@ -27,7 +23,7 @@ bool is_ascending(const std::vector<double>& values) {
 
 std::optional<bool> tells_from_ground(const Variable* level, const std::vector<double>& values) {
   if (values.size() < 2) return std::nullopt;
-  const std::string units = attribute(level, "units");
+  const std::string units = level->text("units");
   const bool is_sigma = std::ranges::max(values) <= 1.001 && !conversion(units, "m");
   const Sense sense = is_sigma || conversion(units, "Pa") ? Sense::down : vertical_sense(*level);
   if (sense == Sense::unknown) return std::nullopt;
@@ -63,7 +59,7 @@ atmosphere::GridAxis read_axis(const Source& source, const Dimension& dimension,
   if (falls) std::ranges::reverse(points);
   const double largest = is_latitude ? 90.0001 : 2 * full_circle;
   if (points.size() < 2 || !is_ascending(points) || std::max(-points.front(), points.back()) > largest ||
-      to_lower(attribute(coordinate, "units")).starts_with("rad"))
+      to_lower(coordinate->text("units")).starts_with("rad"))
     fail("its ", dimension.name, " is not as expected: two or more values in order, in degrees up to ", largest);
   std::vector<double> edges = edges_from_bounds(source, *coordinate, falls);
   if (points.size() > 2 && std::abs(points.back() - points.front() - full_circle) < 1e-3) {  // the first meridian again
@@ -83,7 +79,7 @@ atmosphere::GridAxis read_axis(const Source& source, const Dimension& dimension,
 
 ToSi to_units(std::string_view units) {
   return [units](const Variable& variable) {
-    const std::string given = attribute(&variable, "units");
+    const std::string given = variable.text("units");
     const auto to_si = given.empty() || units.empty() ? Conversion{} : conversion(given, units);
     if (!to_si) fail("it has the units ", quote(given), "; expected ", convertible_units(units));
     return *to_si;
@@ -114,8 +110,7 @@ bool is_gridded(const Stored& stored) {
 
 bool has_levels(const Stored& stored) {
   return std::ranges::any_of(stored.variable->dimensions, [&](const Dimension& dimension) {
-    const Direction direction = direction_of(*stored.source, dimension);
-    return dimension.size > 1 && (direction == Direction::vertical || direction == Direction::unknown);
+    return dimension.size > 1 && direction_of(*stored.source, dimension) >= Direction::vertical;
   });
 }
 
@@ -172,7 +167,7 @@ void Gridded::add(Part part) {
   if (is_first) {
     std::tie(longitudes, latitudes, levels, level_values) =
         std::tie(own_longitudes, own_latitudes, own_levels, own_values);
-    level_units = attribute(level, "units");
+    if (level != nullptr) level_units = level->text("units");
     is_from_ground = tells_from_ground(level, own_values);
     require_memory(32 * static_cast<double>(points()) * static_cast<double>(levels), "reading it");
   } else if (!are_close(longitudes.points, own_longitudes.points) ||

@@ -7,6 +7,7 @@
 #include "geokos/io/calendar.hpp"
 #include "geokos/io/coordinates.hpp"
 #include "geokos/io/gridded.hpp"
+#include "geokos/io/text.hpp"
 
 namespace geokos::io {
 namespace {
@@ -33,8 +34,7 @@ int months_in(double step, const std::vector<double>& stamps, const std::string&
 
 /// Null if the values are instants. A climatology's bounds span all of its years, and so say nothing of one.
 const Variable* time_bounds(const Stored& stored, const Variable& time) {
-  const std::string methods = stored.variable->attributes.text("cell_methods").value_or("");
-  const bool is_instant = methods.find("time: point") != std::string::npos;
+  const bool is_instant = mentions(stored.variable->text("cell_methods"), "time: point");
   return is_instant || !time.attributes.text("bounds") ? nullptr : bounds_of(*stored.source, time);
 }
 
@@ -46,7 +46,7 @@ void Gridded::add_times(Part part, bool is_first) {
   const std::size_t count = part.time_axis < 0 ? 1 : dimensions[part.time_axis].size;
   const Variable* time = coordinate_along(source, *part.stored.variable, Direction::time);
   if (count == 0) return;
-  if (time == nullptr || time->text("units").find(" since ") == std::string::npos) {
+  if (time == nullptr || !mentions(time->text("units"), " since ")) {
     if (count > 1)
       fail("its ", dimensions[part.time_axis].name, " holds no dates; expected units such as 'hours since 2020-01-01'",
            advice_to_choose(dimensions[part.time_axis]));

@@ -1,11 +1,10 @@
-// All datasets of an HDF5 file, read without netCDF.
+// All datasets and attributes of an HDF5 file, read without netCDF.
 
 #include <array>
 
 #include "array_file.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/text.hpp"
-#include "hdf5_file.hpp"
 #include "hdf5_handle.hpp"
 
 namespace geokos::io {
@@ -35,6 +34,16 @@ herr_t add_hdf5_attribute(hid_t object, const char* name, const H5A_info_t* /*in
     array.variable.attributes[name] = numbers;
     array.has_real_range |= std::string_view(name).starts_with("valid_") && H5Tget_class(type) == H5T_FLOAT;
   }
+  return 0;
+}
+
+herr_t add_if_flag(hid_t root, const char* name, const H5A_info_t* /*info*/, void* flags) {
+  const Hdf5Handle attribute(H5Aopen(root, name, H5P_DEFAULT));
+  const Hdf5Handle type(H5Aget_type(attribute)), space(H5Aget_space(attribute));
+  double value = 0;
+  if (H5Tget_class(type) == H5T_ENUM && H5Sget_simple_extent_npoints(space) == 1 &&
+      H5Aread(attribute, H5T_NATIVE_DOUBLE, &value) >= 0)
+    static_cast<Attributes*>(flags)->emplace(name, std::vector{value});
   return 0;
 }
 
@@ -123,6 +132,13 @@ class Hdf5Tree final : public ArrayFile {
 };
 
 }  // namespace
+
+Attributes Hdf5File::flags() const {
+  const QuietHdf5 quiet;
+  Attributes found;
+  H5Aiterate2(id_, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add_if_flag, &found);
+  return found;
+}
 
 std::unique_ptr<ArrayFile> open_with_hdf5(const std::filesystem::path& path) {
   return std::make_unique<Hdf5Tree>(path);

@@ -34,11 +34,9 @@ std::size_t available_memory_bytes() {
   double bytes = std::min(
       kilobytes("/proc/meminfo", "MemAvailable", physical),
       leading_number(system_entry("/sys/fs/cgroup/memory.max"), physical) - kilobytes("/proc/self/status", "VmRSS", 0));
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0) {
-    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - kilobytes("/proc/self/status", "VmSize", 0));
-  }
-  if (rlimit limit{}; getrlimit(RLIMIT_DATA, &limit) == 0) {
-    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - kilobytes("/proc/self/status", "VmData", 0));
+  for (const auto& [resource, in_use] : {std::pair{RLIMIT_AS, "VmSize"}, {RLIMIT_DATA, "VmData"}}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0)
+      bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - kilobytes("/proc/self/status", in_use, 0));
   }
   return static_cast<std::size_t>(std::max(bytes, 0.0));
 }

@@ -7,7 +7,7 @@
 #include "geokos/core/error.hpp"
 #include "geokos/io/netcdf.hpp"
 #include "geokos/io/text.hpp"
-#include "hdf5_file.hpp"
+#include "hdf5_handle.hpp"
 
 namespace geokos::io {
 namespace {

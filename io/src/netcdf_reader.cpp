@@ -6,7 +6,6 @@
 #include <list>
 
 #include "array_file.hpp"
-#include "classic_layout.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/io/coordinates.hpp"
 #include "geokos/io/files.hpp"

@@ -7,7 +7,7 @@
 #include "geokos/core/error.hpp"
 #include "geokos/io/netcdf.hpp"
 #include "geokos/io/pending_file.hpp"
-#include "hdf5_file.hpp"
+#include "hdf5_handle.hpp"
 
 #ifdef GEOKOS_PARALLEL_NETCDF
 #include <netcdf_par.h>

@@ -66,10 +66,8 @@ std::optional<SoundingTable> SoundingTable::headed_by(std::string_view line) {
 }
 
 bool SoundingTable::find_units(std::string_view below, const std::string& place) {
-  std::vector<std::string_view> units = split_cells(below, separator_);
-  const bool has_units =
-      std::ranges::none_of(units, [](std::string_view cell) { return parse_cell(cell).has_value(); });
-  while (units.size() > headings_.size() && units.back().empty()) units.pop_back();
+  const std::vector<std::string_view> units = split_cells(below, separator_, headings_.size());
+  const bool has_units = std::ranges::none_of(units, is_number);
   if (has_units && units.size() != headings_.size())
     fail(place, ": ", headings_.size(), " headings are followed by ", units.size(), " units; expected one for each");
   for (std::size_t q = 0; q < quantities.size(); ++q) {
@@ -101,8 +99,7 @@ SoundingReport SoundingTable::parse(std::string_view line, const std::string& pl
 }
 
 std::vector<std::string_view> SoundingTable::cells_of(std::string_view line, const std::string& place) const {
-  std::vector<std::string_view> words = split_cells(line, separator_);
-  while (words.size() > headings_.size() && words.back().empty()) words.pop_back();
+  std::vector<std::string_view> words = split_cells(line, separator_, headings_.size());
   // Levels below the ground have just a pressure and a height.
   if (separator_ != ' ' && words.size() == 2 && columns_[0] + columns_[1] == 1) words.resize(headings_.size());
   if (words.size() == headings_.size()) return words;

@@ -76,15 +76,10 @@ bool TextTable::holds_no_data(std::string_view line, std::size_t cells) const {
 
 /// Without empty cells beyond the last column, and without a comment that follows a whole row.
 TextTable::Cells TextTable::cells_of(std::string_view line) const {
-  const auto split_row = [&](std::string_view row) {
-    Cells cells = split_cells(row, separator_);
-    while (cells.size() > headings_.size() && cells.back().empty()) cells.pop_back();
-    return cells;
-  };
-  Cells whole = split_row(line);
+  Cells whole = split_cells(line, separator_, headings_.size());
   for (std::size_t mark = find_remark(line, 1); mark != std::string_view::npos; mark = find_remark(line, mark + 1)) {
     // A name in the last column may hold a mark, as "Well #4" does.
-    Cells before = split_row(line.substr(0, mark));
+    Cells before = split_cells(line.substr(0, mark), separator_, headings_.size());
     if (before.size() == headings_.size() && (whole.size() > before.size() || parse_cell(before.back()))) return before;
   }
   return whole;
@@ -93,8 +88,7 @@ TextTable::Cells TextTable::cells_of(std::string_view line) const {
 /// A station may be named #12, and a row may be commented out. Only a blank after the mark tells them apart.
 bool TextTable::could_be_named_row(const Cells& cells) const {
   return begins_with_names_ && cells.size() == headings_.size() && cells[0].size() > 1 && cells[0][1] != ' ' &&
-         cells[0][1] != cells[0][0] &&
-         std::ranges::any_of(cells, [](std::string_view text) { return parse_cell(text).has_value(); });
+         cells[0][1] != cells[0][0] && std::ranges::any_of(cells, is_number);
 }
 
 void TextTable::read_rows(Position start) {

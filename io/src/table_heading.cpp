@@ -27,8 +27,7 @@ bool are_units(const std::vector<std::string_view>& cells, bool is_comment) {
   const auto is_length = [](std::string_view text) {
     return !text.empty() && to_lower(text) != "in" && conversion(without_brackets(text), "m").has_value();
   };
-  return std::ranges::none_of(cells, [](std::string_view text) { return parse_cell(text).has_value(); }) &&
-         std::ranges::count_if(cells, is_length) > (is_comment ? 1 : 0);
+  return std::ranges::none_of(cells, is_number) && std::ranges::count_if(cells, is_length) > (is_comment ? 1 : 0);
 }
 
 /// Without a label such as "Columns:".

@@ -18,7 +18,7 @@ bool holds_mark(std::string_view text, char mark) { return text.find(mark) != st
 
 void TextTable::note_marks() {
   for (const std::string_view text : cells_) {
-    if (!has_comma_ && holds_mark(text, ',')) has_comma_ = parse_cell(text).has_value();
+    if (!has_comma_ && holds_mark(text, ',')) has_comma_ = is_number(text);
     if (has_sure_point_ || !holds_mark(text, '.') || !parse_number(text)) continue;
     has_point_ = true;
     has_sure_point_ = !may_group_thousands(text, '.');

@@ -91,6 +91,8 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
+bool lists(std::string_view list, std::string_view word) { return std::ranges::count(split(list, " "), word) > 0; }
+
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::string with_e;
@@ -125,12 +127,8 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 }
 
 std::string list_alternatives(const std::vector<std::string>& names) {
-  std::string text;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (i > 0) text += i + 1 == names.size() ? " or " : ", ";
-    text += names[i];
-  }
-  return text;
+  if (names.size() < 2) return join(names, "");
+  return join({names.begin(), names.end() - 1}, ", ") + " or " + names.back();
 }
 
 std::string suggest(std::string_view found, const std::vector<std::string>& names) {

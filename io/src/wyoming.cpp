@@ -30,12 +30,11 @@ std::string without_tags(std::string_view line) {
 
 bool is_prose(std::string_view line) {
   const std::vector<std::string_view> words = split(line, " \t;,|\"");
-  const auto is_number = [](std::string_view word) { return parse_cell(word).has_value(); };
   const bool is_damaged_row = words.size() > 2 && std::all_of(words.begin() + 1, words.end(), is_number);
   return !words.empty() && !is_number(words[0]) && !is_missing(words[0]) && !is_damaged_row;
 }
 
-/// Reads a page line by line.
+/// Reads a page of Wyoming's or of the Storm Prediction Center's line by line.
 class PageReader {
  public:
   PageReader(std::string_view page, const std::string& origin)
@@ -44,17 +43,22 @@ class PageReader {
       try {
         read_line();
       } catch (const Error& error) {
-        ascents.back().record_fault(error.what());
+        ascents_.back().record_fault(error.what());
         table_.reset();
       }
     }
     if (table_ && (inside_pre_ || inside_raw_)) {
-      ascents.back().record_fault(concat(origin, ":", lines_.size(), ": the page ends inside its table; expected ",
-                                         inside_pre_ ? "</PRE>" : "%END%", ". Save it again"));
+      ascents_.back().record_fault(concat(origin, ":", lines_.size(), ": the page ends inside its table; expected ",
+                                          inside_pre_ ? "</PRE>" : "%END%", ". Save it again"));
     }
   }
 
-  std::vector<Ascent> ascents;
+  /// None if there is no table.
+  [[nodiscard]] std::vector<Sounding> soundings() const {
+    std::vector<Sounding> found(ascents_.size());
+    std::ranges::transform(ascents_, found.begin(), &Ascent::in_order);
+    return found;
+  }
 
  private:
   [[nodiscard]] std::string place() const { return concat(origin_, ":", at_ + 1); }
@@ -85,7 +89,7 @@ class PageReader {
 
   void start_table(const std::optional<SoundingTable>& headed, bool is_raw) {
     const std::string heading = place();
-    ascents.emplace_back(title_.empty() ? heading : title_);
+    ascents_.emplace_back(title_.empty() ? heading : title_);
     title_.clear();
     footer_fault_.clear();
     inside_raw_ = is_raw;
@@ -98,7 +102,7 @@ class PageReader {
   /// Words are a footer, unless rows follow them.
   void read_row(const SoundingTable& table, std::string_view line) {
     try {
-      ascents.back().add(table.parse(line, place()), place());
+      ascents_.back().add(table.parse(line, place()), place());
     } catch (const Error& error) {
       if (footer_fault_.empty() && !is_prose(line)) throw;
       if (footer_fault_.empty()) footer_fault_ = error.what();
@@ -111,6 +115,7 @@ class PageReader {
   std::vector<std::string_view> lines_;
   const std::string& origin_;
   std::size_t at_ = 0;
+  std::vector<Ascent> ascents_;
   std::optional<SoundingTable> table_;
   std::string title_, footer_fault_;
   bool inside_pre_ = false, inside_raw_ = false;
@@ -118,15 +123,8 @@ class PageReader {
 
 }  // namespace
 
-std::vector<Sounding> parse_sounding_tables(std::string_view page, const std::string& origin) {
-  const PageReader reader(page, origin);
-  std::vector<Sounding> soundings(reader.ascents.size());
-  std::ranges::transform(reader.ascents, soundings.begin(), &Ascent::in_order);
-  return soundings;
-}
-
 std::vector<Sounding> parse_soundings(std::string_view text, const std::string& origin) {
-  std::vector<Sounding> soundings = is_igra(text) ? parse_igra(text, origin) : parse_sounding_tables(text, origin);
+  std::vector<Sounding> soundings = is_igra(text) ? parse_igra(text, origin) : PageReader(text, origin).soundings();
   if (soundings.empty()) {
     fail(origin, ": found no table headed PRES HGHT TEMP DWPT; expected HDF5, netCDF, GRIB, or soundings from the ",
          "University of Wyoming, the Storm Prediction Center or IGRA 2");

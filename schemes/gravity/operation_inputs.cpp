@@ -31,7 +31,7 @@ std::vector<double> read_shaped(const Argument& argument, const Shape& shape) {
 
 }  // namespace
 
-GravityInputs::GravityInputs(Arguments& arguments) {
+GravityInputs::GravityInputs(Arguments& arguments, const Launch& launch) {
   const Argument* prisms = arguments.find("prisms");
   const Argument* surface = arguments.find("surface");
   const bool is_mesh = arguments.find("z_edges") != nullptr;
@@ -57,6 +57,7 @@ GravityInputs::GravityInputs(Arguments& arguments) {
   stations = read_rows<gravity::Point>(arguments.require("stations"), "easting, northing, upward");
 
   request.components.clear();
+  request.launch = launch;
   request.method = static_cast<gravity::Method>(arguments.choice("method", gravity::method_names).value_or(0));
   request.tolerance = arguments.number("tolerance").value_or(request.tolerance);
   const auto inclination = arguments.number("inclination");

@@ -12,7 +12,7 @@ struct GravityInputs {
   std::vector<gravity::Point> stations;
   gravity::Request request;  ///< without its components
 
-  explicit GravityInputs(Arguments& arguments);
+  GravityInputs(Arguments& arguments, const Launch& launch);
 
   /// From a number, or an array shaped as `cells` or flat. Empty if it is left out.
   [[nodiscard]] std::vector<double> per_cell(Arguments& arguments, std::string_view name) const;

@@ -8,15 +8,8 @@ namespace geokos::c {
 namespace {
 
 template <class Exec>
-GravityInputs read_inputs(Call<Exec>& call) {
-  GravityInputs given(call.arguments);
-  given.request.launch = call.session.launch;
-  return given;
-}
-
-template <class Exec>
 void compute_fields(Call<Exec>& call) {
-  GravityInputs given = read_inputs(call);
+  GravityInputs given(call.arguments, call.session.launch);
   given.request.checkpoint = call.request.checkpoint;
   const gravity::Properties properties = given.properties(call.arguments);
   std::vector<std::optional<Region>> outputs;
@@ -35,7 +28,7 @@ void compute_fields(Call<Exec>& call) {
 
 template <class Exec>
 void invert_fields(Call<Exec>& call) {
-  GravityInputs given = read_inputs(call);
+  GravityInputs given(call.arguments, call.session.launch);
   given.request.checkpoint = call.request.checkpoint;
   const gravity::Observations observed = given.observations(call.arguments);
   const gravity::InversionSettings settings = given.inversion_settings(call.arguments);
@@ -72,7 +65,7 @@ struct GravityOperator final : Plan {
 
 template <class Exec>
 void make_operator(Call<Exec>& call) {
-  GravityInputs given = read_inputs(call);
+  GravityInputs given(call.arguments, call.session.launch);
   given.request.components = parse_components(call.arguments.text("fields").value_or("g_z"));
   const std::vector<std::uint8_t> active = given.active(call.arguments);
   call.arguments.refuse_unknown();

@@ -38,8 +38,6 @@ rtm::ArrayInfo variable_info(Product product, std::size_t n) {
   return info;
 }
 
-int rank_of(const rtm::ArrayInfo& info) { return 3 - static_cast<int>(std::ranges::count(info.axes, Axis::none)); }
-
 rtm::Coefficients read_coefficients(Arguments& arguments) {
   const auto instrument = arguments.choice("instrument", rtm::instrument_names);
   const auto path = arguments.text("coefficients");
@@ -84,15 +82,6 @@ std::vector<std::size_t> read_channels(Arguments& arguments, const rtm::Coeffici
   return positions;
 }
 
-rtm::Options read_rtm_options(Arguments& arguments, const Launch& launch, const rtm::Coefficients& coefficients) {
-  rtm::Options options{.level_order = read_level_order(arguments).value_or(LevelOrder::top_first),
-                       .single_precision = wants_single_precision(arguments),
-                       .launch = launch};
-  read_keys(arguments, options.switches);
-  options.channels = read_channels(arguments, coefficients);
-  return options;
-}
-
 template <class Exec>
 struct Instrument final : Plan {
   Instrument(const Exec& exec, const rtm::Coefficients& coefficients, const rtm::Options& options)
@@ -110,7 +99,11 @@ struct Instrument final : Plan {
 template <class Exec>
 void make_instrument(Call<Exec>& call) {
   const rtm::Coefficients coefficients = read_coefficients(call.arguments);
-  const rtm::Options options = read_rtm_options(call.arguments, call.session.launch, coefficients);
+  rtm::Options options{.level_order = read_level_order(call.arguments).value_or(LevelOrder::top_first),
+                       .single_precision = wants_single_precision(call.arguments),
+                       .launch = call.session.launch};
+  read_keys(call.arguments, options.switches);
+  options.channels = read_channels(call.arguments, coefficients);
   call.arguments.refuse_unknown();
   call.request.made = std::make_unique<Instrument<Exec>>(call.exec, coefficients, options);
 }
@@ -159,8 +152,8 @@ struct RtmBinder {
 
   Array<const double, Exec> input(const rtm::ArrayInfo& info, Presence presence) {
     const auto array =
-        call.operands.input({info.name, GEOKOS_FLOAT64, Fit::strided, presence}, Shape::of_rank(rank_of(info)));
-    if (array && array->shape.rank == rank_of(info) && profiles == 1) profiles = array->shape.extents[0];
+        call.operands.input({info.name, GEOKOS_FLOAT64, Fit::strided, presence}, Shape::of_rank(info.rank()));
+    if (array && array->shape.rank == info.rank() && profiles == 1) profiles = array->shape.extents[0];
     if (array && info.name == "pressure" && array->shape.rank > 0)
       levels = array->shape.extents.at(array->shape.rank - 1);
     return as_array<const double, Exec>(array);
@@ -172,7 +165,7 @@ struct RtmBinder {
                                            instrument.plan.predictor_count()};
     const auto size = [&](int axis) { return sizes.at(static_cast<std::size_t>(info.axes.at(axis))); };
     return call.operands.output({info.name, type, Fit::strided, presence},
-                                Shape::of_rank(rank_of(info), {profiles, size(0), size(1)}), Order::last_axis);
+                                Shape::of_rank(info.rank(), {profiles, size(0), size(1)}), Order::last_axis);
   }
 };
 
@@ -254,7 +247,7 @@ void apply_chain_rule(Call<Exec>& call) {
   for (std::size_t n = 0; n < rtm::variable_count; ++n) {
     const rtm::ArrayInfo& info = rtm::output_info(rtm::result_count + n);
     if (call.arguments.find(info.name) == nullptr) continue;
-    const Shape shape = rank_of(info) == 3 ? first.shape : Shape{profiles, channels};
+    const Shape shape = info.rank() == 3 ? first.shape : Shape{profiles, channels};
     const Region array = call.operands.update({info.name, GEOKOS_FLOAT64, Fit::host}, shape);
     const Region dense = Region::dense("", GEOKOS_FLOAT64, nullptr, shape, Order::last_axis);
     for (int axis = 0; axis < shape.rank; ++axis) {

@@ -8,8 +8,6 @@
 namespace geokos::c {
 namespace {
 
-constexpr std::array<std::string_view, 3> diagonals{"lower", "diagonal", "upper"};
-
 tdma::Problem read_problem(Arguments& arguments, const Shape& shape, int base) {
   if (shape.rank == 0) fail("the right-hand sides have no axis; expected 1, 2 or 3");
   const int axis = arguments.integer("axis", -shape.rank, shape.rank - 1 + base).value_or(-1);
@@ -45,7 +43,7 @@ tdma::Matrix<Exec, Real> take_matrix(Call<Exec>& call) {
   const auto take = [&](std::string_view name) {
     return as_array<const Real, Exec>(call.operands.input({name, type_code<Real>, Fit::strided}, {1}));
   };
-  return {take(diagonals[0]), take(diagonals[1]), take(diagonals[2])};
+  return {take("lower"), take("diagonal"), take("upper")};
 }
 
 /// `rhs`, or `solution` if that holds the right-hand sides on entry.

@@ -64,9 +64,7 @@ contains
         insoluble_fraction, specific_humidity, merge(1, 0, is_dry), reference_interface_pressure=reference_pressure)
       call conclude(context, errmsg, errflg)
     end if
-    if (wrote_nothing(errflg)) then
-      tendencies = 0
-    end if
+    if (wrote_nothing(errflg)) tendencies = 0
     do n = 1, size(is_transported)
       if (.not. is_transported(n)) tendencies(:, :, n) = 0
     end do

@@ -132,8 +132,6 @@ contains
       detrainment = 0
       column_detrainment = 0
       cape = 0
-      mass_flux = 0
-      precipitation = 0
     end if
     column_detrainment = column_detrainment/water_density
     precipitation = convective_precipitation/water_density

@@ -4,7 +4,6 @@
 
 #include "geokos/gravity/salt_dome.hpp"
 #include "grids.hpp"
-#include "ubc_models.hpp"
 
 namespace geokos::driver {
 namespace {

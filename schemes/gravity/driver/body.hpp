@@ -30,4 +30,13 @@ BodyInput open_body(const GravitySettings& settings, const std::optional<io::Mai
 /// Checks a mesh or terrain, and makes its NaN air.
 BodyInput from_grid(const std::string& origin, Body body, bool has_density, bool has_magnetization);
 
+/// With input.mesh and input.model, which are in UBC's text formats.
+BodyInput open_ubc(const GravitySettings& settings, const std::optional<io::MainField>& main_field, bool is_magnetic);
+
+/// Air and gaps are NaN.
+std::vector<double> read_ubc_model(const Path& path, const gravity::Mesh& mesh, const GravitySettings& settings,
+                                   std::optional<double> air = io::ubc_air);
+/// In kg/m3, from g/cm3.
+std::vector<double> read_ubc_density(const Path& path, const gravity::Mesh& mesh, const GravitySettings& settings);
+
 }  // namespace geokos::driver

@@ -1,8 +1,10 @@
-#include "doubts.hpp"
+// Input that can be run, but can hardly be meant.
 
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "run.hpp"
 
 namespace geokos::driver {
 namespace {

@@ -2,11 +2,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "doubts.hpp"
 #include "engine.hpp"
 #include "gravity/contest.hpp"
 #include "gravity_example.hpp"
-#include "results.hpp"
+#include "run.hpp"
 
 namespace geokos::driver {
 namespace {
@@ -35,17 +34,18 @@ std::string why_impossible(const GravityRun& run, Component component) {
 class GravityJob final : public Job {
  public:
   GravityJob(const GravitySettings& settings, Config& config) : run_(open_run(settings)) {
+    Config::Names chosen;
     for (const std::string& name : settings.fields.value_or(Config::Names{})) {
-      for (const Component component : name == "all" ? gravity::Components{} : components_named(name)) {
+      for (const Component component : components_named(name)) {
+        chosen.emplace_back(info(component).name);
+        if (name == "all") continue;  // it asks only for those that the run can give
         if (const std::string reason = why_impossible(run_, component); !reason.empty())
           config.reject("output.fields", concat("has ", info(component).name, ", but ", reason));
         named_.emplace_back(info(component).name);
       }
     }
-    add_results(settings.fields ? chosen_names() : default_names());
-    Config::Names names;
-    for (const Component component : run_.components) names.emplace_back(info(component).name);
-    config.resolve("output.fields", names);
+    add_results(settings.fields ? chosen : default_names());
+    config.resolve("output.fields", names_of(run_.components));
   }
 
   [[nodiscard]] std::vector<std::filesystem::path> input_files() const override { return run_.settings.input_files; }
@@ -110,13 +110,6 @@ class GravityJob final : public Job {
   }
 
  private:
-  [[nodiscard]] Config::Names chosen_names() const {
-    if (std::ranges::count(*run_.settings.fields, "all") == 0) return named_;
-    Config::Names all;
-    for (const gravity::ComponentInfo& entry : gravity::all_components) all.emplace_back(entry.name);
-    return all;
-  }
-
   /// What was observed, or else the field that surveys measure most.
   [[nodiscard]] Config::Names default_names() const {
     Config::Names names;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "results.hpp"
+#include "run.hpp"
 
 namespace geokos::driver {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 /// Without values or stations, it shows whether the format can hold the components.
 io::UbcObservations ubc_heading(const GravityRun& run) {
   io::UbcObservations file;
-  for (const gravity::Component component : run.components) file.components.emplace_back(info(component).name);
+  file.components = names_of(run.components);
   if (run.survey.main_field && !std::isnan(run.survey.main_field->strength)) file.main_field = run.survey.main_field;
   return file;
 }

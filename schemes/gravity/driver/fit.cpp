@@ -1,9 +1,9 @@
-#include "fit.hpp"
+// An inversion's keys and files, as the library takes them.
 
 #include <algorithm>
 
 #include "grids.hpp"
-#include "ubc_models.hpp"
+#include "run.hpp"
 
 namespace geokos::driver {
 namespace {
@@ -23,7 +23,7 @@ std::vector<double> read_per_cell(const Path& path, const std::string& name, con
   if (!io::is_hdf5_or_netcdf(path)) {
     if (body.mesh() == nullptr)
       fail(path.string(), ": a UBC model needs a mesh; expected an HDF5 or netCDF file for gravity.inversion.", name);
-    return (is_density ? read_ubc_density : read_ubc_model)(path, *body.mesh(), settings);
+    return is_density ? read_ubc_density(path, *body.mesh(), settings) : read_ubc_model(path, *body.mesh(), settings);
   }
   const Arrays file(path, settings);
   const io::Variable& variable = file.require(is_density && file.find(name) == nullptr ? "density" : name);

@@ -17,13 +17,8 @@ bool counts_downward(const io::Variable& variable) {
 /// Without those of size one, such as the band that rioxarray writes, as long as there are more than two.
 std::vector<io::Dimension> grid_dimensions(const io::Variable& variable) {
   std::vector<io::Dimension> dimensions = variable.dimensions;
-  for (std::size_t axis = 0; axis < dimensions.size() && dimensions.size() > 2;) {
-    if (dimensions[axis].size == 1) {
-      dimensions.erase(dimensions.begin() + axis);
-    } else {
-      ++axis;
-    }
-  }
+  for (auto axis = dimensions.begin(); axis != dimensions.end() && dimensions.size() > 2;)
+    axis = axis->size == 1 ? dimensions.erase(axis) : axis + 1;
   return dimensions;
 }
 
@@ -36,18 +31,21 @@ void flip_rows(std::vector<double>& values, std::size_t width) {
   for (auto row = values.begin(); row != values.end(); row += width) std::reverse(row, row + width);
 }
 
-Arrays::Grid turned(Arrays::Grid grid, bool eastings, bool northings) {
+bool descends(const std::vector<double>& values) { return !values.empty() && values.front() > values.back(); }
+
+/// With its axes running as those of `like` do. An empty axis counts as ascending.
+Arrays::Grid turned_like(Arrays::Grid grid, const Arrays::Grid& like) {
   if (grid.values.empty()) return grid;
-  if (eastings) std::ranges::reverse(grid.eastings);
-  if (northings) {
+  const bool turns_eastings = descends(grid.eastings) != descends(like.eastings),
+             turns_northings = descends(grid.northings) != descends(like.northings);
+  if (turns_eastings) std::ranges::reverse(grid.eastings);
+  if (turns_northings) {
     std::ranges::reverse(grid.northings);
     std::ranges::reverse(grid.values);
   }
-  if (eastings != northings) flip_rows(grid.values, grid.eastings.size());
+  if (turns_eastings != turns_northings) flip_rows(grid.values, grid.eastings.size());
   return grid;
 }
-
-bool descends(const std::vector<double>& values) { return !values.empty() && values.front() > values.back(); }
 
 }  // namespace
 
@@ -206,17 +204,11 @@ Arrays::Grid Arrays::read_grid(const io::Variable& variable, std::string_view un
   return grid;
 }
 
-Arrays::Grid Arrays::Grid::ascending() && {
-  const bool turns_eastings = descends(eastings), turns_northings = descends(northings);
-  return turned(std::move(*this), turns_eastings, turns_northings);
-}
+Arrays::Grid Arrays::Grid::ascending() && { return turned_like(std::move(*this), Grid{}); }
 
 std::vector<double> Arrays::read_on(const Grid& like, const io::Variable& variable, std::string_view units,
                                     Codes codes) const {
-  Grid own = read_grid(variable, units, codes);
-  const bool turns_eastings = descends(own.eastings) != descends(like.eastings),
-             turns_northings = descends(own.northings) != descends(like.northings);
-  own = turned(std::move(own), turns_eastings, turns_northings);
+  Grid own = turned_like(read_grid(variable, units, codes), like);
   if (!are_same_places(own.eastings, like.eastings) || !are_same_places(own.northings, like.northings))
     fail(origin(), ": ", variable.name, " is not on the grid of the heights; expected the same ", like.eastings.size(),
          " eastings and ", like.northings.size(), " northings");

@@ -8,15 +8,16 @@ namespace {
 using gravity::Component;
 constexpr double far = 1e12;
 
+}  // namespace
+
 Config::Names names_of(const gravity::Components& components) {
   Config::Names names;
   for (const Component component : components) names.emplace_back(info(component).name);
   return names;
 }
 
-}  // namespace
-
 gravity::Components components_named(const std::string& name) {
+  if (name == "all") return between(Component::potential, Component::total_field_anomaly);
   if (name == "gravity") return between(Component::potential, Component::g_nz);
   if (name == "tensor") return between(Component::g_ee, Component::g_nz);
   if (name == "magnetic") return between(Component::b_e, Component::b_u);
@@ -58,7 +59,7 @@ GravitySettings::GravitySettings(Config& config) {
   read_model(config);
   read_stations(config);
 
-  Config::Names results = names_of(between(Component::potential, Component::total_field_anomaly));
+  Config::Names results = names_of(components_named("all"));
   results.insert(results.end(), {"all", "gravity", "tensor", "magnetic"});
   fields = config.choices(fields_key("those observed, else g_z or the magnetic field"), results);
   as_grid = config.flag({"output.grid", "writes stations that form a grid as one"}, false);

@@ -83,5 +83,6 @@ struct GravitySettings {
 
 /// The components that a name in output.fields stands for.
 gravity::Components components_named(const std::string& name);
+Config::Names names_of(const gravity::Components& components);
 
 }  // namespace geokos::driver

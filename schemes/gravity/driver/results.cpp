@@ -1,6 +1,6 @@
-#include "results.hpp"
-
 #include <algorithm>
+
+#include "run.hpp"
 
 namespace geokos::driver {
 namespace {

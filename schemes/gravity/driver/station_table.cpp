@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "geokos/io/table.hpp"
 #include "grids.hpp"
 #include "survey.hpp"
 
@@ -91,7 +90,7 @@ class StationTable {
 
   /// Geosoft writes a row of dummies where a line has no fix. `columns` begins with those of the positions.
   void drop_rows_without_position(Survey& survey, const std::vector<std::size_t>& columns) const {
-    std::vector<std::size_t> dummies;
+    std::vector<std::size_t> kept, dummies;
     for (std::size_t row = 0; row < table_.rows(); ++row) {
       const gravity::Point& at = survey.stations[row];
       const auto* const gap = std::ranges::find_if(at, [](double value) { return std::isnan(value); });
@@ -102,24 +101,14 @@ class StationTable {
       } else if (gap != at.end()) {
         fail(table_.place(row), ": the column '", name_of(columns[gap - at.begin()]),
              "' has no value; expected a coordinate");
+      } else {
+        kept.push_back(row);
       }
     }
     if (dummies.empty()) return;
     settings_.warn(concat(table_.place(dummies[0]), ": skipped ", dummies.size(),
                           dummies.size() == 1 ? " row" : " rows", " without a position"));
-    const auto drop = [&](auto& values) {
-      std::size_t kept = 0;
-      for (std::size_t row = 0; row < values.size(); ++row) {
-        if (!std::ranges::binary_search(dummies, row)) std::swap(values[kept++], values[row]);
-      }
-      values.resize(kept);
-    };
-    drop(survey.stations);
-    for (auto& [heading, cells] : survey.other_columns) drop(cells);
-    for (auto& [component, observed] : survey.observed) {
-      drop(observed.values);
-      drop(observed.uncertainties);
-    }
+    survey.keep(kept);
   }
 
   /// The columns with the name that [input.variables] gives for the first of `names`, or else with the best of them.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "results.hpp"
+#include "run.hpp"
 
 namespace geokos::driver {
 namespace {

@@ -4,7 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "body.hpp"
 #include "geokos/gravity/salt_dome.hpp"
 #include "grids.hpp"
 
@@ -111,16 +110,7 @@ void arrange_as_grid(Survey& survey) {
   std::vector<std::size_t> order(survey.stations.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(survey.stations[i][1], survey.stations[i][0]); });
-  const auto reorder = [&](auto& values) {
-    const auto given = values;
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = given[order[i]];
-  };
-  reorder(survey.stations);
-  for (auto& [heading, cells] : survey.other_columns) reorder(cells);
-  for (auto& [component, observed] : survey.observed) {
-    reorder(observed.values);
-    reorder(observed.uncertainties);
-  }
+  survey.keep(order);
   for (const auto& [x, y, z] : survey.stations) {
     if (y == survey.stations[0][1] && (survey.eastings.empty() || x != survey.eastings.back()))
       survey.eastings.push_back(x);
@@ -142,6 +132,21 @@ void arrange_as_grid(Survey& survey) {
 std::vector<io::Dimension> Survey::dimensions() const {
   if (!is_grid()) return {{"station", stations.size()}};
   return {{"northing", northings.size()}, {"easting", eastings.size()}};
+}
+
+void Survey::keep(const std::vector<std::size_t>& rows) {
+  const auto select = [&](auto& values) {
+    if (values.empty()) return;
+    auto given = std::exchange(values, {});
+    values.reserve(rows.size());
+    for (const std::size_t row : rows) values.push_back(std::move(given[row]));
+  };
+  select(stations);
+  for (auto& [heading, cells] : other_columns) select(cells);
+  for (auto& [component, field] : observed) {
+    select(field.values);
+    select(field.uncertainties);
+  }
 }
 
 Survey open_survey(const GravitySettings& settings) {

@@ -25,6 +25,8 @@ struct Survey {
 
   [[nodiscard]] bool is_grid() const { return !eastings.empty(); }
   [[nodiscard]] std::vector<io::Dimension> dimensions() const;
+  /// Keeps only these stations, in this order, each with all that is known of it. None may be named twice.
+  void keep(const std::vector<std::size_t>& rows);
 };
 
 Survey open_survey(const GravitySettings& settings);

@@ -1,23 +1,16 @@
-#include "ubc_models.hpp"
+// Meshes and models in UBC's text formats.
 
 #include <algorithm>
 
+#include "body.hpp"
 #include "grids.hpp"
 
 namespace geokos::driver {
 namespace {
 
-std::vector<double> read_values(const Path& path, const gravity::Mesh& mesh, const GravitySettings& settings,
-                                std::optional<double> air) {
-  std::vector<double> values = io::parse_ubc_model(io::read_text(path, most_text_bytes), path.string(),
-                                                   {mesh.cells(0), mesh.cells(1), mesh.cells(2)}, air);
-  mark_gaps(values, settings.missing_value, Codes::values, path.string());
-  return values;
-}
-
 /// In kg/m3, UBC's code for air is a usual contrast too. It counts as air only where air can be: above the ground.
 std::vector<double> read_si_density(const Path& path, const gravity::Mesh& mesh, const GravitySettings& settings) {
-  std::vector<double> values = read_values(path, mesh, settings, std::nullopt);
+  std::vector<double> values = read_ubc_model(path, mesh, settings, std::nullopt);
   const auto coded = static_cast<std::size_t>(std::ranges::count(values, io::ubc_air));
   if (settings.missing_value || coded == 0) return values;
   const std::size_t layer = mesh.cells(0) * mesh.cells(1);
@@ -71,8 +64,12 @@ BodyInput open_ubc(const GravitySettings& settings, const std::optional<io::Main
                    true);
 }
 
-std::vector<double> read_ubc_model(const Path& path, const gravity::Mesh& mesh, const GravitySettings& settings) {
-  return read_values(path, mesh, settings, io::ubc_air);
+std::vector<double> read_ubc_model(const Path& path, const gravity::Mesh& mesh, const GravitySettings& settings,
+                                   std::optional<double> air) {
+  std::vector<double> values = io::parse_ubc_model(io::read_text(path, most_text_bytes), path.string(),
+                                                   {mesh.cells(0), mesh.cells(1), mesh.cells(2)}, air);
+  mark_gaps(values, settings.missing_value, Codes::values, path.string());
+  return values;
 }
 
 std::vector<double> read_ubc_density(const Path& path, const gravity::Mesh& mesh, const GravitySettings& settings) {

@@ -69,11 +69,6 @@ class Algebra {
     return {tasks_.exec(), values};
   }
   [[nodiscard]] std::vector<double> download(const Numbers& numbers) const { return numbers.download(tasks_.exec()); }
-  template <class Value>
-  void copy(Value* to, const Value* from, std::size_t count) const {
-    enqueue_copy(tasks_.exec(), to, from, count * sizeof(Value));
-    compat::fence(tasks_.exec(), "geokos::gravity::invert");
-  }
 
   [[nodiscard]] Matrix upload(const Regulariser::Neighbours& side) const {
     return {upload(side.starts), upload(side.columns), upload(side.values)};

@@ -7,10 +7,8 @@
 namespace geokos::gravity {
 
 std::optional<Component> find_component(std::string_view name) {
-  for (const ComponentInfo& entry : all_components) {
-    if (entry.name == name) return entry.component;
-  }
-  return std::nullopt;
+  const auto* const found = std::ranges::find(all_components, name, &ComponentInfo::name);
+  return found == all_components.end() ? std::nullopt : std::optional(found->component);
 }
 
 Components between(Component first, Component last) {

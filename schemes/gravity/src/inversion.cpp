@@ -87,15 +87,13 @@ void check_observations(const Observations& observed, const Components& componen
 }
 
 void check_settings(const InversionSettings& settings) {
-  const auto require = [](const char* name, double value, double low, double high) {
+  const auto require = [](std::string_view name, double value, double low, double high) {
     if (!(value >= low && value <= high))
       fail("the inversion's ", name, " is ", value, "; expected ", low, " to ", high);
   };
   require("depth_exponent", settings.depth_exponent.value_or(0), 0, 10);
-  require("smoothness", settings.smoothness, 0, 1e3);
-  require("focusing", settings.focusing, 0, 100);
-  require("target_misfit", settings.target_misfit, 0, 1e30);
-  require("max_iterations", settings.max_iterations, 0, 1e9);
+  InversionSettings::for_each(
+      settings, [&](const KeyInfo& key, double value) { require(key.name, value, key.lowest, key.highest); });
 }
 
 /// The default depth exponent: the power of distance with which the slowest of the fields falls.

@@ -73,7 +73,7 @@ class WeightedData : Algebra<Exec> {
     if (sharing_.size == 1) return;
     std::vector<double> values = this->download(gradient);
     sharing_.sum(values);
-    this->copy(gradient.data(), values.data(), values.size());
+    gradient.upload(exec(), values);
   }
 
  private:

@@ -93,7 +93,10 @@ class RtmJob final : public Job {
 
     std::deque<std::vector<std::byte>> inputs;  // of the batches in flight, for the line-by-line model
     const auto fill = [&](ItemRange items, std::byte* input) {
-      read_batch(layout, items, input);
+      for (std::size_t n = 0; n < rtm::input_count; ++n) {
+        if (auto* values = layout.values<double>(input, rtm::input_infos.at(n).name))
+          input_.read(static_cast<rtm::Input>(n), items, values);
+      }
       if (settings_.is_line_by_line()) inputs.emplace_back(input, input + layout.input_bytes);
     };
     const auto drain = [&](ItemRange items, const std::byte* output) {
@@ -188,13 +191,6 @@ class RtmJob final : public Job {
     if (output < rtm::result_count) return "";
     const auto input = static_cast<rtm::Input>(output - rtm::result_count);
     return input_.width(input) > 0 ? "" : concat(input_.origin(), " has no ", info(input).name);
-  }
-
-  void read_batch(const ProfilesLayout& layout, ItemRange items, std::byte* input) const {
-    for (std::size_t n = 0; n < rtm::input_count; ++n) {
-      if (auto* values = layout.values<double>(input, rtm::input_infos.at(n).name))
-        input_.read(static_cast<rtm::Input>(n), items, values);
-    }
   }
 
   RtmSettings settings_;

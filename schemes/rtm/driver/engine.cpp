@@ -40,12 +40,9 @@ class EngineOn final : public RtmEngine {
                                      std::size_t profiles) {
     const BatchLayout::Array* array = layout.find(name);
     if (array == nullptr) return {};
-    Extents extents{profiles};
-    std::ranges::copy(array->extents, extents.begin() + 1);
-    return {layout.values<double>(buffer, name),
-            static_cast<int>(array->extents.size()) + 1,
-            extents,
-            {static_cast<std::ptrdiff_t>(array->each()), static_cast<std::ptrdiff_t>(extents[2]), 1}};
+    io::Shape own = array->extents;
+    own.resize(2);
+    return rtm::c_order_array<Exec>(layout.values<double>(buffer, name), profiles, own[0], own[1]);
   }
 
   rtm::Plan<Exec> plan_;

@@ -96,22 +96,16 @@ bool ProfileInput::is_stored(Input input) const {
 
 void ProfileInput::read(Input input, ItemRange profiles, double* values) const {
   if (input == Input::emissivity && spectral_emissivity_) {
-    read_spectral_emissivity(profiles, values);
-    return;
-  }
-  if (input == Input::emissivity && !given_emissivities_.empty()) {
+    const std::size_t stored = spectral_emissivity_->view.axes().dimensions.back().size;
+    std::vector<double> all(profiles.count * stored);
+    spectral_emissivity_->read(profiles, all.data(), io::Strides::c_order({stored}));
+    for (std::size_t profile = 0; profile < profiles.count; ++profile) {
+      for (const std::size_t column : emissivity_columns_) *values++ = all[profile * stored + column];
+    }
+  } else if (input == Input::emissivity && !given_emissivities_.empty()) {
     for (std::size_t n = 0; n < profiles.count; ++n) values = std::ranges::copy(given_emissivities_, values).out;
-    return;
-  }
-  air_.read_filled(info(input).name, profiles, values);
-}
-
-void ProfileInput::read_spectral_emissivity(ItemRange profiles, double* values) const {
-  const std::size_t stored = spectral_emissivity_->view.axes().dimensions.back().size;
-  std::vector<double> all(profiles.count * stored);
-  spectral_emissivity_->read(profiles, all.data(), io::Strides::c_order({stored}));
-  for (std::size_t profile = 0; profile < profiles.count; ++profile) {
-    for (const std::size_t column : emissivity_columns_) *values++ = all[profile * stored + column];
+  } else {
+    air_.read_filled(info(input).name, profiles, values);
   }
 }
 

@@ -31,7 +31,6 @@ class ProfileInput {
 
  private:
   bool bind_spectral_emissivity(const Instrument& instrument);
-  void read_spectral_emissivity(ItemRange profiles, double* values) const;
 
   io::Atmosphere air_;
   std::optional<io::BoundVariable> spectral_emissivity_;

@@ -5,42 +5,29 @@
 namespace geokos::driver {
 namespace {
 
-class TrainingFile {
- public:
-  explicit TrainingFile(const std::filesystem::path& path) : source_(io::open_netcdf(path)) {}
+/// The variable's values in these units. Throws unless it has this shape.
+std::vector<double> read_shaped(const io::Source& file, const std::string& name, const io::Shape& shape,
+                                std::string_view units) {
+  const io::Variable& stored = io::require_input(file, name, name);
+  if (stored.shape() != shape)
+    fail(file.origin(), ": ", name, " has the shape ", io::format_dimensions(stored.dimensions), "; expected ",
+         io::format_shape(shape));
+  // Wavenumbers are so often in cm-1 that SI cannot be assumed.
+  const io::Conversion to_si = file.conversion_to(units, stored, units == "m-1" ? "" : units);
+  io::require_memory(4.0 * sizeof(double) * static_cast<double>(io::element_count(shape)),
+                     concat(file.origin(), ": ", name));
+  std::vector<double> values = file.read_all(stored);
+  std::ranges::transform(values, values.begin(), to_si);
+  return values;
+}
 
-  [[nodiscard]] bool has(const std::string& name) const { return source_->header().find(name) != nullptr; }
-  [[nodiscard]] const io::Variable& variable(const std::string& name) const {
-    return io::require_input(*source_, name, name);
-  }
-
-  [[nodiscard]] std::vector<double> read(const std::string& name, const io::Shape& shape,
-                                         std::string_view units) const {
-    const io::Variable& stored = variable(name);
-    if (stored.shape() != shape)
-      fail(source_->origin(), ": ", name, " has the shape ", io::format_dimensions(stored.dimensions), "; expected ",
-           io::format_shape(shape));
-    // Wavenumbers are so often in cm-1 that SI cannot be assumed.
-    const io::Conversion to_si = source_->conversion_to(units, stored, units == "m-1" ? "" : units);
-    io::require_memory(4.0 * sizeof(double) * static_cast<double>(io::element_count(shape)),
-                       concat(source_->origin(), ": ", name));
-    std::vector<double> values = source_->read_all(stored);
-    std::ranges::transform(values, values.begin(), to_si);
-    return values;
-  }
-
- private:
-  std::unique_ptr<io::Source> source_;
-};
-
-std::vector<rtm::Channel> read_channels(const TrainingFile& file, std::size_t count) {
+std::vector<rtm::Channel> read_channels(const io::Source& file, std::size_t count) {
   std::vector<rtm::Channel> channels;
-  for (const double wavenumber : file.read("wavenumber", {count}, "m-1"))
+  for (const double wavenumber : read_shaped(file, "wavenumber", {count}, "m-1"))
     channels.push_back({static_cast<int>(channels.size()) + 1, wavenumber / 100});
   const auto read_if_there = [&](const std::string& name, std::string_view units, double rtm::Channel::* member) {
-    for (std::size_t c = 0;
-         const double value : file.has(name) ? file.read(name, {count}, units) : std::vector<double>{})
-      channels[c++].*member = value;
+    if (file.header().find(name) == nullptr) return;
+    for (std::size_t c = 0; const double value : read_shaped(file, name, {count}, units)) channels[c++].*member = value;
   };
   read_if_there("band_offset", "K", &rtm::Channel::band_offset);
   read_if_there("band_slope", "1", &rtm::Channel::band_slope);
@@ -50,24 +37,27 @@ std::vector<rtm::Channel> read_channels(const TrainingFile& file, std::size_t co
 }  // namespace
 
 rtm::TrainingSet read_training_set(const std::filesystem::path& path) {
-  const TrainingFile file(path);
-  const io::Shape shape = file.variable("transmittance_mixed").shape();
+  const std::unique_ptr<io::Source> opened = io::open_netcdf(path);
+  const io::Source& file = *opened;
+  const io::Shape shape = io::require_input(file, "transmittance_mixed", "transmittance_mixed").shape();
   if (shape.size() != 4 || io::element_count(shape) == 0)
     fail(path.string(), ": transmittance_mixed has the shape ", io::format_shape(shape),
          "; expected (profile, secant, channel, level)");
-  rtm::TrainingSet set{{}, {shape[3]}, file.read("secant", {shape[1]}, "1"), {}};
+  rtm::TrainingSet set{{}, {shape[3]}, read_shaped(file, "secant", {shape[1]}, "1"), {}};
   for (const std::string name : {"transmittance_mixed", "transmittance_with_water", "transmittance_with_ozone"}) {
-    if (set.transmittances.size() < 2 || file.has(name)) set.transmittances.push_back(file.read(name, shape, "1"));
+    if (set.transmittances.size() < 2 || file.header().find(name) != nullptr)
+      set.transmittances.push_back(read_shaped(file, name, shape, "1"));
   }
   rtm::Atmospheres& air = set.atmospheres;
   const io::Shape on_levels{shape[0], shape[3]};
-  const bool shares_levels = file.variable("pressure").dimensions.size() == 1;
-  const std::vector<double> pressure = file.read("pressure", shares_levels ? io::Shape{shape[3]} : on_levels, "Pa");
+  const bool shares_levels = io::require_input(file, "pressure", "pressure").dimensions.size() == 1;
+  const std::vector<double> pressure =
+      read_shaped(file, "pressure", shares_levels ? io::Shape{shape[3]} : on_levels, "Pa");
   while (air.pressure.size() < shape[0] * shape[3])
     air.pressure.insert(air.pressure.end(), pressure.begin(), pressure.end());
-  air.temperature = file.read("temperature", on_levels, "K");
-  air.specific_humidity = file.read("specific_humidity", on_levels, "kg kg-1");
-  if (set.transmittances.size() == 3) air.ozone = file.read("ozone", on_levels, "kg kg-1");
+  air.temperature = read_shaped(file, "temperature", on_levels, "K");
+  air.specific_humidity = read_shaped(file, "specific_humidity", on_levels, "kg kg-1");
+  if (set.transmittances.size() == 3) air.ozone = read_shaped(file, "ozone", on_levels, "kg kg-1");
   set.instrument.channels = read_channels(file, shape[2]);
   // Only the cosmic background depends on this.
   constexpr double terahertz = 33.36;

@@ -1,15 +1,12 @@
-#include "arguments.hpp"
+// The caller's arrays, checked and turned into a Call.
+
+#include "call.hpp"
+#include "host_arrays.hpp"
 
 namespace geokos::rtm {
 namespace {
 
 constexpr std::array<std::string_view, 4> callers{"forward", "jacobian", "tangent_linear", "adjoint"};
-
-std::string format(const Extents& extents, int rank) {
-  std::string text;
-  for (int axis = 0; axis < rank; ++axis) text += concat(axis > 0 ? ", " : "", extents.at(axis));
-  return concat('(', text, ')');
-}
 
 struct Checker {
   const Call& call;
@@ -28,8 +25,7 @@ struct Checker {
       if (!is_required && layout.extents[0] == 0) return {};  // an empty View
       refuse(" is missing");
     }
-    const int rank =
-        1 + static_cast<int>(std::ranges::count_if(info.axes, [](Axis axis) { return axis != Axis::none; }));
+    const int rank = info.rank();
     const Extents expected{call.profiles, extent(info.axes[0]), extent(info.axes[1])};
     const Layout given = layout;
     if (may_share && rank == 2 && layout.rank == 1 && (info.name == "pressure" || info.name == "emissivity"))
@@ -38,7 +34,8 @@ struct Checker {
     for (int axis = 0; axis < rank; ++axis) {
       const std::size_t found = layout.extents.at(axis);
       if (layout.rank != rank || (found != expected.at(axis) && !(may_share && found == 1)))
-        refuse(" has extents ", format(given.extents, given.rank), "; expected ", format(expected, rank));
+        refuse(" has extents ", format_extents(std::span(given.extents.data(), given.rank)), "; expected ",
+               format_extents(std::span(expected.data(), rank)));
       array.strides[axis] = found == 1 ? 0 : layout.strides.at(axis);
       if (axis == 0 || info.axes.at(axis - 1) != Axis::level || !call.levels_are_flipped || call.profiles == 0)
         continue;
@@ -64,18 +61,8 @@ Call make_call(const Model& model, LevelOrder order, const Arguments& arguments)
   const Layout& pressure = arguments.inputs[static_cast<std::size_t>(Input::pressure)];
   const std::size_t levels = pressure.rank == 0 ? 0 : pressure.extents.at(pressure.rank - 1);
   check_levels(levels);
-  Call call{model,
-            arguments.product,
-            arguments.status.extents[0],
-            static_cast<int>(levels),
-            order == LevelOrder::ground_first,
-            {},
-            {},
-            {},
-            {},
-            {},
-            {},
-            {}};
+  Call call{model, arguments.product, arguments.status.extents[0], static_cast<int>(levels),
+            order == LevelOrder::ground_first};
   const Checker checker{call};
   call.status = checker.take<Status>("", {"status", "", ""}, arguments.status, true);
   for (std::size_t n = 0; n < input_count; ++n)

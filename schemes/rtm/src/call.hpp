@@ -21,12 +21,12 @@ struct Call {
   std::size_t profiles;
   int levels;
   bool levels_are_flipped;
-  Strided<const double> inputs[input_count];
-  Strided<double> results[result_count];
-  Strided<Status> status;
-  Strided<double> derivatives[variable_count];  ///< the Jacobians or the gradients
-  Strided<const double> increments[variable_count], weights;
-  Strided<double> change;
+  Strided<const double> inputs[input_count]{};
+  Strided<double> results[result_count]{};
+  Strided<Status> status{};
+  Strided<double> derivatives[variable_count]{};  ///< the Jacobians or the gradients
+  Strided<const double> increments[variable_count]{}, weights{};
+  Strided<double> change{};
 
   [[nodiscard]] GEOKOS_INLINE const Strided<const double>& operator[](Input input) const {
     return inputs[static_cast<int>(input)];
@@ -34,6 +34,21 @@ struct Call {
   /// Whether the profile gives the quantity, and the coefficients use it.
   [[nodiscard]] GEOKOS_INLINE bool varies(int q) const { return inputs[q] && model.uses(q); }
 };
+
+/// The caller's arrays, before `make_call` has checked them.
+struct Arguments {
+  Product product;
+  std::array<Layout, input_count> inputs{};
+  std::array<Layout, result_count> results{};
+  Layout status{};
+  std::array<Layout, variable_count> variables{};  ///< Jacobians, increments or gradients
+  Layout of_channels{};                            ///< the change or the weights
+};
+
+Call make_call(const Model& model, LevelOrder order, const Arguments& arguments);
+
+/// Throws unless the model can take this many.
+void check_levels(std::size_t levels);
 
 /// The interpolation loads packs of this many values, and so reads that far beyond a row's end.
 inline constexpr int row_padding = 4;

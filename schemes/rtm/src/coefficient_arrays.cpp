@@ -4,19 +4,13 @@
 #include <cmath>
 
 #include "coefficient_checks.hpp"
-#include "geokos/core/error.hpp"
+#include "host_arrays.hpp"
 
 namespace geokos::rtm {
 namespace {
 
 using Read = std::function<std::optional<StoredArray>(const std::string&)>;
 using Shape = std::vector<std::size_t>;
-
-std::string format(const Shape& shape) {
-  std::string text;
-  for (const std::size_t size : shape) text += concat(text.empty() ? "" : ", ", size);
-  return concat('(', text, ')');
-}
 
 class ArrayReader {
  public:
@@ -51,7 +45,7 @@ class ArrayReader {
     std::optional<StoredArray> found = read_("/COEF/" + name);
     if (!found) fail("it has no dataset /COEF/", name, "; expected RTTOV coefficients");
     const std::string message =
-        concat("/COEF/", name, " has the shape ", format(found->shape), "; expected ", format(shape));
+        concat("/COEF/", name, " has the shape ", format_extents(found->shape), "; expected ", format_extents(shape));
     std::erase(shape, 1);
     std::erase(found->shape, 1);
     if (found->shape != shape || found->values.empty()) fail(message);
@@ -109,9 +103,9 @@ class ArrayReader {
     const GasRule rule = rule_for(all_.predictors, gas.gas);
     const std::size_t channels = all_.channels.size();
     const std::string main = concat("THERMAL/", names.at(id));
-    gas.values =
-        corrects ? array(main, {channels, levels - 1, rule.coefficients})
-                 : with_coefficients_last(array(main, {rule.coefficients, channels, levels - 1}), rule.coefficients);
+    // Before predictors 13, files have the order (coefficient, channel, layer).
+    gas.values = corrects ? array(main, {channels, levels - 1, rule.coefficients})
+                          : transposed(array(main, {rule.coefficients, channels, levels - 1}), rule.coefficients);
     if (!rule.corrected.empty())
       gas.corrections = array(concat("THERMAL_CORR/", names.at(id)), {channels, levels - 1, rule.corrected.size()});
     all_.gases.push_back(std::move(gas));

@@ -19,7 +19,4 @@ std::string fault_of_constants(const Coefficients& all);
 /// Whether the gas has a profile of its own.
 inline bool has_amount(Gas gas) { return gas != Gas::mixed && gas != Gas::continuum; }
 
-/// From (coefficient, channel, layer), the order of files before predictors 13.
-std::vector<double> with_coefficients_last(const std::vector<double>& values, std::size_t coefficients);
-
 }  // namespace geokos::rtm

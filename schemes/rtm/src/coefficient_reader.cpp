@@ -5,6 +5,7 @@
 
 #include "coefficient_checks.hpp"
 #include "geokos/io/text.hpp"
+#include "host_arrays.hpp"
 #include "sections.hpp"
 
 namespace geokos::rtm {
@@ -170,7 +171,8 @@ class Reader {
       const GasRule rule = rule_for(all_.predictors, gas.gas);
       gas.values = section.numbers(each * rule.coefficients, concat("coefficients of ", name(gas.gas)));
       gas.corrections = section.numbers(each * rule.corrected.size(), concat("corrections of ", name(gas.gas)));
-      if (all_.predictors != 13) gas.values = with_coefficients_last(gas.values, rule.coefficients);
+      // Before predictors 13, files have the order (coefficient, channel, layer).
+      if (all_.predictors != 13) gas.values = transposed(gas.values, rule.coefficients);
     }
     section.require_end();
   }

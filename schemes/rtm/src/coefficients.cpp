@@ -80,15 +80,6 @@ std::string fault_of_constants(const Coefficients& all) {
                 all.satellite_height, "; expected about 1.191e-5 and 1.439, and a height in km");
 }
 
-std::vector<double> with_coefficients_last(const std::vector<double>& values, std::size_t coefficients) {
-  std::vector<double> moved(values.size());
-  const std::size_t each = values.size() / coefficients;
-  for (std::size_t n = 0; n < each; ++n) {
-    for (std::size_t m = 0; m < coefficients; ++m) moved[n * coefficients + m] = values[m * each + n];
-  }
-  return moved;
-}
-
 const GasCoefficients* Coefficients::find(Gas gas) const {
   const auto found = std::ranges::find(gases, gas, &GasCoefficients::gas);
   return found == gases.end() ? nullptr : &*found;

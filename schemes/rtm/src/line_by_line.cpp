@@ -6,6 +6,7 @@
 #include "constants.hpp"
 #include "geokos/core/buffer.hpp"
 #include "geokos/rtm/microwave.hpp"
+#include "host_arrays.hpp"
 #include "transfer.hpp"
 
 namespace geokos::rtm {
@@ -67,16 +68,6 @@ struct Paths {
     store_some(brightness, &brightness_temperatures(first, row), left);
   }
 };
-
-std::vector<double> transposed(std::span<const double> values, std::size_t rows) {
-  std::vector<double> moved(values.size());
-  const std::size_t columns = values.size() / std::max<std::size_t>(rows, 1);
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t column = 0; column < columns; ++column)
-      moved[column * rows + row] = values[row * columns + column];
-  }
-  return moved;
-}
 
 /// Layers split equally in ln p, for some profiles, which vary fastest.
 struct Sublayers {

@@ -1,4 +1,3 @@
-#include "arguments.hpp"
 #include "geokos/core/buffer.hpp"
 #include "geokos/rtm.hpp"
 #include "schedule.hpp"

@@ -21,47 +21,39 @@ class Simulation {
         views_(paths_ / all.count()),
         levels_(all.levels),
         status_(paths_) {
-    const auto upload = [&](std::size_t width, const auto& value_at) {
-      std::vector<double> values(paths_ * width);
-      for (std::size_t n = 0; n < values.size(); ++n) values[n] = value_at(n / width / views_, n / width, n % width);
-      return values;
-    };
     const auto rows = [&](const std::vector<double>& given) -> In {
       const std::size_t width = given.size() / all.count();
       if (width == 0) return {};
-      const auto values =
-          upload(width, [&](std::size_t profile, std::size_t, std::size_t i) { return given[profile * width + i]; });
-      return {uploads_.add(exec, values), 2, {paths_, width}, {static_cast<std::ptrdiff_t>(width), 1}};
+      std::vector<double> values(paths_ * width);
+      for (std::size_t n = 0; n < values.size(); ++n) values[n] = given[n / width / views_ * width + n % width];
+      return c_order_array<Exec>(uploads_.add(exec, values), paths_, width);
     };
-    const auto each = [&](const auto& value_at) -> In {
-      return {uploads_.add(exec, upload(1, [&](std::size_t profile, std::size_t path,
-                                               std::size_t) { return value_at(profile, path); })),
-              1,
-              paths_,
-              {1}};
+    const auto each = [&](const auto& value_of) -> In {
+      std::vector<double> values(paths_);
+      for (std::size_t path = 0; path < paths_; ++path) values[path] = value_of(path);
+      return c_order_array<Exec>(uploads_.add(exec, values), paths_);
     };
     const auto lowest = [&](const std::vector<double>& given, double least, double greatest) {
-      return each([&](std::size_t profile, std::size_t) {
-        return std::clamp(given[(profile + 1) * levels_ - 1], least, greatest);
-      });
+      return each(
+          [&](std::size_t path) { return std::clamp(given[(path / views_ + 1) * levels_ - 1], least, greatest); });
     };
     const In air = lowest(all.temperature, 0, HUGE_VAL);
-    const In zero = each([](std::size_t, std::size_t) { return 0.0; });
-    profiles_ = Profiles<In>{
-        .pressure = rows(all.pressure),
-        .temperature = rows(all.temperature),
-        .specific_humidity = rows(all.specific_humidity),
-        .ozone = rows(all.ozone),
-        .surface_pressure = lowest(all.pressure, 400e2, 1100e2),
-        .surface_air_temperature = air,
-        .surface_specific_humidity = lowest(all.specific_humidity, 0, 1),
-        .skin_temperature = views.skin_temperature.empty() ? air : each([&](std::size_t profile, std::size_t) {
-          return views.skin_temperature[profile];
-        }),
-        .emissivity = rows(views.emissivity.empty() ? std::vector(all.count(), 1.0) : views.emissivity),
-        .surface_altitude = zero,
-        .zenith_angle = each([&](std::size_t, std::size_t path) { return std::acos(1 / views.secants[path]); }),
-        .latitude = zero};
+    const In zero = each([](std::size_t) { return 0.0; });
+    profiles_ =
+        Profiles<In>{.pressure = rows(all.pressure),
+                     .temperature = rows(all.temperature),
+                     .specific_humidity = rows(all.specific_humidity),
+                     .ozone = rows(all.ozone),
+                     .surface_pressure = lowest(all.pressure, 400e2, 1100e2),
+                     .surface_air_temperature = air,
+                     .surface_specific_humidity = lowest(all.specific_humidity, 0, 1),
+                     .skin_temperature = views.skin_temperature.empty() ? air : each([&](std::size_t path) {
+                       return views.skin_temperature[path / views_];
+                     }),
+                     .emissivity = rows(views.emissivity.empty() ? std::vector(all.count(), 1.0) : views.emissivity),
+                     .surface_altitude = zero,
+                     .zenith_angle = each([&](std::size_t path) { return std::acos(1 / views.secants[path]); }),
+                     .latitude = zero};
   }
 
   [[nodiscard]] std::size_t predictor_count() const { return plan_.predictor_count(); }
@@ -69,13 +61,9 @@ class Simulation {
   /// One result, in C order. It has no third axis if `inner` is 0.
   Buffer<double, Exec> run(Array<double, Exec> Results<Array<double, Exec>>::* which, std::size_t middle,
                            std::size_t inner) const {
-    const auto step = static_cast<std::ptrdiff_t>(std::max<std::size_t>(inner, 1));
-    const Buffer<double, Exec> values(paths_ * middle * step);
+    const Buffer<double, Exec> values(paths_ * middle * std::max<std::size_t>(inner, 1));
     typename Plan<Exec>::Batch batch{profiles_, {}, {status_.data(), 1, paths_, {1}}};
-    batch.results.*which = {values.data(),
-                            inner > 0 ? 3 : 2,
-                            {paths_, middle, inner},
-                            {static_cast<std::ptrdiff_t>(middle) * step, step, 1}};
+    batch.results.*which = c_order_array<Exec>(values.data(), paths_, middle, inner);
     Workspace workspace(exec_, plan_.workspace_bytes(paths_, levels_));
     plan_.forward(exec_, batch, workspace);
     for (std::size_t path = 0; const Status& status : status_.download(exec_)) {

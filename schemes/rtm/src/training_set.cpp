@@ -147,7 +147,6 @@ std::vector<double> black_surface_temperatures(const TrainingSet& set, const std
 
 Misfit compare(const std::vector<double>& fitted, const std::vector<double>& truth, std::size_t channels,
                std::size_t profiles) {
-  if (profiles == 0) return {};
   const std::vector<double> zeros(channels);
   Misfit misfit{profiles, zeros, zeros, zeros};
   const double share = static_cast<double>(channels) / static_cast<double>(truth.size());

@@ -23,12 +23,12 @@ bool names_model_levels(const io::Gridded& field) {
 }  // namespace
 
 FieldLevels::FieldLevels(const io::Gridded& field, const io::WindowHeader& run)
-    : run_(&run), air_(air_of(run)), count_(field.levels), is_from_ground_(field.starts_at_ground()) {
-  naming(field.origin, [&] { find_places(field); });
+    : air_(air_of(run)), count_(field.levels), is_from_ground_(field.starts_at_ground()) {
+  naming(field.origin, [&] { find_places(field, !run.case_name.empty()); });
   if (layers_ && are_alike(*layers_, air_.levels)) layers_.reset();
 }
 
-void FieldLevels::find_places(const io::Gridded& field) {
+void FieldLevels::find_places(const io::Gridded& field, bool is_test_case) {
   for (const io::LevelsOf what : {io::LevelsOf::interfaces, io::LevelsOf::layers}) {
     auto hybrid =
         io::find_hybrid_levels({field.stored().source}, what, *field.stored().source, *field.level_dimension());
@@ -48,7 +48,7 @@ void FieldLevels::find_places(const io::Gridded& field) {
     fail("it has the axis ", field.level_dimension()->name, "; expected dates or levels along it",
          io::advice_to_choose(*field.level_dimension()));
   for (double& share : shares)
-    share = run_->case_name.empty() ? transport::standard_pressure_share(share) : transport::case_pressure_share(share);
+    share = is_test_case ? transport::case_pressure_share(share) : transport::standard_pressure_share(share);
   if (shares.empty() && !field.level_values.empty() && std::ranges::max(field.level_values) <= 1.001)
     shares = field.level_values;
   if (!pressures.empty() || !shares.empty()) {

@@ -19,12 +19,11 @@ class FieldLevels {
   [[nodiscard]] std::vector<double> spread(const std::vector<double>& amounts, std::span<const double> air) const;
 
  private:
-  void find_places(const io::Gridded& field);
+  void find_places(const io::Gridded& field, bool is_test_case);
   /// The file's index of the kth level from the top.
   [[nodiscard]] std::size_t stored(std::size_t k) const { return is_from_ground_ ? count_ - 1 - k : k; }
   [[nodiscard]] std::vector<double> from_top(const std::vector<double>& values) const;
 
-  const io::WindowHeader* run_;
   transport::Air air_;
   std::size_t count_;
   bool is_from_ground_;

@@ -1,6 +1,5 @@
 #include "keys.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 namespace geokos::driver {

@@ -39,7 +39,7 @@ bool falls(const std::vector<double>& values) { return values.size() > 1 && valu
 
 /// ERA5 gives its detrainment for each volume, and others for each area.
 bool is_per_volume(const io::Variable& variable) {
-  return io::conversion(variable.attributes.text("units").value_or(""), "kg m-3 s-1").has_value();
+  return io::conversion(variable.text("units"), "kg m-3 s-1").has_value();
 }
 
 /// By its coordinate's value; without a coordinate, by its index. Returns whether it has that dimension.

@@ -7,18 +7,8 @@
 namespace geokos::driver {
 namespace {
 
-std::vector<io::Dimension> operator+(std::vector<io::Dimension> a, const std::vector<io::Dimension>& b) {
-  a.insert(a.end(), b.begin(), b.end());
-  return a;
-}
-
 struct MapPoints {
   std::vector<double> longitudes, latitudes;  ///< [degrees]
-
-  void add(const transport::Vector& point) {
-    longitudes.push_back(transport::longitude_of(point) * 180 / std::numbers::pi);
-    latitudes.push_back(transport::latitude_of(point) * 180 / std::numbers::pi);
-  }
 };
 
 /// The points at these fractions of each cell, along the two axes of a latitude-longitude grid.
@@ -36,7 +26,11 @@ MapPoints along_the_axes(const transport::Globe& globe, std::initializer_list<do
 MapPoints in_each_cell(const transport::Globe& globe, std::initializer_list<std::pair<double, double>> fractions) {
   MapPoints points;
   for (std::size_t cell = 0; cell < globe.cells(); ++cell) {
-    for (const auto& [x, y] : fractions) points.add(globe.point_in(cell, x, y));
+    for (const auto& [x, y] : fractions) {
+      const transport::Vector point = globe.point_in(cell, x, y);
+      points.longitudes.push_back(transport::longitude_of(point) * 180 / std::numbers::pi);
+      points.latitudes.push_back(transport::latitude_of(point) * 180 / std::numbers::pi);
+    }
   }
   return points;
 }
@@ -128,7 +122,7 @@ void ResultLayout::add_fields(const io::WindowHeader& run, const std::vector<Tra
     Dimensions axes{time_};
     if (has("tracer") && !is_split) axes.push_back({"tracer", tracers.size()});
     if (has("level")) axes.push_back({"level", run.levels()});
-    if (has("cell")) axes = axes + cells_;
+    if (has("cell")) axes.insert(axes.end(), cells_.begin(), cells_.end());
     std::string meaning(row.long_name);
     if (const std::size_t air = meaning.find("of air"); run.is_dry && air != std::string::npos)
       meaning.insert(air + 3, "dry ");

@@ -11,7 +11,7 @@ namespace {
 io::Stored only_field(const std::shared_ptr<const io::Source>& source, const std::string& key) {
   std::vector<std::string> names;
   for (const io::Variable& variable : source->header().variables) {
-    const bool is_area = io::conversion(variable.attributes.text("units").value_or(""), "m2").has_value();
+    const bool is_area = io::conversion(variable.text("units"), "m2").has_value();
     if (io::is_gridded({source, &variable}) && !is_area) names.push_back(variable.name);
   }
   if (names.empty()) fail(source->origin(), ": it has no field; expected one on latitudes and longitudes");
@@ -95,7 +95,7 @@ std::vector<io::Stored> find_fields(const FieldSetting& field, const std::string
 
 io::ToSi to_flux_of(const TracerSettings& tracer) {
   return [tracer](const io::Variable& variable) {
-    const std::string given = variable.attributes.text("units").value_or(""), name = io::standard_name_of(variable);
+    const std::string given = variable.text("units"), name = io::standard_name_of(variable);
     const auto [units, substance] = transport::split_substance(given.empty() ? "kg m-2 s-1" : given);
     const auto to_mass = io::conversion(units, "kg m-2 s-1");
     const auto to_moles = to_mass ? std::nullopt : io::conversion(units, "kmol m-2 s-1");
@@ -103,7 +103,7 @@ io::ToSi to_flux_of(const TracerSettings& tracer) {
       fail("it has the units ", io::quote(given),
            "; expected a mass or moles for each area and time, such as 'kg m-2 s-1', 'gC m-2 day-1' or 'mol/m2/s'");
     const double scale = (to_mass ? to_mass : to_moles)->scale * gas_per_counted(tracer, variable, substance, !to_mass);
-    const std::string positive = io::to_lower(variable.attributes.text("positive").value_or(""));
+    const std::string positive = io::to_lower(variable.text("positive"));
     const bool is_downward = positive.empty() ? mentions(name, "downward") : positive == "down";
     return io::Conversion{is_downward ? -scale : scale};
   };

@@ -1,7 +1,6 @@
 #include "geokos/transport/drafts.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "geokos/atmosphere/model_column.hpp"
 #include "geokos/core/launch.hpp"

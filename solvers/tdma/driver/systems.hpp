@@ -15,18 +15,16 @@ inline constexpr std::array tdma_fields{
     field_on("system row", Role::input, "upper", "any", "the coefficient of the unknown after"),
     field_on("system row", Role::input, "rhs", "any", "the right-hand side"),
     field_on("system row", Role::output, "solution", "those of rhs", "solution of the tridiagonal system"),
-    FieldInfo{"status",
-              "1",
-              "how the system was solved, or why it was not",
-              {},
-              {},
-              Role::output,
-              Content::integer,
-              0,
-              0,
-              true,
-              0,
-              "system"}};
+    FieldInfo{.name = "status",
+              .units = "1",
+              .long_name = "how the system was solved, or why it was not",
+              .extent = Extent::column,
+              .role = Role::output,
+              .content = Content::integer,
+              .lowest = 0,
+              .highest = 0,
+              .is_main = true,
+              .named_axes = "system"}};
 inline constexpr std::array system_arrays{tdma_fields[0].name, tdma_fields[1].name, tdma_fields[2].name,
                                           tdma_fields[3].name};
 

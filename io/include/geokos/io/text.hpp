@@ -21,6 +21,9 @@ std::vector<std::string_view> split_lines(std::string_view text);
 
 /// The non-empty pieces between separators.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+/// Whether a word is one of a list that is separated by blanks.
+bool lists(std::string_view list, std::string_view word);
+inline bool mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 /// The whole text as a finite number, whatever the locale. Fortran's D may mark the exponent.
 std::optional<double> parse_number(std::string_view text);

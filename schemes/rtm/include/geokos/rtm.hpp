@@ -10,6 +10,15 @@
 
 namespace geokos::rtm {
 
+/// Contiguous values in C order, as (profile, middle, inner). An extent of 0 leaves out `inner`, or both.
+template <class Exec, class Value>
+Array<Value, Exec> c_order_array(Value* values, std::size_t profiles, std::size_t middle = 0, std::size_t inner = 0) {
+  const auto step = static_cast<std::ptrdiff_t>(std::max<std::size_t>(inner, 1));
+  const auto row = static_cast<std::ptrdiff_t>(std::max<std::size_t>(middle, 1)) * step;
+  const int rank = inner > 0 ? 3 : middle > 0 ? 2 : 1;
+  return {values, rank, {profiles, middle, inner}, {row, step, 1}};
+}
+
 /// An instrument's channels, packed for `Exec`.
 ///
 /// Arrays have any strides. Their axes are the profile and then those of `input_infos` or `result_infos`. An input may

@@ -19,6 +19,8 @@ enum class Axis : std::uint8_t { none, level, channel, layer, predictor };
 struct ArrayInfo {
   std::string_view name, units, long_name;
   std::array<Axis, 2> axes{};
+
+  [[nodiscard]] constexpr int rank() const { return axes[0] == Axis::none ? 1 : axes[1] == Axis::none ? 2 : 3; }
 };
 
 // The inputs that have Jacobians, the other inputs, and the results: (name, units, meaning, axes).

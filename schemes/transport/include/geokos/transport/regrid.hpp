@@ -8,7 +8,7 @@
 
 namespace geokos::transport {
 
-using atmosphere::GridAxis, atmosphere::edges_around, atmosphere::latitude_edges_around;  // NOLINT(misc-unused-*)
+using atmosphere::GridAxis;
 
 /// Arrays are (level, latitude, longitude) on the points, and (level, cell) on the globe.
 class Regrid {
@@ -18,8 +18,6 @@ class Regrid {
   Regrid(const GridAxis& longitudes, const GridAxis& latitudes, const std::optional<Globe>& target = std::nullopt);
 
   [[nodiscard]] const Globe& globe() const { return globe_; }
-  /// Whether the cells are others than the points' own.
-  [[nodiscard]] bool remaps() const { return remap_.has_value(); }
 
   /// Over each cell, by area.
   [[nodiscard]] std::vector<double> means(const std::vector<double>& values) const;

@@ -1,9 +1,20 @@
 #pragma once
 // A gravity run's input and outcome, and the files and summary that tell of them.
 
-#include "fit.hpp"
+#include "body.hpp"
+#include "survey.hpp"
 
 namespace geokos::driver {
+
+/// Adds to the settings' warnings, for input that can be run but can hardly be meant.
+void warn_of_doubts(const GravitySettings& settings, const BodyInput& body, const Survey& survey);
+
+struct FitInput {
+  gravity::Components components;
+  gravity::Observations observed;
+  gravity::InversionSettings settings;
+};
+FitInput prepare_fit(const GravitySettings& settings, const BodyInput& body, const Survey& survey);
 
 struct GravityRun {
   GravitySettings settings;
