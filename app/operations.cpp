@@ -23,6 +23,7 @@ Operations built_in_operations() {
 }  // namespace geokos::c
 
 const geokos::c::Engines* geokos_own_engines() {
-  static const auto* const engines = new geokos::c::Engines(geokos::c::engines_with(geokos::c::built_in_operations()));
+  // With parentheses in place of the braces, nvcc crashes.
+  static const auto* const engines = new geokos::c::Engines{geokos::c::engines_with(geokos::c::built_in_operations())};
   return engines;
 }

@@ -20,7 +20,7 @@ function(geokos_add_schemes name)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}_sources)
   file(CONFIGURE OUTPUT ${folder}/main.cpp CONTENT "${includes}#include <geokos/driver/own_scheme.hpp>
 int main(int argc, char** argv) {
-  return geokos::driver::run_program_with<${types}>(\"${name}\", \"${digests}\", argc, argv);\n}\n")
+  return geokos::driver::run_program_with<${types}>(\"${name}\", \"${digests}\", \"${geokos_data_dir}\", argc, argv);\n}\n")
   file(CONFIGURE OUTPUT ${folder}/module.cpp CONTENT "${includes}#include <geokos/c/own_scheme.hpp>
 const geokos::c::Engines* geokos_own_engines() { return geokos::c::module_engines<${types}>(\"${digests}\"); }\n")
 
@@ -40,7 +40,7 @@ const geokos::c::Engines* geokos_own_engines() { return geokos::c::module_engine
   foreach(target ${name} ${name}_module)
     # The first error names the mistake. Those that follow from it, and the steps of the macros, would bury it.
     target_compile_options(${target} PRIVATE -Wfatal-errors $<$<CXX_COMPILER_ID:GNU>:-ftrack-macro-expansion=0>
-      $<$<CXX_COMPILER_ID:GNU>:-ftemplate-backtrace-limit=1>)
+      $<$<CXX_COMPILER_ID:GNU>:-ftemplate-backtrace-limit=2>)
     # With no build type CMake optimises nothing, and a scheme would be many times slower.
     target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)
   endforeach()

@@ -41,6 +41,7 @@ add_library(geokos::scheme ALIAS geokos_scheme)
 target_link_libraries(geokos_scheme INTERFACE geokos::core)
 target_compile_options(geokos_scheme INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${exact_flags};${exact_device_flags};$<$<CONFIG:>:-O3>>")
+target_compile_definitions(geokos_scheme INTERFACE GEOKOS_CHECK_INDICES)  # else a wrong level spoils other results
 target_link_options(geokos_scheme INTERFACE ${exact_link_flags})
 set_target_properties(geokos_scheme PROPERTIES EXPORT_NAME scheme GEOKOS_SUFFIX "${gpu_suffix}" EXPORT_PROPERTIES GEOKOS_SUFFIX)
 install(TARGETS geokos_scheme EXPORT geokosTargets)

@@ -15,7 +15,6 @@ geokos_add_unit(geokos_driver general IN src
 geokos_add_unit(geokos_driver columns IN src
   HOT column_results.cpp column_scheme.cpp columns.cpp ground_split.cpp
   COLD column_job.cpp)
-target_compile_definitions(geokos_driver PRIVATE GEOKOS_VERSION="${PROJECT_VERSION}")
 target_include_directories(geokos_driver SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 # An outside project needs none of these headers, and of their libraries only fmt's.
 if(GEOKOS_PORTABLE)
@@ -25,6 +24,6 @@ else()
   set(fmt $<BUILD_INTERFACE:fmt::fmt> $<INSTALL_INTERFACE:${fmt_library}>)
 endif()
 target_link_libraries(geokos_driver PUBLIC geokos::io ${fmt} PRIVATE $<LINK_ONLY:geokos::core> OpenMP::OpenMP_CXX
-  $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  geokos_identity $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 geokos_add_pictures(plot/draw.py plot/maps.py plot/result_file.py)

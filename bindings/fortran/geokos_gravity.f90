@@ -1,5 +1,5 @@
 !> Gravity and magnetics of prisms. Stations are (station, 3): easting, northing, upward. Values of cells are flat, or
-!> shaped (x, y, z) for a mesh and (x, y) for terrain. docs/gravity.md has the fields' names, signs and units.
+!> shaped (x, y, z) for a mesh and (x, y) for terrain. docs/science/gravity.md has the fields' names, signs and units.
 module geokos_gravity
   use, intrinsic :: iso_c_binding, only: c_double, c_int32_t
   use geokos_contexts, only: geokos_context, geokos_plan, make_plan, perform, start_list

@@ -1,5 +1,5 @@
 !> Satellite radiances and their derivatives. Arrays have the profile first, and any strides; an input may have extent
-!> 1 along an axis over which it is shared. docs/rtm.md has the meanings; units are SI, so angles are in radians.
+!> 1 along an axis over which it is shared. docs/science/rtm.md has the meanings. Units are SI, with radians.
 module geokos_rtm
   use, intrinsic :: iso_c_binding, only: c_double, c_int32_t
   use geokos_contexts, only: geokos_context, geokos_plan, make_plan, perform, start_list

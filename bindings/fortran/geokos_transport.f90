@@ -1,5 +1,5 @@
 !> Tracer transport. Arrays are (cell, level) or (cell, level, tracer), all of the plan's precision; a cell's index
-!> counts x fastest, then y, then the panel. docs/transport.md has the meanings.
+!> counts x fastest, then y, then the panel. docs/science/transport.md has the meanings.
 module geokos_transport
   use, intrinsic :: iso_c_binding, only: c_double, c_float, c_int32_t
   use geokos_contexts, only: geokos_context, geokos_plan, make_plan, perform, start_list

@@ -1,5 +1,5 @@
 !> Zhang-McFarlane convection. Arrays are (column, level), and may be sections of larger ones; level indices count
-!> from 1, with 0 for none. docs/zm.md has the meanings and units.
+!> from 1, with 0 for none. docs/science/zm.md has the meanings and units.
 module geokos_zm
   use, intrinsic :: iso_c_binding, only: c_double, c_int32_t
   use geokos_contexts, only: geokos_context, perform, start_list

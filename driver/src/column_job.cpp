@@ -40,7 +40,8 @@ struct ColumnKeys {
     for (const FieldInfo& row : rows) {
       results.emplace_back(row.name);
       // The air's own profiles say where the levels are, so they cannot be constants.
-      const bool is_profile = row.rank() > 1 && row.units != "1" && atmosphere::GlobalCase().has(row.name);
+      const bool is_profile =
+          row.rank() > 1 && row.units != "1" && !row.name.ends_with("_wind") && atmosphere::GlobalCase().has(row.name);
       if (row.is_input()) read_input_keys(config, row.name, !is_profile && row.rank() < 3, input);
     }
     // Other inputs may be derived from these.

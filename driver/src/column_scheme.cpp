@@ -10,41 +10,24 @@
 namespace geokos::driver {
 namespace {
 
-/// A value for each required input that the built-in case lacks.
-std::map<std::string, double, std::less<>> placeholders_for(const ColumnRequest& request) {
-  std::map<std::string, double, std::less<>> values;
-  for (const FieldInfo& row : request.required) {
-    if (atmosphere::GlobalCase().has(row.name)) continue;
-    const bool has_range = std::isfinite(row.lowest) && std::isfinite(row.highest);
-    const double value = has_range ? (row.lowest + row.highest) / 2 : std::clamp(1.0, row.lowest, row.highest);
-    const io::Conversion from_si = io::conversion_to(row);
-    values.emplace(row.name, (value - from_si.offset) / from_si.scale);
-  }
-  return values;
-}
-
 std::string example_for(const ColumnScheme& scheme, const std::vector<KeyDescription>& keys) {
   std::string text = fmt::format(
       "scheme = \"{}\"\n\n[architecture]\nbackend = \"auto\"\n\n[input]\ncase = \"global\"  # or file = "
       "\"columns.nc\"\n",
       scheme.name);
-  const auto placeholders = placeholders_for(scheme.request({scheme.processes[0].name}));
-  if (!placeholders.empty()) text += "\n[input.constants]  # the built-in case lacks these; they replace a file's\n";
-  for (const auto& [name, value] : placeholders) text += fmt::format("{} = {:g}\n", name, value);
-  text += fmt::format("\n[{}]\n", scheme.name);
+  std::string own_keys;
   for (const auto& [key, values] : keys) {
     if (!key.name.starts_with(scheme.name + ".")) continue;
-    text += fmt::format("{} = {}  # {}{}\n", key.name.substr(scheme.name.size() + 1), key.otherwise, key.meaning,
-                        key.units.empty() || key.units == "1" ? "" : " [" + key.units + "]");
+    own_keys += fmt::format("{} = {}  # {}{}\n", key.name.substr(scheme.name.size() + 1), key.otherwise, key.meaning,
+                            key.units.empty() || key.units == "1" ? "" : " [" + key.units + "]");
   }
+  if (!own_keys.empty()) text += fmt::format("\n[{}]\n{}", scheme.name, own_keys);
   return text + fmt::format("\n[output]\nfile = \"{}.nc\"\n", scheme.name);
 }
 
 BenchResult bench_first_process(const ColumnScheme& scheme, const BenchOptions& options) {
   const std::set<std::string> first{scheme.processes[0].name};
-  ColumnRequest request = scheme.request(first);
-  if (options.input.empty()) request.keys.constants = placeholders_for(request);
-  const Columns input = bench_columns(options, request);
+  const Columns input = bench_columns(options, scheme.request(first));
   const ColumnLayout layout(input.grid, scheme.batch_fields(input, first, {}));
   return {"columns",
           fmt::format("{} columns of {} levels from {}; best of {}", format_count(input.grid.columns),
@@ -135,7 +118,8 @@ void ColumnScheme::summarise(const Columns& input, const Ranks& ranks, Report& r
     report.findings.insert(report.findings.end(),
                            {{concat("min_", row.name), least}, {concat("max_", row.name), greatest}});
   }
-  report.summary += concat(format_count(input.grid.columns), " columns\n", format_table(rows, "<>><"));
+  report.summary += concat(format_count(input.grid.columns), input.grid.columns == 1 ? " column\n" : " columns\n",
+                           format_table(rows, "<>><"));
 }
 
 Columns bench_columns(const BenchOptions& options, const ColumnRequest& request) {

@@ -69,10 +69,18 @@ void read_interpolated(const io::Atmosphere& air, std::size_t levels, ItemRange 
 
 void move_to_terrain_following_levels(Columns& columns, std::size_t levels) {
   if (columns.grid.tracers > 0)
-    fail(columns.origin, ": its tracers cannot be interpolated; expected no input.levels, or no process of tracers");
+    fail(columns.origin,
+         ": its tracers cannot be interpolated; expected no input.levels, or the scheme's key processes without that "
+         "of tracers");
+  if (!columns.fields.contains("pressure"))
+    fail(columns.origin,
+         ": no result could say where its new levels are; expected no input.levels, or a scheme that reads pressure");
   for (const auto& [name, conversion] : columns.fields) {
     if (columns.air->extent_of(name) == Extent::interfaces && !comes_with_the_levels(name))
       fail(columns.origin, ": its ", name, " is on interfaces, and cannot be interpolated; expected no input.levels");
+    if (columns.air->extent_of(name) == Extent::layers && atmosphere::find_quantity(name) == nullptr)
+      columns.warnings.push_back(
+          concat(name, " is interpolated as a value at a point, which is wrong for an amount in a layer"));
   }
   columns.derived.push_back(
       concat(levels, " terrain-following levels from its ", columns.grid.levels, ", by interpolation"));
@@ -99,6 +107,7 @@ Columns dataset_columns(io::Sources sources, const ColumnRequest& request, bool 
   }
   if (interpolates) air->require("interface_pressure");
   if (interpolates && (air->has("height") || air->has("interface_height"))) air->require("specific_humidity");
+  air->watch_the_ground_of_pressure_levels();
   air->files.bound.insert(request.other_variables.begin(), request.other_variables.end());
 
   columns.air = air;
@@ -137,6 +146,17 @@ Columns sounding_columns(const std::vector<std::filesystem::path>& pages, const 
   columns.faults = soundings.faults;
   columns.warnings.insert(columns.warnings.begin(), soundings.warnings.begin(), soundings.warnings.end());
   return columns;
+}
+
+/// In SI, for a required input that the built-in case lacks.
+double placeholder_for(const FieldInfo& row, Columns& columns) {
+  const bool has_range = std::isfinite(row.lowest) && std::isfinite(row.highest);
+  const double value = has_range ? (row.lowest + row.highest) / 2 : std::clamp(1.0, row.lowest, row.highest);
+  columns.warnings.push_back(concat(columns.origin, " has no ", row.name, ", so it is ", value, " ", row.units,
+                                    " everywhere",
+                                    row.rank() < 3 ? concat("; input.constants.", row.name, " sets it") : ""));
+  const io::Conversion from_si = io::conversion_to(row);
+  return (value - from_si.offset) / from_si.scale;
 }
 
 }  // namespace
@@ -187,14 +207,13 @@ Columns global_columns(const atmosphere::GlobalCase& size, const ColumnRequest& 
   std::vector<std::tuple<std::string, std::size_t, double>> constants;
   for (const auto* rows : {&request.required, &request.wanted}) {
     for (const FieldInfo& row : *rows) {
-      const auto constant = request.keys.constants.find(row.name);
-      const bool is_constant = constant != request.keys.constants.end();
-      if (is_constant) constants.emplace_back(row.name, columns.grid.rows(row.extent), constant->second);
-      if (is_constant || size.has(row.name)) {
-        columns.fields.emplace(row.name, io::conversion_to(row));
-      } else if (rows == &request.required) {
-        fail(columns.origin, " has no ", row.name, "; expected input.constants.", row.name, ", or input.file");
-      }
+      const auto given = request.keys.constants.find(row.name);
+      const bool is_given = given != request.keys.constants.end();
+      if (!is_given && !size.has(row.name) && rows != &request.required) continue;
+      columns.fields.emplace(row.name, io::conversion_to(row));
+      if (!is_given && size.has(row.name)) continue;
+      const std::size_t count = columns.grid.rows(row.extent) * columns.grid.planes(row.extent);
+      constants.emplace_back(row.name, count, is_given ? given->second : placeholder_for(row, columns));
     }
   }
 

@@ -11,8 +11,8 @@ namespace geokos::driver {
 
 Command plan_plot(const Options& options) {
   return {.execute = [options](const Ranks&) -> ExitCode {
-    const auto program =
-        std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../share/geokos/pictures/draw.py";
+    const auto program = std::filesystem::read_symlink("/proc/self/exe").parent_path() / driver::program().data_folder /
+                         "pictures/draw.py";
     if (!exists(program)) fail(program.lexically_normal().string(), " is missing; install geokos again");
     const char* const named = std::getenv("GEOKOS_PYTHON");
     std::vector<std::string> words{named != nullptr ? named : "python3", "-B", program.string()};

@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "geokos/core/identity.hpp"
 #include "geokos/driver.hpp"
 #include "gpu_build.hpp"
 
@@ -73,7 +74,7 @@ ExitCode execute(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-const std::string_view version = GEOKOS_VERSION;
+const std::string_view version(identity, std::string_view(identity).find(' '));
 
 const Program& program() { return running_program; }
 

@@ -65,13 +65,12 @@ std::string how_to_mend(std::string_view line) {
 }  // namespace
 
 std::string toml_advice(std::string_view line, std::string_view complaint) {
-  const auto mentions = [&](std::string_view words) { return complaint.find(words) != std::string_view::npos; };
-  if (mentions("utf-8")) return "; save it as UTF-8";
+  if (io::mentions(complaint, "utf-8")) return "; save it as UTF-8";
   line = io::trim(line);
   if (line.empty()) return "";
   const std::string shown = ", in the line " + io::quote(line);
-  if (mentions("escape") || mentions("hex digit")) return shown + backslash_hint;
-  if (mentions("redefine")) return shown + "; give each key and table once";
+  if (io::mentions(complaint, "escape") || io::mentions(complaint, "hex digit")) return shown + backslash_hint;
+  if (io::mentions(complaint, "redefine")) return shown + "; give each key and table once";
   const bool is_printable = std::ranges::none_of(line, [](unsigned char c) { return c < ' ' && c != '\t'; });
   return is_printable && line.size() < 200 ? shown + how_to_mend(line) : shown;
 }

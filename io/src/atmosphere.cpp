@@ -65,8 +65,9 @@ bool Atmosphere::provide(const FieldInfo& row) {
   const Quantity& wanted =
       known != nullptr ? *known
                        : own_quantities_.emplace(row.name, Quantity{row.name, row.units, row.extent}).first->second;
-  if (row.extent == Extent::tracer_layers) return provide_tracers(wanted, row.is_required());
-  return known != nullptr ? provide(row.name) : find_stored(wanted);
+  if (row.extent != Extent::tracer_layers) return known != nullptr ? provide(row.name) : find_stored(wanted);
+  requires_tracers_ = requires_tracers_ || row.is_required();
+  return provide_tracers(wanted, row.is_required() || !requires_tracers_);
 }
 
 void Atmosphere::require(const FieldInfo& row) {
@@ -166,6 +167,11 @@ void Atmosphere::watch_the_ground() {  // NOLINT(misc-no-recursion)
   define("levels_above_ground", Extent::column, {"pressure", "surface_pressure"}, [](const auto& given, NewRows found) {
     atmosphere::count_levels_above_ground(given[0], given[1][0], found[0]);
   });
+}
+
+void Atmosphere::watch_the_ground_of_pressure_levels() {
+  const bool follows_terrain = has("interface_pressure") || follows("pressure", "surface_pressure");
+  if (!follows_terrain && files.has_pressure_axis() && find_stored(quantity("surface_pressure"))) watch_the_ground();
 }
 
 atmosphere::Rows Atmosphere::rows(const Field& field, ItemRange columns) const {  // NOLINT(misc-no-recursion)

@@ -69,6 +69,18 @@ const Variable* coordinate_of(const Source& source, const Dimension& dimension) 
   return found != nullptr && found->is_axis() ? found : nullptr;
 }
 
+void supply_units_of_levels(const Source& source, Header& header) {
+  for (Variable& variable : header.variables) {
+    if (!variable.is_axis() || !variable.text("units").empty() || variable.dimensions[0].size < 3 ||
+        direction_of(source, variable.dimensions[0]) != Direction::vertical || variable.text("positive") == "up" ||
+        variable.name == "depth")
+      continue;
+    const std::vector<double> values = source.read_all(variable);
+    if (std::ranges::max(values) == 1000 && values[1] - values[0] != values.back() - values[values.size() - 2])
+      variable.attributes["units"] = "hPa";
+  }
+}
+
 Direction direction_of(const Source& source, const Dimension& dimension) {
   const Variable* found = coordinate_of(source, dimension);
   const Variable coordinate = found != nullptr ? *found : Variable{};

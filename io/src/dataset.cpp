@@ -98,7 +98,8 @@ std::vector<double> Source::read_all(const Variable& variable) const {
 Conversion Source::conversion_to(std::string_view units, const Variable& variable, std::string_view implied) const {
   const std::string stated = variable.text("units");
   if (stated.empty() && implied.empty())
-    fail(origin(), ": ", variable.name, " has no units; expected ", convertible_units(units));
+    fail(origin(), ": ", variable.name, " has no units; expected ", convertible_units(units),
+         ", in its attribute units");
   const auto found = conversion(stated.empty() ? implied : stated, units);
   if (!found)
     fail(origin(), ": ", variable.name, " has the units ", quote(stated), "; expected ", convertible_units(units));

@@ -240,9 +240,8 @@ std::vector<double> Gridded::read(const Part& part) const {
 }
 
 const std::vector<double>& Gridded::read(std::size_t n) {
-  for (const auto& [index, values] : recent_) {
-    if (index == n) return values;
-  }
+  if (!recent_.empty() && recent_.front().first == n) recent_.splice(recent_.end(), recent_, recent_.begin());
+  if (!recent_.empty() && recent_.back().first == n) return recent_.back().second;
   if (recent_.size() == 2) recent_.pop_front();
   return recent_.emplace_back(n, read(parts_.at(n))).second;
 }

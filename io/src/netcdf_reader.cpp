@@ -30,9 +30,7 @@ class NetcdfSource final : public Source {
       header_.variables.push_back(stored.variable);
       arrays_.emplace(header_.variables.back().name, Array{std::move(stored), std::move(encoding)});
     }
-    for (Variable& variable : header_.variables) {
-      if (is_pressure_without_units(variable)) variable.attributes["units"] = "hPa";
-    }
+    supply_units_of_levels(*this, header_);
   }
 
   NetcdfSource(const NetcdfSource&) = delete;
@@ -66,16 +64,6 @@ class NetcdfSource final : public Source {
     std::unique_ptr<ArrayFile> file;
     std::map<std::string, std::size_t> cached_chunks{};
   };
-
-  /// Archives derived from ERA5 leave out the units of its levels, which are uneven and end at 1000.
-  [[nodiscard]] bool is_pressure_without_units(const Variable& variable) const {
-    if (!variable.is_axis() || !variable.text("units").empty() || variable.dimensions[0].size < 3 ||
-        direction_of(*this, variable.dimensions[0]) != Direction::vertical || variable.text("positive") == "up" ||
-        variable.name == "depth")
-      return false;
-    const std::vector<double> values = read_all(variable);
-    return std::ranges::max(values) == 1000 && values[1] - values[0] != values.back() - values[values.size() - 2];
-  }
 
   /// The files that were read last, the latest first. A job may list thousands, and each open one holds megabytes.
   static std::list<OpenFile>& open_files() {

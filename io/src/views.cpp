@@ -190,6 +190,16 @@ Stored picked(const Stored& stored, std::size_t axis, std::size_t index) {
   return viewed(stored, axes);
 }
 
+Stored squeezed(const Stored& stored, std::size_t rank) {
+  std::vector<AxisView> axes = unchanged_axes(*stored.variable);
+  for (std::size_t axis = 0, left = axes.size(); axis < axes.size() && left > rank; ++axis) {
+    if (stored.variable->dimensions[axis].size != 1) continue;
+    axes[axis].is_dropped = true;
+    --left;
+  }
+  return viewed(stored, axes);
+}
+
 Stored aligned(const Stored& stored, const Stored& like, std::vector<std::string>* warnings) {
   return viewed(stored, Alignment(stored, like, warnings).axes);
 }

@@ -3,7 +3,9 @@
 import json
 import re
 import shutil
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -39,10 +41,10 @@ def run(built, scheme, source, *keys, launcher=(), code=0):
         source.to_netcdf("in.nc")
         source = "in.nc"
     Path("out.nc").unlink(missing_ok=True)
-    program = built / ("probes" if scheme == "probe" else "example/my_physics")
+    program = built / ("example/my_physics" if scheme == "held_suarez" else "probes")
     words = settings(f"input.file={source}", "output.file=out.nc", "output.fields=all", *keys, scheme=scheme)
     said = start(*launcher, program, "run", *words, code=code).stderr
-    return xr.load_dataset("out.nc", decode_times=False) if code != 2 else None, said
+    return xr.load_dataset("out.nc", decode_times=False) if code in (0, 3) else None, said
 
 
 def cam_with_winds():
@@ -57,7 +59,9 @@ def by_the_paper(cam):
     potential = 315 - 60 * np.sin(latitude) ** 2 - 10 * np.log(ratio) * np.cos(latitude) ** 2
     equilibrium = (potential * ratio ** (2 / 7)).clip(200)
     cooling = (1 / 40 + (1 / 4 - 1 / 40) * depth * np.cos(latitude) ** 4) / day
-    return dict(zip(RESULTS, [cooling * (equilibrium - cam["T"]), -depth * cam.U / day, -depth * cam.V / day, equilibrium]))
+    return dict(
+        zip(RESULTS, [cooling * (equilibrium - cam["T"]), -depth * cam.U / day, -depth * cam.V / day, equilibrium])
+    )
 
 
 def assert_is_the_papers(found, cam):
@@ -184,14 +188,62 @@ def test_a_bad_column_fails_alone(built):
     assert_bits_of(*(each.drop_isel(column=[3, 5, 7]) for each in (found, good)))
 
 
+@pytest.mark.parametrize(("slip", "message"), [(1, "beyond a field"), (2, "use load_or"), (3, "level out of bounds")])
+def test_a_wrong_index_stops_the_run(built, slip, message):
+    _, said = run(built, "probe", dusty_columns().drop_vars("offset"), f"probe.slip={slip}", code=-signal.SIGABRT)
+    assert message in said and not Path("out.nc").exists()
+
+
+def test_what_the_case_lacks_is_made_up_aloud_and_never_replaces_a_file(built):
+    Path("first.toml").write_text(start(built / "probes", "init", "burden").stdout)
+    size = ("--set", "input.latitudes=2", "--set", "input.longitudes=3", "--set", "output.fields=product,pressure")
+    said = start(built / "probes", "run", "first.toml", *size).stderr
+    assert "has no soot, so it is 2 g kg-1" in said and "input.constants.weight" in said
+    found = xr.load_dataset("burden.nc")
+    assert (found["product"] == 2 * found.pressure[..., -1]).all() and found.pressure.max() < 1100
+
+    data = dusty_columns().rename(tracer_mixing_ratio="soot", dust="weight")
+    data.weight.attrs["units"] = "1"
+    data.to_netcdf("in.nc")
+    start(built / "probes", "run", "first.toml", "--set", "input.file=in.nc")
+    expected = 1000 * data.soot[-1, :, -1].data * 900 * data.weight[:, -1].data
+    assert xr.load_dataset("burden.nc")["product"].data == pytest.approx(expected, rel=1e-14)
+
+
+def test_plain_arrays_are_in_the_units_of_their_rows(built):
+    burden = geokos.load(built / "libprobes.so").burden
+    assert burden(pressure=np.array([[250.0, 750]]), soot=np.ones((2, 1, 2)), weight=2).product == [1500]
+
+
+def test_new_levels_need_the_pressure(built):
+    data = dusty_columns().drop_vars("tracer_mixing_ratio").assign(surface_pressure=1e5)
+    assert "a scheme that reads pressure" in run(built, "probe", data, "input.levels=10", code=2)[1]
+
+
+def test_its_command_draws_the_built_in_schemes(built, monkeypatch):
+    monkeypatch.setenv("GEOKOS_PYTHON", sys.executable)
+    words = settings("input.case=global", "input.latitudes=8", "input.longitudes=8", "output.file=zm.nc", scheme="zm")
+    start(built / "probes", "run", *words)
+    start(built / "probes", "plot", "zm.nc", "--output", "zm.png")
+    assert Path("zm.png").read_bytes().startswith(b"\x89PNG")
+
+
 MISTAKES = {
-    "no units": ('"K s-1", "warming', '"warming', "the field temperature_tendency needs its units and then its meaning"),
+    "no units": (
+        '"K s-1", "warming',
+        '"warming',
+        "the field temperature_tendency needs its units and then its meaning",
+    ),
     "unknown extent": ("surface_pressure, column", "surface_pressure, surface", "surface. is not a member of .*Extent"),
     "unknown option": (".optional = true", ".optinal = true", "no non-static data member named .optinal"),
-    "default out of range": ("top, 0.7", "top, 7", "the default of the key boundary_layer_top, 7, is outside its range"),
-    "half a range": ("scale height\", 0, 100", "scale height\", 0", "both ends of its range or neither"),
+    "default out of range": (
+        "top, 0.7",
+        "top, 7",
+        "the default of the key boundary_layer_top, 7, is outside its range",
+    ),
+    "half a range": ('scale height", 0, 100', 'scale height", 0', "both ends of its range or neither"),
     "store in an input": ("f.equilibrium_temperature, k", "f.temperature, k", "this field is an input"),
-    "no level": ("load(f.temperature, k)", "load(f.temperature)", "this field has levels"),
+    "no level": ("load(f.temperature, k)", "load(f.temperature)", "k for levels"),
 }
 
 
@@ -202,7 +254,7 @@ def test_a_mistake_in_a_table_gives_a_short_error(prefix, mistake):
     assert header.read_text().count(right) == 1
     header.write_text(header.read_text().replace(right, wrong))
     configure("source", "build", prefix)
-    said = subprocess.run(["cmake", "--build", "build"], capture_output=True, text=True).stdout
+    said = subprocess.run(["cmake", "--build", "build", "-j1"], capture_output=True, text=True).stdout
     lines = [line for line in said.splitlines() if " -c " not in line]  # without the compiler's own command line
     errors = [line for line in lines if "error:" in line]
     assert len(errors) == 1 and re.search(message, errors[0]), said

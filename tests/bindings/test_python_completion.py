@@ -14,15 +14,16 @@ SOURCES = {
     "cam": lambda: as_cam(clean()),
     "era5": lambda: as_era5(clean(), np.nan),
     "written by cam": lambda: xr.load_dataset(shared("zm/public/files/caminput.nc"), decode_times=False),
+    "levels without units": lambda: as_era5(clean(), np.nan).pipe(
+        lambda era5: era5.assign_coords(pressure_level=era5.pressure_level.data)
+    ),
 }
 
 
 def assert_has_bits_of(found, expected, least):
     names = found.data_vars.keys() & expected.data_vars.keys()
     assert len(names) >= least
-    for name in names:
-        assert found[name].dims == expected[name].dims, name
-    assert_bits_of(found, expected, names)
+    assert_bits_of({name: found[name].transpose(*expected[name].dims) for name in names}, expected)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -54,3 +55,17 @@ def test_the_operation_gives_the_heights_of_an_isothermal_atmosphere():
     del given["interface_pressure"]
     with pytest.raises(geokos.InputError, match="pressure"):
         call("atmosphere_complete", given | {"fields": "interface_height"}, ("interface_height",), "serial")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_keyword_reaches_the_derivations_or_is_refused():
+    cam = as_cam(clean())
+    lower = (0.9 * cam.PS).assign_attrs(units="Pa")
+    expected = geokos.zm.run(cam.assign(PS=lower))
+    assert (expected.cape != geokos.zm.run(cam).cape).any()
+    for keyword in (lower, lower.variable):
+        assert_bits_of(geokos.zm.run(cam, surface_pressure=keyword), expected)
+    with pytest.raises(geokos.InputError, match="expected a DataArray or a number"):
+        geokos.zm.run(cam, surface_pressure=lower.data)
+    with pytest.raises(geokos.InputError, match="other coordinates along lat"):
+        geokos.zm.run(cam, surface_pressure=lower.isel(lat=slice(None, None, -1)))

@@ -118,3 +118,28 @@ def test_the_guides_snippets_are_in_the_examples(language):
     snippets = re.findall(rf"```{language}\n(.*?)```", (ROOT / f"docs/reference/{language}.md").read_text(), re.DOTALL)
     assert snippets
     assert not {line.strip() for snippet in snippets for line in snippet.splitlines()} - lines
+
+
+def synopses(language):
+    page = (ROOT / f"docs/reference/{language}.md").read_text()
+    return "".join(re.findall(rf"```{language} synopsis\n(.*?)```", page, re.DOTALL))
+
+
+def test_the_fortran_guide_gives_each_functions_arguments_in_order():
+    def arguments(pattern, text):
+        return {name: re.findall(r"\w+", listed) for name, listed in re.findall(pattern + r"\(([\w\s,&]*)\)", text)}
+
+    source = "".join(path.read_text() for path in (ROOT / "bindings/fortran").glob("*.[fF]90"))
+    declared, shown = arguments(r"function (geokos_\w+)", source), arguments(r"= (geokos_\w+)", synopses("fortran"))
+    generic = {"geokos_tdma_solve", "geokos_tdma_factor", "geokos_transport_advance"}  # macros write these
+    assert len(shown) > 20
+    assert all(shown[name] == declared[name] for name in shown.keys() - generic)
+
+
+def test_the_c_guide_names_operations_that_exist():
+    names = set(re.findall(r'geokos_call\(context, "(\w+)"', synopses("c"))) - {"held_suarez"}
+    assert len(names) > 15
+    for name in [*names, "no_such_thing"]:
+        with pytest.raises(geokos.InputError) as refusal:
+            geokos._calls.call(name, {"no_such_argument": 1}, (), "serial")
+        assert ("no such operation" in str(refusal.value)) == (name == "no_such_thing"), name

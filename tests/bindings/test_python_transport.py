@@ -57,9 +57,9 @@ def test_an_updraft_lifts_a_tracer_and_keeps_its_mass(precision, real):
     grid = Grid("latlon", 3, 4, precision=precision)
     air = np.stack([2500 * grid.area] * 4).astype(real)
     ratios, updraft, detrainment = np.zeros((1, *air.shape), real), np.zeros_like(air), np.zeros_like(air)
-    ratios[0, -1], updraft[:3], detrainment[0] = 1, 0.01, 0.01
+    ratios[0, -1], updraft[1:3], detrainment[1] = 1, 0.01, 0.01
     fluxes = {"updraft_mass_flux": updraft, "downdraft_mass_flux": 0 * updraft, "updraft_detrainment": detrainment}
     grid.advance(air, ratios, 0, 0, 0, duration=100, **fluxes)
-    # 1 kg m-2 of the lowest layer's air has gone to the highest, which holds 2500.
-    assert ratios[0, 0] == pytest.approx(1 / 2500, rel=1e-3)
-    assert ratios.sum(1) == pytest.approx(1, abs=10 * np.finfo(real).eps)
+    # 1 kg m-2 of the lowest layer's air has gone to the second, which holds 2500.
+    assert ratios[0, 1] == pytest.approx(1 / 2500, rel=1e-3)
+    assert ratios.sum(1) == pytest.approx(1, abs=10 * float(np.finfo(real).eps))

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(own_scheme_tests C CXX Fortran)
 find_package(geokos REQUIRED COMPONENTS c driver fortran)
 add_subdirectory(../../examples/own_scheme example)
-geokos_add_schemes(probes HEADER probe.hpp TYPES Probe)
+geokos_add_schemes(probes HEADER probe.hpp TYPES Probe Burden)
 
 add_executable(from_c ../package/c/replay.c)
 target_link_libraries(from_c PRIVATE geokos::c)

@@ -1,4 +1,5 @@
-// A scheme with all that the example lacks: scratch, interfaces, tracers, integers, and inputs that geokos does not know.
+// A scheme with all that the example lacks: scratch, interfaces, tracers, integers, and inputs that geokos does not
+// know.
 #pragma once
 
 #include <geokos/scheme.hpp>
@@ -9,6 +10,7 @@ struct Probe {
   // clang-format off
   GEOKOS_KEYS(Keys,
     (int, power, 1, "1", "of the load", 1, 3),
+    (int, slip, 0, "1", "a mistake to make", 0, 3),
     (bool, doubles, false, "", "whether the tracers are doubled"));
 
   GEOKOS_FIELDS(Fields,
@@ -43,10 +45,37 @@ struct Probe {
     }
     for (int k = 0; k <= levels; ++k) run.store(scratch.above[k] / scratch.above[levels], f.share_above, k);
 
+    if (keys.slip == 1) run.store(0, f.share_above, levels + 1);
+    if (keys.slip == 2) run.store(run.load(f.offset), f.load);
+    if (keys.slip == 3) scratch.above[-1] = 0;
+
     T load = 1;
     for (int n = 0; n < keys.power; ++n) load *= scratch.above[levels];
     run.store(load + run.load_or(0, f.offset), f.load);
     run.store(coldest_level, f.coldest_level);
     run.store(select(run.load(f.temperature, levels - 1) < 273.15, 1, 0), f.is_freezing);
+  }
+};
+
+/// It has no keys, and inputs that the built-in case lacks.
+struct Burden {
+  static constexpr std::string_view name = "burden";
+
+  GEOKOS_KEYS(Keys);
+
+  // clang-format off
+  GEOKOS_FIELDS(Fields,
+    (input, pressure, layers, "hPa", "pressure in the layer"),
+    (input, soot, tracer_layers, "g kg-1", "kinds of soot", .lowest = 0, .highest = 4),
+    (input, weight, layers, "1", "a factor"),
+    (output, product, column, "1", "the last soot in the lowest layer, times its pressure and weight"));
+  // clang-format on
+
+  template <class T, class Exec>
+  KOKKOS_FUNCTION static void compute(const Keys& /*keys*/, const Fields<Exec>& f, const geokos::ColumnRun<T>& run,
+                                      int levels) {
+    const int k = levels - 1;
+    run.store(run.load(f.soot, k, f.soot.extent_int(2) - 1) * run.load(f.pressure, k) * run.load(f.weight, k),
+              f.product);
   }
 };

@@ -46,7 +46,7 @@ fs::path find_build_for(Backend backend, const Engines& host, bool is_geokos) {
 /// `needs` and `remedy` end the messages.
 const Engines* load_module(const std::string& path, const std::string& needs, const std::string& remedy) {
   void* const module = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (module == nullptr) fail("its module cannot be loaded (", dlerror(), "); ", needs);
+  if (module == nullptr) fail("the module cannot be loaded (", dlerror(), "); ", needs);
   const auto entry = reinterpret_cast<decltype(&geokos_own_engines)>(dlsym(module, "geokos_own_engines"));
   if (entry == nullptr) fail(path, " is not a module of geokos");
   if (std::string_view(entry()->identity) != identity)

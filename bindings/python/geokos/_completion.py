@@ -11,7 +11,7 @@ from ._calls import warn
 from ._catalogue import Field
 from ._cf import quantities
 from ._errors import InputError
-from ._items import Labels
+from ._items import Labels, check_coordinates
 
 if TYPE_CHECKING:
     from xarray import Dataset
@@ -61,8 +61,7 @@ class Completed(dict[str, Any]):
                 for name in sought
                 if "tracer" not in fields[name].axes
             }
-            if filled:
-                self.air.watch_the_ground()
+            self.air.watch_the_ground(filled)
             values = {name: np.frombuffer(self.air.read(name, filled)) for name in units if units[name]}
         except InputError as error:
             raise InputError(_with_keywords(str(error))) from None
@@ -123,7 +122,11 @@ def _open(dataset: "Dataset", given: Mapping[str, Any]) -> _core.Atmosphere:
     import xarray
 
     variables = {}
-    labelled = {name: value.variable for name, value in given.items() if hasattr(value, "variable")}
+    labelled = {name: getattr(value, "variable", value) for name, value in given.items() if hasattr(value, "dims")}
+    for name, value in given.items():
+        if name not in labelled and np.ndim(value):
+            raise InputError(f"{name} has no dimensions by name; expected a DataArray or a number beside this Dataset")
+        check_coordinates(name, value, dataset)
     for name, variable in (dict(dataset.variables) | labelled).items():
         if variable.dtype.kind in "fiub":
             variables[str(name)] = variable
@@ -146,5 +149,5 @@ def _open(dataset: "Dataset", given: Mapping[str, Any]) -> _core.Atmosphere:
         )
         for name, each in variables.items()
     ]
-    constants = {name: float(value) for name, value in given.items() if name not in labelled and np.ndim(value) == 0}
+    constants = {name: float(value) for name, value in given.items() if name not in labelled}
     return _core.Atmosphere(header, _attributes(dataset.attrs), read, constants)

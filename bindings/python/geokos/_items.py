@@ -58,6 +58,12 @@ def level_order_of(pressure: Any) -> str:
     return "ground_first" if votes > 0 else "top_first"
 
 
+def check_coordinates(name: str, value: Any, dataset: "Dataset") -> None:
+    for dimension, index in getattr(value, "indexes", {}).items():
+        if dimension in dataset.indexes and not index.equals(dataset.indexes[dimension]):
+            raise InputError(f"{name} has other coordinates along {dimension} than the Dataset")
+
+
 class Labels:
     """Takes arrays in SI from a Dataset, and makes one of results.
 
@@ -81,9 +87,7 @@ class Labels:
         expected = self.dimensions(field)
         if not set(value.dims) <= set(expected):
             raise InputError(f"{field.name} has the dimensions {value.dims}; expected some of {expected}")
-        for dimension, index in getattr(value, "indexes", {}).items():
-            if dimension in self.dataset.indexes and not index.equals(self.dataset.indexes[dimension]):
-                raise InputError(f"{field.name} has other coordinates along {dimension} than the Dataset")
+        check_coordinates(field.name, value, self.dataset)
         variable = getattr(value, "variable", value)
         if variable.ndim == 0:
             return float(in_si(field, variable))

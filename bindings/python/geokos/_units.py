@@ -59,7 +59,8 @@ def in_si(field: Field, array: Any) -> Any:
 def _refuse_other_units(field: Field, values: Any) -> None:
     if field.units == "rad":  # a small angle in degrees would pass for one in radians
         raise InputError(f"{field.name} has no units; expected the attribute units, 'rad' or 'degrees'")
-    peak = np.fmax.reduce(values, axis=None, initial=0) if field.name in _LEAST_PEAKS else 0
+    is_in_si = field.name in _LEAST_PEAKS and field.units in ("Pa", "m")
+    peak = np.fmax.reduce(values, axis=None, initial=0) if is_in_si else 0
     if 0 < peak < _LEAST_PEAKS.get(field.name, 0):
         raise InputError(
             f"{field.name} has no units, so it must be in {field.units}, but it peaks at {peak:g}; give it its units"

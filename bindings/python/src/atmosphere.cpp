@@ -11,6 +11,8 @@
 
 #include <cstring>
 
+#include "geokos/io/coordinates.hpp"
+
 namespace geokos::python {
 namespace {
 
@@ -33,6 +35,7 @@ io::Sources source_of(const std::vector<Variable>& variables, const Attributes& 
     if (bytes.size() != sizeof(double) * io::element_count(box.count)) fail(variable.name, " was not read whole");
     std::memcpy(values, bytes.c_str(), bytes.size());
   };
+  io::supply_units_of_levels(io::GeneratedSource("the Dataset", header, read_box), header);
   return {std::make_shared<io::GeneratedSource>("the Dataset", header, read_box)};
 }
 
@@ -73,7 +76,10 @@ void bind_atmosphere(nb::module_& module) {
                     const std::map<std::string, double>&>())
       .def("provide", &Atmosphere::provide)
       .def("read", &Atmosphere::read)
-      .def("watch_the_ground", [](Atmosphere& self) { self.air.watch_the_ground(); })
+      .def("watch_the_ground",
+           [](Atmosphere& self, bool always) {
+             always ? self.air.watch_the_ground() : self.air.watch_the_ground_of_pressure_levels();
+           })
       .def("has", [](const Atmosphere& self, std::string_view name) { return self.air.has(name); })
       .def("follows", [](const Atmosphere& self, std::string_view name,
                          std::string_view from) { return self.air.follows(name, from); })

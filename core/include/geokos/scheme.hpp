@@ -1,5 +1,4 @@
-// All that a scheme of columns includes. docs/tutorials/own-scheme.md is the lesson, and docs/reference/schemes.md has
-// the details.
+// All that a scheme of columns includes. docs/reference/schemes.md is its guide.
 //
 // A scheme is a struct with a `name`, the tables `Keys` and `Fields`, and a static `compute`. It may also have a
 // template `Scratch<T>`, a struct of Profile<T>, which `compute` then takes as its last argument.

@@ -71,44 +71,13 @@ std::vector<double> FieldLevels::from_top(const std::vector<double>& values) con
 }
 
 std::vector<double> FieldLevels::interpolate(const std::vector<double>& values, std::span<const double> air) const {
-  if (!layers_ && !points_) return from_top(values);
-  const std::size_t cells = air_.areas.size();
-  std::vector<double> found(air.size());
-  transport::Profile profile;
-  for (std::size_t cell = 0; cell < cells; ++cell) {
-    const std::vector<double> interfaces = air_.interfaces(cell, air);
-    profile.clear();
-    for (std::size_t k = 0; k < count_; ++k) {
-      const double value = values[stored(k) * cells + cell];
-      if (std::isnan(value)) continue;
-      profile.push_back({(layers_ ? layers_ : points_)->pressure(k, interfaces.back()), value});
-      if (layers_) profile.push_back({layers_->pressure(k + 1, interfaces.back()), value});
-    }
-    for (std::size_t k = 0; k < air_.levels.count(); ++k) {
-      const double top = interfaces[k], bottom = interfaces[k + 1];
-      const double halfway_up = top > 0 ? std::sqrt(top * bottom) : bottom / 2;
-      found[k * cells + cell] =
-          layers_ ? transport::mean_between(profile, top, bottom) : transport::value_at(profile, halfway_up);
-    }
-  }
-  return found;
+  const auto& places = layers_ ? layers_ : points_;
+  return places ? air_.interpolate(*places, layers_.has_value(), from_top(values), air) : from_top(values);
 }
 
 std::vector<double> FieldLevels::spread(const std::vector<double>& amounts, std::span<const double> air) const {
-  if (!layers_ && !points_) return from_top(amounts);
-  const transport::Levels& places = layers_ ? *layers_ : *points_;
-  const std::size_t cells = air_.areas.size();
-  std::vector<double> found(air.size()), column(air_.levels.count());
-  for (std::size_t cell = 0; cell < cells; ++cell) {
-    const std::vector<double> interfaces = air_.interfaces(cell, air);
-    std::ranges::fill(column, 0);
-    for (std::size_t k = 0; k < count_; ++k) {
-      transport::spread_between(amounts[stored(k) * cells + cell], places.pressure(k, interfaces.back()),
-                                places.pressure(layers_ ? k + 1 : k, interfaces.back()), interfaces, column);
-    }
-    for (std::size_t k = 0; k < column.size(); ++k) found[k * cells + cell] = column[k];
-  }
-  return found;
+  const auto& places = layers_ ? layers_ : points_;
+  return places ? air_.spread(*places, layers_.has_value(), from_top(amounts), air) : from_top(amounts);
 }
 
 }  // namespace geokos::driver

@@ -291,23 +291,7 @@ std::vector<double> Meteorology::from_pressure_levels(io::Gridded& field, double
   const std::vector<double> given = field.at(time), pressures = field.levels_in("Pa");
   if (pressures.empty())
     fail(field.origin, " has ", field.levels, " levels; expected pressure levels, as the winds have");
-  const std::size_t points = field.points();
-  std::vector<double> values(levels_.count() * points);
-  transport::Profile column;
-  for (std::size_t i = 0; i < points; ++i) {
-    column.clear();
-    for (std::size_t k = 0; k < field.levels; ++k) {
-      if (pressures[k] <= surface_pressure[i] && !std::isnan(given[k * points + i]))
-        column.push_back({pressures[k], given[k * points + i]});
-    }
-    std::ranges::sort(column);
-    for (std::size_t k = 0; k < levels_.count(); ++k) {
-      const double bottom = levels_.pressure(k + 1, surface_pressure[i]);
-      values[k * points + i] = transport::value_at(
-          column, where == Where::bottoms ? bottom : bottom - levels_.thickness(k, surface_pressure[i]) / 2);
-    }
-  }
-  return values;
+  return transport::from_pressure_levels(levels_, where == Where::bottoms, pressures, given, surface_pressure);
 }
 
 }  // namespace geokos::driver

@@ -248,8 +248,7 @@ class Packer {
     Fields means;
     for (std::size_t n = 0; n < times.size(); ++n) {
       if (n > 0) state = sample(times[n]);
-      const double weight =
-          (times[std::min(n + 1, times.size() - 1)] - times[std::max<std::size_t>(n, 1) - 1]) / 2 / (end - start);
+      const double weight = transport::trapezoid_weight(times, n);
       for (const auto& [name, values] : state) {
         std::vector<double>& mean = means[name];
         mean.resize(values.size());

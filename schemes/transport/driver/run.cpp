@@ -146,7 +146,7 @@ void TransportRun::emit_aloft(double from, double to) {
     state_->get_air(air_);
     state_->get_tracer(n, ratios);
     const std::vector<double> rates = tracer.emissions_aloft(time(from), time(to), air_);
-    for (std::size_t i = 0; i < ratios.size(); ++i) ratios[i] += seconds * rates[i] / air_[i];
+    transport::add_emissions(rates, seconds, air_, ratios);
     state_->set_tracer(n, ratios);
     budgets_.emitted[n] += static_cast<double>(seconds * std::accumulate(rates.begin(), rates.end(), 0.0L));
   }

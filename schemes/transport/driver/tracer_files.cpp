@@ -47,7 +47,7 @@ transport::Species gas_of(const TracerSettings& tracer, const io::Variable& vari
   return gas;
 }
 
-bool mentions(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
+using io::mentions;
 
 /// "C", "N" or "S" if the flux counts that element alone.
 std::string element_of(const std::string& substance, const std::string& standard_name) {
@@ -65,13 +65,7 @@ double gas_per_counted(const TracerSettings& tracer, const io::Variable& variabl
                        bool counts_moles) {
   const std::string element = element_of(substance, io::standard_name_of(variable));
   if (element.empty()) return counts_moles ? gas_of(tracer, variable, substance).molar_mass : 1;
-  const transport::Species gas = gas_of(tracer, variable, substance);
-  constexpr double sulfur_molar_mass = 32.06;
-  if (element == "S") return gas.molar_mass / (counts_moles ? 1 : sulfur_molar_mass);  // its gases have one atom of it
-  const auto [atoms, atomic_mass] = element == "C" ? std::pair(gas.carbon_atoms, transport::carbon_molar_mass)
-                                                   : std::pair(gas.nitrogen_atoms, transport::nitrogen_molar_mass);
-  if (atoms == 0) fail("it counts ", element, "; expected an element of ", gas.formula);
-  return gas.molar_mass / atoms / (counts_moles ? 1 : atomic_mass);
+  return transport::mass_per_element(gas_of(tracer, variable, substance), element, counts_moles);
 }
 
 }  // namespace

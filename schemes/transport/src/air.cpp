@@ -7,6 +7,7 @@
 #include "geokos/core/compensated_sum.hpp"
 #include "geokos/core/constants.hpp"
 #include "geokos/core/error.hpp"
+#include "geokos/transport/levels.hpp"
 
 namespace geokos::transport {
 
@@ -30,6 +31,43 @@ std::vector<double> Air::exchange_rates(Values mass, Values diffusivity, Values 
     rates[i] = density * at(diffusivity, i) * area / distance;
   }
   return rates;
+}
+
+std::vector<double> Air::interpolate(const Levels& places, bool are_layers, Values values, Values mass) const {
+  const std::size_t cells = areas.size();
+  std::vector<double> found(mass.size());
+  Profile profile;
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    const std::vector<double> own = interfaces(cell, mass);
+    profile.clear();
+    for (std::size_t k = 0; k < values.size() / cells; ++k) {
+      const double value = values[k * cells + cell];
+      if (std::isnan(value)) continue;
+      profile.push_back({places.pressure(k, own.back()), value});
+      if (are_layers) profile.push_back({places.pressure(k + 1, own.back()), value});
+    }
+    for (std::size_t k = 0; k < levels.count(); ++k) {
+      const double top = own[k], bottom = own[k + 1];
+      const double halfway_up = top > 0 ? std::sqrt(top * bottom) : bottom / 2;
+      found[k * cells + cell] = are_layers ? mean_between(profile, top, bottom) : value_at(profile, halfway_up);
+    }
+  }
+  return found;
+}
+
+std::vector<double> Air::spread(const Levels& places, bool are_layers, Values amounts, Values mass) const {
+  const std::size_t cells = areas.size();
+  std::vector<double> found(mass.size()), column(levels.count());
+  for (std::size_t cell = 0; cell < cells; ++cell) {
+    const std::vector<double> own = interfaces(cell, mass);
+    std::ranges::fill(column, 0);
+    for (std::size_t k = 0; k < amounts.size() / cells; ++k) {
+      spread_between(amounts[k * cells + cell], places.pressure(k, own.back()),
+                     places.pressure(are_layers ? k + 1 : k, own.back()), own, column);
+    }
+    for (std::size_t k = 0; k < column.size(); ++k) found[k * cells + cell] = column[k];
+  }
+  return found;
 }
 
 double Air::restore_total(std::vector<double>& mass, double total) const {
@@ -60,6 +98,36 @@ void apply_transfers(const Globe& globe, const Transfers& transfers, std::vector
   const std::size_t cells = globe.cells();
   for (std::size_t i = 0; i < mass.size(); ++i)
     mass[i] += gain[i] + ((i < cells ? 0 : transfers.z[i - cells]) - transfers.z[i]);
+}
+
+void add_emissions(Values rates, double seconds, Values mass, std::span<double> ratios) {
+  for (std::size_t i = 0; i < ratios.size(); ++i) ratios[i] += seconds * rates[i] / mass[i];
+}
+
+std::vector<double> from_pressure_levels(const Levels& levels, bool at_bottoms, Values pressures, Values given,
+                                         Values surface_pressure) {
+  const std::size_t points = given.size() / pressures.size();
+  std::vector<double> values(levels.count() * points);
+  Profile column;
+  for (std::size_t i = 0; i < points; ++i) {
+    column.clear();
+    for (std::size_t k = 0; k < pressures.size(); ++k) {
+      if (pressures[k] <= surface_pressure[i] && !std::isnan(given[k * points + i]))
+        column.push_back({pressures[k], given[k * points + i]});
+    }
+    std::ranges::sort(column);
+    for (std::size_t k = 0; k < levels.count(); ++k) {
+      const double bottom = levels.pressure(k + 1, surface_pressure[i]);
+      values[k * points + i] =
+          value_at(column, at_bottoms ? bottom : bottom - levels.thickness(k, surface_pressure[i]) / 2);
+    }
+  }
+  return values;
+}
+
+double trapezoid_weight(Values times, std::size_t n) {
+  const double span = times[std::min(n + 1, times.size() - 1)] - times[std::max<std::size_t>(n, 1) - 1];
+  return span / 2 / (times.back() - times.front());
 }
 
 void integrate_over_height(const Levels& levels, Values surface_pressure, Values temperature,

@@ -42,6 +42,15 @@ Levels centres_between(const Levels& interfaces) {
   return centres;
 }
 
+Levels interfaces_between(const Levels& centres) {
+  Levels interfaces = centres_between(centres);
+  for (auto [values, ground] : {std::pair{&interfaces.a, 0.0}, {&interfaces.b, 1.0}}) {
+    values->insert(values->begin(), 0);
+    values->push_back(ground);
+  }
+  return interfaces;
+}
+
 double standard_pressure_share(double height) {
   struct Layer {
     double top, warming;  ///< [m], [K m-1]

@@ -4,6 +4,8 @@
 #include <array>
 #include <cctype>
 
+#include "geokos/core/error.hpp"
+
 namespace geokos::transport {
 namespace {
 
@@ -49,6 +51,15 @@ const Species* species_within(std::string_view text) {
     if (found != nullptr) return found;
   }
   return nullptr;
+}
+
+double mass_per_element(const Species& gas, std::string_view element, bool counts_moles) {
+  constexpr double sulfur_molar_mass = 32.06;
+  if (element == "S") return gas.molar_mass / (counts_moles ? 1 : sulfur_molar_mass);  // its gases have one atom of it
+  const auto [atoms, atomic_mass] = element == "C" ? std::pair(gas.carbon_atoms, carbon_molar_mass)
+                                                   : std::pair(gas.nitrogen_atoms, nitrogen_molar_mass);
+  if (atoms == 0) fail("it counts ", element, "; expected an element of ", gas.formula);
+  return gas.molar_mass / atoms / (counts_moles ? 1 : atomic_mass);
 }
 
 SubstanceUnits split_substance(std::string_view units) {

@@ -2,6 +2,7 @@
 // What follows from a column's pressures, temperatures and humidities. A layer below the ground has no thickness, and
 // its values are never used.
 
+#include <concepts>
 #include <cstddef>
 #include <span>
 
@@ -17,7 +18,10 @@ struct RowsOf {
   std::span<Value> operator[](std::size_t k) const {
     return {values + (is_flipped ? rows - 1 - k : k) * columns, columns};
   }
-  operator RowsOf<const Value>() const { return {values, columns, rows, is_flipped}; }  // NOLINT(*-explicit-*)
+  template <std::same_as<const Value> Constant>
+  operator RowsOf<Constant>() const {  // NOLINT(*-explicit-*)
+    return {values, columns, rows, is_flipped};
+  }
 };
 using Rows = RowsOf<const double>;
 using NewRows = RowsOf<double>;

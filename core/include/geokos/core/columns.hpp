@@ -18,7 +18,7 @@ class Profile {
   GEOKOS_INLINE Profile(T* top, int stride, int rows) : top_(top), stride_(stride), rows_(rows) {}
 
   GEOKOS_INLINE T& operator[](int level) const {
-#ifdef KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK
+#if defined(KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK) || defined(GEOKOS_CHECK_INDICES)
     if (level < 0 || level >= rows_) Kokkos::abort("geokos::Profile: level out of bounds");
 #endif
     return top_[T::size == 1 ? std::ptrdiff_t{level} * stride_ : level];
@@ -75,14 +75,15 @@ struct LevelMap {
 
   template <class View, class... Tracer>
   GEOKOS_INLINE auto& operator()(const View& field, std::size_t column, int level, Tracer... tracer) const {
-    static_assert(View::rank == 2 + sizeof...(Tracer),
-                  "the indices do not suit the field's extent: column takes none, layers and interfaces a level, and "
-                  "tracer_layers a level and a tracer");
+#ifdef GEOKOS_CHECK_INDICES
+    if (level < 0 || level >= field.extent_int(1) || (... || (tracer < 0 || tracer >= field.extent_int(2))))
+      Kokkos::abort(
+          "geokos: a scheme loads or stores beyond a field; layers need k < levels, and interfaces k <= levels\n");
+#endif
     return field(column, order == LevelOrder::top_first ? level : field.extent_int(1) - 1 - level, tracer...);
   }
   template <class View>
   GEOKOS_INLINE auto& operator()(const View& field, std::size_t column) const {
-    static_assert(View::rank == 1, "this field has levels, so it needs the index of one");
     return field(column);
   }
 };
@@ -106,18 +107,30 @@ struct ColumnRun {
 
   template <class View, class... Index>
   GEOKOS_INLINE T load(const View& field, Index... index) const {
+    static_assert(View::rank == 1 + sizeof...(Index),
+                  "give no index for a column, k for levels, and k, tracer for tracers");
+#ifdef GEOKOS_CHECK_INDICES
+    if (field.data() == nullptr)
+      Kokkos::abort("geokos: a scheme loads an optional field that was left out; use load_or\n");
+#endif
     return read(&element(field, first, index...));
   }
 
   /// For an optional input: `otherwise` if the caller left it out.
   template <class View, class... Index>
   GEOKOS_INLINE T load_or(const T& otherwise, const View& field, Index... index) const {
+    static_assert(View::rank == 1 + sizeof...(Index),
+                  "give no index for a column, k for levels, and k, tracer for tracers");
     return field.data() == nullptr ? otherwise : load(field, index...);
   }
 
   /// Does nothing if the caller left the output out.
   template <class View, class... Index>
   GEOKOS_INLINE void store(const T& values, const View& field, Index... index) const {
+    static_assert(View::rank == 1 + sizeof...(Index),
+                  "give no index for a column, k for levels, and k, tracer for tracers");
+    static_assert(!std::is_const_v<typename View::value_type>,
+                  "this field is an input, so nothing can be stored in it");
     if (field.data() != nullptr) write(values, &element(field, first, index...));
   }
 
@@ -139,7 +152,6 @@ struct ColumnRun {
   /// `memory` is where the first lane belongs.
   template <class Value>
   GEOKOS_INLINE void write(const T& values, Value* memory) const {
-    static_assert(!std::is_const_v<Value>, "this field is an input, so nothing can be stored in it");
     if constexpr (std::is_same_v<Value, Real>) {
       if (count == T::size) return values.store(memory);
     } else if (count == T::size) {

@@ -178,6 +178,7 @@ struct alignas(RegisterBytes) Pack {
   GEOKOS_INLINE Pack& operator+=(const Pack& other) { return *this = *this + other; }
   GEOKOS_INLINE Pack& operator-=(const Pack& other) { return *this = *this - other; }
   GEOKOS_INLINE Pack& operator*=(const Pack& other) { return *this = *this * other; }
+  GEOKOS_INLINE Pack& operator/=(const Pack& other) { return *this = *this / other; }
 
   /// Applies `((bits << left >> right) & keep) + add` to each lane's representation.
   template <int Left, int Right>

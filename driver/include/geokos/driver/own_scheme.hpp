@@ -34,9 +34,11 @@ class OwnScheme final : public ColumnScheme {
 
 /// All of the `main` of geokos with these schemes more. `sources` is a digest of their code.
 template <class... Physics>
-int run_program_with(const std::string& name, const std::string& sources, int argc, char** argv) {
+int run_program_with(const std::string& name, const std::string& sources, const char* data_folder, int argc,
+                     char** argv) {
   Program extended = built_in_program();
   extended.name = name;
+  extended.data_folder = data_folder;
   extended.identity += " with " + sources;
   (extended.schemes.push_back(
        column_scheme([](Config& config) { return std::make_shared<OwnScheme<Physics>>(config); })),

@@ -127,6 +127,7 @@ struct Program {
   std::string identity;  ///< that build must have the same
   std::vector<Scheme> schemes;
   MachineLimits (*measure_limits)(Backend backend, int threads, bool only_try);
+  std::filesystem::path data_folder = "../share/geokos";  ///< absolute, or from the command's folder
 };
 
 /// geokos with all of its schemes. The target geokos::schemes defines it.

@@ -47,6 +47,8 @@ class Atmosphere {
   [[nodiscard]] bool follows(std::string_view name, std::string_view from) const;
   /// For read_levels_above_ground.
   void watch_the_ground();
+  /// Likewise, if the files are on pressure levels and say where the ground is. Call it after the last `provide`.
+  void watch_the_ground_of_pressure_levels();
 
   /// In SI, and in the files' order of levels.
   void read(std::string_view name, ItemRange columns, double* values, const Strides& strides) const;
@@ -113,6 +115,7 @@ class Atmosphere {
   std::map<std::string_view, std::string, std::less<>> unfit_;
   std::set<std::string_view, std::less<>> sought_;
   std::map<std::string_view, Quantity> own_quantities_;
+  bool requires_tracers_ = false;  ///< if so, an optional field of tracers is read only along with them
 };
 
 }  // namespace geokos::io

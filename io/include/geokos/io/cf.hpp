@@ -58,6 +58,8 @@ std::optional<Conversion> to_mass_fraction(const Variable& gas, double molar_mas
 
 /// The variable at one index of an axis, without that axis.
 Stored picked(const Stored& stored, std::size_t axis, std::size_t index);
+/// Without axes of size one, from the first on, until it has this rank or none is left.
+Stored squeezed(const Stored& stored, std::size_t rank);
 
 /// The variable on the axes of another: each axis that matches one of `like` takes its name, and its values in its
 /// order. Axes match by their coordinates' values, and it throws if one of `like`'s is lacking. Axes of different names

@@ -13,6 +13,9 @@ const Variable* coordinate_of(const Source& source, const Dimension& dimension);
 enum class Direction : std::uint8_t { longitude, latitude, time, vertical, unknown };
 /// By the dimension's name, or its coordinate's attributes.
 Direction direction_of(const Source& source, const Dimension& dimension);
+/// Archives derived from ERA5 leave out the units of its levels, which are uneven and end at 1000. `header` is the
+/// source's.
+void supply_units_of_levels(const Source& source, Header& header);
 
 /// The variable's coordinate in a direction: an axis, or the lone value that is left where one was picked.
 const Variable* coordinate_along(const Source& source, const Variable& variable, Direction direction);

@@ -2,8 +2,8 @@
 // A variable on latitudes and longitudes, perhaps with levels and times, from any number of files.
 
 #include <array>
-#include <deque>
 #include <functional>
+#include <list>
 
 #include "geokos/atmosphere/grid_axis.hpp"
 #include "geokos/io/cf.hpp"
@@ -91,7 +91,7 @@ class Gridded {
 
   std::vector<Part> parts_;
   int months_in_step_ = 0;  ///< 1 or 12 if each stamp stands for a calendar month or year
-  std::deque<std::pair<std::size_t, std::vector<double>>> recent_;
+  std::list<std::pair<std::size_t, std::vector<double>>> recent_;
 };
 
 /// Equal, but for what packing into 16 bits may change.

@@ -1,6 +1,6 @@
 #pragma once
-// Window files: transfers of air and other meteorology, laid out as the kernels read them. docs/window_files.md has the
-// format.
+// Window files: transfers of air and other meteorology, laid out as the kernels read them.
+// docs/reference/window-files.md has the format.
 
 #include <filesystem>
 #include <fstream>

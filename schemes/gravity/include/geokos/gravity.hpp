@@ -1,5 +1,5 @@
 #pragma once
-// Gravity, its gradients and the magnetic field of rectangular prisms. docs/gravity.md has the conventions.
+// Gravity, its gradients and the magnetic field of rectangular prisms. docs/science/gravity.md has the conventions.
 
 #include <memory>
 

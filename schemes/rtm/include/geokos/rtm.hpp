@@ -1,5 +1,5 @@
 #pragma once
-// Clear-sky radiances of satellite sounders, and their derivatives. docs/rtm.md has the science.
+// Clear-sky radiances of satellite sounders, and their derivatives. docs/science/rtm.md has the science.
 
 #include <memory>
 

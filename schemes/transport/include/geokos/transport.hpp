@@ -1,5 +1,5 @@
 #pragma once
-// Many tracers, carried by given transfers of air; docs/transport.md has the science.
+// Many tracers, carried by given transfers of air; docs/science/transport.md has the science.
 //
 // Arrays are (cell), (cell, level) or (cell, level, tracer), with the cells of a Globe contiguous. Calls check shapes
 // (throwing geokos::Error) and enqueue their work on `exec`. They allocate nothing, and only `count_steps` waits.

@@ -58,7 +58,7 @@ Operation own_operation() {
 /// All of a module's geokos_own_engines. `sources` is a digest of the schemes' code.
 template <class... Schemes>
 const Engines* module_engines(const char* sources) {
-  static const auto* const engines = new Engines(engines_with({own_operation<Schemes>()...}, sources));
+  static const auto* const engines = new Engines{engines_with({own_operation<Schemes>()...}, sources)};
   return engines;
 }
 

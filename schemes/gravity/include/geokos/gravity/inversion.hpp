@@ -1,5 +1,5 @@
 #pragma once
-// Density from observed gravity, without the sensitivity matrix. docs/gravity_inversion.md has the method.
+// Density from observed gravity, without the sensitivity matrix. docs/science/gravity-inversion.md has the method.
 
 #include <optional>
 

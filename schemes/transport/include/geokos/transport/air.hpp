@@ -22,6 +22,13 @@ struct Air {
   /// An array of one value holds it everywhere.
   [[nodiscard]] std::vector<double> exchange_rates(Values mass, Values diffusivity, Values temperature) const;
 
+  /// Values at other `places` as values of these layers, passing over missing ones. Places are interfaces if
+  /// `are_layers`, and then the mean by mass is kept. Otherwise they are points.
+  [[nodiscard]] std::vector<double> interpolate(const Levels& places, bool are_layers, Values values,
+                                                Values mass) const;
+  /// Likewise for amounts. Each column keeps its total.
+  [[nodiscard]] std::vector<double> spread(const Levels& places, bool are_layers, Values amounts, Values mass) const;
+
   /// No flow changes the atmosphere's mass, so this shifts the surface pressure evenly to restore the `total` [kg].
   /// Returns the shift [Pa].
   double restore_total(std::vector<double>& mass, double total) const;
@@ -35,6 +42,16 @@ std::vector<double> air_loads(const Levels& levels, Values surface_pressure, Val
 
 /// Adds to the masses what a window's transfers bring.
 void apply_transfers(const Globe& globe, const Transfers& transfers, std::vector<double>& mass);
+
+/// Adds to the mixing ratios what is emitted at these `rates` [kg s-1].
+void add_emissions(Values rates, double seconds, Values mass, std::span<double> ratios);
+
+/// Values on pressure levels [Pa] as values at the layers' middles or bottoms. Those below the ground are passed over.
+std::vector<double> from_pressure_levels(const Levels& levels, bool at_bottoms, Values pressures, Values given,
+                                         Values surface_pressure);
+
+/// The weight of the nth of some times in a mean over them, by the trapezoidal rule.
+double trapezoid_weight(Values times, std::size_t n);
 
 /// Turns amounts per volume into amounts per area, by each layer's hydrostatic depth.
 void integrate_over_height(const Levels& levels, Values surface_pressure, Values temperature, std::span<double> values);

@@ -13,6 +13,8 @@ inline constexpr double standard_pressure = 1e5;
 /// Layers around pressure levels. Under the standard pressure the interfaces lie halfway between the levels. Below
 /// 200 hPa they follow the ground.
 Levels levels_around(std::vector<double> pressures);
+/// Interfaces halfway between the layers' own coefficients, from no pressure to the ground.
+Levels interfaces_between(const Levels& centres);
 /// The layers' own coefficients, halfway between those of their interfaces.
 Levels centres_between(const Levels& interfaces);
 

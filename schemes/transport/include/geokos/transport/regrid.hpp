@@ -8,7 +8,9 @@
 
 namespace geokos::transport {
 
+using atmosphere::edges_around;
 using atmosphere::GridAxis;
+using atmosphere::latitude_edges_around;
 
 /// Arrays are (level, latitude, longitude) on the points, and (level, cell) on the globe.
 class Regrid {
@@ -18,6 +20,8 @@ class Regrid {
   Regrid(const GridAxis& longitudes, const GridAxis& latitudes, const std::optional<Globe>& target = std::nullopt);
 
   [[nodiscard]] const Globe& globe() const { return globe_; }
+  /// Whether the cells are others than the points' own.
+  [[nodiscard]] bool remaps() const { return remap_.has_value(); }
 
   /// Over each cell, by area.
   [[nodiscard]] std::vector<double> means(const std::vector<double>& values) const;

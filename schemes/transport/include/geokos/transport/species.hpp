@@ -20,6 +20,9 @@ const Species* species_beginning(std::string_view text);
 /// The first gas whose formula or name is a word of the text, as in "SpeciesConc_CH4"; null if there is none.
 const Species* species_within(std::string_view text);
 
+/// [kg] Of the gas, for each kg or kmol of its element "C", "N" or "S". Throws if it has none of it.
+double mass_per_element(const Species& gas, std::string_view element, bool counts_moles);
+
 struct SubstanceUnits {
   std::string units, substance;
 };
