@@ -13,7 +13,7 @@ bindings = -DGEOKOS_BUILD_FORTRAN=ON -DGEOKOS_BUILD_PYTHON=ON -DPython_EXECUTABL
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) >/dev/null
 build = cmake --build --preset $(1) --parallel $(JOBS) $(if $(2),--target $(2))
 
-.PHONY: all demo test sanitize fuzz cuda hip sycl test-cuda gpu-bundle portability lint bench package clean
+.PHONY: all demo test sanitize fuzz cuda hip sycl test-cuda gpu-bundle portability lint api bench package clean
 .NOTPARALLEL:
 
 all:
@@ -68,6 +68,10 @@ lint:
 	@scripts/setup.sh lint
 	@$(call configure,lint,$(bindings))
 	@scripts/lint.sh
+
+api:
+	@scripts/setup.sh api
+	@scripts/api.sh
 
 bench: export GEOKOS_RATIOS = build/ratios.jsonl
 bench: export PYTHONPATH = benchmarks:build/release/python

@@ -3,11 +3,13 @@
 
 namespace geokos::c {
 
+// NOLINTBEGIN(misc-use-internal-linkage): it is only the build that joins these files
 Operations zm_operations();
 Operations tdma_operations();
 Operations gravity_operations();
 Operations rtm_operations();
 Operations transport_operations();
+// NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 

@@ -43,6 +43,7 @@ files '*.f90' '*.F90' | xargs -0 "$cache/python/bin/fortitude" check
 "$cache/python/bin/ruff" format --check
 "$cache/python/bin/ruff" check
 "$cache/python/bin/mypy"
+scripts/api.sh
 # From version 22, clang-tidy does not spend most of its time in Kokkos's headers.
 # The flags come from g++, which knows some that clang does not. g++ also reports what is deprecated, without
 # objecting to libstdc++'s own stable_sort.

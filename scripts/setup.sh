@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what a task needs and the machine lacks, and says so. It does nothing if everything is there.
-#   setup.sh build | bench | test | lint | fuzz | neon | clang | package | pip | cuda ARCH
+#   setup.sh build | bench | test | lint | api | fuzz | neon | clang | package | pip | cuda ARCH
 # For pip it installs no Debian package, but fails with the command that would.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -53,8 +53,12 @@ bench | test)
   [[ $task == test ]] || python_packages peers requirements-bench.txt
   ;;
 lint)
-  debian_packages gfortran python3-dev git clang-format-19 clang-tidy-22 libomp-22-dev shellcheck
+  debian_packages gfortran python3-dev git clang-format-19 clang-tidy-22 libomp-22-dev shellcheck doxygen
   python_packages python requirements-dev.txt
+  ;;
+api)
+  debian_packages doxygen
+  exit
   ;;
 fuzz)
   debian_packages clang-22 libclang-rt-22-dev
@@ -76,6 +80,6 @@ cuda)
   command -v nvcc >/dev/null || die "nvcc is not on the PATH; install NVIDIA's CUDA toolkit, 12 or later (no GPU is needed to build)"
   exec "$root/scripts/build-kokkos.sh" cuda "${2:-}"
   ;;
-*) die "usage: setup.sh build | bench | test | lint | fuzz | neon | clang | package | pip | cuda ARCH" ;;
+*) die "usage: setup.sh build | bench | test | lint | api | fuzz | neon | clang | package | pip | cuda ARCH" ;;
 esac
 "$root/scripts/build-kokkos.sh" host

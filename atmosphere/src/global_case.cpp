@@ -90,6 +90,7 @@ void GlobalCase::fill(ItemRange columns, const ColumnArrays& to) const {
   double *const ratios = array("tracer_mixing_ratio"), *const fractions = array("tracer_insoluble_fraction");
   ModelColumn column(levels);
   std::vector<std::pair<double*, std::span<const double>>> copies;
+  copies.reserve(to.arrays.size());
   for (const auto& [name, values] : to.arrays) copies.emplace_back(values, column.values_of(name));
 
   for (std::size_t i = 0; i < columns.count; ++i) {

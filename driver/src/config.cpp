@@ -126,8 +126,11 @@ std::string quotes_hint(const std::string& key, const toml::node& node) {
 
 /// One value counts as a list of one.
 void for_each_entry(const toml::node& node, const std::function<void(const toml::node&)>& visit) {
-  if (!node.is_array()) return visit(node);
-  std::ranges::for_each(*node.as_array(), visit);
+  if (node.is_array()) {
+    std::ranges::for_each(*node.as_array(), visit);
+  } else {
+    visit(node);
+  }
 }
 
 void gather(const toml::table& table, const std::string& prefix, Config::Values& values) {  // NOLINT(misc-no-recursion)

@@ -1,8 +1,8 @@
-// ZM's parameters from a caller's arguments.
+#include "operation_settings.hpp"
+
 #include <algorithm>
 
 #include "geokos/c/region.hpp"
-#include "geokos/zm/params.hpp"
 
 namespace geokos::c {
 namespace {

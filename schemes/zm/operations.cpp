@@ -4,12 +4,9 @@
 
 #include "geokos/c/columns.hpp"
 #include "geokos/zm.hpp"
+#include "operation_settings.hpp"
 
 namespace geokos::c {
-
-/// In operation_settings.cpp.
-zm::Params read_zm_params(Arguments& arguments);
-
 namespace {
 
 using zm::ColumnStatus;

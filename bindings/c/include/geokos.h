@@ -32,7 +32,7 @@ enum { GEOKOS_FLOAT64 = 1, GEOKOS_FLOAT32, GEOKOS_INT32, GEOKOS_NUMBER, GEOKOS_T
 enum { GEOKOS_HOST = 0, GEOKOS_DEVICE = 1 };
 enum { GEOKOS_NAME_SIZE = 64, GEOKOS_MAX_RANK = 4 };
 
-/* The functions below fill it in. */
+/** One named setting or array. The functions below fill it in. */
 typedef struct geokos_argument {
   char name[GEOKOS_NAME_SIZE];
   int32_t type, memory, rank;

@@ -8,7 +8,7 @@ namespace {
 
 const Operation& find_operation(const Operations& all, const Request& request) {
   const auto is_offered = [&](const Operation& entry) {
-    return (entry.kind == entry.makes_plan) == request.makes_plan;
+    return (entry.kind == Operation::makes_plan) == request.makes_plan;
   };
   for (const Operation& entry : all) {
     if (entry.name == request.operation && is_offered(entry)) return entry;
@@ -37,7 +37,7 @@ class EngineOn final : public Engine {
     guest::require_usable(backend);
     const guest::DeviceScope scope;
     const Operation& operation = find_operation(*operations_, request);
-    if (request.plan != nullptr && operation.kind != operation.takes_plan)
+    if (request.plan != nullptr && operation.kind != Operation::takes_plan)
       fail("the plan is ", request.plan->description, "; expected none");
     Call<Exec> call{request, session_};
     operation.run(call);

@@ -103,7 +103,8 @@ class ColumnOperation:
         levels = inputs[self.layers].shape[1] - ("interface" in self.operation.inputs[self.layers].axes)
         above[above == 0] = levels  # such a column fails
         counts, sizes = np.unique(above, return_counts=True)
-        results, added = Results(), {}
+        results = Results()
+        added: dict[str, Any] = {}
         for count in counts[np.argsort(-sizes, kind="stable")]:
             columns = np.flatnonzero(above == count)
             first = levels - count if inputs["level_order"] == "ground_first" else 0

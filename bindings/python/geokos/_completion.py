@@ -123,10 +123,10 @@ def _open(dataset: "Dataset", given: Mapping[str, Any]) -> _core.Atmosphere:
 
     variables = {}
     labelled = {name: getattr(value, "variable", value) for name, value in given.items() if hasattr(value, "dims")}
-    for name, value in given.items():
-        if name not in labelled and np.ndim(value):
-            raise InputError(f"{name} has no dimensions by name; expected a DataArray or a number beside this Dataset")
-        check_coordinates(name, value, dataset)
+    for key, value in given.items():
+        if key not in labelled and np.ndim(value):
+            raise InputError(f"{key} has no dimensions by name; expected a DataArray or a number beside this Dataset")
+        check_coordinates(key, value, dataset)
     for name, variable in (dict(dataset.variables) | labelled).items():
         if variable.dtype.kind in "fiub":
             variables[str(name)] = variable

@@ -1,7 +1,5 @@
-// geokos._core.Atmosphere: the command's reader of the atmosphere, over a Dataset in place of a file.
-#include "geokos/io/atmosphere.hpp"
+#include "atmosphere.hpp"
 
-#include <nanobind/nanobind.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -11,6 +9,7 @@
 
 #include <cstring>
 
+#include "geokos/io/atmosphere.hpp"
 #include "geokos/io/coordinates.hpp"
 
 namespace geokos::python {

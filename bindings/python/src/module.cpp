@@ -7,15 +7,13 @@
 #include <memory>
 
 #include "arguments.hpp"
+#include "atmosphere.hpp"
 #include "contexts.hpp"
 #include "geokos/atmosphere/quantities.hpp"
 #include "geokos/core/backend.hpp"
 #include "geokos/core/error.hpp"
 
 namespace geokos::python {
-
-/// In atmosphere.cpp.
-void bind_atmosphere(nb::module_& module);
 
 namespace {
 

@@ -180,6 +180,7 @@ BenchResult bench(const BenchOptions& options) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): app/schemes.cpp lists it
 Scheme gravity_scheme() {
   std::vector<FieldInfo> fields{
       field_on("prism side", Role::input, "prisms", "m",

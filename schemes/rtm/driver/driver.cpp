@@ -218,6 +218,7 @@ BenchResult bench(const BenchOptions& options) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): app/schemes.cpp lists it
 Scheme rtm_scheme() { return {"rtm", "profiles", rtm_example, rtm::field_table(), configure, bench, {train_tool()}}; }
 
 }  // namespace geokos::driver

@@ -2,9 +2,30 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 namespace geokos::rtm {
+namespace {
+
+/// The levels below the ground repeat the surface's value, which may repeat the lowest level's.
+void gather_at_the_ground(const Derivations& derived, std::size_t channels, double* by_level, double* by_surface,
+                          bool repeats_lowest) {
+  const std::size_t levels = derived.levels, rows = derived.levels_above_ground.size() * channels;
+  for (std::size_t row = 0; by_level != nullptr && row < rows; ++row) {
+    const auto at = [&](std::size_t k) -> double& {
+      return by_level[row * levels + (derived.order == LevelOrder::top_first ? k : levels - 1 - k)];
+    };
+    if (std::isnan(at(0))) continue;
+    const auto lowest = static_cast<std::size_t>(std::max(derived.levels_above_ground[row / channels], 1.0)) - 1;
+    double sum = by_surface != nullptr ? by_surface[row] : 0;
+    for (std::size_t k = lowest + 1; k < levels; ++k) sum += std::exchange(at(k), 0);
+    if (by_surface != nullptr) by_surface[row] = sum;
+    if (repeats_lowest) at(lowest) += sum;
+  }
+}
+
+}  // namespace
 
 void apply_chain_rule(const Derivations& derived, std::size_t channels, const Variables<double*>& jacobians) {
   const std::size_t levels = derived.levels, rows = derived.levels_above_ground.size() * channels;
@@ -12,24 +33,10 @@ void apply_chain_rule(const Derivations& derived, std::size_t channels, const Va
   for (std::size_t row = 0; by_skin != nullptr && jacobians.surface_air_temperature != nullptr && row < rows; ++row)
     jacobians.surface_air_temperature[row] += by_skin[row];
 
-  // The levels below the ground repeat the surface's value, which may repeat the lowest level's.
-  const auto gather_at_the_ground = [&](double* by_level, double* by_surface, bool repeats_lowest) {
-    for (std::size_t row = 0; by_level != nullptr && row < rows; ++row) {
-      const auto at = [&](std::size_t k) -> double& {
-        return by_level[row * levels + (derived.order == LevelOrder::top_first ? k : levels - 1 - k)];
-      };
-      if (std::isnan(at(0))) continue;
-      const auto lowest = static_cast<std::size_t>(std::max(derived.levels_above_ground[row / channels], 1.0)) - 1;
-      double sum = by_surface != nullptr ? by_surface[row] : 0;
-      for (std::size_t k = lowest + 1; k < levels; ++k) sum += std::exchange(at(k), 0);
-      if (by_surface != nullptr) by_surface[row] = sum;
-      if (repeats_lowest) at(lowest) += sum;
-    }
-  };
-  gather_at_the_ground(jacobians.temperature, jacobians.surface_air_temperature, derived.surface_air_is_lowest_level);
-  gather_at_the_ground(jacobians.specific_humidity, jacobians.surface_specific_humidity,
-                       derived.surface_humidity_is_lowest_level);
-  for (double* const gas : {jacobians.ozone, jacobians.carbon_dioxide}) gather_at_the_ground(gas, nullptr, true);
+  const auto gather = std::bind_front(gather_at_the_ground, std::cref(derived), channels);
+  gather(jacobians.temperature, jacobians.surface_air_temperature, derived.surface_air_is_lowest_level);
+  gather(jacobians.specific_humidity, jacobians.surface_specific_humidity, derived.surface_humidity_is_lowest_level);
+  for (double* const gas : {jacobians.ozone, jacobians.carbon_dioxide}) gather(gas, nullptr, true);
 
   // At a given relative humidity, warmer air holds more vapour.
   const double* const by_humidity = derived.humidity_per_kelvin.empty() ? nullptr : jacobians.specific_humidity;

@@ -140,6 +140,7 @@ JobOpener configure(Config& config) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): app/schemes.cpp lists it
 Scheme transport_scheme() {
   std::vector<FieldInfo> fields(window_sections.begin(), window_sections.end());
   fields.insert(fields.end(), transport_results.begin(), transport_results.end());

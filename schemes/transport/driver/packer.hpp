@@ -33,6 +33,9 @@ struct PackRecord {
   std::size_t bytes = 0;
 };
 
+std::string as_text(const PackRecord& packed);
+std::string as_json(const PackRecord& packed);
+
 /// Kokkos must be running.
 PackRecord pack(const PackSettings& settings, const Config& config);
 

@@ -35,6 +35,18 @@ MapPoints in_each_cell(const transport::Globe& globe, std::initializer_list<std:
   return points;
 }
 
+void name_the_cells(io::Variable& variable, const io::WindowHeader& run) {
+  variable.attributes.emplace("cell_measures", "area: cell_area");
+  if (run.panels > 1) variable.attributes.emplace("coordinates", "latitude longitude");
+}
+
+std::string meaning_of(const FieldInfo& row, const io::WindowHeader& run) {
+  std::string meaning(row.long_name);
+  if (const std::size_t air = meaning.find("of air"); run.is_dry && air != std::string::npos)
+    meaning.insert(air + 3, "dry ");
+  return meaning;
+}
+
 }  // namespace
 
 ResultLayout::ResultLayout(const io::WindowHeader& run, const std::vector<Tracer>& tracers, std::vector<double> times,
@@ -123,9 +135,7 @@ void ResultLayout::add_fields(const io::WindowHeader& run, const std::vector<Tra
     if (has("tracer") && !is_split) axes.push_back({"tracer", tracers.size()});
     if (has("level")) axes.push_back({"level", run.levels()});
     if (has("cell")) axes.insert(axes.end(), cells_.begin(), cells_.end());
-    std::string meaning(row.long_name);
-    if (const std::size_t air = meaning.find("of air"); run.is_dry && air != std::string::npos)
-      meaning.insert(air + 3, "dry ");
+    const std::string meaning = meaning_of(row, run);
 
     for (std::size_t n = 0; n < (is_split ? tracers.size() : 1); ++n) {
       const std::string& tracer = is_split ? tracers[n].settings.name : field;
@@ -133,8 +143,7 @@ void ResultLayout::add_fields(const io::WindowHeader& run, const std::vector<Tra
       io::Variable& variable =
           header_.variables.emplace_back(io::described(is_split ? concat(field, '_', tracer) : field, axes, row.units,
                                                        is_split ? concat(tracer, ": ", meaning) : meaning));
-      if (has("cell")) variable.attributes.emplace("cell_measures", "area: cell_area");
-      if (has("cell") && run.panels > 1) variable.attributes.emplace("coordinates", "latitude longitude");
+      if (has("cell")) name_the_cells(variable, run);
     }
   }
 }

@@ -68,6 +68,7 @@ ZmScheme::ZmScheme(Config& config)
   profile_fields = {"parcel_temperature", "pressure", "temperature", "specific_humidity"};
 }
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): app/schemes.cpp lists it
 Scheme zm_scheme() {
   Scheme scheme = column_scheme([](Config& config) { return std::make_shared<ZmScheme>(config); });
   scheme.example_configuration = zm_example;

@@ -103,7 +103,7 @@ class TdmaJob final : public Job {
   void fill(const SystemsLayout& layout, ItemRange batch, std::byte* input) {
     for (std::size_t array = 0; array < system_arrays.size(); ++array) {
       const ItemRange systems = layout.one_matrix && system_arrays.at(array) != "rhs" ? ItemRange{0, 1} : batch;
-      std::byte* const start = layout.values<std::byte>(input, system_arrays.at(array));
+      auto* const start = layout.values<std::byte>(input, system_arrays.at(array));
       if (!layout.single_precision) {
         input_.read(array, systems, rows_, reinterpret_cast<double*>(start));
         continue;
@@ -175,6 +175,7 @@ BenchResult bench(const BenchOptions& options) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): app/schemes.cpp lists it
 Scheme tdma_scheme() {
   return {"tdma", "systems", tdma_example, {tdma_fields.begin(), tdma_fields.end()}, configure, bench};
 }

@@ -38,6 +38,7 @@ void sum_thicknesses(Rows thickness, std::span<const double> surface_pressure, N
 /// The pressure of each column's lowest level that has a temperature.
 void find_lowest_pressure(Rows pressure, Rows temperature, std::span<double> lowest);
 
+/// The state of the air in a batch of columns.
 struct AirRows {
   Rows pressure, interface_pressure, temperature, humidity;
 };

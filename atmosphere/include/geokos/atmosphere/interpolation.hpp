@@ -8,6 +8,7 @@
 
 namespace geokos::atmosphere {
 
+/// Weights that take one column from its own pressures to others, found once and applied to many fields.
 class LevelInterpolation {
  public:
   /// From the first `levels` of one column of `pressure`, to the pressures `wanted`. Both run from the top.

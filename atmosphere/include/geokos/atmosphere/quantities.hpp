@@ -9,6 +9,7 @@
 
 namespace geokos::atmosphere {
 
+/// A quantity of the atmosphere, with the names by which files hold it.
 struct Quantity {
   std::string_view name, units;
   Extent extent;

@@ -57,6 +57,7 @@ LaunchShape resolve(LaunchShape shape, bool on_host);
 /// Why this program cannot run the back end; empty if it can. Does not start Kokkos.
 std::string why_unavailable(Backend backend);
 
+/// What this build of geokos was compiled with.
 struct BuildInfo {
   std::string kokkos_version;
   std::string instruction_set;

@@ -22,6 +22,7 @@ struct FftPlane {
 /// The least even length from `at_least` on that has no prime factor above 5.
 std::size_t fast_fft_length(std::size_t at_least);
 
+/// The plans of the Fourier transforms of one size of plane.
 template <class Exec>
 class Fft {
  public:

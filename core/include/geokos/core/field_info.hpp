@@ -15,6 +15,7 @@ enum class Extent : std::uint8_t {
   tracer_layers,  ///< (column, level, tracer)
 };
 
+/// How many columns, levels and tracers a call has.
 struct Grid {
   std::size_t columns = 0;
   std::size_t levels = 0;

@@ -122,6 +122,7 @@ template <class Real, int Bytes>
 using Register = ScalarRegister<Real>;
 #else
 
+/// One SIMD register of `Bytes` bytes.
 template <class Real, int Bytes>
 struct VectorRegister {
   static constexpr int lanes = Bytes / sizeof(Real);

@@ -58,6 +58,7 @@ class Screen {
 
  private:
   template <class Check>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a reference would keep the hot path's values in memory
   KOKKOS_FUNCTION void record(int level, int tracer, Check check) {
     const auto newly_failed = !check.passes() && !failed_;
     failed_ = failed_ || newly_failed;

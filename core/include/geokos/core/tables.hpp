@@ -26,6 +26,7 @@ struct FieldOptions {
 /// Its `type` is a Field. With `void` for the execution space it is a pointer, so that tables need no Kokkos.
 template <class Value, int Rank, class Exec>
 struct FieldType;
+/// The pointer that stands for a Field in code without Kokkos.
 template <class Value, int Rank>
 struct FieldType<Value, Rank, void> {
   using type = Value*;

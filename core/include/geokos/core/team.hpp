@@ -6,6 +6,7 @@
 
 namespace geokos {
 
+/// One thread's view of its team.
 template <class Member>
 class Team {
  public:

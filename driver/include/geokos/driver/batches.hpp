@@ -8,6 +8,7 @@ namespace geokos::driver {
 
 /// Where each array of a batch lies, in the batch's buffer of inputs or in that of outputs.
 struct BatchLayout {
+  /// One array of a batch.
   struct Array {
     FieldInfo info;
     io::Shape extents;  ///< of one item's values
@@ -35,6 +36,7 @@ struct BatchLayout {
   }
 };
 
+/// The memory that one batch needs.
 struct BatchBytes {
   std::size_t buffers, workspace;
 };

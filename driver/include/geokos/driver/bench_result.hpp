@@ -15,6 +15,7 @@ struct Work {
   bool is_single = false;
 };
 
+/// The rates that this machine can reach, from which a benchmark's bound follows.
 struct MachineLimits {
   double bytes_per_second = NAN, double_operations_per_second = NAN, single_operations_per_second = NAN;
 
@@ -25,6 +26,7 @@ struct MachineLimits {
   }
 };
 
+/// One timed case of a benchmark.
 struct BenchRow {
   std::string name;
   std::size_t items;
@@ -35,6 +37,7 @@ struct BenchRow {
   Work least{};         ///< all zero if it is not known
 };
 
+/// All that one scheme's benchmark found.
 struct BenchResult {
   std::string item_name;  ///< what the rows count: "columns"
   std::string description;

@@ -20,6 +20,7 @@ struct ColumnLayout : BatchLayout {
 
 inline io::Strides batch_strides(std::size_t leading, std::size_t levels) { return {1, {leading, leading * levels}}; }
 
+/// The input of a scheme of columns, from files or from a built-in case.
 struct Columns {
   std::string origin;
   Grid grid;

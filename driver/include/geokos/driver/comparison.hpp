@@ -12,6 +12,7 @@ struct Tolerance {
   std::map<std::string, double> declared{};  ///< a method's own absolute tolerance for each field
 };
 
+/// How one variable differs between two results.
 struct FieldComparison {
   std::string name;
   std::string problem;        ///< why the values were not compared: missing, or of another shape or units
@@ -25,6 +26,7 @@ struct FieldComparison {
   [[nodiscard]] bool passed() const { return problem.empty() && outside == 0; }
 };
 
+/// How two results differ, variable by variable.
 struct Comparison {
   std::string a, b;
   Tolerance tolerance;

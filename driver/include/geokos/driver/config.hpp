@@ -54,21 +54,21 @@ class Config {
   /// If the command line sets `key`, an earlier `other` is dropped. It is for keys that exclude each other.
   void let_replace(const std::string& key, const std::string& other);
 
-  std::optional<bool> flag(const Key& key);
-  std::optional<std::int64_t> integer(const Key& key, std::int64_t lowest, std::int64_t highest);
-  std::optional<double> number(const Key& key, double lowest, double highest);
+  std::optional<bool> flag(const Key& asked);
+  std::optional<std::int64_t> integer(const Key& asked, std::int64_t lowest, std::int64_t highest);
+  std::optional<double> number(const Key& asked, double lowest, double highest);
   /// A number or a list of them; a string is a list with commas, in which 1-15 is a range.
-  std::optional<std::vector<double>> numbers(const Key& key, double lowest, double highest);
-  std::optional<std::string> text(const Key& key, bool may_be_empty = false);
-  std::optional<std::string> choice(const Key& key, const Names& allowed);
+  std::optional<std::vector<double>> numbers(const Key& asked, double lowest, double highest);
+  std::optional<std::string> text(const Key& asked, bool may_be_empty = false);
+  std::optional<std::string> choice(const Key& asked, const Names& allowed);
   /// A list of distinct names; a string is a list with commas.
-  std::optional<Names> choices(const Key& key, const Names& allowed);
+  std::optional<Names> choices(const Key& asked, const Names& allowed);
   /// One path or a list of them: relative to the file, or to the working folder if they came from `set`.
-  std::vector<std::filesystem::path> input_paths(const Key& key);
+  std::vector<std::filesystem::path> input_paths(const Key& asked);
   /// Likewise for one path; empty if the key is missing.
-  std::filesystem::path input_path(const Key& key);
+  std::filesystem::path input_path(const Key& asked);
   /// Relative to the working folder; empty if the key is missing.
-  std::filesystem::path output_path(const Key& key);
+  std::filesystem::path output_path(const Key& asked);
   /// The names of the tables inside this one, in alphabetical order. They must be words.
   Names tables_in(const std::string& key);
 

@@ -6,6 +6,7 @@
 
 namespace geokos::driver {
 
+/// Gives the column driver a scheme that is declared with GEOKOS_KEYS and GEOKOS_FIELDS.
 template <class Physics>
 class OwnScheme final : public ColumnScheme {
  public:

@@ -9,6 +9,7 @@
 
 namespace geokos::driver {
 
+/// What `run` reports.
 struct RunRecord {
   std::string scheme, item_name;
   Execution execution;
@@ -20,6 +21,7 @@ struct RunRecord {
   std::vector<std::filesystem::path> exports{};
 };
 
+/// What `check` reports.
 struct CheckRecord {
   std::vector<std::string> runs, digests;                    ///< each run, and a digest of its results
   std::vector<std::pair<std::string, std::string>> not_run;  ///< back ends, and why
@@ -29,6 +31,7 @@ struct CheckRecord {
   [[nodiscard]] bool passed() const;
 };
 
+/// What `bench` reports.
 struct BenchRecord {
   Execution execution;
   std::string hardware;

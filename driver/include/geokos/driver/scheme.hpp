@@ -28,6 +28,7 @@ struct Execution {
   [[nodiscard]] Launch launch() const { return {shape, threads}; }
 };
 
+/// Where the time of a run went.
 struct Timings {
   double compute = 0, read = 0, write = 0, transfer = 0;  ///< [s]
 };
@@ -38,6 +39,7 @@ struct Finding {
   double value;
 };
 
+/// What a job says of its results.
 struct Report {
   std::size_t items = 0;
   std::size_t failed_items = 0;
@@ -49,6 +51,7 @@ struct Report {
   std::vector<std::string> derived{};  ///< the inputs that were missing, and how they were found
 };
 
+/// A file that a job writes beside its results, with the key that names it.
 struct Export {
   std::string key;
   std::filesystem::path path;
@@ -85,6 +88,7 @@ class Job {
   [[nodiscard]] virtual std::vector<Export> exports() const { return {}; }
 };
 
+/// What `bench` was asked to time.
 struct BenchOptions {
   Execution execution;
   std::filesystem::path input;  ///< empty for the built-in case
@@ -110,6 +114,7 @@ struct Tool {
   Command (*plan)(const Options& options);
 };
 
+/// A scheme as the commands see it.
 struct Scheme {
   std::string name;
   std::string item_name;  ///< what it counts: "columns"

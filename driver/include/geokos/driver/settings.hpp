@@ -10,6 +10,7 @@ namespace geokos::driver {
 /// The configuration file, if the command has one, with the command line's settings on top.
 Config load_config(const Options& options);
 
+/// Where and how the configuration asks for kernels to run.
 struct Architecture {
   std::optional<Backend> backend;  ///< nothing for "auto"
   LaunchShape shape;

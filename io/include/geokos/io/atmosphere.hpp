@@ -1,5 +1,4 @@
 #pragma once
-// The quantities of atmospheric columns, each read from a file or derived from those that are.
 
 #include <functional>
 
@@ -13,6 +12,7 @@ namespace geokos::io {
 /// other.
 Conversion conversion_to(const FieldInfo& row);
 
+/// The quantities of atmospheric columns, each read from a file or derived from those that are.
 class Atmosphere {
  public:
   using Quantity = atmosphere::Quantity;

@@ -13,6 +13,7 @@ namespace geokos::io {
 /// "standard", "julian", "noleap", "all_leap" or "360_day", for any of CF's names for those; else nothing.
 std::optional<std::string> known_calendar(std::string_view name);
 
+/// A day and a time of day, in any calendar.
 struct Date {
   int year = 1970, month = 1, day = 1;
   double second = 0;  ///< of the day
@@ -36,6 +37,7 @@ bool decode_times(std::vector<double>& values, std::string_view units, std::stri
 class Source;
 struct Variable;
 
+/// The values of a time coordinate.
 struct Times {
   std::vector<double> seconds;
   std::string calendar;  ///< as known_calendar names it

@@ -16,6 +16,7 @@
 
 namespace geokos::io {
 
+/// One axis of a variable.
 struct Dimension {
   std::string name;  ///< empty in a plain HDF5 file
   std::size_t size = 0;
@@ -30,6 +31,7 @@ std::string format_shape(const Shape& shape);
 /// "(column=256, level=51)", without the names that are empty.
 std::string format_dimensions(const std::vector<Dimension>& dimensions);
 
+/// The attributes of a variable or a dataset. Each is text or numbers.
 class Attributes : public std::map<std::string, std::variant<std::string, std::vector<double>>, std::less<>> {
  public:
   using map::map;
@@ -40,6 +42,7 @@ class Attributes : public std::map<std::string, std::variant<std::string, std::v
 
 enum class Storage : std::uint8_t { float64, int32, compressed_float64 };
 
+/// The description of an array in a dataset, without its values.
 struct Variable {
   std::string name;
   std::vector<Dimension> dimensions;
@@ -79,6 +82,7 @@ struct Box {
   Shape start, count;
 };
 
+/// A dataset that can be read.
 class Source {
  public:
   virtual ~Source() = default;
@@ -100,6 +104,7 @@ using Sources = std::vector<std::shared_ptr<const Source>>;
 /// The variable `theirs`, which is to serve as our input `ours`. Throws, listing what there is, if it is missing.
 const Variable& require_input(const Source& source, std::string_view ours, const std::string& theirs);
 
+/// A dataset that can be written.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -125,6 +130,7 @@ class GeneratedSource final : public Source {
   Read read_;
 };
 
+/// A dataset in memory, which can be both written and read.
 class MemoryDataset final : public Source, public Sink {
  public:
   /// Values are NaN until they are written.

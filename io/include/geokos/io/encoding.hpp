@@ -7,12 +7,14 @@
 
 namespace geokos::io {
 
+/// The type in which a file stores a variable's numbers.
 struct NumberType {
   enum class Kind : std::uint8_t { signed_integer, unsigned_integer, real };
   Kind kind = Kind::real;
   std::size_t bytes = 8;
 };
 
+/// The packing and the missing values of one variable.
 class Encoding {
  public:
   /// Takes from the variable the attributes that `decode` applies. A valid range of real numbers on packed integers is

@@ -1,5 +1,4 @@
 #pragma once
-// A variable on latitudes and longitudes, perhaps with levels and times, from any number of files.
 
 #include <array>
 #include <functional>
@@ -26,6 +25,7 @@ std::string advice_to_choose(const Dimension& dimension);
 bool is_gridded(const Stored& stored);
 bool has_levels(const Stored& stored);
 
+/// A variable on latitudes and longitudes, perhaps with levels and times, from any number of files.
 class Gridded {
  public:
   using Interval = std::array<double, 2>;

@@ -12,6 +12,7 @@ namespace geokos::io {
 
 using SoundingReport = atmosphere::SoundingReport;
 
+/// One ascent of a radiosonde.
 struct Sounding {
   std::string title;
   std::vector<SoundingReport> reports;  ///< upwards, with strictly falling pressure; some may lie below the ground

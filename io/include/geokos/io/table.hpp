@@ -9,6 +9,7 @@
 
 namespace geokos::io {
 
+/// The heading of one column of a table.
 struct Heading {
   std::string name, units;  ///< "Easting (km)" has both
 };
@@ -23,6 +24,7 @@ struct TableHints {
   std::function<std::string(const std::vector<Heading>&)> advice{};
 };
 
+/// A table of text, whose columns are found by their headings.
 class TextTable {
  public:
   using HeadingTest = std::function<bool(const std::vector<Heading>&)>;

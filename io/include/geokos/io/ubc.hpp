@@ -24,6 +24,7 @@ std::vector<double> parse_ubc_model(std::string_view text, const std::string& or
                                     const std::array<std::size_t, 3>& cells, std::optional<double> air = ubc_air);
 std::string format_ubc_model(const std::vector<double>& values, const std::array<std::size_t, 3>& cells);
 
+/// The geomagnetic field of a survey, and the direction on which its anomalies are projected.
 struct MainField {
   double inclination, declination;  ///< [degrees]
   double strength;                  ///< [nT]

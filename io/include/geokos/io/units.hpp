@@ -9,6 +9,7 @@
 
 namespace geokos::io {
 
+/// A linear change of units.
 struct Conversion {
   double scale = 1;
   double offset = 0;

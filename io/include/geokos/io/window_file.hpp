@@ -24,6 +24,7 @@ struct WindowSection {
   bool operator==(const WindowSection&) const = default;
 };
 
+/// What a window file says of its grid, levels and times.
 struct WindowHeader {
   std::string grid;
   int panels = 1, nx = 0, ny = 0;

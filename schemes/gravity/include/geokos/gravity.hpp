@@ -17,12 +17,14 @@ template <class Exec>
 Result compute(const Exec& exec, const Model& model, const Properties& properties, std::span<const Point> stations,
                const Request& request = {}, const Sharing& sharing = {});
 
+/// The density and the magnetization of the cells, where the kernels can read them.
 template <class Exec>
 struct Sources {
   Field<const double*, Exec> density{};         ///< [kg m-3] (cell)
   Field<const double**, Exec> magnetization{};  ///< [A m-1] (cell, 3)
 };
 
+/// How an Operator is prepared.
 struct OperatorOptions {
   /// 0 for each cell that is to count as empty. None does if there are no flags.
   std::span<const std::uint8_t> active{};

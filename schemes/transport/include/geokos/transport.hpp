@@ -14,6 +14,7 @@
 
 namespace geokos::transport {
 
+/// The air and the tracers, which each step updates in place.
 template <class Exec, class Real = double>
 struct State {
   Field<Real**, Exec> air_mass{};       ///< [kg]
@@ -40,6 +41,7 @@ struct Physics {
   std::function<void(double)> then{};
 };
 
+/// Advances tracers on one globe with a fixed number of levels.
 template <class Exec, class Real = double>
 class Plan {
  public:

@@ -29,6 +29,7 @@ class Factors {
   int lane_axis_ = 0;  ///< along which neighbouring matrices are stored side by side
 };
 
+/// Solves any number of times for systems of one shape.
 template <class Exec, class Real = double>
 class Plan {
  public:

@@ -1,5 +1,4 @@
 #pragma once
-// A caller's list of arguments, by name. Each is checked when it is taken.
 
 #include <array>
 #include <bitset>
@@ -23,6 +22,7 @@ inline bool is_array(const Argument& argument) {
   return argument.type >= GEOKOS_FLOAT64 && argument.type <= GEOKOS_INT32;
 }
 
+/// A caller's list of arguments, by name. Each is checked when it is taken.
 class Arguments {
  public:
   /// Does not throw, so that the ranks of a distributed call can agree on any fault.

@@ -59,6 +59,7 @@ class Session final : public KernelMemory {
   std::vector<Buffer<std::byte, Exec>> buffers_;
 };
 
+/// One call of an operation: its arguments, its arrays and the execution space that it runs on.
 template <class Exec>
 struct Call {
   Request& request;

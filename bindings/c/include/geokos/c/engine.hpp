@@ -22,6 +22,7 @@ class Resource {
   }
 };
 
+/// What an operation prepares once for later calls. The caller holds it by a handle.
 class Plan : public Resource {
  public:
   std::string description;  ///< for messages
@@ -30,6 +31,7 @@ class Plan : public Resource {
 /// What is copied if the kernels cannot use it in place.
 enum class Copy : std::uint8_t { never, inputs, all };
 
+/// The settings that a context was created with.
 struct ContextSettings {
   Backend backend = Backend::serial;
   int threads = 0;
@@ -53,6 +55,7 @@ struct Request {
   double copy_seconds = 0;
 };
 
+/// Runs a context's operations on its back end.
 class Engine : public Resource {
  public:
   virtual void run(Request& request) = 0;

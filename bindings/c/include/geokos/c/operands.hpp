@@ -1,5 +1,4 @@
 #pragma once
-// Brings a call's arrays to the kernels: in place where they fit, else as copies if the context allows it.
 
 #include "geokos/c/engine.hpp"
 #include "geokos/c/region.hpp"
@@ -25,6 +24,7 @@ enum class Fit : std::uint8_t {
   host,     ///< any strides, in host memory on every back end
 };
 
+/// What an operation asks of one array argument.
 struct Need {
   std::string_view name;
   int type;
@@ -32,6 +32,7 @@ struct Need {
   Presence presence = Presence::required;
 };
 
+/// Brings a call's arrays to the kernels: in place where they fit, else as copies if the context allows it.
 class Operands {
  public:
   Operands(Request& request, Copy copy, KernelMemory& memory, std::vector<Region>& seen);

@@ -1,5 +1,4 @@
 #pragma once
-// A caller's array, once its description has been checked.
 
 #include <vector>
 
@@ -13,6 +12,7 @@ inline constexpr int type_code = std::is_same_v<std::remove_const_t<Value>, doub
                                  : std::is_same_v<std::remove_const_t<Value>, float> ? GEOKOS_FLOAT32
                                                                                      : GEOKOS_INT32;
 
+/// The rank and the extents of an array.
 struct Shape {
   int rank = 0;
   Extents extents{1};
@@ -39,6 +39,7 @@ std::string format(const Shape& shape);
 /// Which axis of a dense array is contiguous.
 enum class Order : std::uint8_t { first_axis, last_axis };
 
+/// A caller's array, once its description has been checked.
 struct Region {
   std::string_view name;
   int type = GEOKOS_FLOAT64;

@@ -25,6 +25,7 @@ using Components = std::vector<Component>;
 enum class Group : std::uint8_t { potential, acceleration, tensor, magnetic };
 inline constexpr std::array<std::string_view, 4> group_units{"J/kg", "mGal", "Eotvos", "nT"};
 
+/// The name and the units of one component of the field.
 struct ComponentInfo {
   Component component;
   std::string_view name;

@@ -14,6 +14,7 @@ struct Observations {
   std::vector<std::vector<double>> uncertainties;  ///< standard deviations
 };
 
+/// The bounds, the regularisation and the stopping rule of an inversion.
 struct InversionSettings {
   /// [kg m-3] One value, or one for each cell. The inversion starts from the reference, and keeps as near as it can.
   std::vector<double> reference{0}, lower{-HUGE_VAL}, upper{HUGE_VAL};
@@ -29,6 +30,7 @@ struct InversionSettings {
   // clang-format on
 };
 
+/// The model that an inversion found, and how well it fits.
 struct Inversion {
   std::vector<double> density;  ///< [kg m-3] 0 in inactive cells
   std::vector<std::uint8_t> active;

@@ -24,6 +24,7 @@ inline std::string_view name(Method method) { return method_names.at(static_cast
 
 inline constexpr double tightest_tolerance = 1e-14, loosest_tolerance = 0.1;
 
+/// Which fields to compute, by which method and how accurately.
 struct Request {
   Components components{Component::g_z};
   Method method = Method::automatic;
@@ -57,6 +58,7 @@ struct Sharing {
   }
 };
 
+/// The fields at the stations, and how they were computed.
 struct Result {
   std::vector<std::vector<double>> fields;  ///< for each component, a value at each station; NaN where it is undefined
   Method method = Method::direct;           ///< the one that ran

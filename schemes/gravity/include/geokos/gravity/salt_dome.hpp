@@ -6,6 +6,7 @@
 
 namespace geokos::gravity {
 
+/// The size of the salt dome's mesh, and the layout of its stations.
 struct SaltDome {
   std::size_t nx = 81, ny = 73, nz = 282;
   bool draped = false;  ///< stations up to 40 m off the grid, on a wavy surface; otherwise level at 100 m

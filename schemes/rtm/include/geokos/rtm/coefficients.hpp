@@ -21,6 +21,7 @@ inline constexpr std::array<std::string_view, 3> sensor_names{"ir", "mw", "hi"};
 
 enum class Light : std::uint8_t { thermal, thermal_and_solar, solar };
 
+/// The constants of one channel of an instrument.
 struct Channel {
   int number = 0;                          ///< the instrument's own, which is not always its position
   double wavenumber = 0;                   ///< [cm-1]
@@ -34,6 +35,7 @@ struct Climate {
   std::vector<double> reference, least, greatest;
 };
 
+/// The regression of one gas's optical depth.
 struct GasCoefficients {
   Gas gas = Gas::mixed;
   std::vector<double> reference_temperature{};
@@ -41,6 +43,7 @@ struct GasCoefficients {
   std::vector<double> values{}, corrections{};  ///< (channel, layer, coefficient)
 };
 
+/// All that the model knows of one instrument.
 struct Coefficients {
   std::string name;
   Sensor sensor = Sensor::microwave;
@@ -83,6 +86,7 @@ Coefficients parse_coefficients(std::string_view text, const std::string& origin
 /// In format 11. `notes` go into its free text.
 std::string format_coefficients(const Coefficients& all, const std::vector<std::string>& notes);
 
+/// One array of an HDF5 file of coefficients.
 struct StoredArray {
   std::vector<std::size_t> shape;
   std::vector<double> values;

@@ -16,6 +16,7 @@ namespace geokos::rtm {
 /// The axes of an array after its first, which counts the profiles. Layers are those of the coefficients.
 enum class Axis : std::uint8_t { none, level, channel, layer, predictor };
 
+/// The name, the units and the axes of one array. Its first axis, the profile, is not listed.
 struct ArrayInfo {
   std::string_view name, units, long_name;
   std::array<Axis, 2> axes{};
@@ -140,6 +141,7 @@ enum class Method : std::uint8_t {
   gemv,  ///< a matrix-vector product for each profile and layer, by Kokkos Kernels: the cross-check
 };
 
+/// The choices that a Plan is made with.
 struct Options {
   std::vector<std::size_t> channels{};  ///< positions, from 0; by default all that are not solar
   Switches switches{};

@@ -24,6 +24,7 @@ void check(std::span<const Passband> passbands);
 /// The nominal passbands of one of `instrument_names`.
 std::vector<Passband> passbands_of(std::string_view instrument);
 
+/// The air at one point.
 struct AirState {
   double pressure, vapour_pressure, temperature;  ///< [Pa] of all the air, [Pa], [K]
 };

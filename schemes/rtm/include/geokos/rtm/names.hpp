@@ -9,6 +9,7 @@ namespace geokos::rtm {
 template <class Owner>
 using FlagOf = bool Owner::*;
 
+/// The name of one member of Switches.
 struct SwitchKey {
   std::string_view name;
   FlagOf<Switches> member;

@@ -25,11 +25,13 @@ struct Misfit {
   std::vector<double> bias{}, rms{}, largest{};
 };
 
+/// Coefficients, with their errors on profiles that the training did not use.
 struct Trained {
   Coefficients coefficients;
   Misfit held_out;
 };
 
+/// How many profiles a training takes, and how many of them it holds out.
 struct TrainingOptions {
   std::size_t profiles = 300;  ///< that are generated, for passbands
   std::uint64_t seed = 1;

@@ -60,6 +60,7 @@ void integrate_over_height(const Levels& levels, Values surface_pressure, Values
 /// but uniform, or if the thicknesses do not add up to it. `origin` names the thicknesses in messages.
 Levels fit_hybrid_levels(Values surface_pressure, Values thickness, const std::string& origin);
 
+/// The sums of one tracer over each column and over the globe.
 struct TracerTotals {
   std::vector<double> column_means;  ///< [kg kg-1] of each cell
   double mass, absolute_mass;        ///< [kg] the second counts negative ratios as positive

@@ -33,6 +33,7 @@ inline constexpr std::array<std::string_view, 4> case_names{"cosine_bell", "defo
 
 class DivergentFlow;
 
+/// One standard test flow on a globe, with its initial tracers.
 class Case {
  public:
   /// `tilt` [degrees] is of the cosine bell's axis. The flat flows are the same in each level.

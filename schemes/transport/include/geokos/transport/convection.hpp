@@ -8,6 +8,7 @@
 
 namespace geokos::transport {
 
+/// Mixes tracers by the updrafts and downdrafts of convection.
 template <class Exec, class Real = double>
 class ConvectiveMixing {
  public:

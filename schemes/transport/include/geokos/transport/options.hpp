@@ -15,6 +15,7 @@ enum class Advection : std::uint8_t {
 };
 inline constexpr std::array<std::string_view, 3> advection_names{"upwind", "slopes", "ppm"};
 
+/// The choices that a Plan is made with.
 struct Options {
   Advection advection = Advection::ppm;
   LevelOrder level_order = LevelOrder::top_first;  ///< says which level takes the emissions

@@ -8,6 +8,7 @@ namespace geokos::transport {
 
 inline constexpr double carbon_molar_mass = 12.011, nitrogen_molar_mass = 14.007;  ///< [g mol-1]
 
+/// A gas that is known by name.
 struct Species {
   std::string_view formula;  ///< in lower case
   std::string_view name;     ///< as CF's standard names spell it
@@ -23,6 +24,7 @@ const Species* species_within(std::string_view text);
 /// [kg] Of the gas, for each kg or kmol of its element "C", "N" or "S". Throws if it has none of it.
 double mass_per_element(const Species& gas, std::string_view element, bool counts_moles);
 
+/// Plain units, and the substance that they count.
 struct SubstanceUnits {
   std::string units, substance;
 };

@@ -46,6 +46,7 @@ inline constexpr FieldInfo status{
 /// The inputs whose values are checked.
 enum class Input : std::uint8_t { none, GEOKOS_EACH_ROW(GEOKOS_ZM_NAME, GEOKOS_ZM_INPUTS) };
 
+/// The values that one input may take.
 struct ValidRange {
   std::string_view name;
   double lowest, highest;

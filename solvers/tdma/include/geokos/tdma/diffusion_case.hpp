@@ -8,6 +8,7 @@
 
 namespace geokos::tdma {
 
+/// The size and the boundaries of the built-in diffusion problem.
 struct DiffusionCase {
   std::size_t systems = 65'536, rows = 72;
   bool periodic = false;  ///< on a ring; otherwise the ends are closed
