@@ -32,7 +32,9 @@ forbid "nvcc drops the designators of braces that are an operand in a template; 
 forbid "only core/ and NVIDIA's peers may name a vendor" \
   '\b(?:(?:Kokkos|Experimental)::(?:Cuda|HIP|SYCL)|Backend::(?:cuda|hip|sycl)|KOKKOS_ENABLE_(?:CUDA|HIP|SYCL)|GEOKOS_IF_CUDA|(?:cuda|hip)[A-Z]|sycl::|__(?:CUDA|HIP|SYCL))\w*' \
   ':!core' ':!benchmarks/nvidia'
-forbid "long double has other bits on Arm than on x86; use CompensatedSum" 'long double(?!,)|\d\.\d*L\b' \
+forbid "long double has other bits on Arm than on x86; use CompensatedSum" 'long double(?!,)' ':!tests' ':!schemes/gravity/src/lattice.cpp'
+# Transport's totals of emission and decay keep theirs, because another sum would change their released bits.
+forbid "a literal such as 0.0L makes a sum long double; use CompensatedSum" '\d\.\d*L\b' \
   ':!tests' ':!schemes/gravity/src/lattice.cpp' ':!schemes/transport/driver/engine.cpp' ':!schemes/transport/driver/run.cpp'
 forbid "Kokkos does not report a launch that fails; use the launches of core/, or checked_launch" \
   '(?m)(?<!\[&\] \{\n)^ *Kokkos::parallel_\w+' ':!examples' ':!tests'
