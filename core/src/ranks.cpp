@@ -32,7 +32,7 @@ void Ranks::run_together(const std::function<void()>& work) const {
   } catch (...) {
     error = current_error();
   }
-  const int failed_rank = -static_cast<int>(max(error ? -rank_ : -size_));
+  const int failed_rank = static_cast<int>(min(error ? rank_ : size_));
   if (failed_rank == size_) return;
   const auto cause =
       static_cast<Error::Cause>(max(error && rank_ == failed_rank ? static_cast<int>(error->cause()) : 0));

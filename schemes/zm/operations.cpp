@@ -177,8 +177,7 @@ void run_zm(Call<Exec>& call) {
 template <class Process>
 Operation zm_operation() {
   Operation operation(Process::name, GEOKOS_ON_ANY_BACKEND(run_zm<Process>), Operation::plain, zm_arguments<Process>());
-  const zm::Params defaults;
-  zm::Params::for_each(defaults, [&](const KeyInfo& row, double value) { operation.keys.emplace_back(row, value); });
+  operation.add_keys<zm::Params>();
   return operation;
 }
 

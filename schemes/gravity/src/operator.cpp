@@ -5,7 +5,7 @@
 namespace geokos::gravity {
 namespace {
 
-/// Combines the sums into one field. Its recipe names columns of the table of sums, not the sums' own numbers.
+/// Combines the sums into one field. `combination` names columns of the table of sums, not the sums' own numbers.
 struct MakeComponent {
   Combination combination;
   Table<const double> sums;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "geokos/zm/params.hpp"
+
 namespace geokos::driver {
 namespace {
 
@@ -133,8 +135,8 @@ TransportSettings::TransportSettings(Config& config)
       diffusivity(config.number({"transport.diffusivity", "one value in place of the files'", "m2 s-1"}, 0, 1e9)),
       convection(config.choice({"transport.convection", "where mass fluxes come from", "", "file, if it has them"},
                                {"none", "file", "zm"})),
-      zm_preset(
-          config.choice(Key{"zm.preset", "for transport.convection = 'zm'"}.unrecorded(), {"cam3", "cam6"}, "cam6")),
+      zm_preset(config.choice(Key{"zm.preset", "for transport.convection = 'zm'"}.unrecorded(),
+                              {zm::preset_names.begin(), zm::preset_names.end()}, "cam6")),
       fields(config.choices(fields_key("all"), {"all", "mixing_ratio", "air_mass", "column_mean"})),
       layout(config.choice({"output.layout", "an axis of tracers, or a variable for each"}, {"stacked", "by_tracer"},
                            "stacked")),

@@ -41,7 +41,7 @@ std::string as_text(const PackRecord& packed) {
   const io::WindowHeader& file = packed.header;
   std::string text =
       fmt::format("{} windows of {:g} h from {}, on {}{} x {} x {} cells\n{}; {} air; physics: {}\n", file.windows,
-                  file.duration / 3600, io::format_time(file.start, file.calendar), file.panels > 1 ? "6 x " : "",
+                  file.duration / hour, io::format_time(file.start, file.calendar), file.panels > 1 ? "6 x " : "",
                   file.nx, file.ny, file.levels(), packed.levels_note, file.is_dry ? "dry" : "moist",
                   packed.physics.empty() ? "none" : io::join(packed.physics, ", "));
   if (!packed.steady.empty()) text += fmt::format("steady, with one time only: {}\n", io::join(packed.steady, ", "));
@@ -65,7 +65,7 @@ std::string as_json(const PackRecord& packed) {
                         {"air", file.is_dry ? "dry" : "moist"},
                         {"start", io::format_time(file.start, file.calendar)},
                         {"windows", file.windows},
-                        {"window_hours", file.duration / 3600},
+                        {"window_hours", file.duration / hour},
                         {"physics", packed.physics},
                         {"steady", packed.steady},
                         {"mean_correction", packed.mean_correction},

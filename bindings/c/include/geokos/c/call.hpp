@@ -155,6 +155,13 @@ class Operation {
     std::get<void (*)(Call<Exec>&)>(runs_)(call);
   }
 
+  /// Lists the rows of a struct of GEOKOS_KEYS in the catalogue.
+  template <class Keys>
+  void add_keys() {
+    const Keys defaults{};
+    Keys::for_each(defaults, [&](const KeyInfo& row, double value) { keys.emplace_back(row, value); });
+  }
+
   std::string_view name;
   Kind kind;
   std::vector<FieldInfo> fields;

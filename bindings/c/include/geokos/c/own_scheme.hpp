@@ -50,8 +50,7 @@ Operation own_operation() {
                       {fields_of<Scheme>.begin(), fields_of<Scheme>.end()});
   operation.fields.insert(operation.fields.end(),
                           {optional(status_fields::fault), status_fields::input, status_fields::level});
-  const typename Scheme::Keys defaults{};
-  defaults.for_each(defaults, [&](const KeyInfo& row, double value) { operation.keys.emplace_back(row, value); });
+  operation.add_keys<typename Scheme::Keys>();
   return operation;
 }
 
