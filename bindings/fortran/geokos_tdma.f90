@@ -24,17 +24,19 @@ module geokos_tdma
 contains
 
   recursive integer function solve_double(context, x, lower, diagonal, upper, axis, periodic, status, rhs, method, &
-                                          plan) result(code)
+                                          plan, condition) result(code)
     type(geokos_context), intent(in) :: context
     real(c_double), intent(inout), target :: x(..)
+    real(c_double), intent(inout), optional, target :: condition(..)
     real(c_double), intent(in), optional, target :: lower(..), diagonal(..), upper(..), rhs(..)
     include "solve_systems.inc"
   end function solve_double
 
   recursive integer function solve_float(context, x, lower, diagonal, upper, axis, periodic, status, rhs, method, &
-                                         plan) result(code)
+                                         plan, condition) result(code)
     type(geokos_context), intent(in) :: context
     real(c_float), intent(inout), target :: x(..)
+    real(c_float), intent(inout), optional, target :: condition(..)
     real(c_float), intent(in), optional, target :: lower(..), diagonal(..), upper(..), rhs(..)
     include "solve_systems.inc"
   end function solve_float

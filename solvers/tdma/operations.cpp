@@ -83,9 +83,15 @@ class Unknowns {
                                           : call.operands.update(need, given.shape));
     rhs = sides ? as_array<const Real, Exec>(sides) : solution;
     status = statuses_;
-    codes_ =
-        as_strided<int>(call.operands.output({"status", GEOKOS_INT32, Fit::strided, Presence::optional},
-                                             Shape::of_rank(given.shape.rank - 1, systems_), given.nearest_order()));
+    const auto for_each_system = [&](std::string_view name, int type) {
+      return call.operands.output({name, type, Fit::strided, Presence::optional},
+                                  Shape::of_rank(given.shape.rank - 1, systems_), given.nearest_order());
+    };
+    codes_ = as_strided<int>(for_each_system("status", GEOKOS_INT32));
+    if (const auto wanted = for_each_system("condition", type_code<Real>)) {
+      if (call.request.plan != nullptr) fail("condition is wanted of a plan; expected a solve without one");
+      condition.emplace(static_cast<Real*>(wanted->data), 2, systems_, wanted->strides);
+    }
     call.arguments.refuse_unknown();
   }
 
@@ -97,7 +103,8 @@ class Unknowns {
       const std::string place =
           systems_[1] == 1 ? concat(system)
                            : format({(system - base) % systems_[0] + base, (system - base) / systems_[0] + base});
-      return concat("system ", place, fault == tdma::Status::singular ? " is singular" : " is not finite");
+      return concat("system ", place, " ",
+                    fault == tdma::Status::not_finite ? "is not finite" : describe_failure(fault));
     };
     call_.report(
         std::span<const tdma::Status>(statuses_.data(), statuses_.size()), "systems",
@@ -108,6 +115,7 @@ class Unknowns {
   Array<const Real, Exec> rhs;
   Array<Real, Exec> solution;
   Array<tdma::Status, Exec> status;
+  std::optional<Array<Real, Exec>> condition;
 
  private:
   Call<Exec>& call_;
@@ -129,6 +137,7 @@ void solve_at_once(Call<Exec>& call) {
   Unknowns<Exec, Real> x(call, problem, plan.workspace_bytes());
   const auto lock = lock_for(problem);
   plan.solve(call.exec, matrix, x.rhs, x.solution, x.status, x.workspace);
+  if (x.condition) plan.estimate_condition(call.exec, matrix, *x.condition, x.workspace);
   x.report();
 }
 

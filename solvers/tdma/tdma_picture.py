@@ -5,14 +5,14 @@ from maps import paint, panels
 from matplotlib.figure import Figure
 from result_file import Refusal, ResultFile
 
-SOLVED = (0, 1)
+SOLVED, UNCERTAIN = (0, 1), 5
 MOST_SYSTEMS = 512
 
 
 def draw(figure: Figure, file: ResultFile, item: int | None) -> None:
     item = file.first_sound(SOLVED) if item is None else item
     place = file.place_of(item, "systems")
-    if file.read("status", place) not in SOLVED:
+    if file.read("status", place) not in (*SOLVED, UNCERTAIN):
         raise Refusal(f"system {item} failed, so it has no solution; expected another --item")
     solution = file.read("solution", place)
     count = file["status"].size

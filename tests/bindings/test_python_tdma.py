@@ -91,11 +91,20 @@ with geokos.tdma.Distributed(world, (5, len(own)), periodic=True, backend="seria
     with pytest.raises(geokos.InputError, match="rank 1"):
         plan.solve(-1, 3, -1, rhs[: 4 if world.rank == 1 else 5, own])
     assert plan.solve(-1, 3, -1, rhs[:, own]) == pytest.approx(truth[:, own])
+for backend in ("auto", "openmp"):
+    if backend == "openmp" and MPI.Query_thread() < MPI.THREAD_SERIALIZED:
+        with pytest.raises(geokos.InputError, match="not the thread that started MPI"):
+            geokos.tdma.Distributed(world, (5, len(own)), backend=backend)
+        continue
+    with geokos.tdma.Distributed(world, (5, len(own)), periodic=True, backend=backend) as plan:
+        assert plan.solve(-1, 3, -1, rhs[:, own]) == pytest.approx(truth[:, own])
 """
 
 
 @pytest.mark.skipif(not MPIEXEC, reason="built without MPI")
-def test_distributed_ranks_agree_on_a_failure_and_then_solve(monkeypatch):
+@pytest.mark.parametrize("level", ["single", "funneled", "serialized"])
+def test_distributed_ranks_agree_on_a_failure_and_then_solve(monkeypatch, level):
+    monkeypatch.setenv("MPI4PY_RC_THREAD_LEVEL", level)
     for name, value in MPI_ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
     subprocess.run([MPIEXEC, "-n", "3", sys.executable, "-m", "mpi4py", "-c", RANKS], check=True, timeout=120)

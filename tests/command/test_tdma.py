@@ -176,3 +176,20 @@ def test_bench_has_the_peers_and_the_floor():
     assert rows["n = 64: contiguous"]["baseline"] == "dgtsv" and rows["n = 512: one matrix"]["baseline"] == "dgttrs"
     assert rows["n = 512: interleaved, periodic"]["baseline"] == "floor"
     assert all(row["seconds"] > 0 for row in rows.values())
+
+
+def test_an_uncertain_system_fails_with_a_solution_and_its_condition_number():
+    save(
+        "in.h5",
+        {
+            "lower": [[0, 1.0]] * 2,
+            "diagonal": [[1, 1 + 2**-52], [1, 2]],
+            "upper": [[1.0, 0]] * 2,
+            "rhs": [[1, 1.0]] * 2,
+        },
+    )
+    keys = settings("input.file=in.h5", "output.file=out.nc", "output.fields=all,condition", scheme="tdma")
+    assert "system 0 is so nearly singular" in geokos("run", *keys, code=3).stderr
+    found = load("out.nc")
+    assert found["status"].tolist() == [5, 0] and found["solution"].tolist() == [[1, 0], [1, 0]]
+    assert found["condition"] == pytest.approx([4 * 2**52, 9])

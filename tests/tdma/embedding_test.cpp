@@ -25,6 +25,27 @@ TYPED_TEST(TdmaEmbedding, ASolveNeitherAllocatesNorFences) {
   }
 }
 
+template <class Where, class Real>
+void expect_conditions(bool periodic, double expected) {
+  using Exec = typename Where::Exec;
+  const auto beside = to_device<Exec, Real>({-1}), diagonal = to_device<Exec, Real>({3, 0, NAN});
+  const auto condition = to_device<Exec, Real>({0, 0, 0});
+  const tdma::Plan<Exec, Real> plan({}, {.extents = {3, 3}, .axis = 1, .periodic = periodic}, {Where::shape});
+  Workspace<Exec> workspace(Exec(), plan.workspace_bytes());
+  plan.estimate_condition({}, {beside, {diagonal.data(), 2, {3, 1}, {1, 1}}, beside}, condition, workspace);
+  const std::vector<Real> found = to_host(condition);
+  EXPECT_NEAR(found[0], expected, 1e-5);
+  EXPECT_EQ(std::isinf(found[1]), !periodic);
+  EXPECT_TRUE(std::isnan(found[2]));
+}
+
+TYPED_TEST(TdmaEmbedding, ConditionNumbersAreThoseOfTheInverses) {
+  for (const bool periodic : {false, true}) {
+    expect_conditions<TypeParam, double>(periodic, periodic ? 5 : 25.0 / 7);
+    expect_conditions<TypeParam, float>(periodic, periodic ? 5 : 25.0 / 7);
+  }
+}
+
 TYPED_TEST(TdmaEmbedding, APlanTakesViewsAndNewCoefficientsAndFactorsOutliveThem) {
   using Exec = typename TypeParam::Exec;
   using Space = typename Exec::memory_space;

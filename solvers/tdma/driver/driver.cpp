@@ -11,7 +11,8 @@
 namespace geokos::driver {
 namespace {
 
-io::Header describe_results(const SystemsInput& input, bool with_solution) {
+io::Header describe_results(const SystemsInput& input, const TdmaSettings& settings) {
+  const bool with_solution = !settings.fields || std::ranges::count(*settings.fields, "solution") > 0;
   io::Header header = input.coordinates().header();
   io::Variable solution{"solution", input.axes().dimensions, {{"long_name", concat(tdma_fields[4].long_name)}}};
   // Its units are known only if the matrix has none.
@@ -20,8 +21,17 @@ io::Header describe_results(const SystemsInput& input, bool with_solution) {
   if (with_solution) header.variables.push_back(solution);
   io::Variable status =
       io::described("status", input.axes().of_items(), "1", tdma_fields[5].long_name, io::Storage::int32);
-  io::set_flags(status, tdma::status_names);
+  std::vector<std::string_view> names;
+  std::vector<double> values;
+  for (const tdma::Status each : tdma::all_statuses) {
+    names.push_back(name(each));
+    values.push_back(static_cast<int>(each));
+  }
+  io::set_flags(status, names);
+  status.attributes["flag_values"] = values;
   header.variables.push_back(status);
+  if (settings.with_condition)
+    header.variables.push_back(io::described("condition", status.dimensions, "1", tdma_fields[6].long_name));
   io::check_names_differ(input.source().origin(), header);
   return header;
 }
@@ -32,18 +42,21 @@ class TdmaJob final : public Job {
       : settings_(settings),
         input_(settings.open_input(config)),
         periodic_(settings.is_periodic(input_, config)),
-        results_(describe_results(input_, !settings.fields || std::ranges::count(*settings.fields, "solution") > 0)) {}
+        results_(describe_results(input_, settings)) {}
 
   [[nodiscard]] std::vector<std::filesystem::path> input_files() const override { return {settings_.file}; }
   [[nodiscard]] const io::Header& results() const override { return results_; }
   [[nodiscard]] std::vector<std::string> named_results() const override {
     return settings_.fields.value_or(Config::Names{});
   }
-  void add_results(const std::vector<std::string>& /*names*/) override {}  // all are there by default
+  void add_results(const std::vector<std::string>& names) override {
+    settings_.with_condition |= !settings_.cut_rows && std::ranges::count(names, "condition") > 0;
+    results_ = describe_results(input_, settings_);
+  }
 
   Timings run(const Execution& execution, const Ranks& ranks, io::Sink* sink) override {
     const bool cut = settings_.cut_rows && ranks.size() > 1;
-    const ItemRange systems = cut ? ItemRange{0, input_.systems()} : ranks.share(input_.systems());
+    const ItemRange systems = execution.share(cut ? Ranks() : ranks, input_.systems());
     rows_ = cut ? ranks.share(input_.rows()) : ItemRange{0, input_.rows()};
     summary_ = {};
     advise(execution);
@@ -51,7 +64,7 @@ class TdmaJob final : public Job {
                 execution.launch(),
                 periodic_,
                 settings_.method,
-                {rows_.count, settings_.single_precision, input_.one_matrix()}};
+                {rows_.count, settings_.single_precision, input_.one_matrix(), settings_.with_condition}};
     const Ranks lockstep = cut ? ranks : Ranks();
     lockstep.together([&] { run.layout.systems = batch_size(execution, systems.count, run); });
     run.layout.hold(static_cast<std::size_t>(lockstep.min(static_cast<double>(run.layout.systems))));
@@ -60,6 +73,9 @@ class TdmaJob final : public Job {
     const auto drain = [&](ItemRange batch, const std::byte* output) {
       drain_solution(batch, output, sink);
       if (lockstep.is_first()) drain_status(batch, run.layout.values<const tdma::Status>(output, "status"), sink);
+      if (settings_.with_condition && sink != nullptr)
+        write_for_each(batch, "condition",
+                       widened(run.layout.values<const std::byte>(output, "condition"), batch.count), *sink);
     };
     const Timings timings =
         run_in_batches(execution, systems,
@@ -118,12 +134,19 @@ class TdmaJob final : public Job {
     }
   }
 
+  const double* widened(const std::byte* reals, std::size_t count) {
+    if (!settings_.single_precision) return reinterpret_cast<const double*>(reals);
+    doubles_.assign(reinterpret_cast<const float*>(reals), reinterpret_cast<const float*>(reals) + count);
+    return doubles_.data();
+  }
+
+  void write_for_each(ItemRange batch, std::string_view name, const double* values, io::Sink& sink) const {
+    io::ItemView({input_.axes().of_items()}).write(sink, *results_.find(name), batch, values, {});
+  }
+
   void drain_solution(ItemRange batch, const std::byte* output, io::Sink* sink) {
     const std::size_t count = batch.count * rows_.count;
-    if (settings_.single_precision)
-      doubles_.assign(reinterpret_cast<const float*>(output), reinterpret_cast<const float*>(output) + count);
-    const double* const unknowns =
-        settings_.single_precision ? doubles_.data() : reinterpret_cast<const double*>(output);
+    const double* const unknowns = widened(output, count);
     summary_.add_unknowns({unknowns, count});
     const io::Variable* solution = results_.find("solution");
     if (sink == nullptr || solution == nullptr) return;
@@ -138,7 +161,7 @@ class TdmaJob final : public Job {
     doubles_.resize(batch.count);
     std::transform(statuses, statuses + batch.count, doubles_.begin(),
                    [](tdma::Status status) { return static_cast<int>(status); });
-    io::ItemView({input_.axes().of_items()}).write(*sink, *results_.find("status"), batch, doubles_.data(), {});
+    write_for_each(batch, "status", doubles_.data(), *sink);
   }
 
   TdmaSettings settings_;

@@ -26,6 +26,8 @@ class Engine {
                              Workspace<Exec>& workspace) {
       const Plan plan(stream, problem(batch.count), run_.launch);
       const Arrays a = arrays(batch.count, input, output);
+      if (auto* const condition = run_.layout.template values<Real>(output, "condition"))
+        plan.estimate_condition(stream, a.matrix, {condition, 1, batch.count, {1}}, workspace);
       if (!factors_once()) return plan.solve(stream, a.matrix, a.rhs, a.solution, a.status, workspace);
       typename Workspace<Exec>::Frame frame(workspace);
       plan.solve(stream, plan.factor(stream, a.matrix, frame), a.rhs, a.solution, a.status, workspace);

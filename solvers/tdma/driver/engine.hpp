@@ -11,14 +11,14 @@ namespace geokos::driver {
 /// A batch of systems. Each array is (system, row) in C order.
 struct SystemsLayout : BatchLayout {
   /// With `shared`, the systems have one matrix, whose coefficients have only the rows.
-  SystemsLayout(std::size_t own_rows, bool single, bool shared)
+  SystemsLayout(std::size_t own_rows, bool single, bool shared, bool with_condition)
       : rows(own_rows), single_precision(single), one_matrix(shared) {
     for (const FieldInfo& row : tdma_fields) {
-      arrays.push_back(row.is_integer() ? Array{row, {}, sizeof(tdma::Status)}
-                                        : Array{row,
-                                                {rows},
-                                                single ? sizeof(float) : sizeof(double),
-                                                shared && row.is_input() && row.name != "rhs"});
+      if (!row.is_required() && !with_condition) continue;
+      const std::size_t real_bytes = single ? sizeof(float) : sizeof(double);
+      arrays.push_back({row, row.axes() == "system" ? io::Shape{} : io::Shape{rows},
+                        row.is_integer() ? sizeof(tdma::Status) : real_bytes,
+                        shared && row.is_input() && row.name != "rhs"});
     }
   }
   void hold(std::size_t count) { make_room(systems = count); }

@@ -21,8 +21,12 @@ TdmaSettings::TdmaSettings(Config& config)
       periodic.value_or(false)};
   for (std::size_t n = 0; n < system_arrays.size(); ++n)
     variable_names_.at(n) = config.text(variable_key(system_arrays.at(n))).value_or(concat(system_arrays.at(n)));
-  fields = config.choices(fields_key("all"), {"all", "solution", "status"});
-  if (fields && std::ranges::count(*fields, "all") > 0) fields.reset();
+  fields = config.choices(fields_key("solution and status"), {"all", "solution", "status", "condition"});
+  with_condition = fields && std::ranges::count(*fields, "condition") > 0;
+  if (fields && std::ranges::count(*fields, "all") > 0)
+    fields = with_condition ? std::optional(Config::Names{"solution", "status", "condition"}) : std::nullopt;
+  if (cut_rows && with_condition)
+    config.reject("output.fields", "holds 'condition', which needs whole systems; expected tdma.partition = 'systems'");
   config.resolve("output.fields", fields.value_or(Config::Names{"solution", "status"}));
   if (cut_rows && method == tdma::Method::team)
     config.reject("tdma.method",

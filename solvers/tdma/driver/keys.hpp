@@ -13,6 +13,7 @@ struct TdmaSettings {
   bool single_precision;
   std::filesystem::path file;
   std::optional<Config::Names> fields;
+  bool with_condition;  ///< it is slow, so `all` does not include it
 
   explicit TdmaSettings(Config& config);
 

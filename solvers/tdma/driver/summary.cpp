@@ -11,12 +11,7 @@ void TdmaSummary::add_statuses(ItemRange systems, const tdma::Status* statuses) 
   for (std::size_t i = 0; i < systems.count; ++i) {
     ++counts.at(static_cast<std::size_t>(statuses[i]));
     if (statuses[i] <= tdma::Status::pivoted) continue;
-    failures.add([&] {
-      return concat("system ", systems.first + i,
-                    statuses[i] == tdma::Status::singular
-                        ? " is singular to working precision"
-                        : " has a coefficient, right-hand side or solution that is not finite");
-    });
+    failures.add([&] { return concat("system ", systems.first + i, " ", describe_failure(statuses[i])); });
   }
 }
 
@@ -27,10 +22,9 @@ void TdmaSummary::add_unknowns(std::span<const double> unknowns) {
 Report TdmaSummary::report(const SystemsInput& input, const Ranks& ranks, const std::string& title) const {
   Report report;
   auto totals = counts;
-  for (std::size_t status = 0; status < totals.size(); ++status) {
-    totals.at(status) = ranks.sum(counts.at(status));
-    report.findings.push_back({std::string(tdma::status_names.at(status)), totals.at(status)});
-  }
+  ranks.sum(totals);
+  for (const tdma::Status status : tdma::all_statuses)
+    report.findings.push_back({std::string(name(status)), totals.at(static_cast<std::size_t>(status))});
   const double plain = totals[0], pivoted = totals[1];
   const double largest = ranks.max(largest_unknown);
   const double bytes = ranks.max(static_cast<double>(traffic.bytes));

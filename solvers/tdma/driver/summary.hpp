@@ -9,7 +9,7 @@ namespace geokos::driver {
 
 /// What one rank has seen of a run.
 struct TdmaSummary {
-  std::array<double, tdma::status_names.size()> counts{};  ///< of each status
+  std::array<double, static_cast<std::size_t>(tdma::all_statuses.back()) + 1> counts{};  ///< of each status
   Failures failures;
   double largest_unknown = 0;
   double beyond_single = 0;  ///< inputs that single precision turned into infinity, zero or a subnormal

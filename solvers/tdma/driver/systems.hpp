@@ -24,7 +24,9 @@ inline constexpr std::array tdma_fields{
               .lowest = 0,
               .highest = 0,
               .is_main = true,
-              .named_axes = "system"}};
+              .named_axes = "system"},
+    field_on("system", Role::output, "condition", "1", "estimate of the matrix's condition number in the 1-norm",
+             Presence::optional)};
 inline constexpr std::array system_arrays{tdma_fields[0].name, tdma_fields[1].name, tdma_fields[2].name,
                                           tdma_fields[3].name};
 

@@ -116,14 +116,14 @@ Strides solution_strides(std::string_view caller, const Problem& problem, const 
   return strides;
 }
 
-Strides status_strides(std::string_view caller, const Problem& problem, const Layout& status) {
-  check_present(caller, "status", status);
-  check_elements_are_apart(caller, "status", status);
+Strides status_strides(std::string_view caller, const Problem& problem, const Layout& status, std::string_view name) {
+  check_present(caller, name, status);
+  check_elements_are_apart(caller, name, status);
   const Extents expected = problem.system_extents();
   if (status.rank == 1 && status.extents[0] == problem.systems())
     return along_system_axes(problem, status.strides[0], status.strides[0] * static_cast<Index>(expected[0]));
   if (status.extents != expected) {
-    fail(caller, ": status has extents ", format(status.extents, status.rank), "; expected one per system: (",
+    fail(caller, ": ", name, " has extents ", format(status.extents, status.rank), "; expected one per system: (",
          problem.systems(), ") or ", format(expected, 2));
   }
   return along_system_axes(problem, status.strides[0], status.strides[1]);

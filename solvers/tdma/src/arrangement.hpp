@@ -15,7 +15,8 @@ Strides coefficient_strides(std::string_view caller, std::string_view name, cons
                             const Layout& array);
 Strides rhs_strides(std::string_view caller, const Problem& problem, const Layout& rhs);
 Strides solution_strides(std::string_view caller, const Problem& problem, const Layout& solution, const Layout& rhs);
-Strides status_strides(std::string_view caller, const Problem& problem, const Layout& status);
+Strides status_strides(std::string_view caller, const Problem& problem, const Layout& status,
+                       std::string_view name = "status");
 
 void check_distinct(std::string_view caller, const Layout& solution, std::span<const Layout> coefficients);
 

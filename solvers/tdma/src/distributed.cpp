@@ -152,8 +152,7 @@ class DistributedPlan<Exec, Real>::Solver {
                  ExchangeBuffers::bytes(*gathered_) + footprint<Index>(round_size()) + scratch_for(*gathered_));
     if (!staged_) return;
     const auto staging = [](std::size_t a, std::size_t b) {
-      return Staged(Kokkos::view_alloc(std::string(planning), Kokkos::WithoutInitializing),
-                    std::max(a, b) * Exchange::numbers_per_row);
+      return Staged(planning, std::max(a, b) * Exchange::numbers_per_row * sizeof(Real));
     };
     staged_cut_ = staging(reduced_->cut_size(), gathered_->cut_size());
     staged_whole_ = staging(reduced_->whole_size(), gathered_->whole_size());
@@ -171,9 +170,9 @@ class DistributedPlan<Exec, Real>::Solver {
   template <class Pack, class SolveWhole, class Unpack>
   void exchange_and_solve(Call& call, const ExchangeBuffers& buffers, const Pack& pack, const SolveWhole& solve_whole,
                           const Unpack& unpack) {
-    Real* const cut = staged_ ? staged_cut_.data() : buffers.cut;
-    Real* const whole = staged_ ? staged_whole_.data() : buffers.whole;
-    Real* const solution = staged_ ? staged_whole_.data() : buffers.solution;
+    Real* const cut = staged_ ? reinterpret_cast<Real*>(staged_cut_.data()) : buffers.cut;
+    Real* const whole = staged_ ? reinterpret_cast<Real*>(staged_whole_.data()) : buffers.whole;
+    Real* const solution = staged_ ? whole : buffers.solution;
     const auto stage = [&](Real* to, const Real* from, std::size_t count) {
       if (staged_) enqueue_copy(call.exec, to, from, count * sizeof(Real));
     };
@@ -218,6 +217,7 @@ class DistributedPlan<Exec, Real>::Solver {
     };
     const auto solve_reduced = [&](Systems<Real> reduced) {
       reduced.batch.reduced = true;
+      reduced.batch.error = Limits<Real>::most_reduced_error;
       Kernels::eliminate(call.exec, launch_, reduced, call.workspace);
       for_each_system("geokos::tdma::spoil", call.exec, reduced.batch, MarkUnsolved<Real>{reduced});
     };
@@ -282,7 +282,7 @@ class DistributedPlan<Exec, Real>::Solver {
     exchange_and_solve(call, buffers, pack, solve_whole, [&] { move_rows(1); });
   }
 
-  using Staged = Kokkos::View<Real*, typename Stream<Exec>::StagingSpace>;
+  using Staged = Allocation<typename Stream<Exec>::StagingSpace>;
 
   DuplicatedRanks own_communicator_;
   Ranks ranks_;

@@ -4,6 +4,9 @@
 //   p = b - a c'[i-1],   c' = c / p,   d' = (d - a d'[i-1]) / p,   and on the way back x[i] = d' - c' x[i+1].
 // Each method has two halves. `Factoring` turns the matrix's rows into steps, and tests them (the guards).
 // `Substitution` applies the steps to a right-hand side.
+//
+// One guard is a running bound on the rounding errors of the pivots. A singular matrix has a pivot that is nothing but
+// such error, and yet may be large, because the errors can grow from row to row.
 
 #include "geokos/core/pack.hpp"
 
@@ -21,6 +24,7 @@ struct Place {
   /// what cancellation left.
   bool reduced = false;
   int row = 0;
+  double error = 0;  ///< of a reduced row's coefficients, in units of Limits::row_error
 
   [[nodiscard]] GEOKOS_INLINE bool is_plain() const { return !first && !last && !reduced; }
 };
@@ -38,6 +42,13 @@ struct Limits {
   static constexpr double unit_roundoff = is_double ? 0x1p-53 : 0x1p-24;
   /// A pivot this much smaller than its diagonal has lost half of its digits.
   static constexpr double most_cancellation = is_double ? 0x1p26 : 0x1p12;
+  /// Errors are counted in this unit, which is what one row adds.
+  static constexpr double row_error = 3 * unit_roundoff;
+  /// The relative error that the last pivot may have. The others must stay under `most_cancellation` units, because
+  /// over many rows errors can lead smoothly away from the exact pivots, and then shrink again.
+  static constexpr double most_last_error = 0.25 / row_error;
+  /// The error that a rank's reduced rows may have. No message says what they do have.
+  static constexpr double most_reduced_error = is_double ? 0x1p21 : 0x1p9;
   /// A coupling that is dropped, before it can decay into slow subnormals.
   static constexpr double negligible = is_double ? 0x1p-500 : 0x1p-60;
 };
@@ -47,13 +58,16 @@ GEOKOS_INLINE T nan_unless(const MaskOf<T>& sound, const T& value) {
   return select(sound, value, T(NAN));
 }
 
-/// Holds if |diagonal - pivot| <= 2 |diagonal|, which bounds |L||U| by 5 |A|, and the pivot is not nearly zero.
-/// In terms of q = diagonal / pivot, the first is |q + 1/3| >= 2/3. Neither depends on the row's scale. NaN fails.
+/// Holds if |diagonal - pivot| <= 2 |diagonal|, which bounds |L||U| by 5 |A|, if the pivot is not nearly zero, and if
+/// its relative `error` is within the limits. In terms of q = diagonal / pivot, the first is |q + 1/3| >= 2/3. Within a
+/// system, the third implies the second. None depends on the row's scale. NaN fails.
 template <class T>
-GEOKOS_INLINE MaskOf<T> is_safe_pivot(const Place& place, const T& diagonal, const T& inverse_pivot) {
-  constexpr double most = Limits<typename T::Real>::most_cancellation;
+GEOKOS_INLINE MaskOf<T> is_safe_pivot(const Place& place, const T& diagonal, const T& inverse_pivot, const T& error) {
+  using Limit = Limits<typename T::Real>;
+  constexpr double most = Limit::most_cancellation;
   const T measure = abs(fma(diagonal, inverse_pivot, T(1.0 / 3)));
-  const auto safe = measure >= 2.0 / 3 && measure < most;
+  if (!place.last && !place.reduced) return measure >= 2.0 / 3 && error < most;
+  const auto safe = measure >= 2.0 / 3 && measure < most && error < Limit::most_last_error;
   return place.reduced ? safe && abs(inverse_pivot) < most : safe;
 }
 
@@ -78,25 +92,33 @@ struct Thomas {
 
   struct Factoring {
     T upper;
-    MaskOf<T> sound;
+    T error;  ///< of the last row, relative to its pivot; NaN once a guard has failed
 
-    GEOKOS_INLINE void start() { upper = 0, sound = MaskOf<T>(true); }
+    GEOKOS_INLINE void start() { upper = 0, error = 1; }
 
-    GEOKOS_INLINE Step next(const Place& place, const Row<T>& row) {
-      const T inverse = 1 / fma(-row.lower, upper, row.diagonal);
-      sound = sound && is_safe_pivot(place, row.diagonal, inverse);
+    /// The last row's error reaches this row through `gain`, of either sign. The caller must `guard` the step.
+    GEOKOS_INLINE Step next(const Place& place, const Row<T>& row, const T& gain) {
+      const T inverse = 1 / fma(-row.lower, upper, row.diagonal), lower = row.lower * inverse;
+      error = fma(abs(lower * gain), error, 1);
+      if (place.reduced) error = fma(T(place.error), abs(inverse), error);
       upper = row.upper * inverse;
-      return {inverse, row.lower * inverse, {upper}};
+      return {inverse, lower, {upper}};
     }
 
+    GEOKOS_INLINE void guard(const MaskOf<T>& holds) { error = nan_unless(holds, error); }
+    [[nodiscard]] GEOKOS_INLINE MaskOf<T> is_sound() const { return error > 0; }
+
+    /// A reduced row's error is not relative to each coefficient, so a small `upper` does not hold it back.
     GEOKOS_INLINE Step eliminate(const Place& place, Row<T> row) {
       if (place.first) start();
       cut_corners(place, row);
-      return next(place, row);
+      const Step step = next(place, row, place.reduced ? max(abs(upper), 1) : upper);
+      guard(is_safe_pivot(place, row.diagonal, step.inverse_pivot, error));
+      return step;
     }
 
     /// The one number that Substitution::turn needs; NaN where a guard failed.
-    [[nodiscard]] GEOKOS_INLINE T close(const Place& /*place*/) const { return nan_unless(sound, T(1)); }
+    [[nodiscard]] GEOKOS_INLINE T close(const Place& /*place*/) const { return nan_unless(is_sound(), T(1)); }
   };
 
   struct Substitution {
@@ -141,33 +163,39 @@ struct Bordered {
     T spike;
     Row<T> first;  ///< divided by its original diagonal; its `upper` multiplies the next row's unknown
     T first_diagonal;
+    T first_error;  ///< of the coefficients in `first`
 
-    GEOKOS_INLINE Step start(const Row<T>& row) {
+    GEOKOS_INLINE Step start(const Place& place, const Row<T>& row) {
       const T inverse = 1 / row.diagonal;
       chain.start();
       spike = -1;
       first = {row.lower * inverse, 1, row.upper * inverse};
       first_diagonal = row.diagonal;
-      chain.sound = abs(first.lower) + abs(first.upper) <= 2 && is_finite(row.diagonal);
+      first_error = fma(T(place.error), abs(inverse), 1);
+      chain.guard(abs(first.lower) + abs(first.upper) <= 2 && is_finite(row.diagonal));
       return {inverse, 0, 0, {0, spike}};
     }
 
     GEOKOS_INLINE Step next(const Place& place, const Row<T>& row) {
-      const auto step = chain.next(place, row);
+      const auto step = chain.next(place, row, 1);
       spike = drop_if_negligible(-step.lower * spike);
-      chain.sound = chain.sound && max(abs(first.upper), abs(spike) + abs(step.link.upper)) <= 2;
+      const T reach = abs(spike) + abs(step.link.upper);
+      chain.guard(is_safe_pivot(place, row.diagonal, step.inverse_pivot, chain.error) &&
+                  max(abs(first.upper), reach) <= 2);
+      chain.error *= max(reach, 1);  // the row's own unknown may be this much larger than the two that it depends on
       return {step.inverse_pivot, step.lower, first.upper, {step.link.upper, spike}};
     }
 
     GEOKOS_INLINE void absorb(const Step& step) {
       first.diagonal = fma(-step.weight, step.link.spike, first.diagonal);
+      first_error = fma(abs(step.weight), chain.error, first_error);
       first.upper = drop_if_negligible(-step.weight * step.link.upper);
     }
 
     /// A row of a periodic system. The last unknown is also the first row's lower neighbour, and x[0] its upper one.
     GEOKOS_INLINE Step eliminate(const Place& place, const Row<T>& row) {
       if (place.first) {
-        const Step step = start(row);
+        const Step step = start(place, row);
         if (place.last) first.diagonal += first.lower + first.upper;
         return step;
       }
@@ -180,9 +208,10 @@ struct Bordered {
     /// The inverse of the first row's pivot; NaN where a guard failed.
     [[nodiscard]] GEOKOS_INLINE T close(const Place& place) const {
       const T inverse = 1 / first.diagonal;
-      const auto safe = place.reduced ? is_safe_pivot(place, first_diagonal, inverse / first_diagonal)
-                                      : is_safe_pivot(place, T(1), inverse);
-      return nan_unless(chain.sound && safe, inverse);
+      const T error = first_error * abs(inverse);
+      const auto safe = place.reduced ? is_safe_pivot(place, first_diagonal, inverse / first_diagonal, error)
+                                      : is_safe_pivot({.last = true}, T(1), inverse, error);
+      return nan_unless(chain.is_sound() && safe, inverse);
     }
 
     GEOKOS_INLINE static T drop_if_negligible(const T& coupling) {
@@ -246,15 +275,17 @@ struct Reduction {
   typename Bordered<T>::Factoring matrix;
   typename Bordered<T>::Substitution rhs;
   Equation<T> bottom;
+  T bottom_error;
 
   GEOKOS_INLINE Inner add(const Place& place, const Equation<T>& equation) {
-    auto step = place.first ? matrix.start(equation.row) : matrix.next(place, equation.row);
+    auto step = place.first ? matrix.start(place, equation.row) : matrix.next(place, equation.row);
     if (place.last) step.weight = 0;
     if (!place.first && !place.last) matrix.absorb(step);
     const T y = rhs.forward(place, step, equation.rhs);
     if (place.last) {
       const T scale = 1 / (place.reduced ? step.inverse_pivot : step.inverse_pivot * equation.row.diagonal);
       bottom = {{scale * step.link.spike, scale, scale * step.link.upper}, scale * y};
+      bottom_error = abs(scale) * matrix.chain.error;
     }
     return {step.link, y};
   }
@@ -263,8 +294,13 @@ struct Reduction {
   [[nodiscard]] GEOKOS_INLINE Equation<T> top(const Place& place) const {
     const Row<T>& first = matrix.first;
     const T scale = place.reduced ? matrix.first_diagonal : T(1);
-    const auto sound = matrix.chain.sound && abs(1 - first.diagonal) <= 2;
+    const auto sound = matrix.chain.is_sound() && abs(1 - first.diagonal) <= 2;
     return {{scale * first.lower, nan_unless(sound, scale * first.diagonal), scale * first.upper}, scale * rhs.first};
+  }
+
+  /// The larger error of the two reduced rows.
+  [[nodiscard]] GEOKOS_INLINE T error(const Place& place) const {
+    return max(bottom_error, place.reduced ? matrix.first_error * abs(matrix.first_diagonal) : matrix.first_error);
   }
 
   /// The unknown of a row between the two, from the part's first unknown and the next row's.

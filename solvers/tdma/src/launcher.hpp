@@ -65,10 +65,15 @@ class Launcher {
 
   template <class Source>
   void resolve(const Source& source, Workspace<Exec>& workspace) const {
-    constexpr const char* label = "geokos::tdma::pivoting";
+    with_pivoting<Resolve<Real, Source>>("geokos::tdma::pivoting", source, workspace);
+  }
+
+  /// Launches Kernel{source, scratch} on the workers of the slow path.
+  template <class Kernel, class Source>
+  void with_pivoting(const char* label, const Source& source, Workspace<Exec>& workspace) const {
     Frame frame(workspace);
-    const Resolve<Real, Source> kernel{source, workers(), frame.template take<char*>(label, resolve_bytes()).data(),
-                                       on_cpu_ ? rows_ : 1, on_cpu_ ? 1 : workers()};
+    const Kernel kernel{source, PivotingScratch{frame.template take<char*>(label, resolve_bytes()).data(), workers(),
+                                                on_cpu_ ? rows_ : 1, on_cpu_ ? 1 : workers()}};
     if (!on_cpu_) {
       for_each_item(label, exec_, static_cast<int>(workers()), kernel);
     } else if constexpr (runs_on_host<Exec>) {

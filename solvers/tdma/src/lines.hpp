@@ -24,13 +24,14 @@ struct Batch {
   Index planes;
   int rows;
   bool reduced = false;  ///< as in Place
+  double error = 0;      ///< likewise
 
   [[nodiscard]] KOKKOS_INLINE_FUNCTION Index size() const { return systems * planes; }
   /// One system, counted through all planes.
   [[nodiscard]] KOKKOS_INLINE_FUNCTION Group operator[](Index index) const {
     return {index % systems, index / systems};
   }
-  [[nodiscard]] GEOKOS_INLINE Place place(int row) const { return {row == 0, row == rows - 1, reduced, row}; }
+  [[nodiscard]] GEOKOS_INLINE Place place(int row) const { return {row == 0, row == rows - 1, reduced, row, error}; }
 };
 
 struct LineStrides {

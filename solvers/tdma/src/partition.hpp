@@ -53,7 +53,8 @@ struct Reduce {
 
   template <class T>
   GEOKOS_INLINE void finish(const Reduction<T>& state, const Group& group) const {
-    const Equation<T> top = state.top({});
+    Equation<T> top = state.top({});
+    top.row.diagonal = nan_unless(state.error({}) <= Limits<Real>::most_reduced_error, top.row.diagonal);
     const Equation<T> bottom = state.bottom;
     for (int lane = 0; lane < group.count; ++lane) {
       Real* const system = reduced.of(number.offset(group) + lane * number.system);
@@ -120,14 +121,14 @@ struct ListStatuses {
   }
 };
 
-/// The reverse of ListStatuses. It also fills the failed systems with NaN.
+/// The reverse of ListStatuses. It also fills the systems that have no solution with NaN.
 template <class Real>
 struct AdoptStatuses {
   Systems<Real> systems;
   const int* list;
   KOKKOS_FUNCTION void operator()(const Group& system) const {
     const Status status = *systems.status.at(system) = static_cast<Status>(list[systems.number.offset(system)]);
-    for (int i = 0; i < systems.batch.rows && status > Status::pivoted; ++i) *systems.solution.at(system, i) = NAN;
+    for (int i = 0; i < systems.batch.rows && !has_solution(status); ++i) *systems.solution.at(system, i) = NAN;
   }
 };
 

@@ -1,10 +1,10 @@
 #pragma once
 // The slow path: banded elimination with row scaling and partial pivoting, for the systems that the guards flagged. It
-// is the one place that judges a matrix singular. With n rows and the unit round-off u, that is when a pivot is at most
-// min(4 n u, 2^-26) times its column's largest coefficient; in single precision, 2^-12 replaces 2^-26.
+// is the one place that judges a system singular or uncertain.
 
 #include <cmath>
 
+#include "determinant.hpp"
 #include "lines.hpp"
 
 namespace geokos::tdma {
@@ -27,13 +27,31 @@ class PivotedSolve {
   /// equation(i) gives a row, and solution(i) a reference. Nothing is written before all has been read.
   template <class Equations, class Solution>
   KOKKOS_FUNCTION Status operator()(const Equations& equation, const Solution& solution) const {
+    const Status status = screen(equation);
+    if (status != Status::pivoted) return status;
+    if (!solve(equation)) return Status::singular;
+    for (int i = 0; i < rows_; ++i) solution(i) = unknown(i);
+    if (!std::isfinite(unknown(0))) return Status::not_finite;
+    return is_uncertain(equation) ? Status::uncertain : Status::pivoted;
+  }
+
+  /// `pivoted`, unless the system is not finite or is exactly singular.
+  template <class Equations>
+  [[nodiscard]] KOKKOS_FUNCTION Status screen(const Equations& equation) const {
     for (int i = 0; i < rows_; ++i) {
       const auto [row, rhs] = without_unused_corners(equation, i);
       if (!all(is_finite(row.lower) && is_finite(row.diagonal) && is_finite(row.upper) && is_finite(rhs)))
         return Status::not_finite;
     }
-    if (!eliminate(equation)) return Status::singular;
+    const auto row = [&](int i) { return without_unused_corners(equation, i).row; };
+    return is_exactly_singular(rows_, row) ? Status::singular : Status::pivoted;
+  }
 
+  /// Leaves the solution in `unknown`, from which equation(i) may take its right-hand side. False if a pivot is zero.
+  /// With `seeks_growth`, each right-hand side takes the sign that makes the solution larger, as in LINPACK.
+  template <class Equations>
+  [[nodiscard]] KOKKOS_FUNCTION bool solve(const Equations& equation, bool seeks_growth = false) const {
+    if (!eliminate(equation, seeks_growth)) return false;
     Real later[width]{};  // the unknowns from this position on
     for (int position = rows_ - 1; position >= 0; --position) {
       const BandRow row = factored_[position * stride_];
@@ -42,9 +60,20 @@ class PivotedSolve {
         later[k] = later[k - 1];
         sum = std::fma(-row.entries[k], later[k], sum);
       }
-      solution(row_at(position)) = later[0] = sum / row.entries[0];
+      factored_[position * stride_].rhs = later[0] = sum / row.entries[0];
     }
-    return std::isfinite(later[0]) ? Status::pivoted : Status::not_finite;
+    return true;
+  }
+
+  [[nodiscard]] GEOKOS_INLINE Real& unknown(int i) const { return factored_[position_of(i) * stride_].rhs; }
+  [[nodiscard]] GEOKOS_INLINE int before(int i) const { return (i == 0 ? rows_ : i) - 1; }
+  [[nodiscard]] GEOKOS_INLINE int after(int i) const { return i == rows_ - 1 ? 0 : i + 1; }
+
+  template <class Equations>
+  [[nodiscard]] GEOKOS_INLINE auto without_unused_corners(const Equations& equation, int i) const {
+    auto result = equation(i);
+    if (!periodic) cut_corners({i == 0, i == rows_ - 1}, result.row);
+    return result;
   }
 
  private:
@@ -57,62 +86,94 @@ class PivotedSolve {
     return !periodic ? row : row < rows_ - row ? 2 * row : 2 * (rows_ - 1 - row) + 1;
   }
 
+  /// Whether a few roundings of each coefficient could make the matrix singular: the spectral radius of
+  /// u |inverse| |A| is not well below 1. That is Bauer's condition number, which no scaling of rows or columns
+  /// changes. A power iteration estimates it. Its first step still sees the columns' scales, and any step may fall
+  /// short by an unlucky choice of signs.
   template <class Equations>
-  [[nodiscard]] GEOKOS_INLINE auto without_unused_corners(const Equations& equation, int i) const {
-    auto result = equation(i);
-    if (!periodic) cut_corners({i == 0, i == rows_ - 1}, result.row);
-    return result;
+  [[nodiscard]] KOKKOS_FUNCTION bool is_uncertain(const Equations& equation) const {
+    // The wider band's own roundings can move a periodic matrix further from singular than it was.
+    constexpr double limit = periodic ? 1.0 / 64 : 0.25;
+    Real largest = 1;
+    const auto sizes_of_terms = [&](int i) {
+      auto result = without_unused_corners(equation, i);
+      const auto term = [&](const auto& coefficient, int j) { return abs(coefficient * (unknown(j) / largest)); };
+      result.rhs = term(result.row.lower, before(i)) + term(result.row.diagonal, i) + term(result.row.upper, after(i));
+      return result;
+    };
+    for (int i = 0; i < rows_; ++i) unknown(i) = 1;
+    for (int step = 0; step < 4; ++step) {
+      if (!solve(sizes_of_terms, true) || !std::isfinite(unknown(0))) return true;
+      largest = 0;
+      for (int i = 0; i < rows_; ++i) largest = std::fmax(largest, std::fabs(unknown(i)));
+      const double radius = largest * Limits<Real>::unit_roundoff;
+      if (radius < 1e-4) return false;
+      if (step > 0 && radius >= limit) return true;
+    }
+    return false;
   }
 
   /// A row of the band, scaled by a power of two to a largest coefficient in [1/2, 1). Otherwise the rows' scales would
-  /// pick the pivots. `sizes` keeps the largest coefficient of each column.
+  /// pick the pivots.
   template <class Equations>
-  [[nodiscard]] KOKKOS_FUNCTION BandRow band_row(const Equations& equation, int position, int first_column,
-                                                 Real (&sizes)[width]) const {
+  [[nodiscard]] KOKKOS_FUNCTION BandRow band_row(const Equations& equation, int position, int first_column) const {
     BandRow band{};
     if (position >= rows_) return band;
     const int i = row_at(position);
     const auto [row, rhs] = without_unused_corners(equation, i);
     int exponent = 0;
     std::frexp(max(abs(row.diagonal), max(abs(row.lower), abs(row.upper)))[0], &exponent);
-    const int neighbours[3]{i == 0 ? rows_ - 1 : i - 1, i, i == rows_ - 1 ? 0 : i + 1};
+    const int neighbours[3]{before(i), i, after(i)};
     const Real values[3]{row.lower[0], row.diagonal[0], row.upper[0]};
     for (int j = 0; j < 3; ++j) {
       const Real scaled = std::ldexp(values[j], -exponent);
       // A search instead of an index keeps the band in a GPU's registers.
-      for (int k = 0; k < width; ++k) {
-        const Real entry = position_of(neighbours[j]) - first_column == k ? scaled : 0;
-        band.entries[k] += entry;
-        sizes[k] = std::fabs(entry) > sizes[k] ? std::fabs(entry) : sizes[k];
-      }
+      for (int k = 0; k < width; ++k) band.entries[k] += position_of(neighbours[j]) - first_column == k ? scaled : 0;
     }
     band.rhs = std::ldexp(rhs[0], -exponent);
     return band;
   }
 
   template <class Equations>
-  [[nodiscard]] KOKKOS_FUNCTION bool eliminate(const Equations& equation) const {
-    // Rounding leaves a singular matrix a pivot that is small for its column, not a zero one.
-    const auto smallest_pivot =
-        static_cast<Real>(std::fmin(4 * Limits<Real>::unit_roundoff * rows_, 1 / Limits<Real>::most_cancellation));
-    Real sizes[width]{};
+  [[nodiscard]] KOKKOS_FUNCTION bool eliminate(const Equations& equation, bool seeks_growth) const {
     BandRow active[Reach + 1];
-    for (int k = 0; k < Reach; ++k) active[k] = band_row(equation, k, 0, sizes);
+    for (int k = 0; k < Reach; ++k) active[k] = band_row(equation, k, 0);
     for (int position = 0; position < rows_; ++position) {
-      active[Reach] = band_row(equation, position + Reach, position, sizes);
-      BandRow pivot = active[0];
-      for (int k = 1; k <= Reach; ++k) {
-        if (std::fabs(active[k].entries[0]) <= std::fabs(pivot.entries[0])) continue;
-        const BandRow larger = active[k];
-        active[k] = pivot;
-        pivot = larger;
-      }
-      if (std::fabs(pivot.entries[0]) <= smallest_pivot * sizes[0]) return false;
+      active[Reach] = band_row(equation, position + Reach, position);
+      // The last two rows of a periodic system hold the sums over its two halves, which must not cancel either.
+      if (seeks_growth) position + 2 == rows_ ? choose_sign<1>(active) : choose_sign<Reach>(active);
+      const BandRow pivot = clear_column(active);
+      if (pivot.entries[0] == 0) return false;
       factored_[position * stride_] = pivot;
-      for (int k = 1; k <= Reach; ++k) active[k - 1] = subtract(active[k], pivot);
-      for (int k = 0; k < width; ++k) sizes[k] = k + 1 < width ? sizes[k + 1] : 0;
     }
     return true;
+  }
+
+  /// Returns the row with the largest first entry, and leaves the others, less multiples of it, in the first places.
+  GEOKOS_INLINE static BandRow clear_column(BandRow (&active)[Reach + 1]) {
+    BandRow pivot = active[0];
+    for (int k = 1; k <= Reach; ++k) {
+      if (std::fabs(active[k].entries[0]) <= std::fabs(pivot.entries[0])) continue;
+      const BandRow larger = active[k];
+      active[k] = pivot;
+      pivot = larger;
+    }
+    for (int k = 1; k <= Reach; ++k) active[k - 1] = subtract(active[k], pivot);
+    return pivot;
+  }
+
+  /// Gives one row's right-hand side the sign that leaves the larger ones after the next column is cleared.
+  template <int Chosen>
+  GEOKOS_INLINE static void choose_sign(BandRow (&active)[Reach + 1]) {
+    Real sizes[2]{};
+    for (Real& size : sizes) {
+      active[Chosen].rhs = -active[Chosen].rhs;
+      BandRow trial[Reach + 1];
+      for (int k = 0; k <= Reach; ++k) trial[k] = active[k];
+      clear_column(trial);
+      for (int k = 0; k < Reach; ++k) size += std::fabs(trial[k].rhs);
+    }
+    if (sizes[0] > sizes[1]) active[Chosen].rhs = -active[Chosen].rhs;
   }
 
   /// Takes the pivot row from `row` so that its first entry vanishes, and moves on by a column.
@@ -135,32 +196,39 @@ constexpr std::size_t pivoting_bytes(Index rows, bool periodic) {
          (periodic ? sizeof(typename PivotedSolve<Real, 2>::BandRow) : sizeof(typename PivotedSolve<Real, 1>::BandRow));
 }
 
+/// The scratch of a fixed number of workers.
+struct PivotingScratch {
+  void* data;
+  Index workers, worker_stride, row_stride;
+
+  template <class Real, int Reach>
+  [[nodiscard]] GEOKOS_INLINE PivotedSolve<Real, Reach> solver(int worker, int rows) const {
+    return {rows, static_cast<typename PivotedSolve<Real, Reach>::BandRow*>(data) + worker * worker_stride, row_stride};
+  }
+};
+
 /// Gives each system that the fast path left its final status, and its solution or NaN. A fixed number of workers
 /// search the statuses, so that no count has to reach the host. `Source` is like Systems.
 template <class Real, class Source>
 struct Resolve {
   Source source;
-  Index workers;
-  void* scratch;
-  Index worker_stride, row_stride;  ///< of the scratch
+  PivotingScratch scratch;
 
   KOKKOS_FUNCTION void operator()(int worker) const {
     for (Index plane = 0, index = worker; plane < source.batch.planes; ++plane, index -= source.batch.systems) {
-      for (; index < source.batch.systems; index += workers) {
+      for (; index < source.batch.systems; index += scratch.workers) {
         const Group system{index, plane};
         Status& status = *source.status.at(system);
         if (status == Status::solved) continue;
         if (status == flagged) status = source.periodic ? solve<2>(system, worker) : solve<1>(system, worker);
-        for (int i = 0; i < source.batch.rows && status != Status::pivoted; ++i) *source.solution.at(system, i) = NAN;
+        for (int i = 0; i < source.batch.rows && !has_solution(status); ++i) *source.solution.at(system, i) = NAN;
       }
     }
   }
 
   template <int Reach>
   [[nodiscard]] KOKKOS_FUNCTION Status solve(const Group& system, int worker) const {
-    using Solver = PivotedSolve<Real, Reach>;
-    const Solver solver(source.batch.rows, static_cast<typename Solver::BandRow*>(scratch) + worker * worker_stride,
-                        row_stride);
+    const auto solver = scratch.solver<Real, Reach>(worker, source.batch.rows);
     return solver([&](int i) { return source.template equation<ScalarPack<Real>>(system, i); },
                   [&](int i) -> Real& { return *source.solution.at(system, i); });
   }

@@ -1,4 +1,5 @@
 #include "arrangement.hpp"
+#include "condition.hpp"
 #include "factored.hpp"
 #include "geokos/tdma.hpp"
 #include "launcher.hpp"
@@ -125,6 +126,28 @@ void Plan<Exec, Real>::solve(const Exec& exec, const Factors<Exec, Real>& factor
     launcher.sweep("geokos::tdma::apply", Apply<Real, Thomas>(systems), workspace, planes_share);
   }
   launcher.resolve(systems, workspace);
+}
+
+template <class Exec, class Real>
+void Plan<Exec, Real>::estimate_condition(const Exec& exec, const Matrix<Exec, Real>& matrix,
+                                          const Array<Real, Exec>& condition, Workspace<Exec>& workspace) const {
+  constexpr const char* caller = "geokos::tdma::Plan::estimate_condition";
+  const auto [a, b, c] = matrix_strides(caller, problem_, matrix);
+  const Strides each = status_strides(caller, problem_, condition.layout(), "condition");
+  workspace.require(caller, workspace_bytes_);
+  const Arrangement order(problem_, nearer_axis(problem_, b));
+  const Systems<Real> systems{order.batch(),
+                              order.lines(matrix.lower, a),
+                              order.lines(matrix.diagonal, b),
+                              order.lines(matrix.upper, c),
+                              {},
+                              order.lines(condition, each),
+                              {},
+                              {},
+                              problem_.periodic};
+  const DefaultFloatingPoint environment;
+  Launcher<Exec, Real>(exec, launch_, problem_.systems(), problem_.rows(), problem_.periodic)
+      .template with_pivoting<EstimateConditions<Real>>("geokos::tdma::condition", systems, workspace);
 }
 
 #define GEOKOS_INSTANTIATE(Exec)     \

@@ -24,7 +24,7 @@ inline constexpr int input_count = std::extent_v<decltype(Sweep::inputs)>;
 
 /// The most that any sweep keeps per row, and that two of its states carry per system, in numbers.
 constexpr int most_kept(bool periodic) { return periodic ? 3 : 2; }
-inline constexpr int most_state = 28;
+inline constexpr int most_state = 32;
 
 template <class T>
 GEOKOS_INLINE Equation<T> equation_of(const T (&in)[4]) {

@@ -16,6 +16,7 @@ struct TeamSolve {
   /// The first and last row of each part. On the way down, `rhs` becomes the unknown.
   struct Shared {
     Equation<T> ends[2 * most_parts];
+    Real errors[most_parts];  ///< of the ends of the run of parts that starts at each part
   };
 
   static constexpr int parts_for(Index rows) { return static_cast<int>(rows < 8 ? 1 : smaller(rows / 4, most_parts)); }
@@ -33,17 +34,18 @@ struct TeamSolve {
     Equation<T>* const ends = shared.ends;
 
     for (int part = team.rank(); part < parts; part += team.size())
-      reduce(system, part, parts, kept + part, ends + 2 * part);
+      shared.errors[part] = reduce(system, part, parts, kept + part, ends + 2 * part);
     team.barrier();
     int span = 1;
     for (; span < parts; span *= 2) {
       for (int left = 2 * span * team.rank(); left + span < parts; left += 2 * span * team.size())
-        join(ends, pair_at(left, span, parts));
+        shared.errors[left] = join(ends, pair_at(left, span, parts), shared.errors[left], shared.errors[left + span]);
       team.barrier();
     }
     if (team.rank() == 0) {
       Equation<T>& last = ends[2 * parts - 1];
-      const bool accepted = systems.periodic ? close<Bordered<T>>(ends[0], last) : close<Thomas<T>>(ends[0], last);
+      const bool accepted = systems.periodic ? close<Bordered<T>>(ends[0], last, shared.errors[0])
+                                             : close<Thomas<T>>(ends[0], last, shared.errors[0]);
       *systems.status.at(system) = accepted ? Status::solved : flagged;
     }
     team.barrier();
@@ -71,7 +73,8 @@ struct TeamSolve {
     return static_cast<int>(Index{systems.batch.rows} * part / parts);
   }
 
-  KOKKOS_FUNCTION void reduce(const Group& system, int part, int parts, Inner* kept, Equation<T>* ends) const {
+  /// This and `join` return the error of the two rows that they leave.
+  KOKKOS_FUNCTION Real reduce(const Group& system, int part, int parts, Inner* kept, Equation<T>* ends) const {
     const int start = start_of(part, parts);
     const int end = start_of(part + 1, parts);
     Reduction<T> reduction{};
@@ -82,24 +85,27 @@ struct TeamSolve {
     }
     ends[0] = reduction.top({});
     ends[1] = reduction.bottom;
+    return reduction.error({})[0];
   }
 
-  KOKKOS_FUNCTION static void join(Equation<T>* ends, const Pair& pair) {
+  KOKKOS_FUNCTION static Real join(Equation<T>* ends, const Pair& pair, Real left_error, Real right_error) {
     Reduction<T> reduction{};
     for (int i = 0; i < 4; ++i) {
-      const Inner inner = reduction.add({i == 0, i == 3, true}, ends[pair.rows[i]]);
+      const Inner inner =
+          reduction.add({i == 0, i == 3, true, i, i < 2 ? left_error : right_error}, ends[pair.rows[i]]);
       ends[pair.rows[i]] = {{inner.link.spike, 1, inner.link.upper}, inner.y};
     }
     ends[pair.rows[0]] = reduction.top({.reduced = true});
     ends[pair.rows[3]] = reduction.bottom;
+    return reduction.error({.reduced = true})[0];
   }
 
   /// Solves the last two rows, or leaves NaN in the first.
   template <class Method>
-  KOKKOS_FUNCTION static bool close(Equation<T>& top, Equation<T>& bottom) {
+  KOKKOS_FUNCTION static bool close(Equation<T>& top, Equation<T>& bottom, Real error) {
     Elimination<Method, T> elimination{};
-    const auto first_row = elimination.forward({true, false, true}, top);
-    const auto last_row = elimination.forward({false, true, true}, bottom);
+    const auto first_row = elimination.forward({true, false, true, 0, error}, top);
+    const auto last_row = elimination.forward({false, true, true, 1, error}, bottom);
     const auto accepted = elimination.turn({.reduced = true});
     bottom.rhs = elimination.backward(last_row);
     top.rhs = nan_unless(accepted, elimination.backward(first_row));

@@ -67,6 +67,12 @@ class Plan {
     solve(exec, factors, x, x, status, workspace);
   }
 
+  /// Estimates each matrix's condition number in the 1-norm, as LAPACK's ?gtcon does. It is infinite for a singular
+  /// matrix, and NaN for one that is not finite. `condition` is shaped as a status is. This costs up to ten solves with
+  /// pivoting.
+  void estimate_condition(const Exec& exec, const Matrix<Exec, Real>& matrix, const Array<Real, Exec>& condition,
+                          Workspace<Exec>& workspace) const;
+
  private:
   Problem problem_;
   Launch launch_;

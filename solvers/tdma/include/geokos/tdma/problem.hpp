@@ -10,16 +10,34 @@
 
 namespace geokos::tdma {
 
-/// What became of a system. One that failed has NaN for its solution, and spoils no other.
+/// What became of a system. Any status above `pivoted` is a failure, which spoils no other system.
 enum class Status : std::int32_t {  // NOLINT(performance-enum-size): an int to C, Fortran and MPI
   solved,
-  pivoted,     ///< solved too, by the slower method with pivoting
-  singular,    ///< to working precision
-  not_finite,  ///< a coefficient, the right-hand side or the solution is infinite or NaN
+  pivoted,        ///< solved too, by the slower method with pivoting
+  singular,       ///< exactly, or a pivot became zero; the solution is NaN
+  not_finite,     ///< a coefficient, the right-hand side or the solution is infinite or NaN; the solution is NaN
+  uncertain = 5,  ///< there is a solution, but the matrix is so nearly singular that no digit of it is certain
 };
 
+/// Those of the statuses 0 to 3.
 inline constexpr std::array<std::string_view, 4> status_names{"solved", "solved_with_pivoting", "singular",
                                                               "not_finite"};
+inline constexpr std::array all_statuses{Status::solved, Status::pivoted, Status::singular, Status::not_finite,
+                                         Status::uncertain};
+
+constexpr std::string_view name(Status status) {
+  return status == Status::uncertain ? "uncertain" : status_names.at(static_cast<std::size_t>(status));
+}
+
+/// "is singular", to follow the name of a system that failed.
+constexpr std::string_view describe_failure(Status status) {
+  return status == Status::singular     ? "is singular"
+         : status == Status::not_finite ? "has a coefficient, right-hand side or solution that is not finite"
+                                        : "is so nearly singular that no digit of its solution is certain";
+}
+
+/// If not, the solution is NaN.
+constexpr bool has_solution(Status status) { return status != Status::singular && status != Status::not_finite; }
 
 using geokos::Extents;
 
