@@ -109,7 +109,14 @@ add_test(NAME rtm_tests_in_teams_of_8 COMMAND rtm_tests --gtest_filter=Rtm*/Open
 set_tests_properties(rtm_tests_in_teams_of_8 PROPERTIES LABELS kernels SKIP_RETURN_CODE 77
   ENVIRONMENT "OMP_WAIT_POLICY=passive;GEOKOS_TEST_THREADS=8")
 
-geokos_add_kernel_tests(transport_tests SOURCES transport/transport_test.cpp LIBRARIES geokos::transport heap_counter recorder)
+geokos_add_kernel_tests(transport_tests SOURCES transport/transport_test.cpp LIBRARIES geokos::transport_convection
+  heap_counter recorder)
+
+add_executable(past_finalize core/past_finalize.cpp)
+target_link_libraries(past_finalize PRIVATE geokos::transport_convection)
+geokos_set_options(past_finalize)
+add_test(NAME objects_outlive_kokkos COMMAND past_finalize)
+set_tests_properties(objects_outlive_kokkos PROPERTIES SKIP_RETURN_CODE 77)
 
 geokos_add_kernel_tests(tdma_tests
   SOURCES tdma/cases.cpp tdma/distributed_test.cpp tdma/embedding_test.cpp tdma/harness.cpp tdma/properties_test.cpp
@@ -169,8 +176,8 @@ endif()
 # These are built as outside projects, or in other configurations; here the linter learns their flags.
 add_library(outside_sources OBJECT EXCLUDE_FROM_ALL fuzz/parsers.cpp own_scheme/host.cpp package/c/replay.c
   package/cpp/replay.cpp ../io/src/grib_absent.cpp ../io/src/netcdf_absent.cpp)
-target_include_directories(outside_sources PRIVATE ../examples/own_scheme)
-target_link_libraries(outside_sources PRIVATE geokos::io geokos::rtm_model geokos::zm $<TARGET_NAME_IF_EXISTS:geokos_c>)
+target_include_directories(outside_sources PRIVATE .. ../examples/own_scheme)
+target_link_libraries(outside_sources PRIVATE geokos::driver geokos::rtm_model geokos::transport_model geokos::zm $<TARGET_NAME_IF_EXISTS:geokos_c>)
 
 if(GEOKOS_WITH_NETCDF)
   add_library(faults MODULE support/faults.c)

@@ -1,10 +1,17 @@
 #include "geokos/core/fft.hpp"
 
+#include <pthread.h>
+
 #include <map>
 #include <mutex>
+#include <utility>
 
 #ifdef GEOKOS_WITH_FFTW
 #include <fftw3.h>
+
+// FFTW exports this since 3.3.5. Its public wrapper, fftw_make_planner_thread_safe, is in a library of its own, and
+// does nothing if the host links FFTW's library for OpenMP.
+extern "C" void fftw_set_planner_hooks(void (*before)(), void (*after)());
 #endif
 #ifdef KOKKOS_ENABLE_CUDA
 #include <cufft.h>
@@ -27,7 +34,35 @@ std::size_t fast_fft_length(std::size_t at_least) {
 #ifdef GEOKOS_WITH_FFTW
 namespace {
 
-std::mutex fftw_planner;  // only executing a plan is safe on several threads
+/// Only executing a plan is safe on several threads, and the host shares FFTW's planner. So FFTW is made to take this
+/// lock whoever plans, from the program's start. A fork waits for it too.
+class PlannerLock {
+ public:
+  PlannerLock() noexcept {
+    fftw_set_planner_hooks(take, give_back);
+    pthread_atfork(take, give_back, give_back);
+  }
+  PlannerLock(const PlannerLock&) = delete;
+  PlannerLock& operator=(const PlannerLock&) = delete;
+  ~PlannerLock() { fftw_set_planner_hooks(nullptr, nullptr); }
+
+ private:
+  static void take() {
+    mutex.lock();
+    is_held = true;
+  }
+  static void give_back() {
+    if (std::exchange(is_held, false)) mutex.unlock();  // a plan may have begun before this library was loaded
+  }
+
+  static inline std::mutex mutex;
+  static inline thread_local bool is_held = false;
+};
+const PlannerLock planner_lock;
+
+/// A measured plan would differ from run to run, and so would its rounding. An estimate would still take what the host
+/// has measured, but not if it has a constraint that the host's plans lack.
+constexpr unsigned planner_flags = FFTW_ESTIMATE | FFTW_CONSERVE_MEMORY;
 
 }  // namespace
 
@@ -36,18 +71,15 @@ struct Fft<Exec>::Plans {
   static std::string why_unavailable() { return ""; }
 
   explicit Plans(const FftPlane& plane) : stride(plane.stride()) {
-    const std::scoped_lock lock(fftw_planner);
     const std::unique_ptr<double, void (*)(void*)> real(fftw_alloc_real(stride), fftw_free);
     if (!real) throw std::bad_alloc();
     auto* const spectrum = reinterpret_cast<fftw_complex*>(real.get());
     const auto nx = static_cast<int>(plane.nx);
     const auto ny = static_cast<int>(plane.ny);
-    // A measured plan would differ from run to run, and so would its rounding.
-    forward = fftw_plan_dft_r2c_2d(ny, nx, real.get(), spectrum, FFTW_ESTIMATE);
-    inverse = fftw_plan_dft_c2r_2d(ny, nx, spectrum, real.get(), FFTW_ESTIMATE);
+    forward = fftw_plan_dft_r2c_2d(ny, nx, real.get(), spectrum, planner_flags);
+    inverse = fftw_plan_dft_c2r_2d(ny, nx, spectrum, real.get(), planner_flags);
   }
   ~Plans() {
-    const std::scoped_lock lock(fftw_planner);
     fftw_destroy_plan(forward);
     fftw_destroy_plan(inverse);
   }

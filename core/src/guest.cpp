@@ -19,6 +19,12 @@ std::mutex starting, shared_scratch;
 bool started_here = false;
 std::atomic<bool> has_run = false, is_forked = false;
 
+/// The threads that held the locks are not in the child.
+void enter_forked_child() {
+  is_forked = true;
+  for (std::mutex* mutex : {&starting, &shared_scratch}) new (mutex) std::mutex;
+}
+
 bool in_parallel_region() {
   int level = 0;
   GEOKOS_IF_OPENMP(level = omp_get_level();)
@@ -70,7 +76,7 @@ void start(int threads, int device) {
   const std::scoped_lock lock(starting);
   if (!is_running()) initialize(threads, device >= 0 ? device : default_device());
   if (!has_run.exchange(true)) {
-    pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
+    pthread_atfork(nullptr, nullptr, enter_forked_child);
     const DeviceScope scope;
     warn_of_contraction();
   }

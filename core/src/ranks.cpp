@@ -17,15 +17,64 @@
 namespace geokos {
 namespace {
 
-/// Launchers of Open MPI, MPICH and Slurm set one of these.
+/// Launchers of Open MPI, MPICH and Slurm set one of these if MPI can join their processes.
 bool started_by_launcher() {
   constexpr std::array variables{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMI_RANK", "PMIX_RANK"};
   return std::ranges::any_of(variables, [](const char* variable) { return std::getenv(variable) != nullptr; });
 }
 
+/// The first of the variables that is set, with its number. One launcher may run within another's job.
+std::optional<std::pair<const char*, int>> first_set(std::initializer_list<const char*> variables) {
+  for (const char* variable : variables) {
+    if (const char* text = std::getenv(variable))
+      return std::pair(variable, static_cast<int>(std::clamp(std::strtol(text, nullptr, 10), 0L, 1L << 30)));
+  }
+  return std::nullopt;
+}
+
+/// Each process would otherwise do the whole job, and write the same file.
+void require_all_launched(int joined) {
+  const auto launched = first_set({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+  if (!launched || launched->second <= joined) return;
+  const std::string library = MpiSession::library();
+  fail("the launcher started ", launched->second, " processes (", launched->first, "), but ",
+       library.empty() ? "this program was built without MPI" : concat(library, " joined ", joined),
+       "; expected that MPI's own launcher, such as its mpirun or srun --mpi=pmix, or --no-mpi for a job on each");
+}
+
+#ifdef GEOKOS_WITH_MPI
+bool this_thread_may_call_mpi() {
+  int level = MPI_THREAD_SINGLE, is_main = 0;
+  MPI_Query_thread(&level);
+  MPI_Is_thread_main(&is_main);
+  return is_main != 0 || level >= MPI_THREAD_SERIALIZED;
+}
+
+bool mpi_has_ended() {
+  int ended = 0;
+  MPI_Finalized(&ended);
+  return ended != 0;
+}
+
+void require_mpi_on_this_thread() {
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started == 0 || mpi_has_ended())
+    fail("geokos::Ranks: MPI ", mpi_has_ended() ? "has ended" : "has not started",
+         "; expected a call between MPI_Init and MPI_Finalize");
+  if (!this_thread_may_call_mpi())
+    fail(
+        "geokos::Ranks: this is not the thread that started MPI; expected that thread, or MPI_THREAD_SERIALIZED or "
+        "above. From Python, the back end 'serial' stays on the caller's thread");
+}
+#else
+void require_mpi_on_this_thread() {}
+#endif
+
 }  // namespace
 
 void Ranks::run_together(const std::function<void()>& work) const {
+  if (size_ > 1) require_mpi_on_this_thread();
   std::optional<Error> error;
   try {
     work();
@@ -40,16 +89,19 @@ void Ranks::run_together(const std::function<void()>& work) const {
   throw Error(failed_rank == 0 ? message : concat("rank ", failed_rank, ": ", message), cause);
 }
 
+Ranks Ranks::apart() {
+  Ranks alone;
+  if (const auto rank = first_set({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}))
+    alone.rank_on_node_ = rank->second;
+  if (const auto size = first_set({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}))
+    alone.size_on_node_ = std::max(size->second, 1);
+  return alone;
+}
+
 #ifdef GEOKOS_WITH_MPI
 
 Ranks::Ranks(int communicator) : communicator_(communicator) {
-  int started = 0;
-  int ended = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&ended);
-  if (started == 0 || ended != 0)
-    fail("geokos::Ranks: MPI ", ended != 0 ? "has ended" : "has not started",
-         "; expected a call between MPI_Init and MPI_Finalize");
+  require_mpi_on_this_thread();
   MPI_Comm all = MPI_Comm_f2c(communicator);
   if (all == MPI_COMM_NULL || all == MPI_Comm{})
     fail("geokos::Ranks: the communicator is ", communicator,
@@ -107,6 +159,14 @@ void Ranks::max(std::span<int> values) const {
   }
 }
 
+void Ranks::sum_on_node(std::span<int> values) const {
+  if (size_ == 1) return;
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_Comm_f2c(communicator_), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT, MPI_SUM, node);
+  MPI_Comm_free(&node);
+}
+
 std::vector<std::size_t> Ranks::all_gather(std::size_t value) const {
   std::vector<std::size_t> values(size_, value);
   if (size_ > 1)
@@ -122,7 +182,10 @@ void Ranks::all_to_all(const void* sent, const Pieces& sent_pieces, void* receiv
 }
 
 bool Ranks::reads_device_memory([[maybe_unused]] Backend backend) {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)  // Open MPI, MPICH
+#if defined(MPIX_GPU_SUPPORT_CUDA)  // MPICH, in some builds of which MPIX_Query_cuda_support asserts
+  if (int supported = 0; backend == Backend::cuda)
+    return MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported) == MPI_SUCCESS && supported != 0;
+#elif defined(MPIX_CUDA_AWARE_SUPPORT)  // Open MPI
   if (backend == Backend::cuda) return MPIX_Query_cuda_support() != 0;
 #endif
 #if defined(MPIX_ROCM_AWARE_SUPPORT)  // Open MPI
@@ -139,17 +202,23 @@ DuplicatedRanks::DuplicatedRanks(const Ranks& original) : ranks_(original) {
 }
 
 DuplicatedRanks::~DuplicatedRanks() {
-  int finalized = 0;
-  if (ranks_.size() == 1 || MPI_Finalized(&finalized) != MPI_SUCCESS || finalized != 0) return;
+  if (ranks_.size() == 1 || mpi_has_ended() || !this_thread_may_call_mpi()) return;
   MPI_Comm duplicate = MPI_Comm_f2c(ranks_.communicator());
   MPI_Comm_free(&duplicate);
 }
 
 MpiSession::MpiSession() : started_(started_by_launcher()) {
-  if (!started_) return;
-  int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-  ranks_ = Ranks(MPI_Comm_c2f(MPI_COMM_WORLD));
+  if (started_) {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    ranks_ = Ranks(MPI_Comm_c2f(MPI_COMM_WORLD));
+  }
+  try {
+    require_all_launched(ranks_.size());
+  } catch (const Error&) {
+    if (started_) MPI_Finalize();
+    throw;
+  }
 }
 
 MpiSession::~MpiSession() {
@@ -172,6 +241,7 @@ double Ranks::max(double value) const { return value; }
 std::string Ranks::broadcast(std::string text, int /*from*/) const { return text; }
 void Ranks::sum(std::span<double> /*values*/) const {}
 void Ranks::max(std::span<int> /*values*/) const {}
+void Ranks::sum_on_node(std::span<int> /*values*/) const {}
 std::vector<std::size_t> Ranks::all_gather(std::size_t value) const { return {value}; }
 void Ranks::all_to_all(const void* /*sent*/, const Pieces& /*sent_pieces*/, void* /*received*/,
                        const Pieces& /*received_pieces*/) const {
@@ -182,7 +252,7 @@ DuplicatedRanks::DuplicatedRanks(const Ranks& original) : ranks_(original) {}
 DuplicatedRanks::~DuplicatedRanks() = default;
 
 MpiSession::MpiSession() {
-  // Each process would do the whole job and write the same file.
+  require_all_launched(1);
   if (started_by_launcher()) fail("an MPI launcher started this program, but it was built without MPI");
 }
 MpiSession::~MpiSession() = default;

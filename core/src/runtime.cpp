@@ -41,6 +41,11 @@ std::string describe_devices() { return gpu::describe(); }
 
 std::size_t free_device_bytes() { return gpu::free_bytes(); }
 
+int ranks_on_device(int ranks_on_node) {
+  const int devices = std::max(gpu::device_count(), 1);
+  return (ranks_on_node + devices - 1) / devices;
+}
+
 bool device_is_simulated() { return gpu::describe().starts_with("Simulated "); }
 
 }  // namespace geokos

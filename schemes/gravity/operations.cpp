@@ -83,7 +83,8 @@ void apply_operator(Call<Exec>& call) {
   const auto values =
       as_field<Field<double**, Exec>>(call.operands.output({"values", GEOKOS_FLOAT64, Fit::field}, plan.values));
   call.arguments.refuse_unknown();
-  plan.map.forward(call.exec, sources, values, call.session.workspace(plan.map.workspace_bytes()));
+  plan.map.forward(call.exec, sources, values, call.session.workspace(plan.map.workspace_bytes()),
+                   call.request.checkpoint);
 }
 
 template <class Exec>
@@ -94,7 +95,8 @@ void apply_transpose(Call<Exec>& call) {
   const auto gradient =
       as_field<Field<double*, Exec>>(call.operands.output({"gradient", GEOKOS_FLOAT64, Fit::field}, {plan.cells}));
   call.arguments.refuse_unknown();
-  plan.map.adjoint(call.exec, residuals, gradient, call.session.workspace(plan.map.workspace_bytes()));
+  plan.map.adjoint(call.exec, residuals, gradient, call.session.workspace(plan.map.workspace_bytes()),
+                   call.request.checkpoint);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "support/backends.hpp"
 #include "support/recorder.hpp"
 #include "support/threads.hpp"
+#include "support/traps.hpp"
 
 namespace geokos::test {
 namespace {
@@ -128,6 +129,28 @@ TYPED_TEST(CInterface, AHostAddressIsNotTakenForTheDevices) {
   EXPECT_EQ(x[1], 0);
 }
 
+TYPED_TEST(CInterface, AHostWithTrapsGetsCodesForSignallingNaNsAndOverflows) {
+  const Context context({backend_setting<typename TypeParam::Exec>(), geokos_text("copy", "all")});
+  const auto code_of = [&](const char* operation, const List& list, const geokos_plan* plan = nullptr) {
+    int code = -1;
+    EXPECT_TRUE(with_traps([&] { code = context.call(operation, list, plan); }));
+    return code;
+  };
+  for (std::size_t input = 0; input < 6; ++input) {
+    Tropics tropics(300);
+    tropics.plane(input)[40] = signalling_nan;
+    EXPECT_EQ(code_of("zm_convect", tropics.list), GEOKOS_ITEMS_FAILED);
+  }
+  Tropics tropics(300);
+  tropics.list[0] = geokos_number("time_step", signalling_nan);
+  EXPECT_EQ(code_of("zm_convect", tropics.list), GEOKOS_BAD_INPUT);
+
+  std::array<float, 3> x{1, 0, 1};
+  List list = three_rows(geokos_vector("solution", GEOKOS_FLOAT32, x.data(), 3));
+  list[1] = geokos_number("diagonal", 1e300);
+  EXPECT_EQ(code_of("tdma_solve", list), GEOKOS_ITEMS_FAILED);
+}
+
 using CHost = KernelTest<void>;
 
 TEST_F(CHost, ARepeatedCallNeitherAllocatesNorFences) {
@@ -195,6 +218,17 @@ TEST_F(CHost, TheHostsKokkosIsNeverEnded) {
   }
   EXPECT_EQ(geokos_finalize(), GEOKOS_OK);
   EXPECT_TRUE(Kokkos::is_initialized());
+}
+
+TEST_F(CHost, ACheckpointStopsALaunchOfColumns) {
+  const Context context;
+  geokos_set_checkpoint(context.handle, [](void* /*data*/) { return 1; }, nullptr);
+  Tropics tropics(300);
+  EXPECT_EQ(context.call("zm_convect", tropics.list), GEOKOS_INTERRUPTED);
+  EXPECT_EQ(tropics.plane(15)[Tropics::columns - 1], 0);
+  geokos_set_checkpoint(context.handle, nullptr, nullptr);
+  EXPECT_EQ(context.call("zm_convect", tropics.list), GEOKOS_OK);
+  EXPECT_GT(tropics.plane(15)[Tropics::columns - 1], 0);
 }
 
 TEST_F(CHost, ACheckpointStopsALongCallDuringWhichTheContextIsBusy) {

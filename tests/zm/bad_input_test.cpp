@@ -6,6 +6,7 @@
 #include "harness.hpp"
 #include "support/backends.hpp"
 #include "support/errors.hpp"
+#include "support/traps.hpp"
 
 namespace geokos::test {
 namespace {
@@ -66,6 +67,20 @@ TYPED_TEST(ZmBadInput, ABadColumnIsNamedAndSpoilsNoOther) {
       EXPECT_TRUE(same_bits(all_but_the_victim(out), good)) << damage.field;
     }
   }
+}
+
+TYPED_TEST(ZmBadInput, ASignallingNaNTrapsNeitherInTheCallNorInItsMessage) {
+  Arrays in = global_case();
+  in.at("temperature", victim, 40) = signalling_nan;
+  Step<typename TypeParam::Exec> step({}, presets()[0], in, {.launch = {TypeParam::shape}});
+  EXPECT_TRUE(with_traps([&] { step.run(); }));
+  const zm::ColumnStatus status = step.results().convection[victim];
+  zm::Params params;
+  params.time_step = signalling_nan;
+  EXPECT_TRUE(with_traps([&] {
+    EXPECT_THAT(zm::describe(status, victim), ::testing::HasSubstr("temperature is nan"));
+    EXPECT_ERROR(zm::check("the host", params, 51), "time_step is nan");
+  }));
 }
 
 TYPED_TEST(ZmBadInput, ALaterProcessFailsAlone) {

@@ -5,6 +5,7 @@
 
 #include "geokos/c/engine.hpp"
 #include "geokos/core/error.hpp"
+#include "geokos/core/floating_point.hpp"
 
 struct geokos_context {  // NOLINT(readability-identifier-naming)
   std::unique_ptr<geokos::c::Engine> engine;
@@ -75,6 +76,7 @@ int perform(geokos_context* context, const char* operation, Plan* plan, const Ar
             geokos_plan** made) noexcept {
   if (context == nullptr || !context->engine) return GEOKOS_BAD_INPUT;  // the message says why it was not made
   if (context->busy.test_and_set()) return GEOKOS_BUSY;
+  const DefaultFloatingPoint environment;  // also for the checks, copies and messages around the kernels
   const std::string_view name = operation == nullptr ? "" : operation;
   int code = GEOKOS_OK;
   try {
@@ -82,6 +84,7 @@ int perform(geokos_context* context, const char* operation, Plan* plan, const Ar
                       if (context->should_stop != nullptr && context->should_stop(context->stop_data) != 0)
                         throw Error("interrupted", Error::Cause::interrupted);
                     }};
+    request.may_be_stopped = context->should_stop != nullptr;
     context->engine->run(request);
     context->copy_seconds += request.copy_seconds;
     context->message = std::move(request.failed_items);
@@ -105,6 +108,7 @@ int geokos_context_create(const geokos_argument* settings, size_t count, geokos_
   if (context == nullptr) return GEOKOS_BAD_INPUT;
   *context = new (std::nothrow) geokos_context;
   if (*context == nullptr) return GEOKOS_MACHINE_FAILED;
+  const DefaultFloatingPoint environment;
   try {
     const c::ContextSettings chosen = c::read_context_settings({settings, count});
     (*context)->engine = c::engines_for(chosen.backend, chosen.module).make(chosen);

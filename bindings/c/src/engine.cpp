@@ -40,6 +40,8 @@ class EngineOn final : public Engine {
     if (request.plan != nullptr && operation.kind != Operation::takes_plan)
       fail("the plan is ", request.plan->description, "; expected none");
     Call<Exec> call{request, session_};
+    std::optional<CheckpointScope> stoppable;
+    if (request.may_be_stopped) stoppable.emplace(request.checkpoint);
     operation.run(call);
     if (request.made) request.made->description = concat(request.operation, " for '", name(backend), "'");
     if (session_.settings.stream == nullptr || request.made) session_.wait();

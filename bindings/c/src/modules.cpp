@@ -1,6 +1,7 @@
 // A Kokkos with a GPU back end cannot start without a GPU, so each lives in a module of its own: libgeokos-BACKEND.so.
 // An outside project's schemes come in a module too, libNAME.so, and for a GPU in libNAME-BACKEND.so.
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -17,6 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 
 struct LoadedModules {
+  /// A forked child has none of the other threads, so none of them may hold the lock then.
+  LoadedModules();
+
   std::mutex mutex;
   std::map<std::pair<Backend, std::string>, const Engines*> engines;
 };
@@ -61,6 +65,11 @@ const Engines* load_for_gpu(Backend backend, const Engines& host, bool is_geokos
   if (std::string_view(engines->sources) != host.sources)
     fail(path, " is of version ", engines->sources, " of its schemes; expected ", host.sources, ". Build it again");
   return engines;
+}
+
+LoadedModules::LoadedModules() {
+  const auto unlock = [] { loaded_modules().mutex.unlock(); };
+  pthread_atfork([] { loaded_modules().mutex.lock(); }, unlock, unlock);
 }
 
 }  // namespace

@@ -114,7 +114,7 @@ std::size_t Operator<Exec>::workspace_bytes() const {
 
 template <class Exec>
 void Operator<Exec>::forward(const Exec& exec, const Sources<Exec>& sources, const Field<double**, Exec>& fields,
-                             Workspace<Exec>& workspace) const {
+                             Workspace<Exec>& workspace, const std::function<void()>& checkpoint) const {
   constexpr const char* caller = "geokos::gravity::Operator::forward";
   const State& s = *state_;
   Weights weights;
@@ -130,7 +130,7 @@ void Operator<Exec>::forward(const Exec& exec, const Sources<Exec>& sources, con
   workspace.require(caller, workspace_bytes());
 
   const DefaultFloatingPoint environment;
-  const Call<Exec> call{{exec, s.request.launch}, workspace, s.request.checkpoint};
+  const Call<Exec> call{{exec, s.request.launch}, workspace, checkpoint ? checkpoint : s.request.checkpoint};
   Scratch scratch(call);
   for (const double*& channel : weights.channel) {
     if (channel == nullptr || s.active.size() == 0) continue;
@@ -147,7 +147,8 @@ void Operator<Exec>::forward(const Exec& exec, const Sources<Exec>& sources, con
 
 template <class Exec>
 void Operator<Exec>::adjoint(const Exec& exec, const Field<const double**, Exec>& residuals,
-                             const Field<double*, Exec>& gradient, Workspace<Exec>& workspace) const {
+                             const Field<double*, Exec>& gradient, Workspace<Exec>& workspace,
+                             const std::function<void()>& checkpoint) const {
   constexpr const char* caller = "geokos::gravity::Operator::adjoint";
   const State& s = *state_;
   if (s.sums.is_magnetic()) fail(caller, ": the request has magnetic components; expected only those of density");
@@ -156,7 +157,7 @@ void Operator<Exec>::adjoint(const Exec& exec, const Field<const double**, Exec>
   workspace.require(caller, workspace_bytes());
 
   const DefaultFloatingPoint environment;
-  const Call<Exec> call{{exec, s.request.launch}, workspace, s.request.checkpoint};
+  const Call<Exec> call{{exec, s.request.launch}, workspace, checkpoint ? checkpoint : s.request.checkpoint};
   Scratch scratch(call);
   const Table<double> sums = scratch.take(padded(s.stations), s.sums.size());
   clear(call, sums, s.sums.size());

@@ -24,6 +24,7 @@ int top_active_level_for(std::span<const double> interfaces) {
 }
 
 void check(std::string_view caller, const Params& params, std::size_t levels) {
+  const DefaultFloatingPoint environment;
   check_keys(caller, params);
   check_levels(caller, levels);
   if (std::cmp_greater_equal(params.top_active_level, levels)) {

@@ -90,6 +90,8 @@ std::string describe_devices();
 
 /// Bytes free on the current GPU; 0 without one.
 std::size_t free_device_bytes();
+/// How many of a node's ranks may share one of the GPUs that this process sees.
+int ranks_on_device(int ranks_on_node);
 
 /// Whether the GPU is the simulator of `tools/cudasim`, whose times mean nothing.
 bool device_is_simulated();

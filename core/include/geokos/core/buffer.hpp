@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "geokos/core/past_finalize.hpp"
 #include "geokos/core/stream.hpp"
 
 namespace geokos {
@@ -13,8 +14,7 @@ class Buffer {
  public:
   Buffer() = default;
   /// Uninitialised.
-  explicit Buffer(std::size_t size)
-      : bytes_(Kokkos::view_alloc(std::string("geokos::Buffer"), Kokkos::WithoutInitializing), size * sizeof(Value)) {}
+  explicit Buffer(std::size_t size) : bytes_("geokos::Buffer", size * sizeof(Value)) {}
   Buffer(const Exec& exec, std::span<const Value> values) : Buffer(values.size()) { upload(exec, values); }
 
   [[nodiscard]] Value* data() const { return reinterpret_cast<Value*>(bytes_.data()); }
@@ -33,7 +33,7 @@ class Buffer {
   }
 
  private:
-  Kokkos::View<char*, typename Exec::memory_space> bytes_;
+  Allocation<typename Exec::memory_space> bytes_;
 };
 
 /// Copies of host arrays that live as long as a plan.

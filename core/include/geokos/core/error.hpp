@@ -5,11 +5,14 @@
 #include <stdexcept>
 #include <string>
 
+#include "geokos/core/floating_point.hpp"
+
 namespace geokos {
 
 /// Joins its arguments as a stream would print them.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
+  const DefaultFloatingPoint environment;  // printing a signalling NaN would trap
   std::ostringstream text;
   text.precision(9);
   (text << ... << parts);

@@ -8,6 +8,7 @@
 
 #include "geokos/core/columns.hpp"
 #include "geokos/core/floating_point.hpp"
+#include "geokos/core/task_queue.hpp"
 #include "geokos/core/workspace.hpp"
 
 namespace geokos {
@@ -96,22 +97,19 @@ class CpuShape {
   /// The runs of columns that fall to one thread.
   class Share {
    public:
-    Share(std::atomic<std::size_t>& next, std::size_t columns, std::size_t block)
-        : next_(next), columns_(columns), block_(block) {}
+    explicit Share(TaskQueue& columns) : columns_(columns) {}
 
     template <class Body>
     void for_each_run(LevelOrder order, const Body& body) const {
-      for (std::size_t start = next_.fetch_add(block_); start < columns_; start = next_.fetch_add(block_)) {
-        const std::size_t end = std::min(start + block_, columns_);
+      columns_.take_blocks([&](std::size_t start, std::size_t end) {
         for (std::size_t first = start; first < end; first += T::size) {
           body(ColumnRun<T>{first, static_cast<int>(std::min<std::size_t>(T::size, end - first)), {order}});
         }
-      }
+      });
     }
 
    private:
-    std::atomic<std::size_t>& next_;
-    std::size_t columns_, block_;
+    TaskQueue& columns_;
   };
 
   CpuShape(const Exec& exec, const Launch& launch, const Grid& grid, int profiles)
@@ -131,11 +129,12 @@ class CpuShape {
     const auto tiles = frame.template take<T**>(label, rows_ * profiles_, threads_);
     // Cloudy and clear regions differ in cost, so threads take small blocks; host launches return when they are done.
     const std::size_t packs_per_block = std::clamp<std::size_t>(columns_ / T::size / 16 / threads_, 1, 64);
-    std::atomic<std::size_t> next = 0;
+    TaskQueue queue(columns_, packs_per_block * T::size);
     for_each_item(label, exec_, threads_, [&](int thread) {
       const DefaultFloatingPoint environment;
-      worker(Share(next, columns_, packs_per_block * T::size), Tile<T>(&tiles(0, thread), 1, rows_));
+      worker(Share(queue), Tile<T>(&tiles(0, thread), 1, rows_));
     });
+    queue.throw_if_stopped();
   }
 
  private:

@@ -18,7 +18,10 @@ class Ranks {
   /// This process alone; needs no MPI.
   Ranks() = default;
   /// The ranks of a communicator, given as its Fortran handle (`MPI_Comm_c2f`), so that this header needs no mpi.h.
+  /// It and `together` throw on a thread on which MPI's level of threads forbids calls.
   explicit Ranks(int communicator);
+  /// This process alone, but with the place on its node that a launcher's variables give it; needs no MPI.
+  static Ranks apart();
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
@@ -44,6 +47,8 @@ class Ranks {
   /// Element by element, in place. The sum runs through the ranks in order, and all get the same bits.
   void sum(std::span<double> values) const;
   void max(std::span<int> values) const;
+  /// Over the ranks that share this one's memory.
+  void sum_on_node(std::span<int> values) const;
   [[nodiscard]] std::vector<std::size_t> all_gather(std::size_t value) const;
 
   /// The piece of a buffer that goes to, or comes from, each rank.
@@ -81,6 +86,7 @@ class DuplicatedRanks {
 };
 
 /// Starts and ends MPI for a program, but only if a launcher started it: MPI_Init alone costs 0.3 s.
+/// Throws if the launcher started more processes than MPI joins.
 class MpiSession {
  public:
   MpiSession();

@@ -93,14 +93,14 @@ class Tasks {
   template <class Body>
   void on_workers(const char* label, std::size_t tasks, const Body& body) const {
     if constexpr (runs_on_host<Exec>) {
-      const std::size_t block = tasks / 64 / threads_ + 1;
-      std::atomic<std::size_t> next = 0;
+      TaskQueue queue(tasks, tasks / 64 / threads_ + 1);
       for_each_item(label, exec_, static_cast<int>(std::min<std::size_t>(threads_, tasks)), [&](int worker) {
         const DefaultFloatingPoint environment;
-        for (std::size_t start = next.fetch_add(block); start < tasks; start = next.fetch_add(block)) {
-          for (std::size_t task = start; task < std::min(start + block, tasks); ++task) body(worker, task);
-        }
+        queue.take_blocks([&](std::size_t first, std::size_t end) {
+          for (std::size_t task = first; task < end; ++task) body(worker, task);
+        });
       });
+      queue.throw_if_stopped();
     }
   }
 

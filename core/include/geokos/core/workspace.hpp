@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "geokos/core/field.hpp"
+#include "geokos/core/past_finalize.hpp"
 
 namespace geokos {
 
@@ -31,9 +32,7 @@ template <class Exec>
 class Workspace {
  public:
   Workspace(const Exec& /*exec*/, std::size_t bytes)
-      : owned_(Kokkos::view_alloc(std::string("geokos::Workspace"), Kokkos::WithoutInitializing), bytes),
-        memory_(owned_.data()),
-        capacity_(bytes) {}
+      : owned_("geokos::Workspace", bytes), memory_(owned_.data()), capacity_(bytes) {}
 
   /// Borrows the caller's memory, which `Exec` must be able to access.
   Workspace(void* memory, std::size_t bytes) : memory_(static_cast<char*>(memory)), capacity_(bytes) {
@@ -100,7 +99,7 @@ class Workspace {
     return start;
   }
 
-  Kokkos::View<char*, typename Exec::memory_space> owned_;
+  Allocation<typename Exec::memory_space> owned_;
   char* memory_;
   std::size_t capacity_;
   std::size_t used_ = 0;

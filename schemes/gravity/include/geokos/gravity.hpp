@@ -49,14 +49,15 @@ class Operator {
   [[nodiscard]] Method method() const;
   [[nodiscard]] std::size_t workspace_bytes() const;
 
-  /// `fields` is (station, component), in the request's order; NaN where a field is undefined.
+  /// `fields` is (station, component), in the request's order; NaN where a field is undefined. In either
+  /// product, a `checkpoint` takes the place of the request's.
   void forward(const Exec& exec, const Sources<Exec>& sources, const Field<double**, Exec>& fields,
-               Workspace<Exec>& workspace) const;
+               Workspace<Exec>& workspace, const std::function<void()>& checkpoint = {}) const;
 
   /// The transpose of the map from density, so no component may be magnetic. `residuals` is (station, component), and
   /// must be 0 where a field is undefined; `gradient` is (cell).
   void adjoint(const Exec& exec, const Field<const double**, Exec>& residuals, const Field<double*, Exec>& gradient,
-               Workspace<Exec>& workspace) const;
+               Workspace<Exec>& workspace, const std::function<void()>& checkpoint = {}) const;
 
  private:
   struct State;

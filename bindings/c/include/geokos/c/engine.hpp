@@ -50,6 +50,7 @@ struct Request {
   Arguments arguments;
   std::function<void()> checkpoint;
 
+  bool may_be_stopped = false;  ///< if not, `checkpoint` never throws
   std::unique_ptr<Plan> made{};
   std::string failed_items{};  ///< a message, if there are any
   double copy_seconds = 0;
