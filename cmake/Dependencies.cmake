@@ -102,7 +102,6 @@ if(GEOKOS_WITH_NETCDF)
     set(netcdf_hint ${debian_parallel}/include)
   endif()
   find_path(NETCDF_INCLUDE_DIR netcdf.h HINTS ${netcdf_hint} REQUIRED)
-  file(STRINGS ${NETCDF_INCLUDE_DIR}/netcdf_meta.h GEOKOS_PARALLEL_NETCDF REGEX "define NC_HAS_PARALLEL4 +1")
   set(HDF5_PREFER_PARALLEL ${GEOKOS_WITH_MPI})
   find_package(HDF5 REQUIRED COMPONENTS C)  # the one that netCDF uses
 endif()

@@ -17,9 +17,11 @@ if(NOT GEOKOS_BUILD_COMMAND)
 endif()
 
 find_package(nlohmann_json REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 geokos_add_library(io)
+target_include_directories(geokos_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 geokos_add_unit(geokos_io formats IN src
-  HOT cells.cpp encoding.cpp table.cpp table_numbers.cpp ubc_mesh.cpp ubc_observations.cpp window_file.cpp
+  HOT cells.cpp checksum.cpp encoding.cpp table.cpp table_numbers.cpp ubc_mesh.cpp ubc_observations.cpp window_file.cpp
   COLD pending_file.cpp sources.cpp table_heading.cpp
   UNOPTIMISED window_header.cpp)
 geokos_add_unit(geokos_io soundings IN src
@@ -28,13 +30,12 @@ target_link_libraries(geokos_io PUBLIC geokos::cf geokos::ranks PRIVATE $<BUILD_
 
 if(GEOKOS_WITH_NETCDF)
   geokos_add_unit(geokos_io netcdf IN src
-    HOT hdf5_arrays.cpp netcdf_arrays.cpp netcdf_reader.cpp netcdf_writer.cpp
-    COLD classic_layout.cpp hdf5_tree.cpp)
+    HOT hdf5_arrays.cpp netcdf_arrays.cpp netcdf_reader.cpp netcdf_writer.cpp placed_sink.cpp
+    COLD classic_layout.cpp hdf5_tree.cpp verbatim.cpp)
   target_include_directories(geokos_io SYSTEM PRIVATE ${NETCDF_INCLUDE_DIR} ${HDF5_C_INCLUDE_DIRS})
   target_link_libraries(geokos_io PRIVATE ${NETCDF_LIBRARY} ${HDF5_C_LIBRARIES})
-  if(GEOKOS_WITH_MPI AND GEOKOS_PARALLEL_NETCDF)
-    target_compile_definitions(geokos_io PRIVATE GEOKOS_PARALLEL_NETCDF)
-    target_link_libraries(geokos_io PRIVATE MPI::MPI_CXX)
+  if(GEOKOS_WITH_MPI)
+    target_link_libraries(geokos_io PRIVATE MPI::MPI_CXX)  # a parallel HDF5's headers include MPI's
   endif()
 else()
   target_sources(geokos_io PRIVATE src/netcdf_absent.cpp)

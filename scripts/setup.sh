@@ -37,7 +37,7 @@ python_packages() {
 }
 
 libraries=(g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev libfftw3-dev
-  libtomlplusplus-dev libcli11-dev libfmt-dev libudunits2-0 nlohmann-json3-dev)
+  libtomlplusplus-dev libcli11-dev libfmt-dev libudunits2-0 libxxhash-dev nlohmann-json3-dev)
 if [[ $task == pip ]]; then
   debian_packages "${libraries[@]}"
 else

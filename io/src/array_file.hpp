@@ -31,12 +31,15 @@ class ArrayFile {
   /// Lets the library keep this many of the array's chunks.
   virtual void cache(const StoredArray& array, std::size_t bytes, std::size_t slots) = 0;
   virtual void read(const StoredArray& array, const Box& box, double* values) = 0;
+  /// The bits of an array of 64-bit integers.
+  virtual void read_words(const StoredArray& array, const Box& box, std::uint64_t* words) = 0;
 };
 
 std::unique_ptr<ArrayFile> open_with_netcdf(const std::filesystem::path& path);
 /// For the sound HDF5 files that netCDF cannot list: those with a dangling link, a matrix as an attribute, or an array
 /// with dimension scales on only some axes.
 std::unique_ptr<ArrayFile> open_with_hdf5(const std::filesystem::path& path);
+std::unique_ptr<ArrayFile> open_with_hdf5_without_axes(const std::filesystem::path& path);
 
 /// The bytes that a classic netCDF file (CDF-1, 2 or 5) needs for all of its values, by its header's offsets. The
 /// library gives no offsets, and reads zeros beyond the end of a truncated file.

@@ -29,6 +29,12 @@ std::size_t element_count(const Shape& shape) {
   return count;
 }
 
+Shape unravel(std::size_t index, const Shape& shape) {
+  Shape position(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) position[axis] = index % shape[axis];
+  return position;
+}
+
 std::string format_shape(const Shape& shape) {
   std::string text;
   for (const std::size_t size : shape) text += concat(text.empty() ? "" : ", ", size);
@@ -85,6 +91,10 @@ void check_names_differ(const std::string& origin, const Header& results) {
 const Variable* Header::find(std::string_view name) const {
   const auto variable = std::ranges::find(variables, name, &Variable::name);
   return variable == variables.end() ? nullptr : &*variable;
+}
+
+void Source::read_remainders(const Variable& /*variable*/, const Box& box, double* remainders) const {
+  std::fill_n(remainders, element_count(box.count), 0);
 }
 
 std::vector<double> Source::read_all(const Variable& variable) const {

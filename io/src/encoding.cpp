@@ -34,6 +34,8 @@ Encoding::Encoding(Variable& variable, NumberType stored, bool has_real_range) :
   for (const double scale : take(variable, "scale_factor")) unpack_.scale = scale;
   for (const double offset : take(variable, "add_offset")) unpack_.offset = offset;
 
+  if (!is_real && unpack_.is_identity()) variable.integer_bytes = static_cast<int>(stored.bytes);
+
   missing_ = take(variable, "_FillValue");
   if (missing_.empty()) missing_.push_back(default_fill(stored));
   for (const double value : take(variable, "missing_value")) missing_.push_back(value);

@@ -1,9 +1,11 @@
 // Single datasets anywhere in an HDF5 file, whatever else it holds.
 
+#include <algorithm>
 #include <array>
 
 #include "array_file.hpp"
 #include "geokos/core/error.hpp"
+#include "geokos/io/files.hpp"
 #include "geokos/io/netcdf.hpp"
 #include "hdf5_handle.hpp"
 
@@ -21,7 +23,53 @@ struct LoneDataset {
   Hdf5Handle file, dataset, space, properties;
 };
 
+herr_t add_named_files(hid_t root, const char* name, const H5L_info_t* link, void* into) {
+  auto& names = *static_cast<std::vector<std::string>*>(into);
+  std::array<char, 4096> text{};
+  if (link->type == H5L_TYPE_EXTERNAL) {
+    const char *file = nullptr, *object = nullptr;
+    if (H5Lget_val(root, name, text.data(), text.size(), H5P_DEFAULT) >= 0 &&
+        H5Lunpack_elink_val(text.data(), std::min(text.size(), link->u.val_size), nullptr, &file, &object) >= 0)
+      names.emplace_back(file);
+    return 0;
+  }
+  const Hdf5Handle dataset(H5Dopen2(root, name, H5P_DEFAULT)), properties(H5Dget_create_plist(dataset));
+  std::size_t sources = 0;
+  if (H5Pget_layout(properties) == H5D_VIRTUAL) H5Pget_virtual_count(properties, &sources);
+  for (std::size_t n = 0; n < sources; ++n) {
+    if (H5Pget_virtual_filename(properties, n, text.data(), text.size()) > 0) names.emplace_back(text.data());
+  }
+  for (int n = 0; n < H5Pget_external_count(properties); ++n) {
+    if (H5Pget_external(properties, n, text.size() - 1, text.data(), nullptr, nullptr) >= 0)
+      names.emplace_back(text.data());
+  }
+  return 0;
+}
+
+/// Where HDF5 looks for a file that the one at `path` names.
+std::array<std::filesystem::path, 3> places_for(const std::filesystem::path& path, const std::filesystem::path& named) {
+  return {path.parent_path() / named, named, path.parent_path() / named.filename()};
+}
+
 }  // namespace
+
+std::vector<std::filesystem::path> linked_files(const std::filesystem::path& path) {
+  const QuietHdf5 quiet;
+  std::error_code missing;
+  std::vector<std::filesystem::path> files{std::filesystem::canonical(path, missing)};
+  for (std::size_t next = 0; next < files.size(); ++next) {
+    if (!std::filesystem::is_regular_file(files[next], missing) || !is_hdf5_or_netcdf(files[next])) continue;
+    std::vector<std::string> names;
+    H5Lvisit(Hdf5File(files[next], false).id(), H5_INDEX_NAME, H5_ITER_NATIVE, add_named_files, &names);
+    for (const std::string& name : names) {
+      for (const std::filesystem::path& place : places_for(files[next], name)) {
+        const std::filesystem::path file = std::filesystem::canonical(place, missing);
+        if (!missing && std::ranges::count(files, file) == 0) files.push_back(file);
+      }
+    }
+  }
+  return {files.begin() + 1, files.end()};
+}
 
 std::optional<Shape> hdf5_shape(const std::filesystem::path& path, const std::string& name) {
   const LoneDataset open(path, name);
@@ -66,10 +114,8 @@ void check_virtual_sources(const std::filesystem::path& path, const StoredArray&
     const auto has_it = [&](const std::filesystem::path& place) {
       return LoneDataset(place, name.data()).dataset >= 0;
     };
-    // These are the places where HDF5 looks.
     const std::filesystem::path source = std::string_view(file.data()) == "." ? path : file.data();
-    if (has_it(path.parent_path() / source) || has_it(source) || has_it(path.parent_path() / source.filename()))
-      continue;
+    if (std::ranges::any_of(places_for(path, source), has_it)) continue;
     fail(array.variable.name, " is a virtual dataset, and its source ", name.data(), " in ", file.data(),
          " is missing; expected that file beside this one");
   }

@@ -64,6 +64,7 @@ void name_axes(hid_t dataset, Variable& variable) {
   }
 }
 
+template <bool NamesAxes>
 herr_t add_hdf5_dataset(hid_t root, const char* name, const H5L_info_t* /*info*/, void* into) {
   Listing& listing = *static_cast<Listing*>(into);
   const Hdf5Handle dataset(H5Dopen2(root, name, H5P_DEFAULT));
@@ -84,7 +85,7 @@ herr_t add_hdf5_dataset(hid_t root, const char* name, const H5L_info_t* /*info*/
   std::vector<hsize_t> sizes(std::max(H5Sget_simple_extent_ndims(space), 0));
   H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
   for (const hsize_t size : sizes) array.variable.dimensions.push_back({"", size});
-  name_axes(dataset, array.variable);
+  if (NamesAxes) name_axes(dataset, array.variable);
   if (H5Pget_chunk(properties, static_cast<int>(sizes.size()), sizes.data()) > 0)
     array.chunk.assign(sizes.begin(), sizes.end());
   array.is_virtual = H5Pget_layout(properties) == H5D_VIRTUAL;
@@ -94,12 +95,13 @@ herr_t add_hdf5_dataset(hid_t root, const char* name, const H5L_info_t* /*info*/
 
 class Hdf5Tree final : public ArrayFile {
  public:
-  explicit Hdf5Tree(const std::filesystem::path& path) : file_(path, false) {}
+  Hdf5Tree(const std::filesystem::path& path, H5L_iterate_t add_dataset)
+      : file_(path, false), add_dataset_(add_dataset) {}
 
   [[nodiscard]] Listing list() const override {
     const QuietHdf5 quiet;
     Listing listing;
-    if (H5Lvisit(file_.id(), H5_INDEX_NAME, H5_ITER_INC, add_hdf5_dataset, &listing) < 0)
+    if (H5Lvisit(file_.id(), H5_INDEX_NAME, H5_ITER_INC, add_dataset_, &listing) < 0)
       fail("cannot read the file, which may be truncated or still being written");
     StoredArray root{};
     H5Aiterate2(file_.id(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add_hdf5_attribute, &root);
@@ -115,6 +117,16 @@ class Hdf5Tree final : public ArrayFile {
   }
 
   void read(const StoredArray& array, const Box& box, double* values) override {
+    read_as(H5T_NATIVE_DOUBLE, array, box, values);
+  }
+
+  void read_words(const StoredArray& array, const Box& box, std::uint64_t* words) override {
+    read_as(array.type.kind == NumberType::Kind::signed_integer ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64, array, box,
+            words);
+  }
+
+ private:
+  void read_as(hid_t type, const StoredArray& array, const Box& box, void* values) {
     const QuietHdf5 quiet;
     if (!datasets_.contains(array.path)) cache(array, 0, 1);
     const hid_t dataset = datasets_[array.path];
@@ -122,12 +134,12 @@ class Hdf5Tree final : public ArrayFile {
     const Hdf5Handle stored(H5Dget_space(dataset));
     const Hdf5Handle memory(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
     if (!count.empty()) H5Sselect_hyperslab(stored, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
-    if (H5Dread(dataset, H5T_NATIVE_DOUBLE, memory, stored, H5P_DEFAULT, values) < 0)
+    if (H5Dread(dataset, type, memory, stored, H5P_DEFAULT, values) < 0)
       fail("cannot read ", array.variable.name, "; the file may be damaged");
   }
 
- private:
   Hdf5File file_;
+  H5L_iterate_t add_dataset_;
   std::map<std::string, Hdf5Handle> datasets_;
 };
 
@@ -141,7 +153,11 @@ Attributes Hdf5File::flags() const {
 }
 
 std::unique_ptr<ArrayFile> open_with_hdf5(const std::filesystem::path& path) {
-  return std::make_unique<Hdf5Tree>(path);
+  return std::make_unique<Hdf5Tree>(path, add_hdf5_dataset<true>);
+}
+
+std::unique_ptr<ArrayFile> open_with_hdf5_without_axes(const std::filesystem::path& path) {
+  return std::make_unique<Hdf5Tree>(path, add_hdf5_dataset<false>);
 }
 
 }  // namespace geokos::io

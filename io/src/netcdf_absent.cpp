@@ -2,6 +2,7 @@
 
 #include "geokos/core/error.hpp"
 #include "geokos/io/netcdf.hpp"
+#include "geokos/io/verbatim.hpp"
 
 namespace geokos::io {
 
@@ -9,9 +10,24 @@ std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path) {
   fail(path.string(), ": this geokos was built without netCDF; use a built-in case or a sounding");
 }
 
-void write_netcdf(const std::filesystem::path& path, const Header& /*header*/, const Ranks& /*ranks*/,
-                  const std::function<void(Sink&)>& /*fill*/) {
+std::unique_ptr<Source> open_without_axes(const std::filesystem::path& path) { return open_netcdf(path); }
+
+std::vector<std::filesystem::path> linked_files(const std::filesystem::path& /*path*/) { return {}; }
+
+void write_netcdf(const std::filesystem::path& path, const Header& header, const Ranks& ranks,
+                  const std::function<void(Sink&)>& fill) {
+  prepare_netcdf(path, header, ranks, fill);
+}
+
+std::unique_ptr<PendingFile> prepare_netcdf(const std::filesystem::path& path, const Header& /*header*/,
+                                            const Ranks& /*ranks*/, const std::function<void(Sink&)>& /*fill*/) {
   fail(path.string(), ": this geokos was built without netCDF; leave output.file out");
+}
+
+void start_hdf5() {}
+
+std::map<std::string, Verbatim> read_other_arrays(const std::filesystem::path& /*path*/, const Header& /*header*/) {
+  return {};
 }
 
 std::optional<Shape> hdf5_shape(const std::filesystem::path& /*path*/, const std::string& /*name*/) {

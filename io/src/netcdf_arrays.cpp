@@ -50,11 +50,14 @@ Attributes read_attributes(int group, int variable) {
       std::string text(length, '\0');
       check_read(nc_get_att_text(group, variable, name.data(), text.data()), name.data());
       attributes[name.data()] = std::string(trim(text));
-    } else if (type == NC_STRING && length == 1) {
-      char* text = nullptr;
-      check_read(nc_get_att_string(group, variable, name.data(), &text), name.data());
-      attributes[name.data()] = std::string(trim(text == nullptr ? "" : text));
-      nc_free_string(1, &text);
+    } else if (type == NC_STRING && length > 0) {
+      std::vector<char*> held(length);
+      check_read(nc_get_att_string(group, variable, name.data(), held.data()), name.data());
+      std::vector<std::string> texts(length);
+      std::ranges::transform(held, texts.begin(),
+                             [](const char* text) { return std::string(trim(text == nullptr ? "" : text)); });
+      attributes[name.data()] = join(texts, ",");
+      nc_free_string(length, held.data());
     } else if (number_type(type) && length > 0) {
       std::vector<double> numbers(length);
       check_read(nc_get_att_double(group, variable, name.data(), numbers.data()), name.data());
@@ -68,11 +71,11 @@ Attributes read_attributes(int group, int variable) {
 class GroupWalk {
  public:
   explicit GroupWalk(int root) {
-    listing.attributes = read_attributes(root, NC_GLOBAL);
     std::vector<std::pair<int, std::string>> groups{{root, ""}};
     for (std::size_t next = 0; next < groups.size(); ++next) {
       const int group = groups[next].first;
       const std::string prefix = groups[next].second;
+      for (const auto& [name, value] : read_attributes(group, NC_GLOBAL)) listing.attributes[prefix + name] = value;
       add_dimensions(group, prefix);
       for (const int id : identifiers([&](int* n, int* ids) { return nc_inq_varids(group, n, ids); }))
         add_variable(group, id, prefix);
@@ -163,6 +166,11 @@ class NetcdfArrays final : public ArrayFile {
   void read(const StoredArray& array, const Box& box, double* values) override {
     const auto [group, id] = locate(array);
     check_read(nc_get_vara_double(group, id, box.start.data(), box.count.data(), values), array.variable.name);
+  }
+
+  void read_words(const StoredArray& array, const Box& box, std::uint64_t* words) override {
+    const auto [group, id] = locate(array);
+    check_read(nc_get_vara(group, id, box.start.data(), box.count.data(), words), array.variable.name);
   }
 
  private:

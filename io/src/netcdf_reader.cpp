@@ -17,11 +17,12 @@ namespace {
 class NetcdfSource final : public Source {
  public:
   // The path is made absolute, so that the library cannot take it for a URL.
-  explicit NetcdfSource(const std::filesystem::path& path)
+  NetcdfSource(const std::filesystem::path& path, decltype(&open_with_netcdf) open_with)
       : origin_(path.string()),
         path_(std::filesystem::canonical(path)),
         file_bytes_(static_cast<double>(std::filesystem::file_size(path))),
-        changed_(std::filesystem::last_write_time(path)) {
+        changed_(std::filesystem::last_write_time(path)),
+        open_with_(open_with) {
     Listing listing = naming(origin_, [&] { return list(); });
     header_ = {{}, std::move(listing.attributes), std::move(listing.left_out)};
     for (StoredArray& stored : listing.arrays) {
@@ -49,6 +50,22 @@ class NetcdfSource final : public Source {
       array.is_checked = true;
       read_stored(array.stored, box, values);
       array.encoding.decode({values, count});
+    });
+  }
+
+  void read_remainders(const Variable& variable, const Box& box, double* remainders) const override {
+    Source::read_remainders(variable, box, remainders);
+    if (variable.integer_bytes != 8) return;
+    const StoredArray& array = arrays_.at(variable.name).stored;
+    std::vector<std::uint64_t> words(element_count(box.count));
+    naming(origin_, [&] { open().file->read_words(array, box, words.data()); });
+    std::ranges::transform(words, remainders, [&](std::uint64_t word) {
+      // Each of these two parts is exact as a double, so their sum's rounding can be found.
+      const std::uint64_t low = word & 0xffffffffU;
+      const double high = array.type.kind == NumberType::Kind::signed_integer
+                              ? static_cast<double>(static_cast<std::int64_t>(word - low))
+                              : static_cast<double>(word - low);
+      return static_cast<double>(low) - ((high + static_cast<double>(low)) - high);
     });
   }
 
@@ -99,7 +116,7 @@ class NetcdfSource final : public Source {
     try {
       return open_with_(path_)->list();
     } catch (const Error&) {
-      if (is_classic) throw;
+      if (is_classic || open_with_ != open_with_netcdf) throw;
     }
     open_with_ = open_with_hdf5;
     return open_with_(path_)->list();
@@ -149,7 +166,7 @@ class NetcdfSource final : public Source {
   std::filesystem::path path_;
   double file_bytes_;
   std::filesystem::file_time_type changed_;
-  decltype(&open_with_netcdf) open_with_ = open_with_netcdf;
+  decltype(&open_with_netcdf) open_with_;
   Header header_;
   std::map<std::string, Array> arrays_;
 };
@@ -157,10 +174,15 @@ class NetcdfSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path) {
-  if (is_hdf5_or_netcdf(path)) return std::make_unique<NetcdfSource>(path);
+  if (is_hdf5_or_netcdf(path)) return std::make_unique<NetcdfSource>(path, open_with_netcdf);
   const std::optional<std::string> format = foreign_format(path);
   fail(path.string(), ": this is ", format ? *format + ", and " : "", "neither an HDF5 nor a netCDF file",
        advice_on_format(path));
+}
+
+std::unique_ptr<Source> open_without_axes(const std::filesystem::path& path) {
+  if (!is_hdf5_or_netcdf(path)) fail(path.string(), ": this is not an HDF5 file");
+  return std::make_unique<NetcdfSource>(path, open_with_hdf5_without_axes);
 }
 
 }  // namespace geokos::io

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "geokos/core/error.hpp"
+#include "geokos/io/checksum.hpp"
 #include "geokos/io/files.hpp"
 #include "window_header.hpp"
 
@@ -40,6 +41,7 @@ bool is_window_file(const std::filesystem::path& path) { return read_start(path,
 WindowFile::WindowFile(const std::filesystem::path& path) : origin_(path.string()), path_(path) {
   WindowLayout layout = read_window_start(path);
   header_ = std::move(layout.header);
+  checksums_ = std::move(layout.checksums);
   header_bytes_ = layout.header_bytes;
   window_bytes_ = layout.window_bytes;
   file_bytes_ = file_bytes(header_, header_bytes_, window_bytes_);
@@ -67,9 +69,23 @@ void WindowFile::fetch(std::size_t window) const {
   std::byte* const start = memory_ + place_of(window);
   const std::size_t bytes = window_bytes_ + section_bytes(header_, header_.sections.front());
   constexpr int populate_read = 22;  // MADV_POPULATE_READ, which reports what would be a bus error; from Linux 5.14
-  if (madvise(start, bytes, populate_read) == 0) return;
-  if (errno == EFAULT || errno == EIO) fail_machine(origin_, ": window ", window, " cannot be read");
-  madvise(start, bytes, MADV_WILLNEED);
+  if (madvise(start, bytes, populate_read) != 0) {
+    if (errno == EFAULT || errno == EIO) fail_machine(origin_, ": window ", window, " cannot be read");
+    madvise(start, bytes, MADV_WILLNEED);
+  }
+  verify(window);
+  if (window + 1 == header_.windows) verify(header_.windows);
+}
+
+void WindowFile::verify(std::size_t window) const {
+  if (window >= checksums_.size()) return;
+  std::uint64_t sum = 0;
+  for (const WindowSection& section :
+       std::span(header_.sections).first(window < header_.windows ? header_.sections.size() : 1))
+    sum += checksum({memory_ + place_of(window) + section.offset, section_bytes(header_, section)}, section.offset);
+  if (sum != checksums_[window])
+    fail(origin_, ": ", window < header_.windows ? concat("window ", window) : "its last air mass",
+         " does not have its checksum, so the file is damaged; copy or pack it again");
 }
 
 void WindowFile::release(std::size_t window) const {
@@ -81,11 +97,10 @@ WindowWriter::WindowWriter(const std::filesystem::path& path, WindowHeader heade
     : origin_(path.string()),
       header_(std::move(header)),
       window_bytes_(place_sections(header_)),
-      start_(format_window_start(header_, window_bytes_)),
-      file_(path, file_bytes(header_, start_.size(), window_bytes_)),
-      stream_(file_.temporary(), std::ios::binary) {
-  stream_ << start_;
-}
+      checksums_(std::min(header_.windows + 1, most_checksums)),
+      header_bytes_(format_window_start(header_, window_bytes_, checksums_).size()),
+      file_(path, file_bytes(header_, header_bytes_, window_bytes_)),
+      stream_(file_.temporary(), std::ios::binary) {}
 
 void WindowWriter::write(std::size_t window, std::string_view name, std::span<const double> values) {
   const WindowSection* section = header_.find(name);
@@ -93,16 +108,25 @@ void WindowWriter::write(std::size_t window, std::string_view name, std::span<co
     fail(origin_, ": it has no section ", name, " of ", values.size(), " values");
   const std::vector<float> singles(values.begin(), section->is_single ? values.end() : values.begin());
   const auto bytes = section->is_single ? std::as_bytes(std::span(singles)) : std::as_bytes(values);
-  stream_.seekp(static_cast<std::streamoff>(start_.size() + window * window_bytes_ + section->offset));
+  if (window < checksums_.size()) checksums_[window] += checksum(bytes, section->offset);
+  stream_.seekp(static_cast<std::streamoff>(header_bytes_ + window * window_bytes_ + section->offset));
   stream_.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
   if (!stream_) fail_machine(origin_, ": writing failed (is the disk full?)");
 }
 
-std::size_t WindowWriter::publish() {
-  stream_.close();
+std::size_t WindowWriter::finish() {
+  if (stream_.is_open()) {
+    stream_.seekp(0) << format_window_start(header_, window_bytes_, checksums_);
+    stream_.close();
+  }
   if (!stream_) fail_machine(origin_, ": writing failed (is the disk full?)");
+  return file_bytes(header_, header_bytes_, window_bytes_);
+}
+
+std::size_t WindowWriter::publish() {
+  const std::size_t bytes = finish();
   file_.publish();
-  return file_bytes(header_, start_.size(), window_bytes_);
+  return bytes;
 }
 
 }  // namespace geokos::io

@@ -3,10 +3,13 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
+#include <iomanip>
 
 #include "geokos/core/error.hpp"
 #include "geokos/io/calendar.hpp"
+#include "geokos/io/checksum.hpp"
 #include "geokos/io/files.hpp"
 #include "geokos/io/text.hpp"
 
@@ -112,6 +115,28 @@ WindowLayout parse_header(const Json& json, std::size_t header_bytes) {
   return {header, header_bytes, window_bytes};
 }
 
+/// Of a fixed width, so that the header's size is known before the windows are.
+std::string as_hexadecimal(std::uint64_t number) { return concat(std::hex, std::setw(16), std::setfill('0'), number); }
+
+/// Of the JSON's text before its last member, which holds it.
+std::string checksum_of_header(std::string_view text) {
+  return as_hexadecimal(checksum(std::as_bytes(std::span(text.substr(0, text.rfind("\"header_checksum\""))))));
+}
+
+/// None in a file from before there were any.
+std::vector<std::uint64_t> parse_checksums(const Json& json, std::string_view text) {
+  std::vector<std::uint64_t> checksums;
+  if (!json.contains("checksums") && !json.contains("header_checksum")) return checksums;
+  if (text_at(json, "header_checksum") != checksum_of_header(text))
+    fail("its header does not have its checksum, so the file is damaged; copy or pack it again");
+  for (const Json& listed : list_at(json, "checksums", 0, most_checksums)) {
+    const std::string digits = listed.is_string() ? listed.get<std::string>() : "";
+    if (std::from_chars(digits.data(), digits.data() + digits.size(), checksums.emplace_back(), 16).ec != std::errc())
+      reject("checksums", listed, "hexadecimal digits");
+  }
+  return checksums;
+}
+
 WindowLayout parse_start(const std::filesystem::path& path, const std::string& start, std::size_t size) {
   if (!start.starts_with(window_magic)) fail("this is not a window file; expected one that 'geokos pack' wrote");
   Preamble preamble{};
@@ -139,6 +164,7 @@ WindowLayout parse_start(const std::filesystem::path& path, const std::string& s
   if (size != expected)
     fail(size < expected ? "it is cut short: " : "", "it has ", size, " bytes; expected ", expected, " for its ",
          layout.header.windows, " windows");
+  layout.checksums = parse_checksums(json, text);
   return layout;
 }
 
@@ -152,7 +178,8 @@ std::size_t file_bytes(const WindowHeader& header, std::size_t header_bytes, std
   return header_bytes + header.windows * window_bytes + section_bytes(header, header.sections.front());
 }
 
-std::string format_window_start(const WindowHeader& header, std::size_t window_bytes) {
+std::string format_window_start(const WindowHeader& header, std::size_t window_bytes,
+                                std::span<const std::uint64_t> checksums) {
   Json json{{"grid", header.grid},
             {"nx", header.nx},
             {"ny", header.ny},
@@ -178,8 +205,11 @@ std::string format_window_start(const WindowHeader& header, std::size_t window_b
                                 {"shape", {section.rows, header.cells()}},
                                 {"offset", section.offset}});
   }
-  std::string start =
-      std::string(sizeof(Preamble), '\0') + json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+  for (const std::uint64_t sum : checksums) json["checksums"].push_back(as_hexadecimal(sum));
+  const auto text = [&] { return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"; };
+  json["header_checksum"] = "";
+  json["header_checksum"] = checksum_of_header(text());
+  std::string start = std::string(sizeof(Preamble), '\0') + text();
   start.resize((start.size() / window_alignment + 1) * window_alignment);
   Preamble preamble{{}, window_format_version, byte_order_mark, start.size()};
   std::ranges::copy(window_magic, preamble.magic.begin());

@@ -91,12 +91,59 @@ def test_the_next_run_removes_what_a_killed_one_left_but_not_what_a_living_one_w
     assert not unfinished() and kept.read_text() == "old"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGXCPU, signal.SIGUSR1])
 def test_an_interrupt_ends_even_a_step_that_never_would(kept, number):
     with stalled(WRITERS["zm"]()) as process:
         process.send_signal(number)
         assert process.wait(timeout=60) == 130
     assert kept.read_text() == "old" and not unfinished()
+
+
+@pytest.mark.parametrize("writer", ["zm", "table", "pack", "train"])
+def test_a_summary_that_cannot_be_printed_leaves_the_old_file(writer, kept):
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([COMMAND, *WRITERS[writer]()], stdout=full).returncode == 4
+    assert kept.read_text() == "old" and not unfinished()
+
+
+def test_a_reader_that_has_gone_costs_no_result(kept):
+    reading, writing = os.pipe()
+    os.close(reading)
+    assert subprocess.run([COMMAND, *WRITERS["zm"]()], stdout=writing).returncode == 0 and "cape" in load(kept)
+
+
+def test_another_machines_unfinished_file_is_named_and_kept():
+    Path(".geokos-0-1.partial").write_text("theirs")
+    assert ".geokos-0-1.partial is another machine's" in geokos(*WRITERS["zm"]()).stderr and unfinished()
+
+
+@pytest.mark.parametrize("key", ["output.checkpoint=kept/", "output.restart=./kept"])
+def test_two_outputs_cannot_have_one_path(key):
+    assert "which is also output." in geokos(*WRITERS["transport"](), "--set", key, code=2).stderr
+
+
+def test_a_mount_point_is_refused_before_the_work(kept):
+    alone = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount --bind kept kept && exec "$@"', "sh"]
+    if subprocess.run([*alone, "true"], capture_output=True).returncode != 0:
+        pytest.skip("this user cannot mount")
+    result = subprocess.run([*alone, COMMAND, *WRITERS["zm"]()], capture_output=True, text=True)
+    assert result.returncode == 2 and "mount point" in result.stderr
+
+
+@pytest.mark.parametrize("kind", ["link", "virtual", "link to a link"])
+def test_a_file_that_an_input_links_to_cannot_be_the_output(kind):
+    Path("parts.h5").write_bytes(SOURCES["tdma"].read_bytes())
+    with h5py.File("parts.h5") as parts, h5py.File("middle.h5", "w") as middle, h5py.File("in.h5", "w") as file:
+        for name, data in parts.items():
+            middle[name] = h5py.ExternalLink("parts.h5", name)
+            if kind == "virtual":
+                layout = h5py.VirtualLayout(data.shape, data.dtype)
+                layout[:] = h5py.VirtualSource(data)
+                file.create_virtual_dataset(name, layout)
+            else:
+                file[name] = h5py.ExternalLink("parts.h5" if kind == "link" else "middle.h5", name)
+    said = geokos("run", *settings("input.file=in.h5", "output.file=parts.h5", scheme="tdma"), code=2).stderr
+    assert "in.h5 links to it" in said and Path("parts.h5").read_bytes() == SOURCES["tdma"].read_bytes()
 
 
 def as_any_user():
@@ -159,6 +206,11 @@ def test_no_path_to_an_input_can_be_the_output(scheme, output):
 def under_a_cap(*arguments, code):
     cap = 1_500_000_000
     return geokos(*arguments, code=code, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap))).stderr
+
+
+def test_threads_that_cannot_start_are_no_difference(monkeypatch):
+    monkeypatch.setenv("OMP_STACKSIZE", "16M")
+    assert "for want of memory or threads" in under_a_cap("check", *settings(*ZM), "--threads", 256, code=4)
 
 
 def with_items(scheme, count):

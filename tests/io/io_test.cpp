@@ -1,13 +1,39 @@
+#include <fstream>
 #include <numbers>
 #include <numeric>
 
+#include "geokos/io/checksum.hpp"
 #include "geokos/io/items.hpp"
+#include "geokos/io/memory.hpp"
 #include "geokos/io/text.hpp"
 #include "geokos/io/units.hpp"
 #include "support/errors.hpp"
 
 namespace geokos::io {
 namespace {
+
+TEST(Memory, TheLimitIsTheLeastOfTheControlGroupsAbove) {
+  const std::filesystem::path root = ::testing::TempDir() + concat("geokos-groups-", getpid());
+  const auto write = [&](const std::string& path, const char* text) {
+    create_directories((root / path).parent_path());
+    std::ofstream(root / path) << text << '\n';
+  };
+  write("proc/self/cgroup", "0::/slurm/job/step");
+  EXPECT_EQ(control_group_limit(root), HUGE_VAL);
+  write("sys/fs/cgroup/slurm/job/step/memory.max", "max");
+  write("sys/fs/cgroup/slurm/job/memory.max", "4000");
+  write("sys/fs/cgroup/slurm/memory.max", "9000");
+  write("sys/fs/cgroup/slurm/other/memory.max", "1");
+  EXPECT_EQ(control_group_limit(root), 4000);
+  write("proc/self/cgroup", "5:cpu,cpuacct:/slurm/other\n4:memory:/slurm/a:b\n0::/");
+  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712");
+  write("sys/fs/cgroup/memory/slurm/a:b/memory.limit_in_bytes", "3000");
+  EXPECT_EQ(control_group_limit(root), 3000);
+  remove_all(root);
+}
+
+// Stored files depend on this hash of no bytes.
+TEST(Checksum, IsXxh3) { EXPECT_EQ(checksum({}), 0x2d06800538d394c2); }
 
 TEST(Items, AnyRangeIsReadFromAnyOrderOfAxes) {
   // (tracer, time, level, latitude, longitude), holding each element's own index.

@@ -2,14 +2,19 @@
 //   no_locks   the file system has none
 //   full       the disk is full after GEOKOS_FAULT_BYTES
 //   kill       the program is killed after as many
+//   term       it gets SIGTERM after as many
 //   stall      a write hangs after as many, as a long step would
+//   half_node  the node seems to have twice the cores that the process may use
+//   trace      no fault, but each fsync and rename is named on standard error
 #define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -32,6 +37,7 @@ static bool write_fails(int file, size_t bytes) {
   written += bytes;
   if (written <= strtoull(most, NULL, 10)) return false;
   if (fault_is("kill")) raise(SIGKILL);
+  if (fault_is("term")) return raise(SIGTERM) != 0;
   for (int second = 0; second < 100 && fault_is("stall"); ++second) sleep(1);
   errno = ENOSPC;
   return true;
@@ -51,6 +57,22 @@ ssize_t writev(int file, const struct iovec* pieces, int count) {
   size_t bytes = 0;
   for (int i = 0; i < count; ++i) bytes += pieces[i].iov_len;
   return write_fails(file, bytes) ? -1 : syscall(SYS_writev, file, pieces, count);
+}
+
+long sysconf(int name) {
+  long (*real)(int) = NULL;
+  *(void**)&real = dlsym(RTLD_NEXT, "sysconf");
+  return name == _SC_NPROCESSORS_ONLN && fault_is("half_node") ? 2 * real(name) : real(name);
+}
+
+int fsync(int file) {
+  if (fault_is("trace")) fputs("fsync\n", stderr);
+  return (int)syscall(SYS_fsync, file);
+}
+
+int rename(const char* from, const char* to) {
+  if (fault_is("trace")) fputs("rename\n", stderr);
+  return renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
 
 static int no_lock(void) {

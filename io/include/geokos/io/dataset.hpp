@@ -25,6 +25,8 @@ struct Dimension {
 using Shape = std::vector<std::size_t>;
 Shape shape_of(const std::vector<Dimension>& dimensions);
 std::size_t element_count(const Shape& shape);
+/// The place on each axis of the element with this number, in C order.
+Shape unravel(std::size_t index, const Shape& shape);
 /// "(256, 51)".
 std::string format_shape(const Shape& shape);
 
@@ -51,6 +53,7 @@ struct Variable {
   bool is_chunked = false;  ///< in an input, whose cache of chunks is then made to fit each box that is read
   bool is_single = false;   ///< in an input, if it is stored as 32-bit reals
   bool is_record = false;   ///< if its first dimension is unlimited; in a result, only a coordinate need say so
+  int integer_bytes = 0;    ///< in an input, if it is stored as integers that are not packed
 
   [[nodiscard]] Shape shape() const { return shape_of(dimensions); }
   /// An attribute's text; empty if there is none.
@@ -91,6 +94,9 @@ class Source {
   [[nodiscard]] virtual const Header& header() const = 0;
   /// Values arrive unpacked, with NaN for missing ones, in the variable's own units.
   virtual void read(const Variable& variable, const Box& box, double* values) const = 0;
+
+  /// What `read` rounds away from 64-bit integers, and otherwise zeros.
+  virtual void read_remainders(const Variable& variable, const Box& box, double* remainders) const;
 
   /// Throws, with the size, if the memory does not suffice.
   [[nodiscard]] std::vector<double> read_all(const Variable& variable) const;

@@ -76,8 +76,14 @@ class WindowFile {
   /// Empty if the file has no such section. `air_mass` may be asked of the window after the last.
   [[nodiscard]] Reals section(std::size_t window, std::string_view name) const;
 
-  /// Brings a window and the next air mass into memory. Throws if the file has shrunk or cannot be read.
+  /// Brings a window and the next air mass into memory. Throws if the file has shrunk, cannot be read or is damaged.
   void fetch(std::size_t window) const;
+  /// Throws unless a window has its checksum, if the file stores one. After the last window comes its air alone.
+  void verify(std::size_t window) const;
+  /// How many of the file's first bytes stand for all of it: the header's, if that has every checksum.
+  [[nodiscard]] std::size_t identifying_bytes() const {
+    return checksums_.size() > header_.windows ? header_bytes_ : file_bytes_;
+  }
   /// Lets the system take a window's memory back.
   void release(std::size_t window) const;
 
@@ -87,6 +93,7 @@ class WindowFile {
   std::string origin_;
   std::filesystem::path path_;
   WindowHeader header_;
+  std::vector<std::uint64_t> checksums_;
   std::size_t header_bytes_ = 0, window_bytes_ = 0, file_bytes_ = 0;
   std::byte* memory_ = nullptr;
 };
@@ -96,15 +103,19 @@ class WindowWriter {
  public:
   WindowWriter(const std::filesystem::path& path, WindowHeader header);
 
+  /// Each section of each window is to be written once.
   void write(std::size_t window, std::string_view name, std::span<const double> values);
-  /// Returns the file's size.
+  /// Completes the file, but does not yet name it. Returns its size.
+  std::size_t finish();
+  /// Finishes it, if that is still to do, and names it. Returns its size.
   std::size_t publish();
 
  private:
   std::string origin_;
   WindowHeader header_;
   std::size_t window_bytes_;
-  std::string start_;
+  std::vector<std::uint64_t> checksums_;
+  std::size_t header_bytes_;
   PendingFile file_;
   std::ofstream stream_;
 };

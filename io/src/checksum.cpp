@@ -1,0 +1,29 @@
+#include "geokos/io/checksum.hpp"
+
+#define XXH_INLINE_ALL  // so that only its header is needed, and it uses this processor's vectors
+#include <xxhash.h>
+
+#include <fstream>
+#include <vector>
+
+#include "geokos/core/error.hpp"
+
+namespace geokos::io {
+
+std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.empty() ? static_cast<const void*>("") : bytes.data(), bytes.size(), seed);
+}
+
+std::uint64_t checksum_of_file(const std::filesystem::path& path, std::size_t bytes) {
+  std::ifstream file(path, std::ios::binary);
+  std::vector<char> piece(std::min(bytes, std::size_t{1} << 20U));
+  std::uint64_t sum = 0;
+  for (std::size_t done = 0; done < bytes; done += piece.size()) {
+    piece.resize(std::min(piece.size(), bytes - done));
+    if (!file.read(piece.data(), std::ssize(piece))) fail_machine(path.string(), ": reading failed");
+    sum = checksum(std::as_bytes(std::span(piece)), sum);
+  }
+  return sum;
+}
+
+}  // namespace geokos::io
