@@ -9,8 +9,8 @@ geokos_add_library(driver)
 geokos_add_unit(geokos_driver general IN src
   HOT comparison.cpp digest.cpp
   COLD batches.cpp bench_command.cpp check_command.cpp common_keys.cpp compare_command.cpp describe_command.cpp
-       failures.cpp gpu_build.cpp machine.cpp plot_command.cpp program.cpp run_command.cpp settings.cpp terminal.cpp
-       text_reports.cpp toml_advice.cpp
+       failures.cpp gpu_build.cpp junit_report.cpp machine.cpp meanings.cpp one_item.cpp plot_command.cpp program.cpp
+       run_command.cpp settings.cpp terminal.cpp text_reports.cpp toml_advice.cpp
   UNOPTIMISED config.cpp json_reports.cpp options.cpp)
 geokos_add_unit(geokos_driver columns IN src
   HOT column_results.cpp column_scheme.cpp columns.cpp ground_split.cpp
@@ -26,4 +26,4 @@ endif()
 target_link_libraries(geokos_driver PUBLIC geokos::io ${fmt} PRIVATE $<LINK_ONLY:geokos::core> OpenMP::OpenMP_CXX
   geokos_identity $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
-geokos_add_pictures(plot/draw.py plot/maps.py plot/result_file.py)
+geokos_add_pictures(plot/difference.py plot/draw.py plot/maps.py plot/result_file.py)

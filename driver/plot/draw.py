@@ -34,8 +34,9 @@ def continue_in_other_python(reason: ImportError) -> NoReturn:
     )
 
 
-def draw(source: Path, picture: Path, item: int | None) -> None:
+def draw(source: Path, other: Path | None, picture: Path, item: int | None) -> None:
     try:
+        import difference
         import matplotlib
         from matplotlib.figure import Figure
         from result_file import Refusal, ResultFile
@@ -46,13 +47,21 @@ def draw(source: Path, picture: Path, item: int | None) -> None:
     figure = Figure(layout="constrained")
     if picture.suffix.lower() not in (".png", ".pdf", ".svg"):
         stop(BAD_INPUT, f"the picture is to be {picture}; expected a name that ends in .png, .pdf or .svg")
+    files = []
+    for path in filter(None, (source, other)):
+        try:
+            files.append(ResultFile(path))
+            if picture.exists() and picture.samefile(path):
+                raise Refusal("the picture would overwrite it; expected another --output")
+        except Refusal as refusal:
+            stop(BAD_INPUT, f"{path}: {refusal}")
     try:
-        file = ResultFile(source)
-        if picture.exists() and picture.samefile(source):
-            raise Refusal("the picture would overwrite it; expected another --output")
-        if file.scheme not in SCHEMES:
-            raise Refusal(f"it holds results of {file.scheme!r}; expected {', '.join(SCHEMES)}")
-        importlib.import_module(f"{file.scheme}_picture").draw(figure, file, item)
+        if other:
+            difference.draw(figure, files[0], files[1], item)
+        elif files[0].scheme in SCHEMES:
+            importlib.import_module(f"{files[0].scheme}_picture").draw(figure, files[0], item)
+        else:
+            raise Refusal(f"it holds results of {files[0].scheme!r}; expected {', '.join(SCHEMES)}")
     except Refusal as refusal:
         stop(BAD_INPUT, f"{source}: {refusal}")
     try:
@@ -67,10 +76,12 @@ def draw(source: Path, picture: Path, item: int | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("file", type=Path)
+    parser.add_argument("other", type=Path, nargs="?")
     parser.add_argument("--output", type=Path)
     parser.add_argument("--item", type=int)
     options = parser.parse_args()
+    stem = "-".join(path.stem for path in (options.file, options.other) if path)
     try:
-        draw(options.file, options.output or Path(f"{options.file.stem}.png"), options.item)
+        draw(options.file, options.other, options.output or Path(f"{stem}.png"), options.item)
     except KeyboardInterrupt:
         stop(INTERRUPTED, "interrupted")

@@ -25,9 +25,11 @@ def panels(figure: Figure, count: int, width: float, height: float) -> list[Axes
     return [figure.add_subplot(rows, columns, n + 1) for n in range(count)]
 
 
-def paint(axes: Axes, x: Array, y: Array, values: Array, label: str, sequential: str = "viridis") -> None:
-    """A grid if `values` is (y, x), else points."""
-    style = colours(values, sequential)
+def paint(
+    axes: Axes, x: Array, y: Array, values: Array, label: str, sequential: str = "viridis", largest: float = 0
+) -> None:
+    """A grid if `values` is (y, x), else points. With `largest`, the colours reach that far to either side of 0."""
+    style = colours(np.array([-largest, largest]) if largest else values, sequential)
     axes.set_facecolor("0.7")  # shows where there is no value
     drawn: Any
     if values.ndim == 2:

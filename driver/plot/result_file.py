@@ -28,6 +28,7 @@ class ResultFile:
             self._file = h5py.File(path, locking=False)
         except OSError:
             raise Refusal("it is not netCDF-4, or is cut short; expected a result of 'geokos run'") from None
+        self.name = path.name
         self.scheme = self.attribute("geokos_scheme")
         if not self.scheme:
             raise Refusal("it has no attribute geokos_scheme; expected a result of 'geokos run'")

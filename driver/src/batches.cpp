@@ -50,8 +50,8 @@ std::size_t choose_batch_size(const Execution& execution, std::size_t items, std
   const double host_budget =
       std::min(0.5 * static_cast<double>(io::available_memory_bytes()) / execution.ranks_on_node, on_gpu ? 4e9 : 5e8);
   const double device_free = on_gpu ? static_cast<double>(free_device_bytes()) : HUGE_VAL;
-  while (execution.batch == 0 && batch > 1 &&
-         (host_bytes(batch) > host_budget || kernel_bytes(batch) > 0.5 * device_free))
+  const double device_budget = 0.5 * device_free / (on_gpu ? ranks_on_device(execution.ranks_on_node) : 1);
+  while (execution.batch == 0 && batch > 1 && (host_bytes(batch) > host_budget || kernel_bytes(batch) > device_budget))
     batch /= 2;
 
   const std::string what = concat("a batch of ", batch, " (architecture.batch)");

@@ -124,7 +124,7 @@ class ColumnJob final : public Job {
       return ColumnLayout({columns, input_.grid.levels, input_.grid.tracers}, fields);
     };
     const bool is_split = input_.has_levels_below_ground();
-    const ItemRange share = ranks.share(input_.grid.columns);
+    const ItemRange share = execution.share(ranks, input_.grid.columns);
     const ColumnLayout layout = layout_for(
         choose_batch_size(execution, share.count, batch_for_files(input_.axes.layers, 4096), [&](std::size_t columns) {
           const ColumnLayout trial = layout_for(columns);

@@ -1,7 +1,6 @@
 #include "gpu_build.hpp"
 
 #include <fcntl.h>
-#include <omp.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -96,19 +95,6 @@ Availability probe(Backend backend) {
           true};
 }
 
-/// With OMP_PROC_BIND set, OpenMP has bound this thread to one core, and the next program would inherit only that.
-void widen_affinity() {
-  if (omp_get_num_places() == 0) return;
-  cpu_set_t cores;
-  CPU_ZERO(&cores);
-  for (int place = 0; place < omp_get_num_places(); ++place) {
-    std::vector<int> ids(omp_get_place_num_procs(place));
-    omp_get_place_proc_ids(place, ids.data());
-    for (const int id : ids) CPU_SET(id, &cores);
-  }
-  sched_setaffinity(0, sizeof cores, &cores);
-}
-
 Availability in_this_program(Backend backend) {
   const std::string reason = why_unavailable(backend);
   if (!reason.empty()) return {false, reason};
@@ -154,7 +140,8 @@ void continue_in_build_for(Backend backend, const std::vector<std::string>& argu
   words.front() = program_for(backend).string();
   std::vector<char*> pointers(words.size() + 1, nullptr);
   for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  widen_affinity();
+  const cpu_set_t cores = own_cores();
+  sched_setaffinity(0, sizeof cores, &cores);
   execv(pointers.front(), pointers.data());
   fail_machine("cannot start ", words.front(), ": ", std::strerror(errno));
 }

@@ -29,6 +29,7 @@ Json to_json(const FieldComparison& field) {
                {"rms", field.rms}});
   if (!field.worst_index.empty())
     json["worst"] = {{"index", field.worst_index}, {"a", field.worst_a}, {"b", field.worst_b}};
+  if (!field.worst_texts.empty()) json["worst"]["text"] = field.worst_texts;
   return json;
 }
 
@@ -40,7 +41,10 @@ Json to_json(const Comparison& comparison) {
             {"rtol", comparison.tolerance.relative},
             {"atol", comparison.tolerance.absolute},
             {"flipped_items", comparison.flipped_items},
+            {"not_counted", comparison.not_counted},
             {"fields", Json::array()}};
+  if (const auto& worst = comparison.worst_item)
+    json["worst_item"] = {{"item", worst->number}, {"field", worst->field}, {"command", worst->command}};
   if (!comparison.tolerance.declared.empty()) json["declared_atol"] = comparison.tolerance.declared;
   for (const FieldComparison& field : comparison.fields) json["fields"].push_back(to_json(field));
   return json;
@@ -78,6 +82,9 @@ std::string as_json(const Comparison& comparison) { return dump(to_json(comparis
 
 std::string as_json(const CheckRecord& check) {
   Json json{{"passed", check.passed()},
+            {"items", check.items},
+            {"failed_items", check.failed_items},
+            {"saved_reference", check.saved_reference.empty() ? Json() : Json(check.saved_reference)},
             {"runs", check.runs},
             {"digests", check.digests},
             {"not_run", to_object({check.not_run.begin(), check.not_run.end()})},

@@ -25,6 +25,7 @@ class Parser {
     run->add_option("--repeat", options_.repeat, "Run N times and report the best compute time")
         ->check(CLI::Range(1, 1'000'000));
     run->add_flag("--quiet", options_.quiet, "Print only warnings and errors");
+    run->add_flag("--no-mpi")->description("Under a launcher, let each process run a job of its own");
 
     CLI::App* check =
         with_config(app_.add_subcommand("check", "Run a configuration on each back end and launch shape, and compare"));
@@ -32,6 +33,12 @@ class Parser {
     add_key(check, "--reference", "check.reference", "Stored results to compare with");
     add_key(check, "--threads", "architecture.threads", "OpenMP threads");
     add_tolerance(check);
+    CLI::Option* save = check->add_option("--save-reference", options_.saved_reference,
+                                          "If all agree, store the results as a reference");
+    check->add_option("--junit", options_.junit, "Write the report as JUnit XML too");
+    for (CLI::App* command : {run, check})
+      command->add_option("--item", options_.item, "Only this column, profile, system, station or tracer, from 0");
+    save->excludes("--item");
 
     CLI::App* compare =
         app_.add_subcommand("compare", "Compare two result files, bit for bit unless given a tolerance");
@@ -58,8 +65,9 @@ class Parser {
       }
     }
 
-    CLI::App* plot = app_.add_subcommand("plot", "Draw a result file, with matplotlib");
+    CLI::App* plot = app_.add_subcommand("plot", "Draw a result file, or its difference from another, with matplotlib");
     plot->add_option("FILE", options_.first_file)->required();
+    plot->add_option("OTHER", options_.second_file, "The file to subtract");
     plot->add_option("-o,--output", options_.picture, "A .png, .pdf or .svg file; by default FILE's name with .png");
     plot->add_option("--item", options_.item, "The column, profile, system or tracer to draw, counted from 0");
 

@@ -19,6 +19,7 @@ Command plan_plot(const Options& options) {
     if (!options.picture.empty()) words.push_back("--output=" + options.picture);
     if (options.item) words.push_back(concat("--item=", *options.item));
     words.insert(words.end(), {"--", options.first_file});
+    if (!options.second_file.empty()) words.push_back(options.second_file);
     std::vector<char*> pointers(words.size() + 1, nullptr);
     for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
     execvp(pointers.front(), pointers.data());

@@ -1,3 +1,6 @@
+#include <poll.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <iostream>
 
@@ -37,11 +40,25 @@ void require_distinct_names() {
   }
 }
 
+/// Call inside a catch block. What fails after a signal fails because of it.
 ExitCode report_error(bool should_print) {
-  const Error error = current_error();
-  if (should_print) std::cerr << program().name << ": " << error.what() << '\n';
+  Error error = current_error();
+  if (was_interrupted() && error.cause() != Error::Cause::interrupted)
+    error = Error("interrupted; no file was changed", Error::Cause::interrupted);
+  if (should_print) std::cerr << concat(program().name, ": ", error.what(), '\n');
   if (error.cause() == Error::Cause::interrupted) return ExitCode::interrupted;
   return error.cause() == Error::Cause::input ? ExitCode::bad_input : ExitCode::machine;
+}
+
+bool reader_has_gone() {
+  pollfd output{STDOUT_FILENO, POLLOUT, 0};
+  return poll(&output, 1, 0) > 0 && (output.revents & POLLERR) != 0;
+}
+
+/// A launcher lets each of its processes start MPI only once. Bad usage counts too, so that it gets one message.
+bool needs_mpi(const std::vector<std::string>& arguments) {
+  const auto has = [&](const char* flag) { return std::ranges::count(arguments, flag) > 0; };
+  return arguments.size() > 1 && arguments[1] == "run" && !has("--no-mpi") && !has("--help") && !has("-h");
 }
 
 ExitCode execute(const std::vector<std::string>& arguments) {
@@ -54,18 +71,21 @@ ExitCode execute(const std::vector<std::string>& arguments) {
     refusal = std::current_exception();
   }
 
-  const MpiSession session;
-  const Ranks& ranks = session.ranks();
+  std::optional<MpiSession> session;
+  if (needs_mpi(arguments)) {
+    io::start_hdf5();
+    session.emplace();
+  }
+  const Ranks ranks = session ? session->ranks() : Ranks::apart();
   defer_interrupts();
+  const GuardAgainstExit guard;
   try {
+    share_cores(ranks);
     ranks.together([&] {
       if (refusal) std::rethrow_exception(refusal);
     });
-    ExitCode code = command.uses_all_ranks ? command.execute(ranks) : ExitCode::done;
-    ranks.together([&] {
-      if (!command.uses_all_ranks && ranks.is_first()) code = command.execute(Ranks());
-      if (!std::cout.flush()) fail_machine("cannot write to standard output");
-    });
+    const ExitCode code = command.execute(ranks);
+    ranks.together(finish_output);
     return code;
   } catch (...) {
     return report_error(ranks.is_first());
@@ -96,6 +116,12 @@ const Tool* find_tool(const std::string& name) {
       return &*found;
   }
   return nullptr;
+}
+
+void finish_output() {
+  // A reader that has gone, as `head` does, wanted no more.
+  if (!std::cout.flush() && !reader_has_gone()) fail_machine("cannot write to standard output");
+  ignore_interrupts();
 }
 
 Command plan_printing(std::string text) {

@@ -2,47 +2,61 @@
 
 #include "geokos/driver.hpp"
 #include "geokos/io/pending_file.hpp"
+#include "one_item.hpp"
 
 namespace geokos::driver {
 namespace {
 
-/// No output may be an input, or another output.
-void check_outputs(const Job& job, const std::filesystem::path& result, const std::filesystem::path& config) {
-  std::map<std::string, std::filesystem::path> outputs;
-  for (const Export& entry : job.exports()) outputs[entry.key] = entry.path;
-  if (!result.empty()) outputs["output.file"] = result;
-  std::vector<std::filesystem::path> inputs = job.input_files();
-  inputs.push_back(config);
-  std::map<std::filesystem::path, std::string> taken;
-  for (const auto& [key, path] : outputs) {
-    refuse_to_overwrite(key, path, inputs);
-    std::error_code missing;
-    const auto [other, is_new] =
-        taken.emplace(std::filesystem::weakly_canonical(std::filesystem::absolute(path), missing), key);
-    if (!is_new) fail(key, " is ", path.string(), ", which is also ", other->second, "; expected another path");
+/// A line for each thing that must be the same on all ranks. The others do not change the results.
+std::string identity_of(const Options& options, const Settings& settings) {
+  Config::Values keys = Config(settings.config.resolved(), "").given();
+  keys.merge(settings.config.given());
+  keys["output.file"] = {settings.output.empty() ? "" : resolved_path(settings.output)};
+  keys["--repeat"] = {concat(options.repeat.value_or(1))};
+  keys["--item"] = {options.item ? concat(*options.item) : "not given"};
+  std::string lines;
+  for (const auto& [key, values] : keys) {
+    if (!key.starts_with("check.") && (!key.starts_with("architecture.") || key == "architecture.precision"))
+      lines += concat(key, " is ", io::join(values, ", "), '\n');
   }
+  return lines;
 }
 
-/// The job's results, with all that is needed to make them again. There is no date, so that equal runs give equal
-/// files.
-io::Header describe_results(const Job& job, Settings& settings, const Execution& execution, const Ranks& ranks) {
-  Config& config = settings.config;
-  config.resolve("architecture.backend", std::string(name(execution.backend)));
-  config.resolve("architecture.launch", std::string(name(execution.shape)));
-  config.resolve("architecture.threads", execution.threads);
-  config.resolve("architecture.batch", static_cast<std::int64_t>(execution.batch));
-  config.resolve("architecture.streams", execution.streams);
-  config.resolve("output.file", settings.output.string());
-  io::Header header = job.results();
-  const std::map<std::string, std::string> texts{
-      {"Conventions", "CF-1.8"},
-      {"source", concat("geokos ", version)},
-      {"geokos_version", std::string(version)},
-      {"geokos_scheme", settings.scheme.name},
-      {"geokos_configuration", ranks.broadcast(config.resolved(), 0)}};  // ranks may differ in threads
-  for (const auto& [name, text] : texts) header.attributes[name].emplace<std::string>(text);
-  header.attributes["geokos_format_version"].emplace<std::vector<double>>(1, result_format_version);
-  return header;
+/// A path may lead to another file on each node.
+std::string identity_of(const Job& job) {
+  std::string lines;
+  for (const io::Variable& variable : job.results().variables)
+    lines += concat(variable.name, " has the shape ", io::format_shape(variable.shape()), '\n');
+  for (const std::filesystem::path& path : job.input_files()) {
+    std::error_code missing;
+    if (!path.empty()) lines += concat(resolved_path(path), " has ", file_size(path, missing), " bytes\n");
+  }
+  return lines;
+}
+
+/// Collective. Ranks with different jobs would mix their results, or wait for each other.
+void require_one_job(const Ranks& ranks, const std::function<std::string()>& identify) {
+  if (ranks.size() == 1) return;
+  std::string own;
+  ranks.together([&] { own = identify(); });
+  const std::string first = ranks.broadcast(own, 0);
+  ranks.together([&] {
+    const auto ours = io::split_lines(own), theirs = io::split_lines(first);
+    const auto [here, there] = std::ranges::mismatch(ours, theirs);
+    if (own == first) return;
+    fail("it has another job than rank 0: ", here == ours.end() ? "nothing more is given" : *here, ", but on rank 0 ",
+         there == theirs.end() ? "nothing more is given" : *there,
+         "; expected one job for all ranks, or --no-mpi for a job on each");
+  });
+}
+
+void check_outputs(const Job& job, const Settings& settings, const Options& options) {
+  std::map<std::string, std::filesystem::path> outputs = job.state_files();
+  for (const Export& entry : job.exports()) outputs[entry.key] = entry.path;
+  outputs["output.file"] = settings.output;
+  std::vector<std::filesystem::path> inputs = job.input_files();
+  inputs.emplace_back(options.config);
+  require_own_paths(outputs, inputs);
 }
 
 /// All runs but the last discard their results.
@@ -58,6 +72,8 @@ Timings run_repeatedly(Job& job, const Execution& execution, const Ranks& ranks,
 
 ExitCode run(const Options& options, Settings& settings, Backend backend, const Ranks& ranks) {
   if (options.quiet || !ranks.is_first()) Progress::silence();
+  // One item must not replace the results of all.
+  if (options.item && !settings.config.is_from_command_line("output.file")) settings.output.clear();
   Execution execution;
   std::unique_ptr<Job> job;
   std::optional<Runtime> runtime;
@@ -66,11 +82,13 @@ ExitCode run(const Options& options, Settings& settings, Backend backend, const 
   double opening = 0;
   ranks.together([&] {
     execution = settings.architecture.execution(backend, ranks);
-    {
-      const Stopwatch watch(opening);
-      job = settings.open_job();
-    }
-    check_outputs(*job, settings.output, options.config);
+    const Stopwatch watch(opening);
+    job = settings.open_job();
+    if (options.item) job = std::make_unique<OneItem>(std::move(job), settings.scheme, *options.item);
+  });
+  require_one_job(ranks, [&] { return identity_of(options, settings) + identity_of(*job); });
+  ranks.together([&] {
+    if (ranks.is_first()) check_outputs(*job, settings, options);
     if (ranks.is_first()) exports = job->exports();
     for (const Export& entry : exports) exported.emplace_back(entry.path, 0);
     runtime.emplace(execution.threads, ranks.rank_on_node());
@@ -85,17 +103,15 @@ ExitCode run(const Options& options, Settings& settings, Backend backend, const 
     const Stopwatch writing(timings.write);
     for (std::size_t i = 0; i < exports.size(); ++i) exported[i].write(exports[i].contents());
   };
+  std::unique_ptr<io::PendingFile> result;
   if (settings.output.empty()) {
     ranks.together([&] { work(nullptr); });
   } else {
     const Stopwatch watch(running_and_writing);
-    io::write_netcdf(settings.output, describe_results(*job, settings, execution, ranks), ranks,
-                     [&](io::Sink& sink) { work(&sink); });
+    result = io::prepare_netcdf(settings.output, settings.describe_results(*job, execution, ranks), ranks,
+                                [&](io::Sink& sink) { work(&sink); });
+    if (!job->state_files().empty()) ranks.together([&] { result->sync(); });
   }
-  ranks.together([&] {
-    std::ranges::for_each(exported, &io::PendingFile::publish);
-    if (ranks.is_first()) job->drop_checkpoints();
-  });
 
   // The slowest rank's times. Creating and closing the file is the least of what any rank spent outside its work.
   const double file_overhead = std::max(ranks.min(running_and_writing - running), 0.0);
@@ -111,10 +127,19 @@ ExitCode run(const Options& options, Settings& settings, Backend backend, const 
       .output = settings.output};
   for (const Export& entry : exports) record.exports.push_back(entry.path);
   std::ranges::copy(settings.config.warnings(), std::back_inserter(record.report.warnings));
-  if (ranks.is_first()) {
-    for (const std::string& warning : record.report.warnings) warn(warning);
-    if (options.json || !options.quiet) print(record, options.json);
-  }
+  // The files get their names last, so that a run which fails has changed none.
+  ranks.together([&] {
+    if (ranks.is_first()) std::ranges::for_each(record.report.warnings, warn);
+    if (ranks.is_first() && (options.json || !options.quiet)) print(record, options.json);
+    finish_output();
+  });
+  ranks.together([&] {
+    if (!ranks.is_first()) return;
+    if (result) result->publish();
+    std::ranges::for_each(exported, &io::PendingFile::publish);
+    job->publish_state();
+    job->drop_checkpoints();
+  });
   return record.report.failed_items > 0 ? ExitCode::some_items_failed : ExitCode::done;
 }
 

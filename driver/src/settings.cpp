@@ -30,10 +30,19 @@ const Scheme& read_scheme(Config& config) {
   return find_scheme(*name);
 }
 
+Config open_config(const Options& options) {
+  if (options.config.empty()) return {"", "the command line"};
+  if (options.item && std::filesystem::is_regular_file(options.config) && io::is_hdf5_or_netcdf(options.config)) {
+    if (const auto text = io::open_netcdf(options.config)->header().attributes.text("geokos_configuration"))
+      return {*text, options.config};
+  }
+  return Config::from_file(options.config);
+}
+
 }  // namespace
 
 Config load_config(const Options& options) {
-  Config config = options.config.empty() ? Config("", "the command line") : Config::from_file(options.config);
+  Config config = open_config(options);
   for (const std::string& setting : options.settings) config.set(setting);
   config.let_replace("input.file", "input.case");
   config.let_replace("input.case", "input.file");
@@ -108,11 +117,55 @@ Settings::Settings(Config given)
   config.reject_unknown_keys();
 }
 
+// There is no date, so that equal runs give equal files.
+io::Header Settings::describe_results(const Job& job, const Execution& execution, const Ranks& ranks) {
+  config.resolve("architecture.backend", std::string(name(execution.backend)));
+  config.resolve("architecture.launch", std::string(name(execution.shape)));
+  config.resolve("architecture.threads", execution.threads);
+  config.resolve("architecture.batch", static_cast<std::int64_t>(execution.batch));
+  config.resolve("architecture.streams", execution.streams);
+  if (!output.empty()) config.resolve("output.file", output.string());
+  io::Header header = job.results();
+  const std::map<std::string, std::string> texts{
+      {"Conventions", "CF-1.8"},
+      {"source", concat("geokos ", version)},
+      {"geokos_version", std::string(version)},
+      {"geokos_scheme", scheme.name},
+      {"geokos_configuration", ranks.broadcast(config.resolved(), 0)}};  // ranks may differ in threads
+  for (const auto& [name, text] : texts) header.attributes[name].emplace<std::string>(text);
+  header.attributes["geokos_format_version"].emplace<std::vector<double>>(1, result_format_version);
+  return header;
+}
+
 void refuse_to_overwrite(const std::string& key, const std::filesystem::path& output,
                          const std::vector<std::filesystem::path>& inputs) {
+  std::error_code missing;
+  if (!std::filesystem::exists(output, missing)) return;
   for (const std::filesystem::path& input : inputs) {
-    if (std::error_code missing; std::filesystem::equivalent(output, input, missing))
+    if (std::filesystem::equivalent(output, input, missing))
       fail(key, " is ", output.string(), ", which is also an input; expected another path");
+    for (const std::filesystem::path& linked : io::linked_files(input)) {
+      if (std::filesystem::equivalent(output, linked, missing))
+        fail(key, " is ", output.string(), ", which is also an input, since ", input.string(),
+             " links to it; expected another path");
+    }
+  }
+}
+
+void require_own_paths(const std::map<std::string, std::filesystem::path>& outputs,
+                       const std::vector<std::filesystem::path>& inputs) {
+  std::map<std::filesystem::path, std::string> taken;
+  for (const auto& [key, path] : outputs) {
+    if (path.empty()) continue;
+    refuse_to_overwrite(key, path, inputs);
+    std::error_code missing;
+    const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(path), missing) / "";
+    const auto [other, is_new] = taken.emplace(place, key);
+    if (!is_new) fail(key, " is ", path.string(), ", which is also ", other->second, "; expected another path");
+    if (const auto others = io::PendingFile::of_other_machines(path); !others.empty()) {
+      warn(concat(others[0].string(), others.size() > 1 ? concat(" and ", others.size() - 1, " more are") : " is",
+                  " another machine's unfinished output; remove such files unless a job there is still writing them"));
+    }
   }
 }
 

@@ -18,6 +18,19 @@ int nested_progress = 0;  // only the outermost is shown
 
 void warn(const std::string& message) { fmt::print(stderr, "{}: warning: {}\n", program().name, message); }
 
+std::string as_command(const std::vector<std::string>& arguments) {
+  std::string line = program().name;
+  for (const std::string& word : arguments) {
+    const auto is_plain = [](unsigned char c) {
+      return std::isalnum(c) != 0 || std::string_view("_-+=.,/:").find(static_cast<char>(c)) != std::string_view::npos;
+    };
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+    line += ' ' + (!word.empty() && std::ranges::all_of(word, is_plain) ? word : quoted + '\'');
+  }
+  return line;
+}
+
 std::string format_seconds(double seconds) {
   return seconds < 0.9995 ? fmt::format("{:.3g} ms", 1e3 * seconds) : fmt::format("{:.2f} s", seconds);
 }

@@ -25,7 +25,9 @@ std::string field_table(const std::vector<FieldComparison>& fields) {
     }
     std::string worst;
     if (!field.worst_index.empty())
-      worst = fmt::format("{}: {} and {}  ", io::format_shape(field.worst_index), field.worst_a, field.worst_b);
+      worst = fmt::format(
+          "{}: {}  ", io::format_shape(field.worst_index),
+          field.worst_texts.empty() ? fmt::format("{} and {}", field.worst_a, field.worst_b) : field.worst_texts);
     if (field.nan_pairs > 0) worst += fmt::format("({} NaN in both)", format_count(field.nan_pairs));
     rows.push_back({field.name, format_count(field.values), format_count(field.outside),
                     fmt::format("{:.3g}", field.largest_absolute), fmt::format("{:.3g}", field.largest_relative),
@@ -101,8 +103,14 @@ std::string as_text(const RunRecord& run) {
 }
 
 std::string as_text(const Comparison& comparison) {
-  return fmt::format("{} against {}\n{}{}{}\n", comparison.a, comparison.b, field_table(comparison.fields),
-                     flipped_line(comparison.flipped_items), verdict(comparison));
+  std::string text = fmt::format("{} against {}\n{}{}", comparison.a, comparison.b, field_table(comparison.fields),
+                                 flipped_line(comparison.flipped_items));
+  for (const std::string& note : comparison.not_counted) text += fmt::format("  not counted: {}\n", note);
+  if (const auto& worst = comparison.worst_item) {
+    text += fmt::format("  the worst item is {}, at {}, in {}. To run it alone:\n    {}\n", worst->number, worst->place,
+                        worst->field, worst->command);
+  }
+  return text + verdict(comparison) + "\n";
 }
 
 std::string as_text(const CheckRecord& check) {
@@ -119,10 +127,17 @@ std::string as_text(const CheckRecord& check) {
   for (const auto& [backend, reason] : check.not_run) text += fmt::format("not run: {}: {}\n", backend, reason);
   const auto failed =
       std::ranges::count_if(check.comparisons, [](const Comparison& comparison) { return !comparison.passed(); });
-  if (failed > 0)
-    return text + fmt::format("FAILED: {} of {} comparisons found differences\n", failed, check.comparisons.size());
-  return text +
-         fmt::format("PASSED: {} runs agree {}\n", check.runs.size(), rule_of(check.comparisons.front().tolerance));
+  if (!check.saved_reference.empty()) text += fmt::format("wrote {}\n", check.saved_reference);
+  text += failed > 0 ? fmt::format("FAILED: {} of {} comparisons found differences", failed, check.comparisons.size())
+          : check.comparisons.empty() ? "STORED: one run, which had nothing to be compared with"
+                                      : fmt::format("PASSED: {} runs agree {}", check.runs.size(),
+                                                    rule_of(check.comparisons.front().tolerance));
+  if (check.failed_items > 0)
+    text += fmt::format("; {} of {} {} failed to compute", format_count(check.failed_items), format_count(check.items),
+                        check.item_name);
+  if (!check.not_in_reference.empty())
+    text += fmt::format("; the reference lacks {} of the results", check.not_in_reference.size());
+  return text + "\n";
 }
 
 std::string as_text(const BenchRecord& bench) {

@@ -261,16 +261,16 @@ def test_check_refuses_input_of_which_nothing_succeeds(given):
     assert "all 35 columns failed" in geokos("check", *settings(f"input.file={source}"), code=2).stderr
 
 
-def test_compare_sees_swapped_axes_and_names_what_it_leaves_out():
+def test_compare_sees_swapped_axes_and_other_text():
     for path, axes in {"a.nc": ("lat", "lon"), "b.nc": ("lon", "lat")}.items():
         with netCDF4.Dataset(path, "w") as file:
             for axis in axes:
                 file.createDimension(axis, 2)
             file.createVariable("t", "f8", axes)[:] = 1
-            file.createVariable("station", str, "lat")
+            file.createVariable("station", str, "lat")[0] = path
     result = geokos("compare", "a.nc", "b.nc", code=1)
     assert "the axis 'lat' is in different places" in result.stdout
-    assert "'station' is not compared" in result.stderr
+    assert "2 of 2 fields" in result.stdout
 
 
 @pytest.mark.parametrize("precision", ["double", "single"])

@@ -167,6 +167,11 @@ JobOpener configure(Config& config) {
   };
 }
 
+std::optional<std::vector<io::Dimension>> axes_of_stations(const io::Header& results) {
+  const io::Variable* heights = results.find("upward");
+  return heights != nullptr ? std::optional(heights->dimensions) : std::nullopt;
+}
+
 BenchResult bench(const BenchOptions& options) {
   options.refuse_input("gravity", "model");
   const gravity::SaltDome full;
@@ -189,7 +194,7 @@ Scheme gravity_scheme() {
       field_on("prism", Role::input, "density", "kg m-3", "density or its contrast", Presence::optional),
       field_on("prism axis", Role::input, "magnetization", "A m-1", "east, north and up", Presence::optional)};
   std::ranges::copy(gravity::field_table(), std::back_inserter(fields));
-  return {"gravity", "stations", gravity_example, fields, configure, bench};
+  return {"gravity", "stations", gravity_example, fields, configure, bench, {}, axes_of_stations};
 }
 
 }  // namespace geokos::driver

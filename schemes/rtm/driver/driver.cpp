@@ -81,7 +81,7 @@ class RtmJob final : public Job {
       const Stopwatch watch(planning);
       engine = RtmEngine::make(execution.backend, instrument_.coefficients, instrument_.options);
     }
-    const ItemRange profiles = ranks.share(input_.profiles());
+    const ItemRange profiles = execution.share(ranks, input_.profiles());
     ProfilesLayout layout = results_->layout();
     std::size_t batch = choose_batch_size(
         execution, profiles.count, batch_for_files(input_.air().files.axes.layers, 4096), [&](std::size_t size) {

@@ -164,8 +164,9 @@ ExitCode train(const Options& options, TrainSettings settings, const Execution& 
   record.trained.coefficients.name = settings.name;
   record.trained.coefficients.satellite_height = settings.satellite_height;
   file.write(format_coefficients(record.trained.coefficients, settings.notes()));
-  file.publish();
   print(record, options.json);
+  finish_output();
+  file.publish();
   return ExitCode::done;
 }
 

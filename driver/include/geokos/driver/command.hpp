@@ -20,7 +20,7 @@ enum class ExitCode : std::uint8_t {
 struct Command {
   std::function<ExitCode(const Ranks&)> execute;
   Backend backend = Backend::serial;  ///< one that the program must have
-  bool uses_all_ranks = false;        ///< otherwise the first rank alone executes it
+  bool uses_all_ranks = false;        ///< otherwise MPI is not started, and each process executes it alone
 };
 
 Command plan_run(const Options& options);
@@ -30,6 +30,9 @@ Command plan_bench(const Options& options);
 Command plan_describe(const Options& options);
 Command plan_plot(const Options& options);
 Command plan_info(const Options& options);
+
+/// Ends a command's output, before it gives its files their names. After this, a signal no longer stops the program.
+void finish_output();
 
 /// A command that only prints this text.
 Command plan_printing(std::string text);

@@ -16,6 +16,7 @@ struct Options {
   std::vector<std::string> settings;  ///< KEY=VALUE; flags that stand for keys are here too
   std::vector<std::string> fields;
   std::string input, picture;
+  std::string saved_reference, junit;
   std::optional<std::int64_t> item;
   std::size_t items = 0;
   std::optional<int> repeat;

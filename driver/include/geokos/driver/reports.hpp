@@ -27,6 +27,9 @@ struct CheckRecord {
   std::vector<std::pair<std::string, std::string>> not_run;  ///< back ends, and why
   std::vector<std::string> not_in_reference;
   std::vector<Comparison> comparisons;
+  std::size_t items = 0, failed_items = 0;  ///< of the first run
+  std::string item_name;
+  std::string saved_reference;  ///< empty unless one is stored
 
   [[nodiscard]] bool passed() const;
 };
@@ -52,6 +55,11 @@ std::string as_text(const RunRecord& run);
 std::string as_text(const Comparison& comparison);
 std::string as_text(const CheckRecord& check);
 std::string as_text(const BenchRecord& bench);
+
+/// JUnit's XML, with a suite for each comparison and a test for each field. `name` is the configuration's.
+std::string as_junit(const CheckRecord& check, const std::string& name);
+/// For a check that could not be made.
+std::string error_as_junit(const std::string& message, const std::string& name);
 
 std::string as_json(const RunRecord& run);
 std::string as_json(const Comparison& comparison);

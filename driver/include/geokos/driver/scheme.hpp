@@ -22,10 +22,15 @@ struct Execution {
   int threads = 1;
   std::size_t batch = 0;  ///< 0: chosen from the memory at hand
   int streams = 1;
-  int ranks_on_node = 1;      ///< they share its memory
-  bool is_simulated = false;  ///< then no time is reported
+  int ranks_on_node = 1;                   ///< they share its memory
+  bool is_simulated = false;               ///< then no time is reported
+  std::optional<std::size_t> only_item{};  ///< whose results alone are wanted
 
   [[nodiscard]] Launch launch() const { return {shape, threads}; }
+  /// The items that this rank computes.
+  [[nodiscard]] ItemRange share(const Ranks& ranks, std::size_t items) const {
+    return (only_item ? ItemRange{*only_item, 1} : ItemRange{0, items}).piece(ranks.rank(), ranks.size());
+  }
 };
 
 /// Where the time of a run went.
@@ -81,6 +86,10 @@ class Job {
   /// safe.
   virtual void keep_checkpoints() {}
   virtual void drop_checkpoints() {}
+  /// By key, the files and folders in which such a run keeps its state. With any, the results are synced to the disk.
+  [[nodiscard]] virtual std::map<std::string, std::filesystem::path> state_files() const { return {}; }
+  /// On the first rank, gives the last state its name.
+  virtual void publish_state() {}
 
   /// How far the last run's results may be from another's, if its method is not exact.
   [[nodiscard]] virtual std::optional<Tolerance> declared_tolerance() const { return std::nullopt; }
@@ -114,6 +123,11 @@ struct Tool {
   Command (*plan)(const Options& options);
 };
 
+/// The axes of a result along which the items are counted, in C order; nothing if it has no such axes.
+using ItemAxesOf = std::optional<std::vector<io::Dimension>> (*)(const io::Header& results);
+/// Those of the result `status`.
+std::optional<std::vector<io::Dimension>> axes_of_status(const io::Header& results);
+
 /// A scheme as the commands see it.
 struct Scheme {
   std::string name;
@@ -124,6 +138,7 @@ struct Scheme {
   std::function<JobOpener(Config& config)> configure;
   std::function<BenchResult(const BenchOptions& options)> bench{};
   std::vector<Tool> tools{};
+  ItemAxesOf item_axes = axes_of_status;
 };
 
 /// A command-line program: geokos itself, or one with more schemes.

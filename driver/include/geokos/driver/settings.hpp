@@ -7,7 +7,8 @@
 
 namespace geokos::driver {
 
-/// The configuration file, if the command has one, with the command line's settings on top.
+/// The configuration file, if the command has one, with the command line's settings on top. With --item, a result
+/// file stands for the configuration that made it.
 Config load_config(const Options& options);
 
 /// Where and how the configuration asks for kernels to run.
@@ -42,11 +43,18 @@ struct Settings {
   std::optional<Tolerance> check_tolerance;
 
   explicit Settings(Config given);
+
+  /// The job's results, with all that is needed to make them again. It is collective.
+  io::Header describe_results(const Job& job, const Execution& execution, const Ranks& ranks);
 };
 
-/// Throws if the key's output is one of the inputs.
+/// Throws if the key's output is one of the inputs, or a file that one links to.
 void refuse_to_overwrite(const std::string& key, const std::filesystem::path& output,
                          const std::vector<std::filesystem::path>& inputs);
+
+/// Throws if any of these outputs, by key, is one of the inputs or another output.
+void require_own_paths(const std::map<std::string, std::filesystem::path>& outputs,
+                       const std::vector<std::filesystem::path>& inputs);
 
 /// "openmp, 8 threads, cpu shape".
 std::string describe(const Execution& execution);

@@ -9,6 +9,9 @@ namespace geokos::driver {
 
 void warn(const std::string& message);
 
+/// The program's name and these arguments, as a shell takes them.
+std::string as_command(const std::vector<std::string>& arguments);
+
 /// "12.3 ms".
 std::string format_seconds(double seconds);
 /// "65,536".
