@@ -13,5 +13,5 @@ geokos_compile_as_one(geokos_transport_convection)
 
 geokos_add_built_in(transport KERNELS geokos::transport_convection MODEL geokos::transport_model EXAMPLES pack/winds
   HOT emissions.cpp field_levels.cpp meteorology.cpp packer.cpp results.cpp run.cpp tracers.cpp windows.cpp
-  COLD bench.cpp checkpoints.cpp driver.cpp keys.cpp pack_command.cpp result_layout.cpp run_identity.cpp
-       tracer_files.cpp window_layout.cpp)
+  COLD bench.cpp checkpoints.cpp driver.cpp earlier_result.cpp keys.cpp pack_command.cpp restart.cpp result_layout.cpp
+       run_identity.cpp state_file.cpp tracer_files.cpp window_layout.cpp)

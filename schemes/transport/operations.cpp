@@ -72,9 +72,11 @@ class TransportIn final : public TransportPlan<Exec> {
     if (call.arguments.find("decayed") != nullptr)
       physics.decayed = as_field<Field<Real**, Exec>>(update("decayed", surface));
     const Region air_mass = update("air_mass", layers);
-    const transport::State<Exec, Real> state{
-        as_field<Field<Real**, Exec>>(air_mass),
-        as_field<Field<Real***, Exec>>(update("mixing_ratio", {this->globe.cells(), this->levels, tracers}))};
+    const auto of_tracers = [&](std::string_view name) {
+      return as_field<Field<Real***, Exec>>(update(name, {this->globe.cells(), this->levels, tracers}));
+    };
+    transport::State<Exec, Real> state{as_field<Field<Real**, Exec>>(air_mass), of_tracers("mixing_ratio")};
+    if (call.arguments.find("remainder") != nullptr) state.remainder = of_tracers("remainder");
     const auto steps = as_strided<int>(call.host_output("steps", GEOKOS_INT32));
     std::optional<transport::ConvectiveMixing<Exec, Real>> mixing;
     if (const auto updraft = input("updraft_mass_flux", layers)) {
@@ -97,7 +99,7 @@ class TransportIn final : public TransportPlan<Exec> {
     Workspace<Exec>& workspace = call.session.workspace(
         std::max(plan_.workspace_bytes(call.exec, tracers), mixing ? mixing->workspace_bytes() : 0));
     if (mixing) physics.then = [&](double seconds) { mixing->run(state, seconds, workspace); };
-    const int taken = plan_.advance(call.exec, state, flow, physics, workspace);
+    const int taken = plan_.advance(call.exec, state, flow, physics, workspace, call.request.checkpoint);
     if (mixing) call.session.wait();  // its arrays end here
     if (steps) steps(0) = taken;
   }

@@ -7,7 +7,7 @@ from pathlib import Path
 import netCDF4
 import pytest
 from helpers import geokos
-from windows import pack, read_windows
+from windows import pack, read_windows, without_checksums
 
 CONFIGURATION = """scheme = "transport"
 [input]
@@ -39,6 +39,7 @@ def stopped_run(scratch_folder):
     """The second window is damaged, so each run that gets so far stops there, and leaves the checkpoint."""
     keys = ("resolution=4", "levels=3", "days=0.5", "window_hours=6")
     pack("input.case=dcmip11", *(f"transport.{key}" for key in keys))
+    Path("winds.gkw").write_bytes(without_checksums(Path("winds.gkw").read_bytes()))
     set_transfer(1, float("nan"))
     Path("run.toml").write_text(CONFIGURATION)
     assert "cell 0" in attempt() and CHECKPOINT.exists()
@@ -73,7 +74,8 @@ def test_each_changed_setting_is_named():
 
 def test_an_input_is_known_by_its_contents():
     Path("moved.gkw").write_bytes(Path("winds.gkw").read_bytes())
-    assert resumes("input.file=moved.gkw")
+    os.utime("winds.gkw", (0, 0))
+    assert resumes("input.file=moved.gkw") and resumes("transport.days=0.5")
     before = os.stat("winds.gkw")
     set_transfer(0, 1.0)
     os.utime("winds.gkw", ns=(before.st_atime_ns, before.st_mtime_ns))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from helpers import COMMAND, DATA, assert_same_bits, geokos, settings
-from windows import pack, read_windows, refusal, run_transport
+from windows import HYBRID_KEYS, files, pack, read_windows, refusal, run_transport, stored, weather, without_checksums
 
 SMALL = (
     "input.case=dcmip11",
@@ -39,7 +39,7 @@ def edited(data, old, new):
 
 def test_a_damaged_file_is_refused_with_the_reason():
     pack(*SMALL)
-    data = Path("winds.gkw").read_bytes()
+    data = without_checksums(Path("winds.gkw").read_bytes())
     x_transfer = 2 * 65536 + read_windows()[0]["sections"][1]["offset"]
     for damaged, message in [
         (b"", "not a window file"),
@@ -69,15 +69,24 @@ def test_a_damaged_file_is_refused_with_the_reason():
         assert message in error and "bad.gkw" in error and not Path("refused").exists()
 
 
-def test_random_damage_to_the_header_never_crashes():
+def test_damage_to_any_section_is_refused():
+    pack(files(stored(weather())), *HYBRID_KEYS)
+    data, header = Path("winds.gkw").read_bytes(), read_windows()[0]
+    places = [65536 + header["window_bytes"] + section["offset"] for section in header["sections"]]
+    assert len(places) > 4
+    for place in [*places, len(data) - 8, data.index(b"9.80616") + 6]:
+        Path("bad.gkw").write_bytes(data[:place] + bytes([data[place] ^ 1]) + data[place + 1 :])
+        assert "does not have its checksum" in refusal("input.file=bad.gkw")
+
+
+def test_random_damage_to_the_header_is_refused():
     pack(*SMALL)
     data, choose = Path("winds.gkw").read_bytes(), random.Random(0)
     for _ in range(60):
         place = choose.randrange(data.index(b"\0\0\0\0\0\0\0\0", 24))
-        Path("bad.gkw").write_bytes(data[:place] + bytes([choose.choice(b'0123456789-e.,"[\xff')]) + data[place + 1 :])
-        assert subprocess.run(
-            [COMMAND, "run", *settings("input.file=bad.gkw", scheme="transport")], capture_output=True
-        ).returncode in (0, 2)
+        other = choose.choice(b'0123456789-e.,"[\xff'.replace(data[place : place + 1], b""))
+        Path("bad.gkw").write_bytes(data[:place] + bytes([other]) + data[place + 1 :])
+        assert "bad.gkw" in refusal("input.file=bad.gkw")
 
 
 def start_until(condition, *keys):

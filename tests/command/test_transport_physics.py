@@ -131,3 +131,42 @@ def test_zm_lifts_emissions_in_the_tropics_and_keeps_the_budget(precision):
     assert aloft[1][5] > 0.01 * found["emitted"][-1, 1] / 12 > 100 * aloft[0][5] and aloft[1][0] < 1e-3 * aloft[1][5]
     assert summary["radon_mass_error"] < (1e-13 if precision == "double" else 1e-6) and summary["one_overshoot"] < 1e-12
     geokos("check", *settings(*keys, "transport.convection=zm", scheme="transport"))
+
+
+def test_convection_does_not_depend_on_a_tracers_zero_or_sign():
+    pack(files(stored(WEATHER)), *HYBRID_KEYS)
+    keys = ("a.emissions=1e-8", "b.emissions=1e-8", "b.initial=6e-4", "c.emissions=-1e-8")
+    found, _ = run_transport("input.file=winds.gkw", "transport.convection=zm", *(f"tracers.{key}" for key in keys))
+    a, b, c = found["mixing_ratio"][-1]
+    assert a[:6].max() > 0.01 * a.max() and a.min() >= 0
+    assert np.abs(b - 6e-4 - a).max() < 1e-9 * a.max() and np.array_equal(-c, a)
+
+
+@pytest.mark.parametrize("flow", ["still levels", "weather"])
+def test_single_precision_keeps_small_emissions_and_slow_decay(flow):
+    pack(files(stored(WEATHER.assign(KH=(0 * WEATHER.u + 20).drop_attrs()))), *HYBRID_KEYS)
+    ripple = 6e-4 + 1e-5 * np.sin(np.radians(np.arange(87.5, -90, -5)))[:, None]
+    aloft = surface_field(1e-12, level=np.arange(9)).assign_attrs(units="kg m-2 s-1")
+    keys = (
+        *(CASE if flow == "still levels" else ("input.file=winds.gkw", "transport.convection=zm")),
+        *("tracers.a.initial=6e-4", "tracers.a.emissions=1e-11"),
+        *(
+            f"tracers.b.initial={stored(surface_field(ripple).assign_attrs(units='kg kg-1'), 'b.nc')}",
+            "tracers.b.emissions=1e-10",
+        ),
+        *("tracers.c.initial=5e-7", "tracers.c.lifetime_days=43800"),
+        *("tracers.d.initial=1e-6", "tracers.d.half_life_days=2.09e6"),
+        *("tracers.e.initial=1e-6", "tracers.e.lifetime_days=0.1", "tracers.e.emissions=1e-9"),
+        *("tracers.f.initial=6e-4", f"tracers.f.emissions={stored(aloft, 'f.nc') if flow == 'weather' else 1e-12}"),
+    )
+    single, double = (run_transport(*keys, f"architecture.precision={name}")[0] for name in ("single", "double"))
+    # The air's own mass is rounded too, so the means are compared.
+    gain, exact = (
+        np.diff(each["tracer_mass"].T / each["air_mass"].reshape(2, -1).sum(1))[:, 0] for each in (single, double)
+    )
+    assert gain / exact == pytest.approx(1, abs=0.01)
+    assert single["decayed"][-1] == pytest.approx(double["decayed"][-1], rel=1e-4)
+    change, exact_change = (
+        np.diff(each["mixing_ratio"][:, [0, 2, 3]], axis=0)[0].reshape(3, -1) for each in (single, double)
+    )
+    assert (np.abs(change - exact_change).max(1) < 0.01 * np.abs(exact_change).max(1)).all()

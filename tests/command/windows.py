@@ -48,6 +48,11 @@ def read_windows(path="winds.gkw"):
     return header, sections
 
 
+def without_checksums(data):
+    """A small window file, as the first release wrote it."""
+    return (data[: data.index(b',\n "checksums"')] + b"}").ljust(65536, b"\0") + data[65536:]
+
+
 def eastward_wind(header, sections):
     """[m s-1] As (window, level, latitude, longitude), from the air that crosses each cell's east face."""
     shape = (header["windows"], -1, header["ny"], header["nx"])

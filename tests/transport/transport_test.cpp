@@ -5,6 +5,7 @@
 #include <random>
 
 #include "geokos/transport/cases.hpp"
+#include "geokos/transport/convection.hpp"
 #include "geokos/transport/remap.hpp"
 #include "support/backends.hpp"
 #include "support/errors.hpp"
@@ -26,6 +27,8 @@ struct Scene {
   std::vector<double> exchange{}, emissions{}, decay_rate{}, decayed{};
   double duration = 3600;
   int steps = 0;
+  bool keeps_remainder = false;
+  std::optional<Drafts> drafts{};  ///< over cells of 1 m2
 
   [[nodiscard]] std::size_t tracers() const { return ratios.size() / air.size(); }
   [[nodiscard]] double mass(std::size_t tracer) const {
@@ -67,7 +70,9 @@ class Placed {
   explicit Placed(Scene scene, Advection advection = Advection::ppm)
       : scene_(std::move(scene)),
         plan_({}, scene_.globe, scene_.levels, {.advection = advection, .launch = {Where::shape}}),
-        workspace_(Exec(), plan_.workspace_bytes({}, scene_.tracers())) {
+        mixing_({}, {Where::shape}, std::vector<double>(cells(), 1), scene_.levels, scene_.tracers(), 10),
+        workspace_(Exec(), std::max(plan_.workspace_bytes({}, scene_.tracers()),
+                                    scene_.drafts ? mixing_.workspace_bytes() : 0)) {
     scene_.decayed.resize(scene_.decay_rate.size() * scene_.globe.cells());
     state_ = {place(scene_.air), padded_field<Real***, Exec>(place(scene_.ratios).data(), cells(), cells() + 3,
                                                              scene_.levels, scene_.tracers())};
@@ -78,6 +83,13 @@ class Placed {
     arrays_.push_back(to_device<Exec>(std::vector<Real>(scene_.decay_rate.begin(), scene_.decay_rate.end())));
     if (!scene_.decay_rate.empty())
       physics_.decay_rate = Field<const Real*, Exec>(arrays_.back().data(), scene_.decay_rate.size());
+    if (scene_.keeps_remainder) {
+      state_.remainder = padded_field<Real***, Exec>(place(std::vector<double>(scene_.ratios.size())).data(), cells(),
+                                                     cells() + 3, scene_.levels, scene_.tracers());
+    }
+    if (!scene_.drafts) return;
+    mixing_.load(*scene_.drafts);
+    physics_.then = [this](double seconds) { mixing_.run(state_, seconds, workspace_); };
   }
 
   void advance() { scene_.steps = plan_.advance({}, state_, flow_, physics_, workspace_); }
@@ -91,6 +103,9 @@ class Placed {
       EXPECT_EQ(std::ranges::count_if(padded, [](Real value) { return std::isnan(value); }),
                 padded.size() - fields.at(n)->size());
     }
+    const std::vector<Real> remainder = scene_.keeps_remainder ? to_host(arrays_.back()) : std::vector<Real>();
+    for (std::size_t i = 0; i < scene_.ratios.size() && scene_.keeps_remainder; ++i)
+      scene_.ratios[i] += remainder[i + i / cells() * 3];
     return scene_;
   }
 
@@ -107,6 +122,7 @@ class Placed {
 
   Scene scene_;
   Plan<Exec, Real> plan_;
+  ConvectiveMixing<Exec, Real> mixing_;
   Workspace<Exec> workspace_;
   std::vector<Kokkos::View<Real*, typename Exec::memory_space>> arrays_;
   State<Exec, Real> state_;
@@ -226,6 +242,65 @@ TYPED_TEST(Transport, EmissionsAndDecayFollowTheirEquationAndTheBudgetCloses) {
   EXPECT_EQ(after.ratios[0], 0);
   EXPECT_NEAR(after.ratios[8] / (100 * (1 - std::exp(-0.864))), 1, 0.036 * 0.036 / 10);  // second order in the step
   EXPECT_NEAR(after.ratios[8] + after.decayed[0], 86.4, 1e-12);
+}
+
+/// Unrelated fluxes, so that both plumes entrain and detrain anywhere, and a window takes several parts.
+Scene with_plumes(Scene scene) {
+  const std::vector<double> some = rough_scene(scene.globe, scene.levels).ratios;
+  std::vector<double> up(scene.air.size()), down(up), detrainment(up);
+  for (std::size_t i = 0; i < up.size(); ++i) {
+    up[i] = 1e-3 * std::max(some[i] - 0.2, 0.0);
+    down[i] = 5e-4 * std::min(some[i + 2 * up.size()], 0.0);
+    detrainment[i] = 2e-4 * some[up.size() - 1 - i];
+  }
+  scene.drafts.emplace(scene.globe.cells(), scene.levels).set_fluxes(up, down, detrainment);
+  scene.drafts->complete(std::vector<double>(scene.globe.cells(), 1), scene.air);
+  return scene;
+}
+
+TYPED_TEST(Transport, PlumesKeepMassBoundsAndAUniformTracer) {
+  const Scene start = with_plumes(rough_scene(Globe::of(cube, 7), 6)), end = Placed<TypeParam>(start).result();
+  const auto tracer = [&](std::size_t n) { return std::span(end.ratios).subspan(n * end.air.size(), end.air.size()); };
+  EXPECT_NEAR(end.mass(0) / start.mass(0), 1, 1e-14);
+  EXPECT_GE(std::ranges::min(tracer(0)), 0);
+  EXPECT_LE(std::ranges::max(tracer(0)), 1);
+  EXPECT_EQ(std::ranges::count(tracer(1), 0.3), std::ssize(end.air));
+  EXPECT_EQ(end.ratios, Placed<SerialCpu>(start).result().ratios);
+  EXPECT_EQ((Placed<TypeParam, float>(start).result().ratios), (Placed<SerialCpu, float>(start).result().ratios));
+}
+
+TYPED_TEST(Transport, APlumeCarriesTheMeanOfWhatItEntrained) {
+  // The updraft takes 0.1 kg from each of the two lowest layers to the top; the downdraft 0.05 kg from the top layer
+  // to the third.
+  Scene scene = still_scene({latlon, 4, 2}, 4);
+  const auto by_level = [](std::initializer_list<double> values, double unit) {
+    std::vector<double> all;
+    for (const double value : values) all.insert(all.end(), 8, value * unit);
+    return all;
+  };
+  scene.ratios = by_level({1, 2, 4, 8}, 1);
+  scene.drafts.emplace(8, 4).set_fluxes(by_level({0.2, 0.2, 0.1, 0}, 1 / scene.duration),
+                                        by_level({-0.05, -0.05, 0, 0}, 1 / scene.duration), {});
+  scene.drafts->complete(std::vector<double>(8, 1), scene.air);
+  const std::vector<double> expected = by_level({1 + 0.2 * (6 - 1) + 0.05 * (2 - 1), 2 + 0.2 * (1 - 2) + 0.05 * (4 - 2),
+                                                 4 + 0.2 * (2 - 4) + 0.05 * (1 - 4), 8 + 0.1 * (4 - 8)},
+                                                1);
+  EXPECT_THAT(Placed<TypeParam>(scene).result().ratios, ::testing::Pointwise(::testing::DoubleNear(1e-14), expected));
+}
+
+TYPED_TEST(Transport, ARemainderKeepsSourcesThatSinglePrecisionWouldLose) {
+  Scene scene = with_plumes(with_physics(rough_scene(Globe::of(cube, 3), 3)));
+  std::fill_n(scene.ratios.begin(), 2 * scene.air.size(), 0.5);
+  std::fill_n(scene.emissions.begin(), scene.globe.cells(), 1e-12);
+  scene.decay_rate = {0, 1e-12, 1e-3};
+  const Scene exact = Placed<TypeParam>(scene).result();
+  scene.keeps_remainder = true;
+  const Scene found = Placed<TypeParam, float>(scene).result();
+  for (std::size_t i = 0; i < 2 * scene.air.size(); ++i)
+    EXPECT_NEAR(found.ratios[i] - 0.5, exact.ratios[i] - 0.5, 1e-3 * std::abs(exact.ratios[i] - 0.5));
+  EXPECT_NEAR(found.ratios.back(), exact.ratios.back(), 1e-7);
+  EXPECT_EQ(found.ratios, (Placed<SerialCpu, float>(scene).result().ratios));
+  EXPECT_ERROR(Placed<TypeParam>(scene).advance(), "remainder is given in double precision");
 }
 
 TYPED_TEST(Transport, AWindowNeitherAllocatesNorFencesGlobally) {

@@ -6,109 +6,132 @@ namespace geokos::driver {
 namespace {
 
 namespace fs = std::filesystem;
-constexpr double checkpoint_version = 1;
 constexpr std::string_view prefix = "after_window_";
-
-io::Box tracer_box(const io::Variable& ratios, std::size_t tracer) {
-  return {{tracer, 0, 0}, {1, ratios.dimensions[1].size, ratios.dimensions[2].size}};
-}
+constexpr const char* way_out = "empty the folder to start again";
 
 }  // namespace
 
-Checkpoints::Checkpoints(fs::path folder, RunIdentity identity, const io::WindowHeader& run, std::size_t tracers)
-    : folder_(std::move(folder)), identity_(std::move(identity)) {
-  const io::Dimension cell{"cell", run.cells()}, level{"level", run.levels()}, tracer{"tracer", tracers};
-  header_.variables = {{"air_mass", {level, cell}},
-                       {"mixing_ratio", {tracer, level, cell}},
-                       {"emitted", {tracer}},
-                       {"decayed", {tracer}},
-                       {"steps_and_drift", {{"two", 2}}}};
-  header_.attributes = {{"geokos_checkpoint_version", std::vector{checkpoint_version}}, {"identity", identity_.text()}};
-}
+Checkpoints::Checkpoints(fs::path folder, RunIdentity identity, const io::WindowHeader& run,
+                         const std::vector<Tracer>& tracers)
+    : folder_(std::move(folder)), identity_(std::move(identity)), run_(run), tracers_(tracers) {}
 
 fs::path Checkpoints::path_of(std::size_t windows) const { return folder_ / concat(prefix, windows, ".nc"); }
 
-std::vector<std::size_t> Checkpoints::list() const {
-  std::error_code error;
-  fs::create_directory(folder_, error);
-  if (!fs::is_directory(folder_))
-    fail("output.checkpoint: the folder ", folder_.string(), " cannot be made: ", error.message());
-  std::vector<std::size_t> found;
+std::string Checkpoints::list_folder() const {
+  std::string numbers;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     const std::string stem = entry.path().stem().string();
     const auto number = stem.starts_with(prefix) ? io::parse_number(stem.substr(prefix.size())) : std::nullopt;
     if (number >= 1 && number <= 1e9 && entry.path() == path_of(static_cast<std::size_t>(*number)))
-      found.push_back(static_cast<std::size_t>(*number));
+      numbers += concat(static_cast<std::size_t>(*number), ' ');
   }
-  std::ranges::sort(found);
-  return found;
+  return numbers;
 }
 
-void Checkpoints::save(TransportState& state, const Budgets& budgets, const Ranks& ranks) const {
-  const io::Variable& ratios = *header_.find("mixing_ratio");
-  const ItemRange own = ranks.share(ratios.dimensions[0].size);
-  io::write_netcdf(path_of(budgets.windows), header_, ranks, [&](io::Sink& sink) {
-    std::vector<double> values;
-    for (std::size_t n = 0; n < own.count; ++n) {
-      state.get_tracer(n, values);
-      sink.write(ratios, tracer_box(ratios, own.first + n), values.data());
-      sink.write(*header_.find("emitted"), {{own.first + n}, {1}}, &budgets.emitted[n]);
-      sink.write(*header_.find("decayed"), {{own.first + n}, {1}}, &budgets.decayed[n]);
-    }
+void Checkpoints::open(const Ranks& ranks) {
+  std::string numbers;
+  ranks.together([&] {
     if (!ranks.is_first()) return;
-    state.get_air(values);
-    sink.write_all(*header_.find("air_mass"), values);
-    sink.write_all(*header_.find("steps_and_drift"), {budgets.steps, budgets.drift});
+    std::error_code error;
+    fs::create_directory(folder_, error);
+    if (!fs::is_directory(folder_))
+      fail("output.checkpoint: the folder ", folder_.string(), " cannot be made: ", error.message());
+    naming("output.checkpoint", [&] { lock_.emplace(folder_); });
+    std::ignore = io::PendingFile(path_of(0), 0);  // which removes what killed runs have left
+    numbers = list_folder();
+  });
+  std::istringstream listed(ranks.broadcast(numbers, 0));
+  for (std::size_t windows = 0; listed >> windows;) saved_[windows] = std::nullopt;
+  const auto is_usable = [&](const auto& entry) { return is_sound(entry.first, ranks); };
+  if (!saved_.empty() && std::none_of(saved_.rbegin(), saved_.rend(), is_usable))
+    fail(warnings_.front().substr(0, warnings_.front().rfind(';')), ". No other checkpoint is sound; ", way_out);
+}
+
+std::string Checkpoints::why_foreign(std::size_t windows, ItemRange own) const {
+  constexpr std::size_t most_named = 10;
+  const StateFile file(path_of(windows));
+  if (file.version() > StateFile::newest_version)
+    return concat("its format is of version ", file.version(), "; expected at most ", StateFile::newest_version,
+                  ". Use a newer geokos");
+  if (file.text("identity").empty()) fail(file.origin(), ": it has no identity, so the file is damaged");
+  std::vector<std::string> differences =
+      naming(file.origin(), [&] { return identity_.differences_from(file.text("identity")); });
+  if (differences.empty() && (!file.has_shape_of(run_) || file.tracers() != tracers_.size()))
+    differences.emplace_back("it has another grid or number of tracers");
+  differences.resize(std::min(differences.size(), most_named));
+  if (!differences.empty())
+    return concat("it is the checkpoint of another configuration: ", io::join(differences, "; "),
+                  ". Restore that configuration");
+  std::ignore = file.air();
+  for (std::size_t n = 0; n < own.count; ++n) std::ignore = file.tracer(own.first + n);
+  if (file.version() > 1 && file.time() != run_.start + static_cast<double>(windows) * run_.duration)
+    fail(file.origin(), ": it is of another time than its name says");
+  return "";
+}
+
+bool Checkpoints::is_sound(std::size_t windows, const Ranks& ranks) {
+  std::optional<bool>& known = saved_.at(windows);
+  if (known) return *known;
+  std::string foreign;
+  try {
+    ranks.together([&] { foreign = why_foreign(windows, ranks.share(tracers_.size())); });
+  } catch (const Error& damage) {
+    if (damage.cause() != Error::Cause::input) throw;
+    warnings_.push_back(concat(damage.what(), "; its windows are run again"));
+    return known.emplace(false);
+  }
+  ranks.together([&] {
+    if (!foreign.empty()) fail(path_of(windows).string(), ": ", foreign, ", or ", way_out);
+  });
+  return known.emplace(true);
+}
+
+bool Checkpoints::load_latest(std::size_t last, TransportState& state, Budgets& budgets, const Ranks& ranks) {
+  const auto is_usable = [&](const auto& entry) {
+    return entry.first > budgets.windows && entry.first <= last && is_sound(entry.first, ranks);
+  };
+  const auto latest = std::find_if(saved_.rbegin(), saved_.rend(), is_usable);
+  if (latest == saved_.rend()) return false;
+  ranks.together([&] {
+    const StateFile file(path_of(latest->first));
+    const StateFile::StoredAir air = file.air();
+    state.set_air(air.mass);
+    budgets = {latest->first, air.steps, air.drift, {}, {}};
+    const ItemRange own = ranks.share(tracers_.size());
+    for (std::size_t n = 0; n < own.count; ++n) {
+      const StateFile::StoredTracer tracer = file.tracer(own.first + n);
+      state.set_tracer(n, tracer.ratios);
+      budgets.emitted.push_back(tracer.emitted);
+      budgets.decayed.push_back(tracer.decayed);
+    }
+  });
+  return true;
+}
+
+void Checkpoints::save(TransportState& state, const Budgets& budgets, const TransportResults& results,
+                       const Ranks& ranks) {
+  const auto file =
+      prepare_state_file(path_of(budgets.windows), run_, tracers_, identity_.text(), state, budgets, ranks);
+  ranks.together([&] {
+    if (ranks.is_first()) file->publish();
+  });
+  saved_[budgets.windows] = true;
+  if (belongs_to_longer_run()) return;
+  const auto last = std::find_if(std::reverse_iterator(saved_.find(budgets.windows)), saved_.rend(),
+                                 [](const auto& entry) { return entry.second.value_or(true); });
+  std::erase_if(saved_, [&, kept = last == saved_.rend() ? 0 : last->first](const auto& entry) {
+    if (entry.first >= kept || results.is_due(entry.first)) return false;
+    if (std::error_code ignored; ranks.is_first()) fs::remove(path_of(entry.first), ignored);
+    return true;
   });
 }
 
-void Checkpoints::require_own(const io::Source& file) const {
-  constexpr std::size_t most_named = 10;
-  constexpr const char* way_out = "empty the folder to start again";
-  const io::Header& found = file.header();
-  if (found.attributes.numbers("geokos_checkpoint_version") != std::vector{checkpoint_version})
-    fail(file.origin(), ": it is not a checkpoint of format ", checkpoint_version, "; ", way_out);
-  std::vector<std::string> differences =
-      naming(file.origin(), [&] { return identity_.differences_from(found.attributes.text("identity").value_or("")); });
-  const auto is_there = [&](const io::Variable& ours) {
-    return found.find(ours.name) != nullptr && found.find(ours.name)->shape() == ours.shape();
-  };
-  if (differences.empty() && !std::ranges::all_of(header_.variables, is_there))
-    differences.emplace_back("it has another grid or number of tracers");
-  if (differences.empty()) return;
-  differences.resize(std::min(differences.size(), most_named));
-  fail(file.origin(), ": it is the checkpoint of another configuration: ", io::join(differences, "; "),
-       ". Restore that configuration, or ", way_out);
-}
-
-Budgets Checkpoints::load(std::size_t windows, TransportState& state, ItemRange tracers) const {
-  const auto file = io::open_netcdf(path_of(windows));
-  require_own(*file);
-  const auto read = [&](std::string_view name) { return file->read_all(*header_.find(name)); };
-  std::vector<double> values = read("air_mass");
-  state.set_air(values);
-  Budgets budgets{windows, read("steps_and_drift")[0], read("steps_and_drift")[1], {}, {}};
-  const std::vector<double> emitted = read("emitted"), decayed = read("decayed");
-  for (std::size_t n = 0; n < tracers.count; ++n) {
-    file->read(*header_.find("mixing_ratio"), tracer_box(*header_.find("mixing_ratio"), tracers.first + n),
-               values.data());
-    state.set_tracer(n, values);
-    budgets.emitted.push_back(emitted[tracers.first + n]);
-    budgets.decayed.push_back(decayed[tracers.first + n]);
-  }
-  return budgets;
-}
-
-void Checkpoints::remove(std::size_t windows) const {
+void Checkpoints::remove_all() {
+  if (belongs_to_longer_run()) return;
   std::error_code ignored;
-  fs::remove(path_of(windows), ignored);
-}
-
-void Checkpoints::remove_all() const {
-  const std::vector<std::size_t> all = list();
-  for (std::size_t n = all.size(); n > 0; --n) remove(all[n - 1]);  // what is left can be resumed
-  std::error_code not_empty;
-  fs::remove(folder_, not_empty);
+  for (const auto& [windows, is_sound] : saved_) fs::remove(path_of(windows), ignored);
+  lock_.reset();
+  fs::remove(folder_, ignored);
 }
 
 }  // namespace geokos::driver

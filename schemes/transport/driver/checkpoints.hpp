@@ -1,34 +1,46 @@
 #pragma once
-// A folder of a run's states, from which it resumes. It keeps the latest, and those of the snapshots, since the result
-// file exists only once it is whole.
+// A folder of a run's states, from which it resumes. It keeps the two latest, and those of the snapshots, since the
+// result file exists only once it is whole.
 
-#include "results.hpp"
 #include "run_identity.hpp"
+#include "state_file.hpp"
 
 namespace geokos::driver {
 
 class Checkpoints {
  public:
-  Checkpoints(std::filesystem::path folder, RunIdentity identity, const io::WindowHeader& run, std::size_t tracers);
+  Checkpoints(std::filesystem::path folder, RunIdentity identity, const io::WindowHeader& run,
+              const std::vector<Tracer>& tracers);
 
-  /// After how many windows there is a state, in rising order. Makes the folder if there is none.
-  [[nodiscard]] std::vector<std::size_t> list() const;
+  /// Collective. Makes and locks the folder. Throws if it holds another run's states, or only damaged ones.
+  void open(const Ranks& ranks);
 
-  /// Collective.
-  void save(TransportState& state, const Budgets& budgets, const Ranks& ranks) const;
-  /// Throws if it is another run's, and names what differs.
-  Budgets load(std::size_t windows, TransportState& state, ItemRange tracers) const;
-  void remove(std::size_t windows) const;
-  /// The folder too, if that leaves it empty.
-  void remove_all() const;
+  /// Collective. Loads the latest sound state after `budgets.windows`, up to `last`. Returns whether there was one.
+  bool load_latest(std::size_t last, TransportState& state, Budgets& budgets, const Ranks& ranks);
+  /// Collective. Once the state is on the disk, the older ones but the last are removed, unless they are snapshots'.
+  void save(TransportState& state, const Budgets& budgets, const TransportResults& results, const Ranks& ranks);
+  /// The folder too, if that leaves it empty. It does nothing if a longer run has got further.
+  void remove_all();
+
+  /// Of each damaged state that was passed over.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   [[nodiscard]] std::filesystem::path path_of(std::size_t windows) const;
-  void require_own(const io::Source& file) const;
+  [[nodiscard]] std::string list_folder() const;
+  [[nodiscard]] bool belongs_to_longer_run() const { return !saved_.empty() && saved_.rbegin()->first >= run_.windows; }
+  /// Empty if it is this run's. Throws if it is damaged.
+  [[nodiscard]] std::string why_foreign(std::size_t windows, ItemRange own) const;
+  /// Collective. Throws if it is another run's.
+  bool is_sound(std::size_t windows, const Ranks& ranks);
 
   std::filesystem::path folder_;
   RunIdentity identity_;
-  io::Header header_;
+  const io::WindowHeader& run_;
+  const std::vector<Tracer>& tracers_;
+  std::optional<io::FolderLock> lock_;
+  std::map<std::size_t, std::optional<bool>> saved_;  ///< after how many windows, and whether it is sound, if known
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace geokos::driver

@@ -42,11 +42,32 @@ std::set<std::string> choose_fields(const TransportSettings& settings, Config& c
   return {names.begin(), names.end()};
 }
 
+std::optional<Windows::Start> choose_start(const TransportSettings& settings, const std::optional<Restart>& restart,
+                                           const Config& config) {
+  if (restart) return {{"input.restart", [&](const io::WindowHeader& first) { return restart->time_in(first); }}};
+  if (!settings.start) return std::nullopt;
+  return {{"transport.start", [&, text = *settings.start](const io::WindowHeader& first) {
+             const auto time = io::parse_time(text, first.calendar);
+             if (!time)
+               config.reject("transport.start",
+                             concat("is ", io::quote(text), "; expected a time such as '2020-01-31 06:00'"));
+             return *time;
+           }}};
+}
+
+/// The layout `by_tracer` has no axis of tracers.
+std::optional<std::vector<io::Dimension>> axis_of_tracers(const io::Header& results) {
+  const io::Variable* masses = results.find("tracer_mass");
+  if (masses == nullptr || masses->dimensions.size() != 2) return std::nullopt;
+  return std::vector{masses->dimensions[1]};
+}
+
 class TransportJob final : public Job {
  public:
   TransportJob(TransportSettings settings, Config& config)
       : settings_(std::move(settings)),
-        windows_(settings_.flow, config),
+        restart_(settings_.restart_input.empty() ? std::nullopt : std::optional(Restart(settings_.restart_input))),
+        windows_(settings_.flow, config, choose_start(settings_, restart_, config)),
         tracers_(open_tracers(settings_.tracers, windows_.header())),
         diffuses_(choose_diffusion(settings_, windows_, config)),
         convection_(choose_convection(settings_, windows_, config)),
@@ -56,6 +77,7 @@ class TransportJob final : public Job {
                                            : windows_.header().windows,
                  choose_fields(settings_, config),
                  settings_.layout == "stacked" ? ResultLayout::Kind::stacked : ResultLayout::Kind::by_tracer) {
+    if (restart_) warnings_ = restart_->match(tracers_);
     if (!settings_.checkpoint_folder.empty()) identity_.emplace(config, input_files());
     if (settings_.checkpoint_folder.empty() && config.has("output.checkpoint_hours"))
       config.reject("output.checkpoint_hours", "is given, but output.checkpoint names no folder");
@@ -67,6 +89,7 @@ class TransportJob final : public Job {
       for (const FieldSetting* field : {&tracer.initial, &tracer.emissions})
         all.insert(all.end(), field->files.begin(), field->files.end());
     }
+    if (restart_) all.push_back(settings_.restart_input);
     return all;
   }
 
@@ -79,17 +102,35 @@ class TransportJob final : public Job {
   void add_results(const std::vector<std::string>& /*names*/) override {}  // all are there by default
 
   void keep_checkpoints() override {
-    if (identity_) checkpoints_.emplace(settings_.checkpoint_folder, *identity_, windows_.header(), tracers_.size());
+    if (identity_) checkpoints_.emplace(settings_.checkpoint_folder, *identity_, windows_.header(), tracers_);
+    writes_restart_ = !settings_.restart_output.empty();
   }
   void drop_checkpoints() override {
     if (checkpoints_) checkpoints_->remove_all();
   }
+  [[nodiscard]] std::map<std::string, std::filesystem::path> state_files() const override {
+    std::map<std::string, std::filesystem::path> files{{"output.checkpoint", settings_.checkpoint_folder},
+                                                       {"output.restart", settings_.restart_output}};
+    std::erase_if(files, [](const auto& entry) { return entry.second.empty(); });
+    return files;
+  }
+  void publish_state() override {
+    if (last_state_) last_state_->publish();
+  }
 
   Timings run(const Execution& execution, const Ranks& ranks, io::Sink* sink) override {
-    TransportRun run(
-        {settings_, windows_, tracers_, results_, diffuses_, convection_, checkpoints_ ? &*checkpoints_ : nullptr},
-        execution, ranks);
-    const Timings timings = run.run(sink);
+    ranks.together([&] {
+      if (writes_restart_ && ranks.is_first())
+        std::ignore = io::PendingFile(settings_.restart_output, 0);  // before the work
+    });
+    TransportRun run({settings_, windows_, tracers_, results_, diffuses_, convection_, restart_ ? &*restart_ : nullptr,
+                      checkpoints_ ? &*checkpoints_ : nullptr},
+                     execution, ranks);
+    Timings timings = run.run(sink);
+    if (writes_restart_) {
+      const Stopwatch watch(timings.write);
+      last_state_ = run.prepare_restart(settings_.restart_output);
+    }
     resumed_after_ = run.resumed_after();
     return timings;
   }
@@ -111,6 +152,9 @@ class TransportJob final : public Job {
       report.summary += tracer.notes();
       report.warnings.insert(report.warnings.end(), tracer.warnings().begin(), tracer.warnings().end());
     }
+    std::ranges::copy(warnings_, std::back_inserter(report.warnings));
+    if (checkpoints_) std::ranges::copy(checkpoints_->warnings(), std::back_inserter(report.warnings));
+    if (last_state_) report.summary += concat("the last state is in ", settings_.restart_output.string(), '\n');
     if (resumed_after_ > 0)
       report.summary += concat("resumed after ", resumed_after_, " windows, which the times below leave out\n");
     if (static_cast<std::size_t>(ranks.size()) > tracers_.size())
@@ -121,6 +165,7 @@ class TransportJob final : public Job {
 
  private:
   TransportSettings settings_;
+  std::optional<Restart> restart_;
   Windows windows_;
   std::vector<Tracer> tracers_;
   bool diffuses_;
@@ -128,7 +173,10 @@ class TransportJob final : public Job {
   TransportResults results_;
   std::optional<RunIdentity> identity_;
   std::optional<Checkpoints> checkpoints_;
+  bool writes_restart_ = false;
+  std::unique_ptr<io::PendingFile> last_state_;
   std::size_t resumed_after_ = 0;
+  std::vector<std::string> warnings_;
 };
 
 JobOpener configure(Config& config) {
@@ -144,7 +192,8 @@ JobOpener configure(Config& config) {
 Scheme transport_scheme() {
   std::vector<FieldInfo> fields(window_sections.begin(), window_sections.end());
   fields.insert(fields.end(), transport_results.begin(), transport_results.end());
-  return {"transport", "cell steps", transport_example, fields, configure, bench_transport, {pack_tool()}};
+  return {"transport", "cell steps",    transport_example, fields,
+          configure,   bench_transport, {pack_tool()},     axis_of_tracers};
 }
 
 }  // namespace geokos::driver

@@ -6,6 +6,7 @@
 
 #include "geokos/core/dispatch.hpp"
 #include "geokos/transport/convection.hpp"
+#include "geokos/transport/remainder.hpp"
 
 namespace geokos::driver {
 namespace {
@@ -20,10 +21,13 @@ class TransportStateOn final : public TransportState {
         levels_(setup.run.levels()),
         tracers_(setup.decay_rates.size()),
         plan_(exec, globe_of(setup.run), levels_, setup.options),
-        memory_(leading_ * levels_ * (1 + tracers_)),
+        memory_(leading_ * levels_ * (1 + (setup.keeps_remainder ? 2 : 1) * tracers_)),
         state_{padded_field<Real**, Exec>(memory_.data(), cells_, leading_, levels_),
                padded_field<Real***, Exec>(memory_.data() + leading_ * levels_, cells_, leading_, levels_, tracers_)},
         physics_{setup.run.duration} {
+    if (setup.keeps_remainder)
+      state_.remainder = padded_field<Real***, Exec>(memory_.data() + leading_ * levels_ * (1 + tracers_), cells_,
+                                                     leading_, levels_, tracers_);
     if (setup.convects && tracers_ > 0) {
       convection_.emplace(exec, setup.options.launch, globe_of(setup.run).areas(), levels_, tracers_,
                           setup.run.gravity);
@@ -38,9 +42,23 @@ class TransportStateOn final : public TransportState {
   }
 
   void set_air(std::span<const double> mass) override { set(0, mass); }
-  void set_tracer(std::size_t tracer, std::span<const double> ratios) override { set(1 + tracer, ratios); }
   void get_air(std::vector<double>& mass) override { get(0, mass); }
-  void get_tracer(std::size_t tracer, std::vector<double>& ratios) override { get(1 + tracer, ratios); }
+
+  void set_tracer(std::size_t tracer, std::span<const double> ratios) override {
+    set(1 + tracer, ratios);
+    if (state_.remainder.size() == 0) return;
+    remainders_.resize(ratios.size());
+    std::ranges::transform(ratios, remainders_.begin(),
+                           [](double ratio) { return transport::RoundedRatio::of(ratio).remainder; });
+    set(1 + tracers_ + tracer, remainders_);
+  }
+
+  void get_tracer(std::size_t tracer, std::vector<double>& ratios) override {
+    get(1 + tracer, ratios);
+    if (state_.remainder.size() == 0) return;
+    get(1 + tracers_ + tracer, remainders_);
+    std::ranges::transform(ratios, remainders_, ratios.begin(), std::plus<>());
+  }
 
   void load(const WindowInputs& inputs) override {
     flow_ = {placed(inputs.x_transfer, 0), placed(inputs.y_transfer, 1), placed(inputs.z_transfer, 2)};
@@ -52,11 +70,7 @@ class TransportStateOn final : public TransportState {
   }
 
   int advance(const std::function<void()>& checkpoint) override {
-    const int steps = plan_.count_steps(exec_, state_.air_mass, flow_, *workspace_);
-    for (int n = 0; n < steps; ++n) {
-      checkpoint();
-      plan_.step(exec_, state_, flow_, steps, physics_, *workspace_);
-    }
+    const int steps = plan_.advance(exec_, state_, flow_, physics_, *workspace_, checkpoint);
     wait();
     return steps;
   }
@@ -115,6 +129,7 @@ class TransportStateOn final : public TransportState {
   Buffer<Real, Exec> memory_, decay_rates_, decayed_;
   std::array<Buffer<Real, Exec>, 5> copies_;
   std::vector<Real> staged_;
+  std::vector<double> remainders_;
   transport::State<Exec, Real> state_;
   transport::Flow<Exec, Real> flow_;
   transport::Physics<Exec, Real> physics_;

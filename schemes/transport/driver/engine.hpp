@@ -23,6 +23,7 @@ struct TransportStateSetup {
   const io::WindowHeader& run;
   std::vector<double> decay_rates;  ///< one for each tracer
   bool convects = false;
+  bool keeps_remainder = false;  ///< see transport::State
 };
 
 class TransportState {

@@ -42,7 +42,7 @@ void read_emission_options(Config& config, const std::string& table, TracerSetti
 
 TracerSettings read_tracer(Config& config, const std::string& name) {
   const std::string table = concat("tracers.", name, ".");
-  TracerSettings tracer{name, ""};
+  TracerSettings tracer{name, config.has(table + "initial"), ""};
   const Config::Names shapes(transport::shape_names.begin(), transport::shape_names.end());
   const Key initial{table + "initial", "the mixing ratio at the start; or files; or " + io::list_alternatives(shapes),
                     "kg kg-1", "0"};
@@ -144,7 +144,14 @@ TransportSettings::TransportSettings(Config& config)
       checkpoint_folder(read_netcdf_output(config, {"output.checkpoint", "a folder for checkpoints"})),
       checkpoint_period(
           hour *
-          config.number(Key{"output.checkpoint_hours", "between checkpoints", "hours"}.unrecorded(), 1e-6, 1e7, 24)) {
+          config.number(Key{"output.checkpoint_hours", "between checkpoints", "hours"}.unrecorded(), 1e-6, 1e7, 24)),
+      start(config.text(
+          {"transport.start", "the start of a window, such as '2020-01-31 06:00'", "", "the files' start"})),
+      restart_input(config.input_path({"input.restart", "the last state of an earlier run, to go on from"})),
+      restart_output(read_netcdf_output(config, {"output.restart", "a netCDF file for the last state"})) {
+  if (start && !restart_input.empty())
+    config.reject("transport.start", "is given beside input.restart; expected one of them");
+  if (start && flow.case_kind) config.reject("transport.start", "applies only to window files; remove it");
   for (const std::string& name : config.tables_in("tracers")) tracers.push_back(read_tracer(config, name));
 }
 

@@ -21,7 +21,7 @@ struct FlowSettings {
   FlowSettings(Config& config, bool is_packing);
   /// Once unknown keys have been reported. Packing can move files to another grid, and a run cannot.
   void check(Config& config, bool can_regrid = false) const;
-  /// How many windows of that duration the length is; `otherwise` if there is none.
+  /// How many windows of that duration the length is. Without one, it is `otherwise`, or a case's twelve days.
   [[nodiscard]] std::size_t count_windows(const Config& config, double duration, std::size_t otherwise) const;
 };
 
@@ -34,7 +34,8 @@ struct FieldSetting {
 
 struct TracerSettings {
   std::string name;
-  std::string shape;  ///< empty unless it starts as one of the test cases' tracers
+  bool has_initial = false;  ///< whether the configuration says where it starts
+  std::string shape;         ///< empty unless it starts as one of the test cases' tracers
   FieldSetting initial{}, emissions{};
   double emissions_scale = 1;
   bool emissions_repeat = false;
@@ -56,6 +57,8 @@ struct TransportSettings {
   std::optional<double> snapshot_period;  ///< [s]
   std::filesystem::path checkpoint_folder;
   double checkpoint_period;  ///< [s]
+  std::optional<std::string> start;
+  std::filesystem::path restart_input, restart_output;
 
   explicit TransportSettings(Config& config);
 };

@@ -83,8 +83,11 @@ Tool pack_tool() {
       inputs.insert(inputs.end(), {options.config, settings.continues});
       refuse_to_overwrite("output.file", settings.output, inputs);
       const Runtime runtime(default_threads(ranks));
-      print(pack(settings, *config), options.json);
+      const PackRecord packed = pack(settings, *config);
+      print(packed, options.json);
       for (const std::string& warning : config->warnings()) warn(warning);
+      finish_output();
+      packed.writer->publish();
       return ExitCode::done;
     }};
   };

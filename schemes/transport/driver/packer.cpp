@@ -44,7 +44,7 @@ PackRecord pack_case(const PackSettings& settings, const Config& config) {
   PackRecord record{windows.header(), "the case's own levels"};
   record.header.provenance = concat("geokos ", version, " from ", windows.origin());
   for (io::WindowSection& section : record.header.sections) section.is_single = settings.single_precision;
-  io::WindowWriter writer(settings.output, record.header);
+  io::WindowWriter& writer = *(record.writer = std::make_shared<io::WindowWriter>(settings.output, record.header));
   Progress progress(record.header.windows);
   std::vector<double> mass = flow.air_mass();
   transport::Transfers transfers;
@@ -56,7 +56,7 @@ PackRecord pack_case(const PackSettings& settings, const Config& config) {
     apply_transfers(settings.flow.globe, transfers, mass);
   }
   writer.write(record.header.windows, "air_mass", mass);
-  record.bytes = writer.publish();
+  record.bytes = writer.finish();
   return record;
 }
 
@@ -96,7 +96,7 @@ class Packer {
   }
 
   PackRecord run() {
-    io::WindowWriter writer(settings_.output, header_);
+    io::WindowWriter& writer = *(record_.writer = std::make_shared<io::WindowWriter>(settings_.output, header_));
     Progress progress(header_.windows);
     Fields first = sample(header_.start);
     if (!handed_over_.empty()) take_over(first["air_mass"]);
@@ -113,13 +113,14 @@ class Packer {
         writer.write(window, section.name, means.at(section.name));
     }
     writer.write(header_.windows, "air_mass", first["air_mass"]);
-    record_.bytes = writer.publish();
+    record_.bytes = writer.finish();
     return record_;
   }
 
  private:
   void follow(const io::WindowFile& earlier, const Config& config) {
     const io::WindowHeader& before = earlier.header();
+    earlier.verify(before.windows);
     if (globe_of(before) != weather_.globe() || levels_of(before) != air_.levels || before.is_dry != header_.is_dry ||
         before.calendar != weather_.wind().calendar)
       config.reject("pack.continues", concat("is ", earlier.origin(),

@@ -31,6 +31,7 @@ struct PackRecord {
   double largest_shift = 0;                            ///< [Pa] of the surface pressure
   std::filesystem::path output{};
   std::size_t bytes = 0;
+  std::shared_ptr<io::WindowWriter> writer{};  ///< has the whole file, which is still to be published
 };
 
 std::string as_text(const PackRecord& packed);

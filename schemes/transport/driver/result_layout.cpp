@@ -62,10 +62,7 @@ ResultLayout::ResultLayout(const io::WindowHeader& run, const std::vector<Tracer
   add_cells(globe_of(run));
   add_levels(run);
   add_fields(run, tracers, fields);
-  std::vector<std::string> names;
-  names.reserve(tracers.size());
-  for (const Tracer& tracer : tracers) names.push_back(tracer.settings.name);
-  header_.attributes["tracer_names"].emplace<std::string>(io::join(names, ","));
+  header_.attributes["tracer_names"].emplace<std::string>(names_of(tracers));
 }
 
 void ResultLayout::add_coordinate(const std::string& name, const Dimensions& dimensions, io::Attributes attributes,

@@ -33,6 +33,8 @@ void TransportResults::start(ItemRange tracers, bool is_first, io::Sink* sink) {
 void TransportResults::record(TransportState& state, const Budgets& budgets) {
   const std::size_t snapshot = (budgets.windows + period_ - 1) / period_;
   last_ = budgets;
+  if (snapshot == 0) earlier_steps_ = budgets.steps;
+  last_.steps -= earlier_steps_;
   state.get_air(air_);
   if (is_first_ && sink_ != nullptr) layout_.write(*sink_, "air_mass", snapshot, std::nullopt, air_.data());
   for (std::size_t n = 0; n < own_.count; ++n) {
@@ -42,7 +44,8 @@ void TransportResults::record(TransportState& state, const Budgets& budgets) {
 }
 
 bool TransportResults::has_exact_answer() const {
-  return !run_.case_name.empty() && std::abs(run_.end() - run_.start - transport::case_period) < 1;
+  return !run_.case_name.empty() && std::abs(run_.end() - transport::case_period) < 1 &&
+         (run_.start == 0 || earlier_steps_ > 0);
 }
 
 void TransportResults::record_tracer(std::size_t n, std::size_t snapshot, const Budgets& budgets) {
@@ -55,8 +58,8 @@ void TransportResults::record_tracer(std::size_t n, std::size_t snapshot, const 
   Figures& figures = figures_[tracer];
   const auto [lowest, highest] = std::ranges::minmax(ratios_);
   figures.mass = mass;
-  if (snapshot == 0) figures = {figures.mass, lowest, highest, figures.mass};
   const double emitted = budgets.emitted[n], decayed = budgets.decayed[n];
+  if (snapshot == 0) figures = {figures.mass - emitted + decayed, lowest, highest, figures.mass};
   const double scale = std::max({size, std::abs(figures.first_mass), std::abs(emitted)});
   figures.mass_error =
       std::max(figures.mass_error, ratio_of(std::abs(figures.mass - figures.first_mass - emitted + decayed), scale));

@@ -22,6 +22,10 @@ class TransportResults {
 
   [[nodiscard]] const ResultLayout& layout() const { return layout_; }
   [[nodiscard]] bool is_due(std::size_t windows) const { return windows % period_ == 0 || windows == run_.windows; }
+  /// The first snapshot after this many windows.
+  [[nodiscard]] std::size_t next_due(std::size_t windows) const {
+    return std::min((windows / period_ + 1) * period_, run_.windows);
+  }
 
   /// Starts a run of these tracers. The first rank writes what all share.
   void start(ItemRange tracers, bool is_first, io::Sink* sink);
@@ -49,6 +53,7 @@ class TransportResults {
   io::Sink* sink_ = nullptr;
   std::vector<Figures> figures_;
   Budgets last_;
+  double earlier_steps_ = 0;  ///< of the runs that this one goes on from
   std::vector<double> air_, ratios_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <future>
 #include <numeric>
 
 namespace geokos::driver {
@@ -12,38 +11,52 @@ TransportRun::TransportRun(const RunPlan& plan, const Execution& execution, cons
       header_(plan.windows.header()),
       execution_(execution),
       ranks_(ranks),
-      own_(ranks.share(plan.tracers.size())),
+      own_(execution.share(ranks, plan.tracers.size())),
       columns_(air_of(header_)) {}
 
 Timings TransportRun::run(io::Sink* sink) {
+  if (plan_.checkpoints != nullptr) plan_.checkpoints->open(ranks_);
   ranks_.together([&] { start(sink); });
-  if (plan_.checkpoints != nullptr) ranks_.together([&] { resume(); });
+  skip_saved_windows();
   Progress progress(header_.windows - budgets_.windows);
-  std::future<void> next;
-  while (budgets_.windows < header_.windows) {
-    ranks_.together([&] {
-      {
-        const Stopwatch watch(timings_.read);
-        next.valid() ? next.get() : plan_.windows.fetch(budgets_.windows);
-      }
-      if (budgets_.windows + 1 < header_.windows)
-        next = std::async(std::launch::async, &Windows::fetch, &plan_.windows, budgets_.windows + 1);
-      run_window();
-      const Stopwatch watch(timings_.write);
-      if (plan_.results.is_due(budgets_.windows)) plan_.results.record(*state_, budgets_);
-    });
-    save_if_due();
-    progress.advance(1);
+  try {
+    while (budgets_.windows < header_.windows) {
+      ranks_.together([&] { run_next_window(); });
+      save_if_due();
+      skip_saved_windows();
+      progress.advance(1);
+    }
+  } catch (const Error& error) {
+    if ((error.cause() != Error::Cause::interrupted && !was_interrupted()) || last_saved_ == 0) throw;
+    throw Error(concat("interrupted; the same command resumes after window ", last_saved_), Error::Cause::interrupted);
   }
   return timings_;
+}
+
+std::unique_ptr<io::PendingFile> TransportRun::prepare_restart(const std::filesystem::path& path) {
+  return prepare_state_file(path, header_, plan_.tracers, concat("geokos ", version), *state_, budgets_, ranks_);
+}
+
+void TransportRun::run_next_window() {
+  {
+    const Stopwatch watch(timings_.read);
+    next_.valid() ? next_.get() : plan_.windows.fetch(budgets_.windows);
+  }
+  if (budgets_.windows + 1 < header_.windows)
+    next_ = std::async(std::launch::async, &Windows::fetch, &plan_.windows, budgets_.windows + 1);
+  run_window();
+  const Stopwatch watch(timings_.write);
+  if (plan_.results.is_due(budgets_.windows)) plan_.results.record(*state_, budgets_);
 }
 
 void TransportRun::start(io::Sink* sink) {
   const TransportSettings& settings = plan_.settings;
   const bool convects = plan_.convection != "none";
+  const bool keeps_remainder =
+      settings.single_precision && std::ranges::any_of(plan_.tracers, &Tracer::has_slow_sources);
   const double values = static_cast<double>(header_.cells()) * static_cast<double>(header_.levels());
-  const double bytes =
-      values * (settings.single_precision ? 4 : 8) * static_cast<double>(own_.count + 5 + (convects ? 10 : 0));
+  const double bytes = values * (settings.single_precision ? 4 : 8) *
+                       static_cast<double>((keeps_remainder ? 2 : 1) * own_.count + 5 + (convects ? 10 : 0));
   const bool on_gpu = is_gpu(execution_.backend);
   io::require_memory(execution_.ranks_on_node * (values * 8 * (convects ? 10 : 5) + (on_gpu ? 0 : bytes)), "the run");
   if (on_gpu && bytes > static_cast<double>(free_device_bytes()))
@@ -57,33 +70,44 @@ void TransportRun::start(io::Sink* sink) {
                             settings.single_precision,
                             header_,
                             {},
-                            convects};
+                            convects,
+                            keeps_remainder};
   for (const Tracer& tracer : tracers) setup.decay_rates.push_back(tracer.settings.decay_rate);
   state_ = make_state(setup);
   if (convects && own_.count > 0) drafts_.emplace(header_.cells(), header_.levels());
   emissions_.resize(std::ranges::any_of(tracers, &Tracer::is_emitted) ? columns_.areas.size() * own_.count : 0);
 
-  const auto& air = plan_.windows.first_air_mass();
-  state_->set_air(air);
-  for (std::size_t n = 0; n < own_.count; ++n) {
-    stop_if_interrupted();
-    state_->set_tracer(n, tracers[n].initial_ratios(air));
-  }
-  budgets_.emitted = budgets_.decayed = std::vector<double>(own_.count);
+  set_first_state();
   plan_.results.start(own_, ranks_.is_first(), sink);
   plan_.results.record(*state_, budgets_);
 }
 
-void TransportRun::resume() {
+void TransportRun::set_first_state() {
+  const StateFile::StoredAir air = plan_.restart != nullptr
+                                       ? plan_.restart->air(plan_.windows)
+                                       : StateFile::StoredAir{plan_.windows.first_air_mass(), 0, 0};
+  state_->set_air(air.mass);
+  budgets_ = {0, air.steps, air.drift, {}, {}};
+  for (std::size_t n = 0; n < own_.count; ++n) {
+    stop_if_interrupted();
+    auto tracer = plan_.restart != nullptr ? plan_.restart->tracer(own_.first + n) : std::nullopt;
+    if (!tracer) tracer = {plan_.tracers[own_.first + n].initial_ratios(air.mass), 0, 0};
+    state_->set_tracer(n, tracer->ratios);
+    budgets_.emitted.push_back(tracer->emitted);
+    budgets_.decayed.push_back(tracer->decayed);
+  }
+}
+
+/// It goes from snapshot to snapshot, so a damaged one costs only the windows before it.
+void TransportRun::skip_saved_windows() {
   const Stopwatch watch(timings_.read);
-  const std::vector<std::size_t> saved = plan_.checkpoints->list();
-  if (saved.empty()) return;
-  resumed_after_ = last_saved_ = saved.back();
-  plan_.checkpoints->load(resumed_after_, *state_, own_);  // first, to refuse another run's at once
-  for (std::size_t windows = 1; windows <= resumed_after_; ++windows) {
-    if (plan_.results.is_due(windows) || windows == resumed_after_)
-      budgets_ = plan_.checkpoints->load(windows, *state_, own_);
-    if (plan_.results.is_due(windows)) plan_.results.record(*state_, budgets_);
+  while (plan_.checkpoints != nullptr && plan_.results.is_due(budgets_.windows) &&
+         plan_.checkpoints->load_latest(plan_.results.next_due(budgets_.windows), *state_, budgets_, ranks_)) {
+    next_ = {};
+    resumed_after_ = last_saved_ = budgets_.windows;
+    ranks_.together([&] {
+      if (plan_.results.is_due(budgets_.windows)) plan_.results.record(*state_, budgets_);
+    });
   }
 }
 
@@ -164,8 +188,6 @@ void TransportRun::run_window() {
     emit_aloft(0.5, 1);
     check_air();
   } catch (const Error& error) {
-    if (error.cause() == Error::Cause::interrupted && last_saved_ > 0)
-      throw Error(concat("interrupted; the same command resumes after window ", last_saved_), error.cause());
     if (error.cause() != Error::Cause::input) throw;
     fail(plan_.windows.place_of(budgets_.windows), ": ", error.what());
   }
@@ -192,8 +214,7 @@ void TransportRun::save_if_due() {
   const bool is_due = budgets_.windows % period == 0 || plan_.results.is_due(budgets_.windows);
   if (plan_.checkpoints == nullptr || !is_due || budgets_.windows == header_.windows) return;
   const Stopwatch watch(timings_.write);
-  plan_.checkpoints->save(*state_, budgets_, ranks_);
-  if (ranks_.is_first() && !plan_.results.is_due(last_saved_)) plan_.checkpoints->remove(last_saved_);
+  plan_.checkpoints->save(*state_, budgets_, plan_.results, ranks_);
   last_saved_ = budgets_.windows;
 }
 

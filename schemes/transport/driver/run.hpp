@@ -1,7 +1,10 @@
 #pragma once
 // One run through the windows, of this rank's tracers.
 
+#include <future>
+
 #include "checkpoints.hpp"
+#include "restart.hpp"
 
 namespace geokos::driver {
 
@@ -13,7 +16,8 @@ struct RunPlan {
   TransportResults& results;
   bool diffuses;
   std::string convection;
-  const Checkpoints* checkpoints;  ///< null for none
+  const Restart* restart;    ///< null for none
+  Checkpoints* checkpoints;  ///< likewise
 };
 
 class TransportRun {
@@ -22,12 +26,16 @@ class TransportRun {
 
   /// Collective.
   Timings run(io::Sink* sink);
+  /// Collective, once it has run. The first rank is to publish the file.
+  std::unique_ptr<io::PendingFile> prepare_restart(const std::filesystem::path& path);
   /// How many windows a checkpoint spared it.
   [[nodiscard]] std::size_t resumed_after() const { return resumed_after_; }
 
  private:
   void start(io::Sink* sink);
-  void resume();
+  void set_first_state();
+  void skip_saved_windows();
+  void run_next_window();
   void find_drafts();
   void load_window();
   void emit_aloft(double from, double to);
@@ -45,6 +53,7 @@ class TransportRun {
   std::optional<transport::Drafts> drafts_;
   Budgets budgets_;
   Timings timings_;
+  std::future<void> next_;  ///< the fetch of the next window
   std::size_t resumed_after_ = 0, last_saved_ = 0;
   std::vector<double> air_, exchange_, emissions_;
 };

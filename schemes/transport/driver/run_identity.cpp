@@ -3,21 +3,29 @@
 #include <algorithm>
 #include <set>
 
+#include "geokos/io/checksum.hpp"
+#include "geokos/io/window_file.hpp"
+
 namespace geokos::driver {
 namespace {
 
 /// Reading a larger input once more would delay the run, so its path, size and time stand for its contents.
-constexpr std::size_t most_digested_bytes = std::size_t{64} << 20;
+constexpr std::size_t most_digested_bytes = std::size_t{1} << 30;
+constexpr std::string_view digest_prefix = "xxh3 ";
+
+/// Empty if the file is too large. A window file's header stands for it, if that has the windows' checksums.
+std::string digest_of_input(const std::filesystem::path& path) {
+  const std::size_t bytes = io::is_window_file(path) ? io::WindowFile(path).identifying_bytes() : file_size(path);
+  return bytes <= most_digested_bytes ? concat(digest_prefix, io::checksum_of_file(path, bytes)) : "";
+}
 
 /// An input, as the line "# STAMP; DIGEST; PATH". The first release wrote the stamp alone.
 struct InputMark {
   std::string stamp, digest, path;
 
   static std::string line_of(const std::filesystem::path& path) {
-    const std::size_t size = file_size(path);
-    return concat("# ", size, " bytes, written at ", last_write_time(path).time_since_epoch().count(), "; ",
-                  size <= most_digested_bytes ? concat(digest_of(io::read_start(path, size))) : "", "; ",
-                  resolved_path(path), '\n');
+    return concat("# ", file_size(path), " bytes, written at ", last_write_time(path).time_since_epoch().count(), "; ",
+                  digest_of_input(path), "; ", resolved_path(path), '\n');
   }
 
   explicit InputMark(std::string_view line) {
@@ -48,8 +56,10 @@ struct ParsedIdentity {
       }
     }
     settings = Config(toml, "its identity").given();
-    // These choose what is written of the states, which are stored whole.
-    for (const char* key : {"output.fields", "output.layout"}) settings.erase(key);
+    // These choose how far the run goes and what it writes, and change no state.
+    std::erase_if(settings, [](const auto& entry) {
+      return entry.first.starts_with("output.") || entry.first == "transport.days";
+    });
   }
 
   [[nodiscard]] const InputMark* input(const std::string& path) const {
@@ -62,7 +72,7 @@ struct ParsedIdentity {
 bool is_same_input(const InputMark& ours, const ParsedIdentity& stored, const std::string& their_path) {
   const InputMark* theirs = stored.input(their_path);
   if (theirs == nullptr) return ours.path == their_path && stored.stamps.contains(ours.stamp);
-  if (!theirs->digest.empty()) return ours.digest == theirs->digest;
+  if (theirs->digest.starts_with(digest_prefix)) return ours.digest == theirs->digest;
   return ours.path == their_path && ours.stamp == theirs->stamp;
 }
 

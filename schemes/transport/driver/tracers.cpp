@@ -57,11 +57,14 @@ std::vector<double> ratios_from(io::Gridded field, const io::WindowHeader& run, 
 
 Tracer::Tracer(TracerSettings given, const io::WindowHeader& run)
     : settings(std::move(given)), run_(&run), sectors_(open_sectors(settings, run, warnings_)) {
-  if (!settings.initial.files.empty()) initial_ = find_fields(settings.initial, settings.name, "initial", warnings_);
+  if (settings.initial.files.empty()) return;
+  earlier_ = EarlierResult::open(settings, run);
+  if (!earlier_) initial_ = find_fields(settings.initial, settings.name, "initial", warnings_);
 }
 
 std::vector<double> Tracer::initial_ratios(std::span<const double> air) const {
   if (!settings.shape.empty()) return transport::initial_ratios(settings.shape, globe_of(*run_), levels_of(*run_));
+  if (earlier_) return earlier_->ratios();
   if (!initial_.empty()) return ratios_from({initial_, to_ratio_of(settings)}, *run_, air);
   std::vector<double> ratios(air.size(), settings.initial.number.value_or(0));
   return ratios;
@@ -97,13 +100,19 @@ std::string Tracer::notes() const {
   return lines;
 }
 
+std::string names_of(const std::vector<Tracer>& tracers) {
+  std::string names;
+  for (const Tracer& tracer : tracers) names += (names.empty() ? "" : ",") + tracer.settings.name;
+  return names;
+}
+
 std::vector<Tracer> open_tracers(std::vector<TracerSettings> settings, const io::WindowHeader& run) {
   if (settings.empty()) {
     const auto* const known = std::ranges::find(transport::case_names, run.case_name);
     const auto kind = static_cast<transport::CaseKind>(known - transport::case_names.begin());
     for (const std::string& shape :
          known == transport::case_names.end() ? Config::Names{"bells", "uniform"} : transport::shapes_of(kind))
-      settings.push_back({shape, shape});
+      settings.push_back({shape, false, shape});
   }
   std::vector<Tracer> tracers;
   tracers.reserve(settings.size());

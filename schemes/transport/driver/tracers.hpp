@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "earlier_result.hpp"
 #include "emissions.hpp"
 
 namespace geokos::driver {
@@ -18,6 +19,11 @@ class Tracer {
   [[nodiscard]] std::vector<double> initial_ratios(std::span<const double> air) const;
   [[nodiscard]] bool is_emitted() const { return settings.emissions.number || !sectors_.empty(); }
   [[nodiscard]] bool is_emitted_aloft() const { return std::ranges::any_of(sectors_, &Sector::is_aloft); }
+  /// Whether single precision would lose its sources without a remainder. One that decays within days forgets rounding
+  /// as fast, and keeps the bits that it has always had.
+  [[nodiscard]] bool has_slow_sources() const {
+    return (is_emitted() || settings.decay_rate > 0) && settings.decay_rate < 1 / (10 * day);
+  }
   /// [kg s-1] Each cell's mean between two times, at the ground.
   void find_emissions(double start, double end, const std::vector<double>& areas, std::span<double> rates);
   /// The same for each (level, cell), of the files that have levels.
@@ -34,7 +40,11 @@ class Tracer {
   std::vector<std::string> warnings_;
   std::vector<Sector> sectors_;
   std::vector<io::Stored> initial_;
+  std::optional<EarlierResult> earlier_;
 };
+
+/// Separated by commas.
+std::string names_of(const std::vector<Tracer>& tracers);
 
 /// The configuration's, or else the case's own; for other winds, two bells and a uniform one.
 std::vector<Tracer> open_tracers(std::vector<TracerSettings> settings, const io::WindowHeader& run);

@@ -53,7 +53,7 @@ double largest_mismatch(io::Reals a, io::Reals b) {
   return largest;
 }
 
-Windows::Windows(const FlowSettings& settings, const Config& config) {
+Windows::Windows(const FlowSettings& settings, const Config& config, const std::optional<Start>& start) {
   if (settings.case_kind) {
     const std::string name(transport::case_names.at(static_cast<std::size_t>(*settings.case_kind)));
     origin_ = concat("the built-in case '", name, "'");
@@ -64,6 +64,8 @@ Windows::Windows(const FlowSettings& settings, const Config& config) {
     header_.case_name = name;
     header_.duration = settings.window.value_or(hour);
     header_.windows = settings.count_windows(config, header_.duration, 0);
+    if (start) skip_to(*start, 1'000'000'000, config);
+    if (!settings.length) header_.windows -= skipped_ % header_.windows;
     return;
   }
   if (settings.window)
@@ -74,10 +76,25 @@ Windows::Windows(const FlowSettings& settings, const Config& config) {
   header_ = files_[0].header();
   std::size_t available = 0;
   for (const io::WindowFile& file : files_) available += file.header().windows;
+  if (start) skip_to(*start, available, config);
+  available -= skipped_;
   header_.windows = settings.count_windows(config, header_.duration, available);
   if (header_.windows > available)
     config.reject("transport.days", concat("is ", *settings.length / day, "; expected at most the ",
                                            static_cast<double>(available) * header_.duration / day, " of ", origin_));
+}
+
+void Windows::skip_to(const Start& start, std::size_t available, const Config& config) {
+  const double time = start.time(header_), windows = std::round((time - header_.start) / header_.duration);
+  const auto start_of = [&](double window) { return header_.start + window * header_.duration; };
+  if (!(windows >= 0 && windows < static_cast<double>(available) && std::abs(start_of(windows) - time) < 1e-3)) {
+    const auto shown = [&](double seconds) { return io::format_time(seconds, header_.calendar); };
+    config.reject(start.key, concat("is at ", shown(time), "; expected the start of a window of ", origin_, ", every ",
+                                    header_.duration / hour, " h from ", shown(header_.start),
+                                    case_ ? "" : " to " + shown(start_of(static_cast<double>(available - 1)))));
+  }
+  skipped_ = static_cast<std::size_t>(windows);
+  header_.start = start_of(windows);
 }
 
 void Windows::open(const std::filesystem::path& path) {
@@ -93,17 +110,17 @@ void Windows::open(const std::filesystem::path& path) {
 
 std::pair<const io::WindowFile&, std::size_t> Windows::locate(std::size_t window) const {
   auto file = files_.begin();
-  for (; window >= file->header().windows; ++file) window -= file->header().windows;
+  for (window += skipped_; window >= file->header().windows; ++file) window -= file->header().windows;
   return {*file, window};
 }
 
 std::string Windows::place_of(std::size_t window) const {
-  return case_ ? concat(origin_, ", window ", window)
+  return case_ ? concat(origin_, ", window ", skipped_ + window)
                : concat(locate(window).first.origin(), ", window ", locate(window).second);
 }
 
 std::vector<double> Windows::first_air_mass() const {
-  return case_ ? case_->air_mass() : files_[0].section(0, "air_mass").as_doubles();
+  return case_ ? case_->air_mass() : section(0, "air_mass").as_doubles();
 }
 
 void Windows::fetch(std::size_t window) {
@@ -111,7 +128,7 @@ void Windows::fetch(std::size_t window) {
     locate(window).first.fetch(locate(window).second);
     return;
   }
-  const double start = static_cast<double>(window) * header_.duration;
+  const double start = static_cast<double>(skipped_ + window) * header_.duration;
   case_->find_transfers(start, start + header_.duration, generated_.at(window % 2));
 }
 

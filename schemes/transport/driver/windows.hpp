@@ -10,13 +10,21 @@ namespace geokos::driver {
 
 class Windows {
  public:
-  Windows(const FlowSettings& settings, const Config& config);
+  /// Gives the time at which the run starts, from the first file's header. The key that said so is for messages.
+  struct Start {
+    std::string key;
+    std::function<double(const io::WindowHeader&)> time;
+  };
+  /// Windows are counted from the start, which is by default the first file's.
+  Windows(const FlowSettings& settings, const Config& config, const std::optional<Start>& start = std::nullopt);
 
-  /// The first file's, but with the windows of the whole run.
+  /// The first file's, but with the start and the windows of the run.
   [[nodiscard]] const io::WindowHeader& header() const { return header_; }
   [[nodiscard]] const std::string& origin() const { return origin_; }
   /// "winds.gkw, window 3", for messages.
   [[nodiscard]] std::string place_of(std::size_t window) const;
+  [[nodiscard]] bool is_case() const { return case_.has_value(); }
+  /// A case's is that at its time 0.
   [[nodiscard]] std::vector<double> first_air_mass() const;
 
   /// Gets a window ready. Another thread may do so while the one before is in use.
@@ -29,10 +37,12 @@ class Windows {
 
  private:
   void open(const std::filesystem::path& path);
+  void skip_to(const Start& start, std::size_t available, const Config& config);
   [[nodiscard]] std::pair<const io::WindowFile&, std::size_t> locate(std::size_t window) const;
 
   std::string origin_;
   io::WindowHeader header_;
+  std::size_t skipped_ = 0;  ///< the windows before the run's start
   std::deque<io::WindowFile> files_;
   std::optional<transport::Case> case_;
   std::array<transport::Transfers, 2> generated_;

@@ -64,6 +64,8 @@ struct Sources {
   const Real* decay_rate = nullptr;
   Real seconds = 0;
   int ground = 0;
+  Array3d<Real> remainder{};
+  const Real* background = nullptr;  ///< null without a remainder
 };
 
 /// A pass down the columns of one tracer. It takes the last solve's result, adds any sources, and sets up the next.
@@ -105,9 +107,34 @@ struct PassDown {
     T added = 0;
     if (k == sources.ground && sources.emissions.data != nullptr)
       added = c.template load<T>(sources.emissions, first, tracer) * T::broadcast(sources.seconds / 2) / mass;
+    if (sizeof(Real) == 4 && sources.background != nullptr)
+      return with_remainder(first, k, tracer, ratio, added, kept, mass, lost);
     const T before = ratio + added, after = before * kept;
     lost = fma(before - after, mass, lost);
     return after + added;
+  }
+
+  /// The same for a departure. The change is summed apart, and what the departure cannot take up stays in the
+  /// remainder.
+  template <class T>
+  GEOKOS_INLINE T with_remainder(std::size_t first, int k, int tracer, T departure, const T& added, const T& kept,
+                                 const T& mass, T& lost) const {
+    const Real decay = sources.decay_rate == nullptr ? 0 : sources.decay_rate[tracer] * sources.seconds;
+    const T before = departure + T::broadcast(sources.background[tracer]) + added;
+    T change = c.template load<T>(sources.remainder, first, k, tracer) + added;
+    if (std::abs(decay) < slow_decay) {
+      const T loss =
+          before * T::broadcast(decay * (1 - decay / 2 * (1 - decay / 3 * (1 - decay / 4))));  // 1 - exp(-decay)
+      lost = fma(loss, mass, lost);
+      change += added - loss;
+    } else {
+      lost = fma(before - before * kept, mass, lost);
+      departure *= kept;
+      change = fma(change, kept, added);
+    }
+    const T after = departure + change;
+    c.store(change - (after - departure), sources.remainder, first, k, tracer);
+    return after;
   }
 };
 
@@ -156,12 +183,6 @@ void mix(const Tasks<Exec>& tasks, const Launch& launch, const Columns<Real>& co
   }
 }
 
-template <class Value>
-Array3d<Value> from_column(Array3d<Value> cube, std::size_t first) {
-  if (cube.data != nullptr) cube.data += first;
-  return cube;
-}
-
 }  // namespace
 
 template <class Exec, class Real>
@@ -184,7 +205,8 @@ std::size_t column_bytes(const Exec& exec, const Launch& launch, const Grid& who
 
 template <class Exec, class Real>
 void run_columns(const Exec& exec, const Options& options, const State<Exec, Real>& state,
-                 const Physics<Exec, Real>& physics, double seconds, Workspace<Exec>& workspace) {
+                 const Physics<Exec, Real>& physics, const Real* background, double seconds,
+                 Workspace<Exec>& workspace) {
   const Tasks tasks(exec, options.launch);
   const std::size_t cells = state.air_mass.extent(0), tracers = state.mixing_ratio.extent(2);
   const int levels = state.air_mass.extent_int(1);
@@ -193,15 +215,18 @@ void run_columns(const Exec& exec, const Options& options, const State<Exec, Rea
   const std::size_t run = mixes ? columns_at_once(tasks, cells) : cells;
   for (std::size_t first = 0; first < cells; first += run) {
     const Columns<Real> columns{std::min(run, cells - first), levels,
-                                from_column(Array3d<Real>::of(state.air_mass), first),
-                                from_column(Array3d<Real>::of(state.mixing_ratio), first)};
-    const Sources<Real> sources{from_column(Array3d<const Real>::of(physics.emissions), first),
-                                from_column(Array3d<Real>::of(physics.decayed), first), physics.decay_rate.data(),
+                                Array3d<Real>::of(state.air_mass).from_cell(first),
+                                Array3d<Real>::of(state.mixing_ratio).from_cell(first)};
+    const Sources<Real> sources{Array3d<const Real>::of(physics.emissions).from_cell(first),
+                                Array3d<Real>::of(physics.decayed).from_cell(first),
+                                physics.decay_rate.data(),
                                 static_cast<Real>(seconds),
-                                options.level_order == LevelOrder::top_first ? levels - 1 : 0};
+                                options.level_order == LevelOrder::top_first ? levels - 1 : 0,
+                                Array3d<Real>::of(state.remainder).from_cell(first),
+                                background};
     if (mixes) {
-      mix(tasks, options.launch, columns, tracers, from_column(Array3d<const Real>::of(physics.exchange), first),
-          sources, workspace);
+      mix(tasks, options.launch, columns, tracers, Array3d<const Real>::of(physics.exchange).from_cell(first), sources,
+          workspace);
     } else {
       tasks.template packs<NativePack<Real>>("geokos::transport::pass_down", cells, tracers,
                                              PassDown<Real>{columns, {}, sources, false, false});
@@ -209,10 +234,10 @@ void run_columns(const Exec& exec, const Options& options, const State<Exec, Rea
   }
 }
 
-#define GEOKOS_INSTANTIATE_COLUMNS_FOR(Exec, Real)                                                                     \
-  template std::size_t column_bytes<Exec, Real>(const Exec&, const Launch&, const Grid&);                              \
-  template void run_columns(const Exec&, const Options&, const State<Exec, Real>&, const Physics<Exec, Real>&, double, \
-                            Workspace<Exec>&);
+#define GEOKOS_INSTANTIATE_COLUMNS_FOR(Exec, Real)                                                             \
+  template std::size_t column_bytes<Exec, Real>(const Exec&, const Launch&, const Grid&);                      \
+  template void run_columns(const Exec&, const Options&, const State<Exec, Real>&, const Physics<Exec, Real>&, \
+                            const Real*, double, Workspace<Exec>&);
 #define GEOKOS_INSTANTIATE_COLUMNS(Exec) \
   GEOKOS_INSTANTIATE_COLUMNS_FOR(Exec, double) GEOKOS_INSTANTIATE_COLUMNS_FOR(Exec, float)
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_COLUMNS)

@@ -1,45 +1,82 @@
+// Convection as two steady plumes in each column. With U the air that rises through a layer's top and E what the layer
+// entrains, the updraft holds the mixing ratio
+//   u[k] = (U[k+1] u[k+1] + E[k] q[k]) / (U[k+1] + E[k]),
+// and as much air sinks beside it, so U[k] (u[k] - q[k-1]) of tracer rises. The downdraft is its mirror image.
+
 #include "geokos/transport/convection.hpp"
 
-#include "geokos/zm.hpp"
+#include "geokos/transport/remainder.hpp"
+#include "stages.hpp"
 
 namespace geokos::transport {
 namespace {
 
-/// ZM takes masses from pressures, and rates per mass. Both follow the carried air, so that tracer mass is kept.
-template <class Exec, class Real>
-struct PrepareColumns {
-  Table<const Real> air_mass;
-  const double* areas;
-  Table<const double> amounts[3];
-  zm::Plume<Exec> plume;
-  Field<double**, Exec> pressure;
-  double gravity;
-
-  GEOKOS_INLINE void operator()(std::size_t i, std::size_t /*row*/) const {
-    plume.status(i) = {};
-    plume.downdraft_top_level(i) = plume.cloud_top_level(i);
-    pressure(i, 0) = 0;
-    for (int k = 0; k + 1 < pressure.extent_int(1); ++k) {
-      const double mass = air_mass(i, k) / areas[i];
-      pressure(i, k + 1) = pressure(i, k) + gravity * mass;
-      plume.updraft_entrainment(i, k) = amounts[0](i, k) / mass;
-      plume.updraft_detrainment(i, k) = amounts[1](i, k) / mass;
-      plume.downdraft_entrainment(i, k) = amounts[2](i, k) / mass;
-    }
-  }
+/// Arrays are (column, level). The flux is that which leaves a layer: through its top for the updraft.
+struct Plume {
+  Table<const double> flux;
+  Table<const double> inflow_share;  ///< of the plume's air in a layer, what came in the plume from the last layer
 };
 
-/// Rows are the levels of all tracers. Without a tendency it only widens the ratios.
+/// Mixes one tracer in a pack of columns, in double precision. All arrays start at the launch's first column.
 template <class Real>
-struct ApplyTendency {
-  Table<Real> ratios;
-  Table<double> widened;
-  Table<const double> tendency;
-  double seconds;
+struct MixByPlumes {
+  std::size_t columns;
+  int highest, levels, parts;
+  double seconds;  ///< of one part
+  Array3d<Real> air_mass, ratios, remainder;
+  const double* areas;
+  Plume up, down;
+  Array3d<double> widened, risen;  ///< scratch: the ratios, and the tracer that the updraft lifts through each top
 
-  GEOKOS_INLINE void operator()(std::size_t i, std::size_t row) const {
-    if (tendency.data != nullptr) ratios(i, row) = static_cast<Real>(widened(i, row) += seconds * tendency(i, row));
-    if (tendency.data == nullptr) widened(i, row) = ratios(i, row);
+  template <class T>
+  GEOKOS_INLINE void run(std::size_t first, std::size_t row) const {
+    const auto column = static_cast<std::ptrdiff_t>(first);
+    const auto tracer = static_cast<int>(row);
+    const std::size_t count = columns - first;
+    const int lanes = count < T::size ? static_cast<int>(count) : T::size;
+    const auto load = [&](const double* values) { return load_some<T>(values, count); };
+    for (int k = highest; k < levels; ++k) {
+      for (int i = 0; i < lanes; ++i) *widened.at(column + i, k, tracer) = ratio_at(column + i, k, tracer);
+    }
+    for (int part = 0; part < parts; ++part) {
+      // The differences are written out so that a uniform tracer does not change by a bit.
+      T ratio = load(widened.at(column, levels - 1, tracer)), in_plume = ratio;
+      for (int k = levels - 1; k > highest; --k) {
+        in_plume = fma(load(&up.inflow_share(first, k)), in_plume - ratio, ratio);
+        ratio = load(widened.at(column, k - 1, tracer));
+        store_some(load(&up.flux(first, k)) * (in_plume - ratio), risen.at(column, k, tracer), count);
+      }
+      T from_above = 0;
+      in_plume = ratio;
+      for (int k = highest; k < levels; ++k) {
+        const bool is_lowest = k + 1 == levels;
+        const T below = is_lowest ? ratio : load(widened.at(column, k + 1, tracer));
+        in_plume = fma(load(&down.inflow_share(first, k)), in_plume - ratio, ratio);
+        const T to_below =
+            is_lowest ? T(0) : load(&down.flux(first, k)) * (in_plume - below) - load(risen.at(column, k + 1, tracer));
+        T mass = 1;
+        for (int i = 0; i < lanes; ++i) mass.set(i, *air_mass.at(column + i, k));
+        store_some(fma(from_above - to_below, load(areas + first) * seconds / mass, ratio),
+                   widened.at(column, k, tracer), count);
+        from_above = to_below;
+        ratio = below;
+      }
+    }
+    for (int k = highest; k < levels; ++k) {
+      for (int i = 0; i < lanes; ++i) set_ratio(column + i, k, tracer, *widened.at(column + i, k, tracer));
+    }
+  }
+
+  [[nodiscard]] GEOKOS_INLINE bool has_remainder() const { return sizeof(Real) == 4 && remainder.data != nullptr; }
+
+  [[nodiscard]] GEOKOS_INLINE double ratio_at(std::ptrdiff_t column, int k, int tracer) const {
+    const double ratio = *ratios.at(column, k, tracer);
+    return has_remainder() ? ratio + *remainder.at(column, k, tracer) : ratio;
+  }
+
+  GEOKOS_INLINE void set_ratio(std::ptrdiff_t column, int k, int tracer, double ratio) const {
+    *ratios.at(column, k, tracer) = static_cast<Real>(ratio);
+    if (has_remainder()) *remainder.at(column, k, tracer) = RoundedRatio::of(ratio).remainder;
   }
 };
 
@@ -47,83 +84,66 @@ struct ApplyTendency {
 
 template <class Exec, class Real>
 ConvectiveMixing<Exec, Real>::ConvectiveMixing(const Exec& exec, const Launch& launch, Values areas, std::size_t levels,
-                                               std::size_t tracers, double gravity)
-    : tasks_(exec, launch),
-      launch_(launch),
+                                               std::size_t tracers, double /*gravity*/)
+    : tasks_(Tasks(exec, launch)),
       grid_{areas.size(), levels, tracers},
-      width_(std::min(grid_.columns, runs_on_host<Exec> ? std::size_t{264} * tasks_.workers() : std::size_t{65'536})),
-      gravity_(gravity),
-      areas_(exec, areas),
-      top_(grid_.columns),
-      base_(grid_.columns) {
-  for (auto& buffer : fluxes_) buffer = Buffer<double, Exec>(grid_.columns * (grid_.levels + 1));
+      width_(std::min(grid_.columns, runs_on_host<Exec> ? std::size_t{272} * tasks_->workers() : std::size_t{65'536})),
+      areas_(exec, areas) {
+  for (auto& buffer : plumes_) buffer = Buffer<double, Exec>(grid_.columns * grid_.levels);
 }
 
 template <class Exec, class Real>
 std::size_t ConvectiveMixing<Exec, Real>::workspace_bytes() const {
-  return zm::workspace_bytes(tasks_.exec(), width_, grid_.levels, launch_) +
-         4 * footprint<double>(width_ * (grid_.levels + 1)) +
-         2 * footprint<double>(width_ * grid_.levels * grid_.tracers) + 2 * footprint<zm::ColumnStatus>(width_) +
-         footprint<int>(width_);
+  return 2 * footprint<double>(width_ * grid_.levels * grid_.tracers);
 }
 
 template <class Exec, class Real>
 void ConvectiveMixing<Exec, Real>::load(const Drafts& drafts) {
-  const std::array arrays{&drafts.up_entrainment, &drafts.up_detrainment, &drafts.down_entrainment, &drafts.up,
-                          &drafts.down};
-  for (std::size_t n = 0; n < arrays.size(); ++n) fluxes_.at(n).upload(tasks_.exec(), *arrays.at(n));
-  top_.upload(tasks_.exec(), drafts.top);
-  base_.upload(tasks_.exec(), drafts.base);
+  const DefaultFloatingPoint environment;
+  const std::size_t cells = grid_.columns;
+  std::vector<double> values(cells * grid_.levels);
+  const auto upload = [&](std::size_t n, const auto& value_at) {
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = value_at(i);
+    plumes_.at(n).upload(tasks_->exec(), values);
+  };
+  const auto share = [](double inflow, double entrained) { return inflow > 0 ? inflow / (inflow + entrained) : 0; };
+  upload(0, [&](std::size_t i) { return drafts.up[i]; });
+  upload(1, [&](std::size_t i) { return share(drafts.up[i + cells], drafts.up_entrainment[i]); });
+  upload(2, [&](std::size_t i) { return -drafts.down[i + cells]; });
+  upload(3, [&](std::size_t i) { return share(-drafts.down[i], drafts.down_entrainment[i]); });
+  std::size_t still = 0;
+  while (still < values.size() && drafts.up[still + cells] == 0 && drafts.down[still + cells] == 0) ++still;
+  highest_level_ = static_cast<int>(std::min(still / cells, grid_.levels - 1));
   fastest_turnover_ = drafts.fastest_turnover;
 }
 
 template <class Exec, class Real>
 void ConvectiveMixing<Exec, Real>::run(const State<Exec, Real>& state, double seconds,
                                        Workspace<Exec>& workspace) const {
+  const DefaultFloatingPoint environment;
   const int parts = static_cast<int>(std::ceil(2 * seconds * fastest_turnover_));
-  for (std::size_t first = 0; first < grid_.columns && parts > 0; first += width_)
-    run_columns(state, first, parts, seconds / parts, workspace);
-}
-
-template <class Exec, class Real>
-void ConvectiveMixing<Exec, Real>::run_columns(const State<Exec, Real>& state, std::size_t first, int parts,
-                                               double seconds, Workspace<Exec>& workspace) const {
-  zm::Params params;
-  params.constants.gravity = gravity_;
-  const std::size_t count = std::min(width_, grid_.columns - first), levels = grid_.levels;
   typename Workspace<Exec>::Frame frame(workspace);
-  const auto layers = [&](std::size_t rows) { return frame.template take<double**>("convection", count, rows); };
-  const auto tracers = [&] { return frame.template take<double***>("convection", count, levels, grid_.tracers); };
-  const auto statuses = [&] { return frame.template take<zm::ColumnStatus*>("convection", count); };
-  const auto given = [&](int n) { return Table<const double>{fluxes_.at(n).data() + first, grid_.columns}; };
-  const auto interfaces = [&](int n) {
-    return padded_field<double**, Exec>(fluxes_.at(n).data() + first, count, grid_.columns, levels + 1);
+  const auto take = [&] {
+    return Array3d<double>::of(frame.template take<double***>("convection", width_, grid_.levels, grid_.tracers));
   };
-  const zm::Plume<Exec> plume{statuses(),
-                              Field<int*, Exec>(base_.data() + first, count),
-                              Field<int*, Exec>(top_.data() + first, count),
-                              frame.template take<int*>("convection", count),
-                              interfaces(3),
-                              interfaces(4),
-                              layers(levels),
-                              layers(levels),
-                              layers(levels)};
-  const auto pressure = layers(levels + 1);
-  const auto widened = tracers();
-  const zm::TracerOutputs<Exec> outputs{statuses(), tracers()};
-
-  const Table<const Real> air{state.air_mass.data() + first, state.air_mass.stride(1)};
-  tasks_.each("geokos::transport::prepare_columns", count, 1,
-              PrepareColumns<Exec, Real>{
-                  air, areas_.data() + first, {given(0), given(1), given(2)}, plume, pressure, gravity_});
-  ApplyTendency<Real> apply{
-      {state.mixing_ratio.data() + first, state.mixing_ratio.stride(1)}, {widened.data(), count}, {}, seconds};
-  for (int part = 0; part <= parts; ++part) {
-    if (part > 0)
-      zm::transport_tracers<Exec, double>(tasks_.exec(), params, {pressure, widened}, plume, outputs, workspace,
-                                          launch_);
-    tasks_.each("geokos::transport::apply_tendency", count, levels * grid_.tracers, apply);
-    apply.tendency = {outputs.tracer_tendency.data(), count};
+  const Array3d<double> widened = take(), risen = take();
+  for (std::size_t first = 0; first < grid_.columns && parts > 0; first += width_) {
+    const auto given = [&](int n) { return Table<const double>{plumes_.at(n).data() + first, grid_.columns}; };
+    const auto part_of = [&](const auto& field) { return Array3d<Real>::of(field).from_cell(first); };
+    const MixByPlumes<Real> kernel{std::min(width_, grid_.columns - first),
+                                   highest_level_,
+                                   static_cast<int>(grid_.levels),
+                                   parts,
+                                   seconds / parts,
+                                   part_of(state.air_mass),
+                                   part_of(state.mixing_ratio),
+                                   part_of(state.remainder),
+                                   areas_.data() + first,
+                                   {given(0), given(1)},
+                                   {given(2), given(3)},
+                                   widened,
+                                   risen};
+    tasks_->template packs<NativePack<double>>("geokos::transport::plumes", kernel.columns, grid_.tracers, kernel);
   }
 }
 

@@ -93,22 +93,21 @@ void Drafts::complete(Values areas, Values mass) {
     fail("convection would replace a layer's air ", fastest_turnover, " times a second; expected far less");
 }
 
-/// Entrainment is whatever makes the fluxes conserve air. As in ZM, no plume reaches the top layer, and the downdraft
-/// lies within the updraft's layers and detrains only in the lowest.
+/// Entrainment is whatever makes the fluxes conserve air. No air crosses the top or the ground.
 void Drafts::complete_column(std::size_t cell, double area, Values mass) {
   const std::size_t cells = top.size(), levels = mass.size() / cells;
   const auto at = [&](std::vector<double>& values, std::size_t k) -> double& { return values[cell + k * cells]; };
   int &highest = top[cell] = -1, &lowest = base[cell] = -1;
   for (std::size_t k = 0; k <= levels; ++k) {
-    if (k < 2 || k == levels || at(up, k) < smallest_flux) at(up, k) = 0;
+    if (k == 0 || k == levels || at(up, k) < smallest_flux) at(up, k) = 0;
     if (at(up, k) == 0) continue;
     lowest = static_cast<int>(k);
     if (highest < 0) highest = lowest - 1;
   }
   at(down, 0) = 0;
   for (int k = 0; k < static_cast<int>(levels); ++k) {
-    const double given = at(down, k + 1) < -smallest_flux ? at(down, k + 1) : 0;
-    const double sinking = at(down, k + 1) = k >= highest && k < lowest ? std::min(given, at(down, k)) : 0;
+    if (k + 1 == static_cast<int>(levels) || at(down, k + 1) > -smallest_flux) at(down, k + 1) = 0;
+    const double sinking = at(down, k + 1);
     const double growth = at(up, k) - at(up, k + 1);
     double& detrainment = at(up_detrainment, k);
     detrainment = k >= highest && k <= lowest ? std::max({detrainment, -growth, 0.0}) : 0;

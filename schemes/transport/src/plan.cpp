@@ -3,6 +3,7 @@
 
 #include <climits>
 
+#include "departures.hpp"
 #include "line.hpp"
 #include "stages.hpp"
 
@@ -102,7 +103,7 @@ std::size_t Plan<Exec, Real>::workspace_bytes(const Exec& exec, std::size_t trac
                               column_bytes<Exec, Real>(exec, options_.launch, {globe_.cells(), levels_, tracers}));
   for (const Sweep& sweep : Sweeps(globe_, static_cast<int>(levels_)))
     most = std::max(most, sweep_bytes<Exec, Real>(Tasks(exec, options_.launch), sweep, levels_));
-  return most;
+  return most + footprint<Real>(tracers);
 }
 
 template <class Exec, class Real>
@@ -147,6 +148,9 @@ void Plan<Exec, Real>::step(const Exec& exec, const State<Exec, Real>& state, co
   check_air<Exec, Real>(state.air_mass, flow, cells, levels_);
   if (tracers > 0 || state.mixing_ratio.data() != nullptr)
     check_shape("mixing_ratio", state.mixing_ratio, {cells, levels_, tracers});
+  check_shape("remainder", state.remainder, {cells, levels_, tracers}, Presence::optional);
+  if (state.remainder.size() > 0 && !std::is_same_v<Real, float>)
+    fail("geokos::transport: remainder is given in double precision; expected one only in single");
   check_shape("exchange", physics.exchange, {cells, levels_}, Presence::optional);
   check_shape("emissions", physics.emissions, {cells, tracers}, Presence::optional);
   check_shape("decay_rate", physics.decay_rate, {tracers}, Presence::optional);
@@ -163,10 +167,18 @@ void Plan<Exec, Real>::step(const Exec& exec, const State<Exec, Real>& state, co
   const auto run = [&](const Sweep& sweep) {
     run_sweep(tasks, sweep, options_.advection, state, flow, static_cast<Real>(0.5 / steps), workspace);
   };
-  std::for_each(sweeps.begin(), sweeps.end(), run);
-  run_columns(exec, options_, state, physics, physics.duration / steps, workspace);
-  if (physics.then) physics.then(physics.duration / steps);
-  std::for_each(std::reverse_iterator(sweeps.end()), std::reverse_iterator(sweeps.begin()), run);
+  const double seconds = physics.duration / steps;
+  const auto sweep_back = [&](const Real* /*background*/) {
+    std::for_each(std::reverse_iterator(sweeps.end()), std::reverse_iterator(sweeps.begin()), run);
+  };
+  as_departures(tasks, state, physics, seconds, workspace, [&](const Real* background) {
+    std::for_each(sweeps.begin(), sweeps.end(), run);
+    run_columns(exec, options_, state, physics, background, seconds, workspace);
+    if (!physics.then) sweep_back(background);
+  });
+  if (!physics.then) return;
+  physics.then(seconds);  // it sees whole mixing ratios
+  as_departures(tasks, state, physics, seconds, workspace, sweep_back);
 }
 
 #define GEOKOS_INSTANTIATE_PLAN(Exec) \

@@ -19,6 +19,10 @@ struct Array3d {
             View::rank == 3 ? static_cast<std::ptrdiff_t>(field.stride(View::rank - 1)) : 0};
   }
 
+  [[nodiscard]] Array3d from_cell(std::size_t first) const {
+    return {data == nullptr ? data : data + first, level_stride, tracer_stride};
+  }
+
   [[nodiscard]] GEOKOS_INLINE Value* at(std::ptrdiff_t cell, std::ptrdiff_t level, std::ptrdiff_t tracer = 0) const {
     return data + cell + level * level_stride + tracer * tracer_stride;
   }
@@ -35,9 +39,14 @@ void run_sweep(const Tasks<Exec>& tasks, const Sweep& sweep, Advection scheme, c
 template <class Exec, class Real>
 std::size_t column_bytes(const Exec& exec, const Launch& launch, const Grid& whole);
 
-/// Half the diffusion, then decay and emissions, then the other half.
+/// A tracer of which a step takes a smaller share than this can have a background (departures.hpp).
+inline constexpr float slow_decay = 1.0F / 64;
+
+/// Half the diffusion, then decay and emissions, then the other half. If the state has a remainder, it holds departures
+/// from each tracer's `background`.
 template <class Exec, class Real>
 void run_columns(const Exec& exec, const Options& options, const State<Exec, Real>& state,
-                 const Physics<Exec, Real>& physics, double seconds, Workspace<Exec>& workspace);
+                 const Physics<Exec, Real>& physics, const Real* background, double seconds,
+                 Workspace<Exec>& workspace);
 
 }  // namespace geokos::transport

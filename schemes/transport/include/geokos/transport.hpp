@@ -19,6 +19,9 @@ template <class Exec, class Real = double>
 struct State {
   Field<Real**, Exec> air_mass{};       ///< [kg]
   Field<Real***, Exec> mixing_ratio{};  ///< [kg kg-1] of any sign
+  /// Optional, and only in single precision: what rounding leaves out of each mixing ratio, at first zeros. With it,
+  /// emissions and decay count however small they are. See transport/remainder.hpp.
+  Field<Real***, Exec> remainder{};
 };
 
 /// The air [kg] that crosses each cell's faces towards higher x, y and level during a whole window.
@@ -57,11 +60,15 @@ class Plan {
   void step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
             const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const;
 
-  /// The whole window. Returns the number of steps.
+  /// The whole window. Returns the number of steps. `before_step` may throw to stop it.
   int advance(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow,
-              const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const {
+              const Physics<Exec, Real>& physics, Workspace<Exec>& workspace,
+              const std::function<void()>& before_step = {}) const {
     const int steps = count_steps(exec, state.air_mass, flow, workspace);
-    for (int n = 0; n < steps; ++n) step(exec, state, flow, steps, physics, workspace);
+    for (int n = 0; n < steps; ++n) {
+      if (before_step) before_step();
+      step(exec, state, flow, steps, physics, workspace);
+    }
     return steps;
   }
 

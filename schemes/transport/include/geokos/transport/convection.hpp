@@ -1,4 +1,4 @@
-// Moves transport's tracers by convective plumes, with the tracer step of Zhang and McFarlane's scheme.
+// Moves transport's tracers by convective plumes, which are linear in the tracer and keep its bounds.
 // Call `run` from Physics::then. The target is geokos::transport_convection.
 #pragma once
 
@@ -12,7 +12,7 @@ namespace geokos::transport {
 template <class Exec, class Real = double>
 class ConvectiveMixing {
  public:
-  /// `areas` [m2] are the cells'. Levels run from the top.
+  /// `areas` [m2] are the cells'. Levels run from the top. The plumes do not depend on `gravity`.
   ConvectiveMixing(const Exec& exec, const Launch& launch, Values areas, std::size_t levels, std::size_t tracers,
                    double gravity);
 
@@ -23,17 +23,12 @@ class ConvectiveMixing {
   void run(const State<Exec, Real>& state, double seconds, Workspace<Exec>& workspace) const;
 
  private:
-  void run_columns(const State<Exec, Real>& state, std::size_t first, int parts, double seconds,
-                   Workspace<Exec>& workspace) const;
-
-  Tasks<Exec> tasks_;
-  Launch launch_;
+  PastFinalize<Tasks<Exec>> tasks_;
   Grid grid_;
-  std::size_t width_;
-  double gravity_;
+  std::size_t width_;  ///< the columns of one launch
   Buffer<double, Exec> areas_;
-  Buffer<int, Exec> top_, base_;
-  std::array<Buffer<double, Exec>, 5> fluxes_;  ///< the three amounts, and the two mass fluxes
+  std::array<Buffer<double, Exec>, 4> plumes_;  ///< the mass flux and the inflow's share, of the updraft and downdraft
+  int highest_level_ = 0;                       ///< that any plume reaches
   double fastest_turnover_ = 0;
 };
 

@@ -6,13 +6,13 @@
 
 namespace geokos::transport {
 
-/// Plumes that conserve air, as ZM's tracer step takes them. Arrays are (level, cell) from the top, in kg m-2 s-1.
+/// Plumes that conserve air. Arrays are (level, cell) from the top, in kg m-2 s-1.
 struct Drafts {
   Drafts(std::size_t cells, std::size_t levels);
 
   std::vector<double> up, down;  ///< through each layer's top, and the ground
   std::vector<double> up_entrainment, up_detrainment, down_entrainment;
-  std::vector<int> top, base;   ///< the layers that each column's plume spans; -1 without one
+  std::vector<int> top, base;   ///< the layers that each column's updraft spans; -1 without one
   double fastest_turnover = 0;  ///< [s-1] of any layer's air
 
   /// The fluxes are through each layer's bottom. An empty array is 0. Throws for a flux that cannot be.

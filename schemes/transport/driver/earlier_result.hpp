@@ -1,0 +1,24 @@
+#pragma once
+// A tracer in the results of an earlier run, as the start of another.
+
+#include "keys.hpp"
+#include "window_layout.hpp"
+
+namespace geokos::driver {
+
+class EarlierResult {
+ public:
+  /// Nothing if the tracer's `initial` is another kind of file or variable. Throws unless the result has the tracer, on
+  /// the run's grid.
+  static std::optional<EarlierResult> open(const TracerSettings& tracer, const io::WindowHeader& run);
+
+  /// (level, cell): at the run's start if that is a later snapshot of the earlier run, and otherwise the last.
+  [[nodiscard]] std::vector<double> ratios() const;
+
+ private:
+  std::shared_ptr<const io::Source> source_;
+  const io::Variable* variable_ = nullptr;
+  io::Box box_;
+};
+
+}  // namespace geokos::driver

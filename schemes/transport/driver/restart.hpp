@@ -1,0 +1,28 @@
+#pragma once
+// The last state of an earlier run, as the start of this one.
+
+#include "state_file.hpp"
+#include "windows.hpp"
+
+namespace geokos::driver {
+
+class Restart {
+ public:
+  explicit Restart(const std::filesystem::path& path);
+
+  /// Throws unless the state is on the grid of these windows.
+  [[nodiscard]] double time_in(const io::WindowHeader& windows) const;
+  /// Finds the tracers by their names, and returns warnings. A new one must have been given an `initial`.
+  std::vector<std::string> match(const std::vector<Tracer>& tracers);
+
+  /// Throws unless it is the air that the windows start with.
+  [[nodiscard]] StateFile::StoredAir air(const Windows& windows) const;
+  /// Nothing for a new one.
+  [[nodiscard]] std::optional<StateFile::StoredTracer> tracer(std::size_t index) const;
+
+ private:
+  StateFile file_;
+  std::vector<std::optional<std::size_t>> places_;  ///< of each of the run's tracers in the file
+};
+
+}  // namespace geokos::driver
