@@ -1,12 +1,18 @@
 """Threads, forks, signals and exits; the examples; and the manual's snippets."""
 
+import copy
+import multiprocessing
+import os
+import pickle
 import re
 import signal
 import subprocess
 import sys
 import textwrap
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from cases import GRAVITY, RTM, ZM, ZM_SETTINGS, assert_bits_of
 from helpers import ROOT
@@ -18,6 +24,8 @@ import numpy as np, geokos.gravity
 x = np.arange(100_000.0)
 prisms = np.stack([x, x + 1, 0 * x, 0 * x + 1, 0 * x - 2, 0 * x - 1], axis=1)
 long_call = lambda backend: geokos.gravity.prism_gravity((x, 0, 0), prisms, x, "g_z", method="direct", backend=backend)
+long_product = lambda backend: geokos.gravity.Operator(prisms, (x, 0, 0), method="direct", backend=backend) @ x
+inversion = lambda n: geokos.gravity.invert(prisms[:n], (x[:n], 0, 1), {"g_z": x[:n]}, 1, method="direct")
 """
 
 
@@ -46,13 +54,14 @@ def test_any_threads_may_call_any_back_end_at_once():
 
 
 @pytest.mark.parametrize("backend", ["serial", "openmp"])
-def test_a_long_call_lets_other_threads_run_and_stops_for_ctrl_c(backend):
+@pytest.mark.parametrize("call", ["long_call", "long_product"])
+def test_a_long_call_lets_other_threads_run_and_stops_for_ctrl_c(backend, call):
     interrupt = f"""
         import os, threading
         geokos.backends()
         threading.Timer(0.3, os.kill, (os.getpid(), {int(signal.SIGINT)})).start()
         try:
-            long_call("{backend}")
+            {call}("{backend}")
         except KeyboardInterrupt:
             print(geokos.tdma.solve(0, 2, 0, [1], backend="{backend}"))
     """
@@ -81,6 +90,105 @@ def test_a_forked_child_takes_serial_and_refuses_openmp():
         os.wait()
     """)
     assert result.stdout == "['serial'] [0.5]\n" and "forked" in result.stderr
+
+
+IN_BACKGROUND = """
+import os, threading, time
+def in_background(work):
+    threading.Thread(target=work, daemon=True).start()
+    time.sleep(0.3)
+"""
+
+
+def test_a_child_runs_though_another_thread_was_in_a_call():
+    script = """
+        in_background(lambda: inversion(30_000))
+        if os.fork() == 0:
+            print(inversion(1).iterations >= 0, geokos.tdma.solve(0, 2, 0, [1] * 9, method="team")[0], flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    result = python(LONG_CALL, IN_BACKGROUND, script)
+    assert (result.returncode, result.stdout) == (0, "True 0.5\n"), result.stderr
+
+
+@pytest.mark.parametrize("backend", ["serial", "openmp"])
+def test_python_may_end_while_threads_are_in_calls(backend):
+    script = f"""
+        in_background(lambda: [geokos.tdma.solve(0, 2, 0, [1], backend="{backend}") for _ in iter(int, 1)])
+        in_background(lambda: long_call("{backend}"))
+    """
+    result = python(LONG_CALL, IN_BACKGROUND, script)
+    assert result.returncode == 0 and "Error" not in result.stderr, result.stderr
+
+
+def plans():
+    """Each with a use of it."""
+    diagonal = np.array([2.0, 3, 4])
+    factors = geokos.tdma.Factors(-1, diagonal, -1, (3,))
+    diagonal[:] = np.nan
+    operator = geokos.gravity.Operator(GRAVITY["prisms"], GRAVITY["stations"].T)
+    return [
+        (factors, lambda plan: plan.solve([1.0, 0, 1])),
+        (operator, lambda plan: plan.T @ (plan @ GRAVITY["density"])),
+        (geokos.transport.Grid("latlon", 4, advection="upwind"), spun),
+        (geokos.rtm.Instrument("mhs", refraction=False), lambda plan: plan.forward(RTM).brightness_temperature),
+    ]
+
+
+def spun(grid):
+    ratios = grid.longitude[None, None].copy()
+    grid.advance(grid.area[None].copy(), ratios, grid.area[None] / 3, 0)
+    return ratios
+
+
+def test_plans_can_be_pickled_copied_and_inherited():
+    for plan, use in plans():
+        expected = use(plan)
+        assert np.isfinite(expected).all()
+        assert all(
+            np.array_equal(use(other), expected) for other in (pickle.loads(pickle.dumps(plan)), copy.deepcopy(plan))
+        )
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of a fork beside threads
+            if (child := os.fork()) == 0:
+                try:
+                    os._exit(int(not np.array_equal(use(plan), expected)))
+                finally:
+                    os._exit(2)
+        assert os.waitpid(child, 0)[1] == 0
+
+
+def test_a_pool_of_new_processes_takes_a_plans_method():
+    factors = geokos.tdma.Factors(-1, 2, -1, (3,))
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.map(factors.solve, [[1.0, 0, 1]])[0] == pytest.approx([1, 1, 1])
+
+
+def test_the_host_may_use_the_same_fftw():
+    result = python("""
+        import ctypes, threading, numpy as np, geokos.gravity
+        fftw = ctypes.CDLL("libfftw3.so.3")
+        fftw.fftw_alloc_real.restype = fftw.fftw_plan_dft_r2c_2d.restype = ctypes.c_void_p
+        plane, measure, estimate = ctypes.c_void_p(fftw.fftw_alloc_real(200 * 202)), 0, 64
+        edges = np.linspace(0, 3100, 32)
+        mesh, (x, y) = geokos.gravity.Mesh(edges, edges, [-200, -100, 0]), np.meshgrid(edges, edges)
+        density = np.random.default_rng(0).random((2, 31, 31))
+        field = lambda: geokos.gravity.compute(mesh, (x, y, 10), density=density, method="fft", backend="serial").g_z
+        before = field()
+        fftw.fftw_plan_dft_r2c_2d(64, 64, plane, plane, measure)
+
+        def plan_and_destroy():
+            for n in range(3000):
+                plan = fftw.fftw_plan_dft_r2c_2d(64, 64 + n % 3 * 64, plane, plane, estimate)
+                fftw.fftw_destroy_plan(ctypes.c_void_p(plan))
+
+        host = threading.Thread(target=plan_and_destroy)
+        host.start()
+        while np.array_equal(field(), before) and host.is_alive():
+            pass
+        print(np.array_equal(field(), before))
+    """)
+    assert (result.returncode, result.stdout) == (0, "True\n"), result.stderr
 
 
 def test_arrays_that_fit_are_not_copied():

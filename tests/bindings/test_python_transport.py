@@ -63,3 +63,16 @@ def test_an_updraft_lifts_a_tracer_and_keeps_its_mass(precision, real):
     # 1 kg m-2 of the lowest layer's air has gone to the second, which holds 2500.
     assert ratios[0, 1] == pytest.approx(1 / 2500, rel=1e-3)
     assert ratios.sum(1) == pytest.approx(1, abs=10 * float(np.finfo(real).eps))
+
+
+def test_single_precision_needs_a_remainder_for_small_sources():
+    grid = Grid("latlon", 4, precision="single")
+    air = np.float32(1e4 * grid.area[None])
+    ratios, remainder = np.full((1, *air.shape), 6e-4, np.float32), np.zeros((1, *air.shape), np.float32)
+    window = {"x_transfer": air / 2, "y_transfer": 0, "duration": 3600, "emissions": 1e-11 * grid.area[None]}
+    with pytest.warns(UserWarning, match="give a remainder"):
+        grid.advance(air, ratios, **window)
+    assert (ratios == np.float32(6e-4)).all()
+    for _ in range(100):
+        grid.advance(air, ratios, **window, remainder=remainder)
+    assert np.float64(ratios) + remainder - np.float32(6e-4) == pytest.approx(100 * 3600 * 1e-15, rel=1e-4, abs=0)

@@ -22,12 +22,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy.sparse.linalg import LinearOperator
 
-from . import _core
 from ._arrays import on_host
-from ._calls import Backend, Results, call, names_of, plainest_backend, resolve, warn
+from ._calls import Backend, Results, call, names_of, plainest_backend, warn
 from ._catalogue import operation
 from ._errors import InputError
 from ._grids import in_order_of_cells, in_units
+from ._plans import Plan
 
 __all__ = ["Mesh", "Operator", "Terrain", "compute", "invert", "prism_gravity", "prism_magnetic"]
 
@@ -257,8 +257,7 @@ class Operator(LinearOperator):
             raise InputError(f"the fields are {names}; expected those of gravity, since the operator takes density")
         inputs = scene.inputs | {"fields": ",".join(names), "method": method, "tolerance": tolerance}
         inputs["active"] = scene.per_cell("active", active)
-        self._backend, self._threads, self._fields = resolve(backend, threads), threads, len(names)
-        self._plan = _core.create(self._backend, threads, "gravity_operator", inputs)
+        self._plan, self._fields = Plan("gravity_operator", inputs, backend, threads), len(names)
         shape = (len(names) * len(inputs["stations"]), math.prod(scene.cells))
         super().__init__(np.dtype(np.float64), shape)  # type: ignore[call-arg]
 
@@ -268,13 +267,11 @@ class Operator(LinearOperator):
 
     def _matvec(self, density: NDArray[Any]) -> Any:
         inputs = {"density": on_host("density", density).reshape(-1)}
-        return call("gravity_forward", inputs, ("values",), self._backend, self._threads, self._plan)[
-            "values"
-        ].T.ravel()
+        return self._plan.call("gravity_forward", inputs, ("values",))["values"].T.ravel()
 
     def _rmatvec(self, residuals: NDArray[Any]) -> Any:
         inputs = {"residuals": on_host("residuals", residuals).reshape(self._fields, -1).T}
-        return call("gravity_adjoint", inputs, ("gradient",), self._backend, self._threads, self._plan)["gradient"]
+        return self._plan.call("gravity_adjoint", inputs, ("gradient",))["gradient"]
 
 
 def invert(

@@ -159,6 +159,10 @@ class Instrument:
             _ADJOINT, profiles, _derivatives("gradient_", variables, profiles, keywords), weights=weights, **keywords
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The plans are made again where they are needed."""
+        return vars(self) | {"_plans": {}}
+
     def _plan(self, backend: str, threads: int, level_order: str) -> _core.Plan:
         key = (backend, threads, level_order)
         if key not in self._plans:

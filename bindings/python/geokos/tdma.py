@@ -5,10 +5,12 @@ along any axis that shares it; or it lies along the rows alone; or it is a numbe
 is in single precision. Arrays of that precision are used in place, whatever their strides.
 
 A system that is singular or not finite gets NaN, and there is an `ItemsFailedWarning`. `status` is an array of int32,
-shaped as `rhs` without its rows, to be filled with 0 (solved), 1 (solved with pivoting), 2 (singular) or 3 (not
-finite). `out` receives the solution, and may be `rhs` itself.
+shaped as `rhs` without its rows, to be filled with 0 (solved), 1 (solved with pivoting), 2 (singular), 3 (not finite)
+or 5 (uncertain). An uncertain system gets the warning too, and a solution of which no digit is certain. `out` receives
+the solution, and may be `rhs` itself.
 """
 
+import sys
 from collections.abc import Sequence
 from types import TracebackType
 from typing import Any, Literal, Self
@@ -16,15 +18,25 @@ from typing import Any, Literal, Self
 from . import _core
 from ._calls import Backend, call, resolve
 from ._errors import InputError
+from ._plans import Plan
 
 __all__ = ["Distributed", "Factors", "solve"]
 
 
-def _solve(inputs: dict[str, Any], out: Any, status: Any, backend: str, threads: int, plan: _core.Plan | None) -> Any:
-    outputs = {} if out is None else {"solution": out}
-    if status is not None:
-        outputs["status"] = status
-    return call("tdma_solve", inputs, ("solution",), backend, threads, plan, outputs or None)["solution"]
+def _given(**outputs: Any) -> dict[str, Any] | None:
+    return {name: array for name, array in outputs.items() if array is not None} or None
+
+
+def _backend_for_mpi(backend: str, threads: int) -> str:
+    """Only "serial" runs on the caller's thread, which is the only one that some levels of MPI allow."""
+    mpi, chosen = sys.modules.get("mpi4py.MPI"), resolve(backend, threads)
+    is_confined = (
+        mpi is not None
+        and mpi.Is_initialized()
+        and not mpi.Is_finalized()
+        and mpi.Query_thread() < mpi.THREAD_SERIALIZED
+    )
+    return "serial" if backend == "auto" and chosen == "openmp" and is_confined else chosen
 
 
 def solve(
@@ -38,13 +50,15 @@ def solve(
     method: Literal["thomas", "team"] = "thomas",
     out: Any = None,
     status: Any = None,
+    condition: Any = None,
     backend: Backend = "auto",
     threads: int = 0,
 ) -> Any:
     """The solution, shaped as `rhs`.
 
     With `periodic`, lower[0] multiplies x[-1] and upper[-1] multiplies x[0]; otherwise those two are not read.
-    The "team" method is for few long systems on a GPU.
+    The "team" method is for few long systems on a GPU. `condition` is a real array shaped as `status`, to be filled
+    with estimates of the matrices' condition numbers in the 1-norm; they cost far more than the solve.
 
     >>> solve(-1, 2, -1, [1.0, 0.0, 1.0])
     array([1., 1., 1.])
@@ -58,7 +72,8 @@ def solve(
         "periodic": periodic,
         "method": method,
     }
-    return _solve(inputs, out, status, backend, threads, None)
+    outputs = _given(solution=out, status=status, condition=condition)
+    return call("tdma_solve", inputs, ("solution",), backend, threads, None, outputs)["solution"]
 
 
 class Factors:
@@ -76,7 +91,6 @@ class Factors:
         backend: Backend = "auto",
         threads: int = 0,
     ) -> None:
-        self._backend, self._threads = resolve(backend, threads), threads
         inputs = {
             "lower": lower,
             "diagonal": diagonal,
@@ -85,11 +99,13 @@ class Factors:
             "axis": axis,
             "periodic": periodic,
         }
-        self._plan = _core.create(self._backend, threads, "tdma_factors", inputs)
+        self._plan = Plan("tdma_factors", inputs, backend, threads)
 
     def solve(self, rhs: Any, *, out: Any = None, status: Any = None) -> Any:
         """The solution, shaped as `rhs`."""
-        return _solve({"rhs": rhs}, out, status, self._backend, self._threads, self._plan)
+        return self._plan.call("tdma_solve", {"rhs": rhs}, ("solution",), _given(solution=out, status=status))[
+            "solution"
+        ]
 
 
 class Distributed:
@@ -111,7 +127,7 @@ class Distributed:
     ) -> None:
         if not hasattr(communicator, "py2f"):
             raise InputError(f"communicator is of type {type(communicator).__name__}; expected one of mpi4py's")
-        self._backend, self._threads = resolve(backend, threads), threads
+        self._backend, self._threads = _backend_for_mpi(backend, threads), threads
         inputs = {
             "communicator": communicator.py2f(),
             "extents": shape,
@@ -126,7 +142,8 @@ class Distributed:
         if self._plan is None:
             raise InputError("the distributed plan is closed")
         inputs = {"lower": lower, "diagonal": diagonal, "upper": upper, "rhs": rhs}
-        return _solve(inputs, out, status, self._backend, self._threads, self._plan)
+        outputs = _given(solution=out, status=status)
+        return call("tdma_solve", inputs, ("solution",), self._backend, self._threads, self._plan, outputs)["solution"]
 
     def close(self) -> None:
         """Frees its duplicate of the communicator."""

@@ -4,16 +4,17 @@ Arrays are (level, cells...) or (tracer, level, cells...), as in a result file. 
 the south, or (panel, y, x), or one axis over all. Contiguous arrays of the grid's precision are used in place.
 """
 
+import contextlib
 import math
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
 from ._arrays import anywhere, is_on_gpu, on_host, permuted
-from ._calls import Backend, Results, call, resolve, warn
+from ._calls import Backend, Results, warn
 from ._errors import InputError
+from ._plans import Plan
 
 __all__ = ["Grid"]
 
@@ -48,7 +49,6 @@ class Grid:
         threads: int = 0,
         **settings: float | str,
     ) -> None:
-        self._backend, self._threads = resolve(backend, threads), threads
         inputs = {
             "grid": grid,
             "resolution": resolution,
@@ -56,8 +56,10 @@ class Grid:
             "advection": advection,
             "precision": precision,
         }
-        self._plan = _core.create(self._backend, threads, "transport", inputs | settings)
-        cells = call("transport_cells", {}, ("area", "longitude", "latitude"), self._backend, threads, self._plan)
+        self._plan = Plan("transport", inputs | settings, backend, threads)
+        self._ground = 0 if settings.get("level_order") == "ground_first" else -1
+        self._is_single = precision == "single"
+        cells = self._plan.call("transport_cells", {}, ("area", "longitude", "latitude"))
         shape = (int(resolution), -1) if grid == "latlon" else (6, int(resolution), -1)
         self.area, self.longitude, self.latitude = (values.reshape(shape) for values in cells.values())
 
@@ -77,6 +79,7 @@ class Grid:
         updraft_mass_flux: Any = None,
         downdraft_mass_flux: Any = None,
         updraft_detrainment: Any = None,
+        remainder: Any = None,
     ) -> int:
         """Carries `air_mass` (kg) and `mixing_ratio` through one window, in place. Returns the number of steps.
 
@@ -96,6 +99,9 @@ class Grid:
             (tracer, cells...), kg: what decays is added to it.
         updraft_mass_flux, downdraft_mass_flux, updraft_detrainment
             (level, cells...), kg m-2 s-1: convection through each layer's bottom, and detrainment in the layer.
+        remainder
+            In single precision: float32 like `mixing_ratio`, at first zeros, which keeps what rounding leaves out of
+            it. Without one, small emissions and slow decay are lost.
         """
         given = {
             "x_transfer": x_transfer,
@@ -110,11 +116,13 @@ class Grid:
         inputs = {
             name: self._cells_first(name, anywhere(name, array)) for name, array in given.items() if array is not None
         }
-        state = {"air_mass": air_mass, "mixing_ratio": mixing_ratio, "decayed": decayed}
+        state = {"air_mass": air_mass, "mixing_ratio": mixing_ratio, "decayed": decayed, "remainder": remainder}
         out = {name: self._writable(name, array) for name, array in state.items() if array is not None}
         inputs |= {"duration": duration, "decay_rate": decay_rate}
         _check_values(mixing_ratio, exchange)
-        return int(call("transport_advance", inputs, ("steps",), self._backend, self._threads, self._plan, out).steps)
+        if self._is_single and remainder is None and duration:
+            self._check_sources(out["air_mass"], out["mixing_ratio"], inputs)
+        return int(self._plan.call("transport_advance", inputs, ("steps",), out).steps)
 
     def balance(self, x_transfer: Any, y_transfer: Any, mass_change: Any, hybrid_b: Any) -> Results:
         """New `x_transfer`, `y_transfer` and `z_transfer` (kg) that bring about `mass_change`, as in `geokos pack`.
@@ -130,8 +138,21 @@ class Grid:
             "hybrid_b": hybrid_b,
         }
         out = {name: self._cells_first(name, array) for name, array in found.items()}
-        size = call("transport_balance", inputs, ("correction",), self._backend, self._threads, self._plan, out)
+        size = self._plan.call("transport_balance", inputs, ("correction",), out)
         return Results(found, correction=float(size.correction))
+
+    def _check_sources(self, air_mass: Any, mixing_ratio: Any, inputs: dict[str, Any]) -> None:
+        """The arrays have their cells first. The library refuses those of other shapes."""
+        sources = [inputs.get("emissions"), inputs["decay_rate"]]
+        if any(map(is_on_gpu, [air_mass, mixing_ratio, *sources])) or (air_mass.ndim, mixing_ratio.ndim) != (2, 3):
+            return
+        emissions, rate = (np.abs(0.0 if each is None else each) for each in sources)
+        with contextlib.suppress(ValueError, IndexError), np.errstate(all="ignore"):
+            at_ground = air_mass[:, self._ground] @ np.abs(mixing_ratio[:, self._ground])
+            emitted = np.broadcast_to(emissions, (len(air_mass), len(at_ground))).sum(axis=0)
+            shares = inputs["duration"] * np.array(np.broadcast_arrays(emitted / at_ground, rate))
+            if ((shares > 0) & (shares < 1e-4)).any():
+                warn("single precision loses emissions or decay as small as these; give a remainder", UserWarning)
 
     def _writable(self, name: str, array: Any) -> Any:
         if not hasattr(array, "__dlpack__") and not is_on_gpu(array):

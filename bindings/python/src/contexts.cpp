@@ -8,6 +8,7 @@
 #include <deque>
 #include <future>
 #include <map>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -53,6 +54,17 @@ struct Shared {
 };
 Shared* shared = nullptr;
 
+/// Guarded by the GIL too.
+int calls_in_flight = 0;
+std::optional<std::thread::id> exiting_thread;
+
+/// SystemExit ends a thread without a word.
+bool raises_for_exit() {
+  if (!exiting_thread || exiting_thread == std::this_thread::get_id()) return false;
+  PyErr_SetNone(PyExc_SystemExit);
+  return true;
+}
+
 /// Lets Ctrl-C through to a call that holds no GIL.
 struct Interruption {
   std::atomic<bool> is_raised = false;
@@ -61,7 +73,7 @@ struct Interruption {
   bool look() {
     if (is_raised) return true;
     const nb::gil_scoped_acquire gil;
-    is_raised = PyErr_CheckSignals() != 0;
+    is_raised = raises_for_exit() || PyErr_CheckSignals() != 0;
     return is_raised;
   }
 
@@ -125,6 +137,26 @@ Outcome with_context(std::string_view backend, int threads, int device, const st
   return outcome;
 }
 
-void forget_threads() { shared = nullptr; }
+CallInFlight::CallInFlight() {
+  if (raises_for_exit()) throw nb::python_error();
+  ++calls_in_flight;
+}
+
+CallInFlight::~CallInFlight() { --calls_in_flight; }
+
+void stop_other_threads() {
+  exiting_thread = std::this_thread::get_id();
+  // A call that waits for another MPI rank may never end.
+  for (const auto deadline = Clock::now() + std::chrono::seconds(30); calls_in_flight > 0 && Clock::now() < deadline;) {
+    const nb::gil_scoped_release unlocked;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
+void forget_threads() {
+  shared = nullptr;
+  calls_in_flight = 0;
+  exiting_thread.reset();
+}
 
 }  // namespace geokos::python

@@ -20,6 +20,18 @@ struct Outcome {
 Outcome with_context(std::string_view backend, int threads, int device, const std::string& module,
                      const std::function<int(geokos_context*)>& work);
 
+/// Counts a thread that is within the extension. It throws in any other thread than one that is ending Python.
+class CallInFlight {
+ public:
+  CallInFlight();
+  ~CallInFlight();
+  CallInFlight(const CallInFlight&) = delete;
+  CallInFlight& operator=(const CallInFlight&) = delete;
+};
+
+/// At exit, stops the daemon threads' calls and waits for them. Python would end those threads by force, which aborts.
+void stop_other_threads();
+
 /// A forked child has none of its parent's other threads.
 void forget_threads();
 

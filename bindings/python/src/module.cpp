@@ -54,6 +54,7 @@ Outcome with_arguments(std::string_view backend, int threads, const std::string&
 
 nb::object call(std::string_view backend, int threads, const char* operation, const Plan* plan, const nb::dict& inputs,
                 const nb::tuple& new_names, const nb::dict& outputs, nb::dict results, const std::string& module) {
+  const CallInFlight counted;
   Arguments arguments;
   arguments.add_inputs(inputs);
   arguments.add_outputs(outputs);
@@ -68,6 +69,7 @@ nb::object call(std::string_view backend, int threads, const char* operation, co
 }
 
 Plan create(std::string_view backend, int threads, const char* kind, const nb::dict& inputs) {
+  const CallInFlight counted;
   Arguments arguments;
   arguments.add_inputs(inputs);
   Plan plan;
@@ -81,6 +83,7 @@ Plan create(std::string_view backend, int threads, const char* kind, const nb::d
 }
 
 nb::object why_unavailable(std::string_view backend, int threads, const std::string& module) {
+  const CallInFlight counted;
   const Outcome outcome =
       with_context(backend, threads, chosen_device, module, [](geokos_context* /*context*/) { return GEOKOS_OK; });
   return text(outcome.code == GEOKOS_OK ? "" : outcome.message);
@@ -123,6 +126,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace geokos::python;
   import_numpy();
   pthread_atfork(nullptr, nullptr, forget_threads);
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(stop_other_threads));
   nb::set_leak_warnings(false);  // a plan in a global variable may outlive the module
   nb::register_exception_translator(translate);
   const nb::class_<Plan> plan(module, "Plan");
