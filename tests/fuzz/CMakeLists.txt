@@ -4,15 +4,19 @@ project(geokos_fuzz LANGUAGES CXX)
 find_package(nlohmann_json REQUIRED)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
-set(io ascent calendar cells dataset files formats igra memory pending_file sounding_table strided table table_heading
+set(io ascent calendar cells checksum classic_layout dataset files formats igra memory pending_file sounding_table strided table table_heading
   table_numbers text ubc_mesh ubc_observations udunits units window_file window_header wyoming)
 set(rtm coefficient_arrays coefficient_reader coefficients predictor_tables program sections)
 list(TRANSFORM io REPLACE .+ ${root}/io/src/\\0.cpp)
 list(TRANSFORM rtm REPLACE .+ ${root}/schemes/rtm/src/\\0.cpp)
 
 add_executable(fuzz parsers.cpp ${root}/core/src/error.cpp ${root}/atmosphere/src/humidity.cpp
-  ${io} ${rtm})
-target_include_directories(fuzz PRIVATE ${root}/atmosphere/include ${root}/core/include ${root}/io/include ${root}/schemes/rtm/include)
+  ${root}/driver/src/config.cpp ${root}/driver/src/toml_advice.cpp ${root}/schemes/transport/driver/run_identity.cpp
+  ${root}/schemes/transport/src/species.cpp ${io} ${rtm})
+foreach(part atmosphere core driver io schemes/rtm schemes/transport)
+  target_include_directories(fuzz PRIVATE ${root}/${part}/include)
+endforeach()
+target_include_directories(fuzz PRIVATE ${root})
 target_link_libraries(fuzz PRIVATE nlohmann_json::nlohmann_json)
 set_target_properties(fuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_features(fuzz PRIVATE cxx_std_20)

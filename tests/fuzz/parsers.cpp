@@ -18,8 +18,14 @@
 #include "geokos/io/ubc.hpp"
 #include "geokos/io/window_file.hpp"
 #include "geokos/rtm/coefficients.hpp"
+#include "geokos/transport/species.hpp"
+#include "io/src/array_file.hpp"
+#include "schemes/transport/driver/run_identity.hpp"
 
 namespace geokos {
+
+const std::string_view driver::version = "0";
+
 namespace {
 
 void require(bool holds) {
@@ -99,6 +105,7 @@ void window(std::string_view start) {
   io::format_time(header.start, header.calendar);
   for (std::size_t n = 0; n < header.windows; ++n) {
     file.fetch(n);
+    file.verify(n + 1);
     for (const io::WindowSection& section : header.sections) {
       const io::Reals values = file.section(n, section.name);
       require(values.size == 0 || values[values.size - 1] == 0);
@@ -106,13 +113,42 @@ void window(std::string_view start) {
   }
 }
 
-void units(std::string_view text) {
+void units_and_times(std::string_view text) {
   for (const char* si : {"K", "Pa", "kg kg-1", "1"}) io::conversion(text, si);
   for (const char* calendar : {"standard", "noleap", "360_day"}) {
     io::time_conversion(text, calendar);
     if (const auto seconds = io::parse_time(text, calendar))
       require(std::abs(*io::parse_time(io::format_time(*seconds, calendar), calendar) - *seconds) <= 1);
   }
+}
+
+void classic_header(std::string_view bytes) {
+  std::istringstream file{std::string(bytes)};
+  require(!(io::classic_file_bytes(file) < 0));
+}
+
+void substance(std::string_view units) {
+  require(transport::split_substance(units).units.size() <= units.size());
+  transport::species_within(units);
+}
+
+/// The first line is an assignment from the command line, and the rest is the file.
+void configuration(std::string_view text) {
+  const std::string assignment(io::take_line(text));
+  driver::Config config(text, "run.toml");
+  config.set(assignment);
+  config.numbers({"list", ""}, 0, 1000);
+  config.number({"a.number", ""}, -1e9, 1e9);
+  config.choices({"names", ""}, {"one", "two"});
+  config.tables_in("tracers");
+  require(driver::Config(config.resolved(), "").given().size() <= 3);
+  config.reject_unknown_keys();
+}
+
+void identity(std::string_view text) {
+  driver::Config config("", "");
+  config.resolve("input.file", std::string("/a"));
+  std::ignore = driver::RunIdentity(config, {}).differences_from(text);
 }
 
 void text(std::string_view bytes) {
@@ -129,6 +165,10 @@ void text(std::string_view bytes) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace geokos;
   static const auto parse = std::map<std::string, void (*)(std::string_view)>{
+      {"classic_header", classic_header},
+      {"configuration", configuration},
+      {"identity", identity},
+      {"substance", substance},
       {"coefficient_arrays", coefficient_arrays},
       {"coefficients", coefficients},
       {"mesh", mesh},
@@ -137,7 +177,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {"sounding", sounding},
       {"table", table},
       {"text", text},
-      {"units", units},
+      {"units", units_and_times},
       {"window", window}}.at(std::getenv("GEOKOS_PARSER") != nullptr ? std::getenv("GEOKOS_PARSER") : "");
   try {
     parse({reinterpret_cast<const char*>(data), size});
