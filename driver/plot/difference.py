@@ -58,5 +58,7 @@ def draw(figure: Figure, file: ResultFile, other: ResultFile, item: int | None) 
     unlike = len({*file.names(), *other.names()}) - len(names)
     title = f"{file.name} less {other.name}{'' if item is None else f', item {item}'}: "
     figure.suptitle(
-        title + f"{len(shares)} of {len(names)} fields differ" + f", and {unlike} do not match" * bool(unlike)
+        title
+        + f"{len(shares)} of {len(names)} fields differ in their values"
+        + f", and {unlike} do not match" * bool(unlike)
     )

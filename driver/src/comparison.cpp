@@ -99,7 +99,8 @@ class DifferenceCounts {
 
   void add(std::size_t index, double a, double b, double rest) {
     ++field_.values;
-    if (std::isnan(a) && std::isnan(b)) {
+    // As doubles, the 64-bit integers near a fill value are taken for it.
+    if (std::isnan(a) && std::isnan(b) && rest == 0) {
       ++field_.nan_pairs;
       return;
     }
@@ -118,7 +119,7 @@ class DifferenceCounts {
     worst_ = index;
     field_.worst_a = a;
     field_.worst_b = b;
-    if (rest != 0) field_.worst_texts = concat("whole numbers that are ", difference, " apart");
+    if (rest != 0 && finite) field_.worst_texts = concat("whole numbers that are ", difference, " apart");
   }
 
   void finish(const io::Shape& shape) {
@@ -248,6 +249,14 @@ Comparison compare(const io::Source& a, const io::Source& b, const std::vector<s
     if (!comparison.fields.back().problem.empty()) continue;
     for (const std::string& other : attribute_differences(a, b, name).others)
       comparison.not_counted.push_back(concat(name, "'s ", other));
+    const auto &axes_a = a.header().find(name)->dimensions, &axes_b = b.header().find(name)->dimensions;
+    const auto is_alike = [](const io::Dimension& x, const io::Dimension& y) {
+      return x.name == y.name || x.name.empty() || y.name.empty();
+    };
+    if (!std::ranges::equal(axes_a, axes_b, is_alike)) {
+      comparison.not_counted.push_back(
+          concat(name, "'s axes differ: ", io::format_dimensions(axes_a), " and ", io::format_dimensions(axes_b)));
+    }
   }
   const AttributeDifferences of_whole = attribute_differences(a, b);
   if (!of_whole.of_meaning.empty()) {
@@ -267,6 +276,10 @@ FieldComparison compare_verbatim(const std::string& name, const io::Verbatim* a,
                   : a->shape != b->shape
                       ? concat("shapes differ: ", io::format_shape(a->shape), " and ", io::format_shape(b->shape))
                       : std::max(a->problem, b->problem);
+  if (!field.problem.empty()) return field;
+  field.problem = a->members != b->members
+                      ? concat("the types' members differ: ", io::quote(a->members), " and ", io::quote(b->members))
+                      : io::join(compare_attributes({a->attributes, false}, {b->attributes, false}).of_meaning, "; ");
   if (!field.problem.empty()) return field;
   field.values = a->values.size();
   for (std::size_t i = 0; i < field.values; ++i) {

@@ -48,10 +48,17 @@ bool one_begins_other(const std::string& a, const std::string& b) {
   return (a + ' ').starts_with(b + ' ') || (b + ' ').starts_with(a + ' ');
 }
 
+/// To a converter, degrees north and degrees east are both just degrees.
+bool are_of_other_directions(const std::string& a, const std::string& b) {
+  const auto is_north = [](const std::string& units) { return units.ends_with("north") || units.ends_with('N'); };
+  const auto is_east = [](const std::string& units) { return units.ends_with("east") || units.ends_with('E'); };
+  return (is_north(a) && is_east(b)) || (is_east(a) && is_north(b));
+}
+
 bool mean_the_same(std::string_view name, const std::string& a, const std::string& b) {
   if (name == "calendar") return plain_calendar(a) == plain_calendar(b);
   if (a.empty() || b.empty()) return a == b;
-  if (name == "units") return io::same_units(a, b);
+  if (name == "units") return io::same_units(a, b) && !are_of_other_directions(a, b);
   if (name == "positive") return io::to_lower(a) == io::to_lower(b);
   if (name == "coordinates") return std::ranges::is_permutation(io::split(a, " "), io::split(b, " "));
   return a == b;
@@ -61,6 +68,16 @@ bool is_time(const io::Variable& variable) {
   return io::to_lower(variable.text("units")).find(" since ") != std::string::npos || variable.text("axis") == "T" ||
          is_among(variable.text("standard_name"), {"time", "forecast_period", "forecast_reference_time"}) ||
          variable.name == "time";
+}
+
+/// The variable that an attribute or an axis of `owner` names. CF looks in the owner's group, and then in those above.
+const io::Variable* named_by(const io::Variable& owner, std::string_view name, const io::Header& header) {
+  if (name.empty()) return nullptr;
+  for (std::filesystem::path group = "/" + owner.name; group.has_relative_path();) {
+    group = group.parent_path();
+    if (const auto* found = header.find((group / name).lexically_normal().relative_path().string())) return found;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -98,11 +115,12 @@ AttributeDifferences compare_attributes(const Described& a, const Described& b) 
 
 std::vector<std::string> coordinates_of(const io::Variable& variable, const io::Header& header) {
   std::vector<std::string> found{variable.name};
-  const auto add = [&](std::string_view name) {
-    if (header.find(name) != nullptr && std::ranges::count(found, name) == 0) found.emplace_back(name);
-  };
-  for (std::size_t next = 0; next < found.size(); ++next) {
-    const io::Variable& described = *header.find(found[next]);
+  for (std::size_t next = 0; next < found.size();) {
+    const io::Variable& described = *header.find(found[next++]);
+    const auto add = [&](std::string_view name) {
+      const io::Variable* named = named_by(described, name, header);
+      if (named != nullptr && std::ranges::count(found, named->name) == 0) found.push_back(named->name);
+    };
     for (const io::Dimension& axis : described.dimensions) add(axis.name);
     for (const char* list :
          {"coordinates", "bounds", "climatology", "formula_terms", "cell_measures", "grid_mapping"}) {
@@ -115,7 +133,11 @@ std::vector<std::string> coordinates_of(const io::Variable& variable, const io::
 
 bool is_exact(const io::Variable& variable, const io::Header& header) {
   const auto is_time_that_it_bounds = [&](const io::Variable& other) {
-    return (other.text("bounds") == variable.name || other.text("climatology") == variable.name) && is_time(other);
+    const auto is_named_in = [&](const char* attribute) {
+      const io::Variable* named = named_by(other, other.text(attribute), header);
+      return named != nullptr && named->name == variable.name;
+    };
+    return (is_named_in("bounds") || is_named_in("climatology")) && is_time(other);
   };
   return variable.storage == io::Storage::int32 || variable.integer_bytes > 0 ||
          variable.attributes.contains("flag_meanings") || variable.text("standard_name") == "model_level_number" ||

@@ -2,11 +2,13 @@
 
 #include <netcdf.h>
 
+#include <algorithm>
 #include <array>
 
 #include "geokos/core/error.hpp"
 #include "geokos/io/files.hpp"
 #include "geokos/io/memory.hpp"
+#include "geokos/io/text.hpp"
 #include "hdf5_handle.hpp"
 
 namespace geokos::io {
@@ -22,7 +24,8 @@ void cut_into_values(const std::string& bytes, std::size_t size, Verbatim& array
 
 std::string room_for(const Verbatim& array, std::size_t size, const std::string& name) {
   require_memory(static_cast<double>(element_count(array.shape)) * static_cast<double>(2 * size + 64), name);
-  return std::string(element_count(array.shape) * size, '\0');
+  std::string bytes(element_count(array.shape) * size, '\0');
+  return bytes;
 }
 
 /// A classic file has no such arrays but those of characters.
@@ -42,12 +45,48 @@ Verbatim read_characters(const std::filesystem::path& path, const std::string& n
   return array;
 }
 
+std::string members_of(hid_t type) {  // NOLINT(misc-no-recursion): a compound may hold others
+  const bool is_enumeration = H5Tget_class(type) == H5T_ENUM;
+  if (!is_enumeration && H5Tget_class(type) != H5T_COMPOUND) return "";
+  std::vector<std::string> members;
+  for (int member = 0; member < H5Tget_nmembers(type); ++member) {
+    char* const name = H5Tget_member_name(type, member);
+    members.emplace_back(name);
+    H5free_memory(name);
+    if (std::uint64_t value = 0; !is_enumeration) {
+      members.back() += members_of(Hdf5Handle(H5Tget_member_type(type, member)));
+    } else if (H5Tget_size(type) <= sizeof value && H5Tget_member_value(type, member, &value) >= 0) {
+      members.back() += concat('=', value);
+    }
+  }
+  if (is_enumeration) std::ranges::sort(members);
+  return concat('{', join(members, ", "), '}');
+}
+
+herr_t add_text_attribute(hid_t dataset, const char* name, const H5A_info_t* /*info*/, void* attributes) {
+  const Hdf5Handle attribute(H5Aopen(dataset, name, H5P_DEFAULT));
+  const Hdf5Handle type(H5Aget_type(attribute)), space(H5Aget_space(attribute));
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return 0;
+  std::string text(H5Tget_size(type), '\0');
+  if (char* held = nullptr; H5Tis_variable_str(type) > 0) {
+    H5Aread(attribute, type, static_cast<void*>(&held));
+    text = held == nullptr ? "" : held;
+    H5free_memory(held);
+  } else {
+    H5Aread(attribute, type, text.data());
+  }
+  static_cast<Attributes*>(attributes)->emplace(name, text.substr(0, text.find('\0')));
+  return 0;
+}
+
 Verbatim read_dataset(hid_t dataset, const std::string& name) {
   const Hdf5Handle stored(H5Dget_type(dataset)), type(H5Tget_native_type(stored, H5T_DIR_DEFAULT));
   const Hdf5Handle space(H5Dget_space(dataset));
   std::vector<hsize_t> sizes(std::max(H5Sget_simple_extent_ndims(space), 0));
   H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
   Verbatim array{{sizes.begin(), sizes.end()}, {}, H5Tget_class(type) == H5T_STRING};
+  array.members = members_of(type);
+  H5Aiterate2(dataset, H5_INDEX_NAME, H5_ITER_INC, nullptr, add_text_attribute, &array.attributes);
   if (H5Tget_class(type) == H5T_COMPOUND) H5Tpack(type);  // its padding holds anything
   const bool holds_addresses = H5Tdetect_class(type, H5T_VLEN) > 0 || H5Tdetect_class(type, H5T_REFERENCE) > 0 ||
                                (!array.is_text && H5Tdetect_class(type, H5T_STRING) > 0);

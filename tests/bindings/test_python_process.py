@@ -142,6 +142,14 @@ def spun(grid):
     return ratios
 
 
+def test_a_pickled_instrument_has_the_channels_that_it_was_given():
+    numbers = [1, 3]
+    instrument = geokos.rtm.Instrument("mhs", channel_numbers=numbers, refraction=False)
+    numbers[0] = 2
+    found, expected = (one.forward(RTM | {"emissivity": 0.6}) for one in (copy.deepcopy(instrument), instrument))
+    assert np.array_equal(found.brightness_temperature, expected.brightness_temperature)
+
+
 def test_plans_can_be_pickled_copied_and_inherited():
     for plan, use in plans():
         expected = use(plan)

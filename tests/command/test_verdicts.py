@@ -132,6 +132,39 @@ def test_values_that_a_double_cannot_hold(first, second, name):
     geokos("compare", "a.h5", "b.h5", "--fields", "x")
 
 
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        ((np.array([2**64 - 5], "u8"), "1"), (np.array([2**64 - 6], "u8"), "1")),
+        ((np.array([100 - 2**63], "i8"), "1"), (np.array([400 - 2**63], "i8"), "1")),
+        (([1j], "V"), ([1j], "mV")),
+        (([b"text"], np.bytes_("K")), ([b"text"], np.bytes_("m"))),
+        (([1.0], "degrees_east"), ([1.0], "degrees_north")),
+        [(np.ones(1, [(name, "f8") for name in names]), "1") for names in (("lat", "lon"), ("lon", "lat"))],
+        [(np.ones(1, h5py.enum_dtype({"sea": sea, "land": 1 - sea})), "1") for sea in (0, 1)],
+    ],
+)
+def test_like_values_of_another_meaning_differ(first, second):
+    for path, (values, units) in {"a.h5": first, "b.h5": second}.items():
+        with h5py.File(path, "w") as file:
+            file["plain"], file["v"] = [1.0], values
+            file["v"].attrs["units"] = units
+    geokos("compare", "a.h5", shutil.copy("a.h5", "c.h5"))
+    assert "1 of 2 fields" in geokos("compare", "a.h5", "b.h5", code=1).stdout
+
+
+def test_a_group_names_its_own_time_bounds():
+    for path, late in {"a.nc": 0, "b.nc": 100}.items():
+        with netCDF4.Dataset(path, "w") as file:
+            group = file.createGroup("g")
+            group.createDimension(f"n{late}", 1)
+            for name, seconds in {"t": 1e9, "edges": 1e9 + late}.items():
+                group.createVariable(name, "f8", f"n{late}")[:] = seconds
+            group["t"].setncatts({"units": "seconds since 1970-01-01", "bounds": "edges"})
+    report = geokos("compare", "a.nc", "b.nc", "--fields", "g/t", *LOOSE, code=1).stdout
+    assert "g/edges" in report and "not counted: g/t's axes differ" in report
+
+
 def test_text_in_a_classic_file_and_what_cannot_be_compared():
     for name, station in (("a.nc", "Alert"), ("b.nc", "Alart")):
         xr.Dataset({"x": ("station", [1.0])}, {"station": [station]}).to_netcdf(name, format="NETCDF3_CLASSIC")

@@ -55,25 +55,29 @@ TEST_F(TdmaRanksHost, ManySystemsAreGatheredInSeveralRounds) {
   EXPECT_TRUE(is_right(given, solve_across<SerialCpu>(given, even_cuts(given.rows, world().size()), {}), 0x1p-53));
 }
 
+/// The couplings are whole numbers, so the rows or the columns sum to exactly zero.
+void make_conserving(Case& given, Random& random, bool by_columns, bool is_rough) {
+  auto& [lower, diagonal, upper, rhs] = given.arrays;
+  for (std::size_t first = 0, n = given.rows; first < rhs.size(); first += n) {
+    for (auto* coupling : {&lower, &upper}) {
+      const std::size_t least = is_rough ? 1 : pick(random, 700, 1000);
+      for (std::size_t i = 0; i < n; ++i)
+        (*coupling)[first + i] = -static_cast<double>(pick(random, least, is_rough ? 1024 : least + 24));
+    }
+    if (!given.periodic) lower[first] = upper[first + n - 1] = 0;
+    for (std::size_t i = 0; i < n; ++i)
+      diagonal[first + i] = by_columns ? -lower[first + (i + 1) % n] - upper[first + (i + n - 1) % n]
+                                       : -lower[first + i] - upper[first + i];
+  }
+  given.kinds.assign(given.count(), Kind::laplacian);
+}
+
 TEST_F(TdmaRanksHost, NoConservingSystemPassesInAnyCut) {
   Random random(1);
   for (int trial = 0; trial < 32; ++trial) {
-    // The couplings are whole numbers, so the rows or the columns sum to exactly zero.
     const bool by_columns = trial % 2 == 0, is_rough = trial / 2 % 2 == 0;
     Case given = random_case(random, {100, 1}, trial < 16 ? 64 : 600, trial / 4 % 2 == 0, 0);
-    auto& [lower, diagonal, upper, rhs] = given.arrays;
-    for (std::size_t first = 0, n = given.rows; first < rhs.size(); first += n) {
-      for (auto* coupling : {&lower, &upper}) {
-        const std::size_t least = is_rough ? 1 : pick(random, 700, 1000);
-        for (std::size_t i = 0; i < n; ++i)
-          (*coupling)[first + i] = -static_cast<double>(pick(random, least, is_rough ? 1024 : least + 24));
-      }
-      if (!given.periodic) lower[first] = upper[first + n - 1] = 0;
-      for (std::size_t i = 0; i < n; ++i)
-        diagonal[first + i] = by_columns ? -lower[first + (i + 1) % n] - upper[first + (i + n - 1) % n]
-                                         : -lower[first + i] - upper[first + i];
-    }
-    given.kinds.assign(given.count(), Kind::laplacian);
+    make_conserving(given, random, by_columns, is_rough);
     const Recipe recipe{.single_precision = trial / 8 % 2 == 0};
     EXPECT_TRUE(
         is_right(given, solve_across<SerialCpu>(given, random_cuts(random, given.rows, world().size()), recipe), 0))

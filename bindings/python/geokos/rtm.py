@@ -21,6 +21,7 @@ A profile that fails holds NaN, `status` says why, and there is an `ItemsFailedW
 """
 
 import inspect
+import copy
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -101,8 +102,8 @@ class Instrument:
             raise ValueError("channels is given beside channel_positions; expected one of them")
         self._settings: dict[str, Any] = {
             "instrument": name,
-            "channel_numbers": channel_numbers,
-            "channel_positions": channel_positions if channels is None else channels,
+            "channel_numbers": copy.deepcopy(channel_numbers),
+            "channel_positions": copy.deepcopy(channel_positions if channels is None else channels),
             "precision": precision,
             **switches,
         }

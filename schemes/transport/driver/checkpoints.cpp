@@ -1,6 +1,8 @@
 #include "checkpoints.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <sstream>
 
 namespace geokos::driver {
 namespace {
@@ -43,7 +45,7 @@ void Checkpoints::open(const Ranks& ranks) {
   std::istringstream listed(ranks.broadcast(numbers, 0));
   for (std::size_t windows = 0; listed >> windows;) saved_[windows] = std::nullopt;
   const auto is_usable = [&](const auto& entry) { return is_sound(entry.first, ranks); };
-  if (!saved_.empty() && std::none_of(saved_.rbegin(), saved_.rend(), is_usable))
+  if (!saved_.empty() && std::ranges::none_of(std::views::reverse(saved_), is_usable))
     fail(warnings_.front().substr(0, warnings_.front().rfind(';')), ". No other checkpoint is sound; ", way_out);
 }
 
@@ -90,7 +92,7 @@ bool Checkpoints::load_latest(std::size_t last, TransportState& state, Budgets& 
   const auto is_usable = [&](const auto& entry) {
     return entry.first > budgets.windows && entry.first <= last && is_sound(entry.first, ranks);
   };
-  const auto latest = std::find_if(saved_.rbegin(), saved_.rend(), is_usable);
+  const auto latest = std::ranges::find_if(std::views::reverse(saved_), is_usable);
   if (latest == saved_.rend()) return false;
   ranks.together([&] {
     const StateFile file(path_of(latest->first));

@@ -9,7 +9,8 @@
 
 namespace geokos::driver {
 
-inline constexpr std::array tdma_fields{
+// nvcc would carry a deduced type over to any later table of as many fields, and misspell it there.
+inline constexpr std::array<FieldInfo, 7> tdma_fields{
     field_on("system row", Role::input, "lower", "any", "the coefficient of the unknown before"),
     field_on("system row", Role::input, "diagonal", "any", "the coefficient of the row's own unknown"),
     field_on("system row", Role::input, "upper", "any", "the coefficient of the unknown after"),

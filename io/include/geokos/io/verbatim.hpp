@@ -12,7 +12,9 @@ struct Verbatim {
   Shape shape;
   std::vector<std::string> values;
   bool is_text = false;
-  std::string problem{};  ///< why its values could not be read; empty if they could
+  std::string members{};    ///< a compound's names in order, or an enumeration's names and values
+  Attributes attributes{};  ///< those that are text
+  std::string problem{};    ///< why its values could not be read; empty if they could
 };
 
 /// By name, all arrays of an HDF5 or netCDF file that are not among the variables of its `header`. Another format has

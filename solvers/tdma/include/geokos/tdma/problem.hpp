@@ -12,11 +12,11 @@ namespace geokos::tdma {
 
 /// What became of a system. Any status above `pivoted` is a failure, which spoils no other system.
 enum class Status : std::int32_t {  // NOLINT(performance-enum-size): an int to C, Fortran and MPI
-  solved,
-  pivoted,        ///< solved too, by the slower method with pivoting
-  singular,       ///< exactly, or a pivot became zero; the solution is NaN
-  not_finite,     ///< a coefficient, the right-hand side or the solution is infinite or NaN; the solution is NaN
-  uncertain = 5,  ///< there is a solution, but the matrix is so nearly singular that no digit of it is certain
+  solved = 0,
+  pivoted = 1,     ///< solved too, by the slower method with pivoting
+  singular = 2,    ///< exactly, or a pivot became zero; the solution is NaN
+  not_finite = 3,  ///< a coefficient, the right-hand side or the solution is infinite or NaN; the solution is NaN
+  uncertain = 5,   ///< there is a solution, but the matrix is so nearly singular that no digit of it is certain
 };
 
 /// Those of the statuses 0 to 3.
