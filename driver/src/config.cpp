@@ -1,12 +1,5 @@
 #include "geokos/driver/config.hpp"
 
-// toml++ 3.3 asserts on some bad keys before it reports them, and with NDEBUG lets Clang assume that they never come.
-#pragma push_macro("NDEBUG")
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_assert(true)
-#include <toml++/toml.h>
-#pragma pop_macro("NDEBUG")
-
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -18,6 +11,7 @@
 #include "geokos/io/files.hpp"
 #include "geokos/io/text.hpp"
 #include "toml_advice.hpp"
+#include "toml_library.hpp"
 
 namespace geokos::driver {
 

@@ -29,11 +29,12 @@ JOBS = [
     ("tdma", ("input.case=diffusion", "input.systems=500", "tdma.partition=rows"), 300_000),
 ]
 OLD = b"an earlier result"
+FAULTS = COMMAND.parent / "faults.so"
 
 
 def attempt(arguments, ranks, victim, fault):
     """The fault strikes one rank."""
-    preloaded = ["env", f"LD_PRELOAD={COMMAND.parent / 'faults.so'}", *fault]
+    preloaded = ["env", f"LD_PRELOAD={FAULTS}", *fault]
     programs = [[*(preloaded if rank == victim else []), COMMAND, "run", *arguments] for rank in range(ranks)]
     words = (
         programs[0] if ranks == 1 else [MPIEXEC, *[word for each in programs for word in (":", "-n", "1", *each)][1:]]
@@ -101,6 +102,7 @@ def episode(job, expected, choose, tally):
 
 
 def soak(runs, seed):
+    assert FAULTS.exists(), "without it no fault would strike"
     expected = []
     for scheme, keys, _ in JOBS:
         Path("state.nc").unlink(missing_ok=True)
