@@ -41,9 +41,9 @@ void require_distinct_names() {
 }
 
 /// Call inside a catch block. What fails after a signal fails because of it.
-ExitCode report_error(bool should_print) {
+ExitCode report_error(bool should_print, bool after_signal) {
   Error error = current_error();
-  if (was_interrupted() && error.cause() != Error::Cause::interrupted)
+  if (after_signal && error.cause() != Error::Cause::interrupted)
     error = Error("interrupted; no file was changed", Error::Cause::interrupted);
   if (should_print) std::cerr << concat(program().name, ": ", error.what(), '\n');
   if (error.cause() == Error::Cause::interrupted) return ExitCode::interrupted;
@@ -88,7 +88,8 @@ ExitCode execute(const std::vector<std::string>& arguments) {
     ranks.together(finish_output);
     return code;
   } catch (...) {
-    return report_error(ranks.is_first());
+    // A rank that gets a signal removes the shared unfinished file, and another may be the first to miss it.
+    return report_error(ranks.is_first(), ranks.max(was_interrupted() ? 1 : 0) > 0);
   }
 }
 
@@ -142,7 +143,7 @@ int run_program(Program program, int argc, char** argv) {
     if (const auto answer = answer_probe(arguments)) return *answer;
     code = execute(arguments);
   } catch (...) {
-    code = report_error(true);
+    code = report_error(true, was_interrupted());
   }
   // After a failed write, HDF5's exit handler crashes on the file that it could not close.
   if (code == ExitCode::machine) std::_Exit(static_cast<int>(code));

@@ -57,7 +57,8 @@ def test_any_threads_may_call_any_back_end_at_once():
 @pytest.mark.parametrize("call", ["long_call", "long_product"])
 def test_a_long_call_lets_other_threads_run_and_stops_for_ctrl_c(backend, call):
     interrupt = f"""
-        import os, threading
+        import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts without it
         geokos.backends()
         threading.Timer(0.3, os.kill, (os.getpid(), {int(signal.SIGINT)})).start()
         try:

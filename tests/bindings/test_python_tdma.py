@@ -80,7 +80,7 @@ def test_failures():
 
 
 RANKS = """
-import numpy as np, pytest
+import os, numpy as np, pytest
 from mpi4py import MPI
 import geokos
 world = MPI.COMM_WORLD
@@ -92,7 +92,8 @@ with geokos.tdma.Distributed(world, (5, len(own)), periodic=True, backend="seria
         plan.solve(-1, 3, -1, rhs[: 4 if world.rank == 1 else 5, own])
     assert plan.solve(-1, 3, -1, rhs[:, own]) == pytest.approx(truth[:, own])
 for backend in ("auto", "openmp"):
-    if backend == "openmp" and MPI.Query_thread() < MPI.THREAD_SERIALIZED:
+    has_own_thread = backend == "openmp" or "GEOKOS_REQUIRE_GPU" in os.environ
+    if has_own_thread and MPI.Query_thread() < MPI.THREAD_SERIALIZED:
         with pytest.raises(geokos.InputError, match="not the thread that started MPI"):
             geokos.tdma.Distributed(world, (5, len(own)), backend=backend)
         continue
