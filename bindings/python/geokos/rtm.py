@@ -20,8 +20,8 @@ any input's name
 A profile that fails holds NaN, `status` says why, and there is an `ItemsFailedWarning`.
 """
 
-import inspect
 import copy
+import inspect
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, overload
