@@ -1,4 +1,5 @@
 #include "geokos/core/backend.hpp"
+#include "geokos/core/device.hpp"
 #include "geokos/core/error.hpp"
 #include "geokos/core/pack.hpp"
 #include "gpu/vendor.hpp"
@@ -40,6 +41,8 @@ Runtime::~Runtime() { Kokkos::finalize(); }
 std::string describe_devices() { return gpu::describe(); }
 
 std::size_t free_device_bytes() { return gpu::free_bytes(); }
+
+std::size_t columns_that_fill_device() { return gpu::ask_sizes().columns(); }
 
 int ranks_on_device(int ranks_on_node) {
   const int devices = std::max(gpu::device_count(), 1);

@@ -1,6 +1,7 @@
 #include "geokos/core/workspace.hpp"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -15,6 +16,14 @@ void unpoison(void* memory, std::size_t bytes) { __asan_unpoison_memory_region(m
 void poison(void* /*memory*/, std::size_t /*bytes*/) {}
 void unpoison(void* /*memory*/, std::size_t /*bytes*/) {}
 #endif
+
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = 2 << 20;
+  if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
+    madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
 
 // Only the simulator's CUDA runtime has these two functions.
 void forbid_on_gpu(void* memory, std::size_t bytes) {

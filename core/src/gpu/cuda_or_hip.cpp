@@ -101,6 +101,12 @@ std::size_t free_bytes() {
   return succeeds(GEOKOS_GPU(MemGetInfo)(&free, &total)) ? free : 0;
 }
 
+DeviceSizes ask_sizes() {
+  const Properties device = properties_of(device_in_use());
+  return {device.multiProcessorCount, device.multiProcessorCount * device.maxThreadsPerMultiProcessor, device.warpSize,
+          static_cast<std::size_t>(device.l2CacheSize), device.totalGlobalMem};
+}
+
 bool holds(const void* address) {
   PointerAttributes found{};
   if (!succeeds(GEOKOS_GPU(PointerGetAttributes)(&found, address))) return false;

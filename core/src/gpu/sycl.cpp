@@ -82,6 +82,17 @@ std::size_t free_bytes() {
   return device.get_info<sycl::info::device::global_mem_size>();
 }
 
+/// SYCL does not tell how many threads a compute unit holds. Intel's hold 8 sub-groups.
+DeviceSizes ask_sizes() {
+  const sycl::device device = queue_of(Exec()).get_device();
+  const auto units = static_cast<int>(device.get_info<sycl::info::device::max_compute_units>());
+  int warp = 1;
+  for (const std::size_t size : device.get_info<sycl::info::device::sub_group_sizes>())
+    warp = std::max(warp, static_cast<int>(size));
+  return {units, units * 8 * warp, warp, device.get_info<sycl::info::device::global_mem_cache_size>(),
+          device.get_info<sycl::info::device::global_mem_size>()};
+}
+
 bool holds(const void* address) {
   const sycl::queue& queue = queue_of(Exec());
   const sycl::usm::alloc kind = sycl::get_pointer_type(address, queue.get_context());

@@ -90,6 +90,8 @@ std::string describe_devices();
 
 /// Bytes free on the current GPU; 0 without one.
 std::size_t free_device_bytes();
+/// How many columns fill the current GPU; 0 without one.
+std::size_t columns_that_fill_device();
 /// How many of a node's ranks may share one of the GPUs that this process sees.
 int ranks_on_device(int ranks_on_node);
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <functional>
+#include <vector>
 
 namespace geokos {
 
@@ -37,6 +38,8 @@ struct BatchPlan {
   std::function<void(ItemRange batch, const std::byte* output)> drain;
   /// Runs all that can fail, but the computing. If that communicates, this must be Ranks::together.
   std::function<void(const std::function<void()>& work)> step = [](const auto& work) { work(); };
+  /// The bytes of the output that `drain` reads; empty for all. No others are copied from a GPU.
+  std::vector<ItemRange> wanted_output{};
 };
 
 /// Summed over batches. On a GPU these overlap each other and the host's work.

@@ -36,7 +36,12 @@ class BatchSlot {
     compute(stream_.exec(), batch, input, output, workspace_);
     plan_.step([&] {
       stream_.mark(2);
-      if (staged()) enqueue_copy(stream_.exec(), on_host() + output_offset_, output, plan_.output_bytes);
+      const auto download = [&](ItemRange bytes) {
+        if (staged())
+          enqueue_copy(stream_.exec(), on_host() + output_offset_ + bytes.first, output + bytes.first, bytes.count);
+      };
+      if (plan_.wanted_output.empty()) download({0, plan_.output_bytes});
+      std::ranges::for_each(plan_.wanted_output, download);
       stream_.mark(3);
     });
   }

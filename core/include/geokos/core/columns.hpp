@@ -52,6 +52,15 @@ class Tile {
     return take<Profiles>(std::make_integer_sequence<int, profile_count<Profiles>>());
   }
 
+  /// The same, for packs that are no wider. Only the `cpu` shape has those.
+  template <class Narrow, template <class> class Profiles>
+  Profiles<Narrow> take_as() {
+    static_assert(sizeof(Narrow) <= sizeof(T));
+    Tile<Narrow> narrow(reinterpret_cast<Narrow*>(next_), stride_, rows_);
+    take<Profiles>();
+    return narrow.template take<Profiles>();
+  }
+
  private:
   template <template <class> class Profiles, int... Index>
   GEOKOS_INLINE Profiles<T> take(std::integer_sequence<int, Index...> /*members*/) {

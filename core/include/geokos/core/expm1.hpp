@@ -5,17 +5,30 @@
 
 namespace geokos {
 
+/// The first half of an Exponential, for a hot loop that is faster in two: exp(x) = scale exp(remainder).
+template <class T>
+struct ReducedExponent {
+  T scale, remainder;
+
+  ReducedExponent() = default;
+  GEOKOS_INLINE explicit ReducedExponent(const T& x) {
+    const detail::ExpReduction parts(x);
+    scale = detail::power_of_two(parts.rounded);
+    remainder = parts.remainder;
+  }
+};
+
 /// Both from one polynomial. exp(x) must be a normal number, as for exp_unchecked.
 template <class T>
 struct Exponential {
   T value, minus_one;
 
-  GEOKOS_INLINE explicit Exponential(const T& x) {
-    const detail::ExpReduction parts(x);
-    const T scale = detail::power_of_two(parts.rounded);
-    const T reduced = detail::exp_minus_one_reduced(parts.remainder);
-    value = fma(reduced, scale, scale);
-    minus_one = fma(reduced, scale, scale - 1);
+  Exponential() = default;
+  GEOKOS_INLINE explicit Exponential(const T& x) : Exponential(ReducedExponent<T>(x)) {}
+  GEOKOS_INLINE explicit Exponential(const ReducedExponent<T>& x) {
+    const T reduced = detail::exp_minus_one_reduced(x.remainder);
+    value = fma(reduced, x.scale, x.scale);
+    minus_one = fma(reduced, x.scale, x.scale - 1);
   }
 };
 

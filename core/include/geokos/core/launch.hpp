@@ -7,6 +7,7 @@
 #include <string>
 
 #include "geokos/core/columns.hpp"
+#include "geokos/core/device.hpp"
 #include "geokos/core/floating_point.hpp"
 #include "geokos/core/task_queue.hpp"
 #include "geokos/core/workspace.hpp"
@@ -166,9 +167,10 @@ class GpuShape {
   GpuShape(const Grid& grid, int profiles)
       : columns_(grid.columns), rows_(tile_rows(static_cast<int>(grid.levels))), profiles_(profiles) {}
 
-  /// Whole warps, so that rows stay aligned. On the host, small enough for the caches.
+  /// Whole warps, so that rows stay aligned.
   [[nodiscard]] std::size_t chunk_columns() const {
-    return std::min<std::size_t>((columns_ + 31) / 32 * 32, runs_on_host<Exec> ? 224 : 65536);
+    const DeviceSizes device = device_sizes<Exec>();
+    return device.whole_warps(std::min<std::size_t>(columns_, device.columns()));
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const {

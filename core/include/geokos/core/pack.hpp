@@ -125,11 +125,14 @@ struct alignas(RegisterBytes) Pack {
   /// Fills register `r` of `Size` packs from runs of memory: lane j of packs[i] is memory[j * stride + i].
   GEOKOS_INLINE static void load_transposed(const Real* memory, std::ptrdiff_t stride, int r, Pack* packs) {
     constexpr int lanes = Register::lanes;
+    const Real* runs[lanes]{memory + r * lanes * stride};
+    GEOKOS_UNROLL for (int j = 1; j < lanes; ++j) {
+      runs[j] = runs[j - 1] + stride;
+      simd::keep_address(runs[j]);
+    }
     GEOKOS_UNROLL for (int first = 0; first < Size; first += lanes) {
       typename Register::Values square[lanes];
-      GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) square[j] =
-          Register::load(memory + (r * lanes + j) * stride + first);
-      Register::transpose(square);
+      Register::load_transposed(runs, first, square);
       GEOKOS_UNROLL for (int i = 0; i < lanes; ++i) packs[first + i].values[r] = square[i];
     }
   }
@@ -139,8 +142,7 @@ struct alignas(RegisterBytes) Pack {
     GEOKOS_EACH_REGISTER {
       typename Register::Values square[lanes];
       GEOKOS_UNROLL for (int i = 0; i < lanes; ++i) square[i] = packs[i].values[r];
-      Register::transpose(square);
-      GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) Register::store(square[j], memory + (r * lanes + j) * stride);
+      Register::store_transposed(square, memory + r * lanes * stride, stride);
     }
   }
 
@@ -170,8 +172,10 @@ struct alignas(RegisterBytes) Pack {
   GEOKOS_LANEWISE(Pack, values, fma(const Pack& a, const Pack& b, const Pack& c),
                   Register::fma(a.values[r], b.values[r], c.values[r]))
   /// If either is NaN, min and max return `b`.
-  GEOKOS_LANEWISE(Pack, values, min(const Pack& a, const Pack& b), a.values[r] < b.values[r] ? a.values[r] : b.values[r])
-  GEOKOS_LANEWISE(Pack, values, max(const Pack& a, const Pack& b), a.values[r] > b.values[r] ? a.values[r] : b.values[r])
+  GEOKOS_LANEWISE(Pack, values, min(const Pack& a, const Pack& b), Register::min(a.values[r], b.values[r]))
+  GEOKOS_LANEWISE(Pack, values, max(const Pack& a, const Pack& b), Register::max(a.values[r], b.values[r]))
+  /// Whether `a` is negative or -0. A `select` by it needs no comparison.
+  GEOKOS_LANEWISE(Mask, flags, has_sign(const Pack& a), Register::has_sign(a.values[r]))
   // clang-format on
 #undef GEOKOS_LANEWISE
 
@@ -203,6 +207,7 @@ struct alignas(RegisterBytes) Pack {
   GEOKOS_ON_BITS(add_bits, +)
   GEOKOS_ON_BITS(subtract_bits, -)
   GEOKOS_ON_BITS(toggle_bits, ^)
+  GEOKOS_ON_BITS(merge_bits, |)
 #undef GEOKOS_ON_BITS
 
   /// `a`, negated where `sign` is negative or -0.

@@ -35,13 +35,20 @@ class PastFinalize {
   };
 };
 
+namespace detail {
+/// Asks Linux for huge pages, if the memory is large. They take fewer faults to fill, and fewer lookups to read.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+}  // namespace detail
+
 /// Uninitialised memory in a space, which its copies share.
 template <class Space>
 class Allocation {
  public:
   Allocation() = default;
   Allocation(const char* label, std::size_t bytes)
-      : view_(View(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing), bytes)) {}
+      : view_(View(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing), bytes)) {
+    if (std::is_same_v<Space, Kokkos::HostSpace>) detail::prefer_huge_pages(data(), bytes);
+  }
 
   [[nodiscard]] char* data() const { return view_->data(); }
   [[nodiscard]] std::size_t size() const { return view_->size(); }

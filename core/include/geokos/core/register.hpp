@@ -50,6 +50,13 @@
 #define GEOKOS_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
+/// For a hot loop of the `cpu` shape that passes values from one iteration to the next.
+#if defined(GEOKOS_GPU_COMPILER) || defined(__SANITIZE_ADDRESS__)
+#define GEOKOS_UNROLL_TWICE
+#else
+#define GEOKOS_UNROLL_TWICE _Pragma("GCC unroll 2")
+#endif
+
 /// For a large body, which the host should compile once. A GPU inlines it, to keep its arrays in registers.
 #ifdef GEOKOS_DEVICE_PASS
 #define GEOKOS_OUTLINE GEOKOS_INLINE
@@ -104,16 +111,33 @@ struct ScalarRegister {
   // Not memcpy, which nvcc turns into single bytes.
   GEOKOS_INLINE static Values load(const Real* memory) { return *memory; }
   GEOKOS_INLINE static void store(Values values, Real* memory) { *memory = values; }
+  template <class Other>
+  GEOKOS_INLINE static void store_as(Values values, Other* memory) {
+    *memory = static_cast<Other>(values);
+  }
   GEOKOS_INLINE static Values gather(const Real* memory, std::ptrdiff_t /*stride*/, int /*last*/) { return *memory; }
   GEOKOS_INLINE static Values reverse(Values values) { return values; }
+  template <class... Others>
+  GEOKOS_INLINE static Values of(Real first, Others... /*others*/) {
+    return first;
+  }
   GEOKOS_INLINE static Values broadcast(Real value) { return value; }
   GEOKOS_INLINE static Real lane(Values values, int /*lane*/) { return values; }
   GEOKOS_INLINE static Values fma(Values a, Values b, Values c) { return std::fma(a, b, c); }
   GEOKOS_INLINE static Values sqrt(Values a) { return std::sqrt(a); }
+  GEOKOS_INLINE static Values min(Values a, Values b) { return a < b ? a : b; }
+  GEOKOS_INLINE static Values max(Values a, Values b) { return a > b ? a : b; }
   GEOKOS_INLINE static Values select(Flags flags, Values a, Values b) { return flags ? a : b; }
   GEOKOS_INLINE static Flags invert(Flags flags) { return !flags; }
+  GEOKOS_INLINE static Flags has_sign(Values values) { return bit_cast<std::make_signed_t<Bits>>(values) < 0; }
   GEOKOS_INLINE static unsigned to_bitset(Flags flags) { return flags ? 1 : 0; }
   GEOKOS_INLINE static void transpose(Values (& /*square*/)[1]) {}
+  GEOKOS_INLINE static void load_transposed(const Real* const* runs, int first, Values (&square)[1]) {
+    square[0] = runs[0][first];
+  }
+  GEOKOS_INLINE static void store_transposed(Values (&square)[1], Real* memory, std::ptrdiff_t /*stride*/) {
+    *memory = square[0];
+  }
 };
 
 #ifdef GEOKOS_DEVICE_PASS
@@ -138,10 +162,24 @@ struct VectorRegister {
 
   GEOKOS_INLINE static Values load(const Real* memory) { return *reinterpret_cast<const Unaligned*>(memory); }
   GEOKOS_INLINE static void store(Values values, Real* memory) { *reinterpret_cast<Unaligned*>(memory) = values; }
+  /// Rounds each lane to another type.
+  template <class Other>
+  GEOKOS_INLINE static void store_as(Values values, Other* memory) {
+    using Converted = VectorRegister<Other, lanes * sizeof(Other)>;
+    Converted::store(__builtin_convertvector(values, typename Converted::Values), memory);
+  }
   GEOKOS_INLINE static Values broadcast(Real value) { return value - Values{}; }  // adding would lose the sign of -0
   GEOKOS_INLINE static Real lane(Values values, int lane) { return values[lane]; }
   GEOKOS_INLINE static Values select(Flags flags, Values a, Values b) { return flags < 0 ? a : b; }
   GEOKOS_INLINE static Flags invert(Flags flags) { return ~flags; }
+  GEOKOS_INLINE static Flags has_sign(Values values) {
+    return bit_cast<Flags>(values);
+  }  // only the sign of a flag counts
+
+  template <class... Lanes>
+  GEOKOS_INLINE static Values of(Lanes... values) {
+    return Values{values...};
+  }
 
   /// Lanes after `last` repeat it.
   GEOKOS_INLINE static Values gather(const Real* memory, std::ptrdiff_t stride, int last) {
@@ -177,6 +215,31 @@ struct VectorRegister {
     return c;
   }
 
+  /// Left to itself, g++ spends two instructions on a minimum or a maximum with a constant.
+  GEOKOS_INLINE static Values min(Values a, Values b) {
+#if defined(__AVX512F__)
+    if constexpr (is<double, 64>) return _mm512_maskz_min_pd(0xff, a, b);
+    if constexpr (is<float, 64>) return _mm512_maskz_min_ps(0xffff, a, b);
+#endif
+#if defined(__AVX2__)
+    if constexpr (is<double, 32>) return _mm256_min_pd(a, b);
+    if constexpr (is<float, 32>) return _mm256_min_ps(a, b);
+#endif
+    return a < b ? a : b;
+  }
+
+  GEOKOS_INLINE static Values max(Values a, Values b) {
+#if defined(__AVX512F__)
+    if constexpr (is<double, 64>) return _mm512_maskz_max_pd(0xff, a, b);
+    if constexpr (is<float, 64>) return _mm512_maskz_max_ps(0xffff, a, b);
+#endif
+#if defined(__AVX2__)
+    if constexpr (is<double, 32>) return _mm256_max_pd(a, b);
+    if constexpr (is<float, 32>) return _mm256_max_ps(a, b);
+#endif
+    return a > b ? a : b;
+  }
+
   GEOKOS_INLINE static Values sqrt(Values a) {
 #if defined(__AVX512F__)
     if constexpr (is<double, 64>) return _mm512_maskz_sqrt_pd(0xff, a);
@@ -204,17 +267,39 @@ struct VectorRegister {
     if constexpr (is<float, 32>) return _mm256_movemask_ps(bit_cast<Values>(flags));
 #endif
     unsigned bits = 0;
-    for (int i = 0; i < lanes; ++i) bits |= static_cast<unsigned>(flags[i]) & (1U << i);
+    for (int i = 0; i < lanes; ++i) bits |= (flags[i] < 0 ? 1U : 0U) << i;
     return bits;
   }
 
-  /// Swaps the off-diagonal blocks of `Block` lanes, then those twice as large.
-  template <int Block = 1>
+  /// Lane j of square[i] is runs[j][first + i].
+  GEOKOS_INLINE static void load_transposed(const Real* const* runs, int first, Values (&square)[lanes]) {
+#if defined(__AVX2__)
+    if constexpr (Bytes == 32) {  // loading halves does the costliest step of the transposition
+      constexpr int half = lanes / 2;
+      GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) {
+        const auto part = [&](int run) { return reinterpret_cast<const double*>(runs[run] + first + j / half * half); };
+        square[j] = bit_cast<Values>(_mm256_loadu2_m128d(part(j % half + half), part(j % half)));
+      }
+      return transpose<1, half>(square);
+    }
+#endif
+    GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) square[j] = load(runs[j] + first);
+    transpose(square);
+  }
+
+  /// The reverse. It spoils `square`.
+  GEOKOS_INLINE static void store_transposed(Values (&square)[lanes], Real* memory, std::ptrdiff_t stride) {
+    transpose(square);
+    GEOKOS_UNROLL for (int j = 0; j < lanes; ++j) store(square[j], memory + j * stride);
+  }
+
+  /// Swaps the off-diagonal blocks of `Block` lanes, then those twice as large, and so on below `End`.
+  template <int Block = 1, int End = lanes>
   GEOKOS_INLINE static void transpose(Values (&square)[lanes]) {
     GEOKOS_UNROLL for (int i = 0; i < lanes; ++i) {
       if ((i & Block) == 0) swap_blocks<Block>(square[i], square[i | Block], std::make_integer_sequence<int, lanes>());
     }
-    if constexpr (2 * Block < lanes) transpose<2 * Block>(square);
+    if constexpr (2 * Block < End) transpose<2 * Block, End>(square);
   }
 
   template <int Block, int... Lane>
@@ -242,7 +327,16 @@ GEOKOS_INLINE void keep_in_register([[maybe_unused]] Values& values) {
 #endif
 }
 
-enum class Cache : std::uint8_t { second = 2, first = 3 };
+/// The same for an address, from which g++ would rather work out each of its neighbours anew.
+template <class Value>
+GEOKOS_INLINE void keep_address([[maybe_unused]] Value*& address) {
+#if defined(__x86_64__) && !defined(GEOKOS_GPU_COMPILER)
+  asm("" : "+r"(address));
+#endif
+}
+
+/// `once` is for data that should not push others out of the caches.
+enum class Cache : std::uint8_t { once = 0, second = 2, first = 3 };
 
 /// Asks the CPU to bring a cache line nearer. Any address will do: a prefetch cannot fault.
 template <Cache Level = Cache::second>
@@ -251,6 +345,13 @@ GEOKOS_INLINE void prefetch([[maybe_unused]] std::uintptr_t address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, static_cast<int>(Level));
 #endif
+}
+
+/// The same for each cache line of an object.
+template <Cache Level = Cache::second, class Object>
+GEOKOS_INLINE void prefetch_object(const Object* object) {
+  GEOKOS_UNROLL for (std::size_t byte = 0; byte < sizeof(Object); byte += 64)
+      prefetch<Level>(reinterpret_cast<std::uintptr_t>(object) + byte);
 }
 
 }  // namespace geokos::simd

@@ -69,7 +69,9 @@ class Tasks {
   [[nodiscard]] int workers() const { return threads_; }
 
   /// How many costly items keep the hardware busy, in a launch that is still short enough to wait for.
-  [[nodiscard]] std::size_t items_to_fill() const { return runs_on_host<Exec> ? 1024 * threads_ : 1 << 19; }
+  [[nodiscard]] std::size_t items_to_fill() const {
+    return runs_on_host<Exec> ? 1024 * threads_ : 2 * device_sizes<Exec>().threads;
+  }
 
   /// kernel(item, row) for each entry.
   template <class Kernel>

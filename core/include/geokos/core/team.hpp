@@ -6,18 +6,54 @@
 
 namespace geokos {
 
+/// The size of a team that runs in step. It sizes arrays, so it cannot be asked of the device.
+#ifdef KOKKOS_ENABLE_HIP
+inline constexpr int warp_size = 64;
+#else
+inline constexpr int warp_size = 32;
+#endif
+
+/// Of the memory that a team shares. CUDA grants 48 kB, and Kokkos takes a little of that.
+inline constexpr std::size_t most_team_bytes = 47'000;
+
 /// One thread's view of its team.
 template <class Member>
 class Team {
  public:
+  static constexpr bool is_on_host = runs_on_host<typename Member::execution_space>;
+
   KOKKOS_INLINE_FUNCTION explicit Team(const Member& member) : member_(member) {}
   [[nodiscard]] KOKKOS_INLINE_FUNCTION int index() const { return member_.league_rank(); }
   [[nodiscard]] KOKKOS_INLINE_FUNCTION int rank() const { return member_.team_rank(); }
   [[nodiscard]] KOKKOS_INLINE_FUNCTION int size() const { return member_.team_size(); }
   KOKKOS_INLINE_FUNCTION void barrier() const { member_.team_barrier(); }
 
+  /// body(n) for this thread's share of the numbers below `count`.
+  template <class Body>
+  GEOKOS_INLINE void each(int count, const Body& body) const {
+    for (int n = rank(); n < count; n += size()) body(n);
+  }
+
+  /// The same, for a team that has a thread for each slot on a GPU. See PerSlot.
+  template <class Body>
+  GEOKOS_INLINE void each_slot(int slots, const Body& body) const {
+    if (is_on_host) return each(slots, body);
+    if (rank() < slots) body(rank());
+  }
+
  private:
   const Member& member_;
+};
+
+/// What a thread keeps across barriers for each of its slots. On a GPU it has one, and the value stays in registers.
+/// The host's teams are smaller, so there a thread has several.
+template <class Team, class Value, int Slots>
+class PerSlot {
+ public:
+  GEOKOS_INLINE Value& operator[](int slot) { return values_[Team::is_on_host ? slot : 0]; }
+
+ private:
+  Value values_[Team::is_on_host ? Slots : 1];
 };
 
 /// Lets a plain loop run a team's kernel.
@@ -48,10 +84,12 @@ struct TeamKernel {
 }  // namespace detail
 
 /// kernel(team, shared) on each thread of each team. A team's threads see the same uninitialised `Shared`.
-template <class Shared, class Exec, class Kernel>
+/// With `MostThreads`, a GPU's compiler leaves registers for `Resident` teams of that size on each multiprocessor.
+template <class Shared, int MostThreads = 0, int Resident = 1, class Exec, class Kernel>
 void for_each_team(const char* label, const Exec& exec, int teams, int size, const Kernel& kernel) {
-  static_assert(sizeof(Shared) <= 40'000 && alignof(Shared) <= 8, "a host would grant more than a GPU does");
-  Kokkos::TeamPolicy<Exec, TeamBound> policy(exec, teams, size);
+  static_assert(sizeof(Shared) <= most_team_bytes && alignof(Shared) <= 8, "a host would grant more than a GPU does");
+  Kokkos::TeamPolicy<Exec, std::conditional_t<MostThreads == 0, TeamBound, Kokkos::LaunchBounds<MostThreads, Resident>>>
+      policy(exec, teams, size);
   policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(sizeof(Shared))));
   detail::launch(label, policy, detail::TeamKernel<Shared, Kernel>{kernel});
 }
