@@ -182,6 +182,16 @@ TYPED_TEST(Transport, GivesTheSameBitsInEveryShapeAndBesideAnyTracers) {
   }
 }
 
+TYPED_TEST(Transport, ManyTracersOnLongLinesEachMoveAsTheyDoAlone) {
+  for (Scene scene : {rough_scene({latlon, 70, 35}, 1), rough_scene({latlon, 4, 2}, 67)}) {
+    const std::vector<double> three = scene.ratios, expected = Placed<SerialCpu>(scene).result().ratios;
+    for (int copy = 1; copy < 6; ++copy) scene.ratios.insert(scene.ratios.end(), three.begin(), three.end());
+    const std::vector<double> found = Placed<TypeParam>(scene).result().ratios;
+    for (std::size_t first = 0; first < found.size(); first += three.size())
+      EXPECT_TRUE(std::ranges::equal(std::span(found).subspan(first, three.size()), expected)) << first;
+  }
+}
+
 TYPED_TEST(Transport, WholeCellsShiftExactlyAndEachRowTakesItsOwnCycles) {
   Scene scene = still_scene({latlon, 16, 8}, 1);
   for (int i = 0; i < 128; ++i) {

@@ -140,7 +140,7 @@ struct PassDown {
 
 template <class Exec>
 std::size_t columns_at_once(const Tasks<Exec>& tasks, std::size_t cells) {
-  return std::min(cells, runs_on_host<Exec> ? std::size_t{248} * tasks.workers() : std::size_t{65'536});
+  return std::min(cells, runs_on_host<Exec> ? std::size_t{248} * tasks.workers() : device_sizes<Exec>().columns());
 }
 
 template <class Exec, class Real>
@@ -211,7 +211,7 @@ void run_columns(const Exec& exec, const Options& options, const State<Exec, Rea
   const std::size_t cells = state.air_mass.extent(0), tracers = state.mixing_ratio.extent(2);
   const int levels = state.air_mass.extent_int(1);
   const bool mixes = physics.exchange.size() > 0 && levels > 1;
-  if (tracers == 0 || !(mixes || physics.emissions.size() > 0 || physics.decay_rate.size() > 0)) return;
+  if (tracers == 0 || !has_column_physics(physics, levels)) return;
   const std::size_t run = mixes ? columns_at_once(tasks, cells) : cells;
   for (std::size_t first = 0; first < cells; first += run) {
     const Columns<Real> columns{std::min(run, cells - first), levels,

@@ -87,7 +87,8 @@ ConvectiveMixing<Exec, Real>::ConvectiveMixing(const Exec& exec, const Launch& l
                                                std::size_t tracers, double /*gravity*/)
     : tasks_(Tasks(exec, launch)),
       grid_{areas.size(), levels, tracers},
-      width_(std::min(grid_.columns, runs_on_host<Exec> ? std::size_t{272} * tasks_->workers() : std::size_t{65'536})),
+      width_(std::min(grid_.columns,
+                      runs_on_host<Exec> ? std::size_t{272} * tasks_->workers() : device_sizes<Exec>().columns())),
       areas_(exec, areas) {
   for (auto& buffer : plumes_) buffer = Buffer<double, Exec>(grid_.columns * grid_.levels);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "geokos/atmosphere/model_column.hpp"
+#include "geokos/core/device.hpp"
 #include "geokos/core/launch.hpp"
 #include "geokos/core/stream.hpp"
 #include "geokos/zm.hpp"
@@ -127,8 +128,8 @@ void find_fluxes_by_zm(const Exec& exec, const Launch& launch, std::string_view 
   for (std::size_t k = 0; k <= levels; ++k) reference[k] = air.levels.pressure(k, 1e5);
   params.top_active_level = zm::top_active_level_for(reference);
 
-  const std::size_t width =
-      std::min(cells, runs_on_host<Exec> ? std::size_t{1024} * host_threads(exec, launch) : 65'536);
+  const std::size_t width = std::min(
+      cells, runs_on_host<Exec> ? std::size_t{1024} * host_threads(exec, launch) : device_sizes<Exec>().columns());
   Workspace<Exec> workspace(exec,
                             zm::workspace_bytes(exec, width, levels, launch) + ZmColumns<Exec>::bytes({width, levels}));
   atmosphere::ModelColumn column(levels);

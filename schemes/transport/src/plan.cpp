@@ -1,64 +1,13 @@
 // Advances a window: checks the arrays, finds the number of steps n, and runs each step as X Y Z, physics, Z Y X. Each
 // sweep moves 1/(2n) of its direction's air. The symmetric order cancels the first-order error of splitting.
 
-#include <climits>
-
+#include "count_steps.hpp"
 #include "departures.hpp"
 #include "line.hpp"
 #include "stages.hpp"
 
 namespace geokos::transport {
 namespace {
-
-constexpr int most_steps = 100'000;
-
-struct StepCount {
-  int steps = 1;
-  int bad_cell = INT_MAX, bad_level = INT_MAX;
-};
-
-/// How many steps one cell needs: so that no sweep takes it below half its mass, and only rows of latitude need cycles.
-template <class Real>
-struct CountSteps {
-  Array3d<const Real> mass, x, y, z;
-  const std::array<Globe::Face, 2>* inflow_faces;
-  std::size_t first_at_pole;  ///< the first cell whose y face is closed
-  int levels;
-  double x_weight;
-  StepCount* step_count;
-  bool seeks_level = false;  ///< of the bad cell that has been found
-
-  [[nodiscard]] GEOKOS_INLINE double needed(std::size_t cell, int k) const {
-    const auto through = [&](const Globe::Face& face) -> double {
-      return face.cell < 0 ? 0 : *(face.axis == 0 ? x : y).at(face.cell, k);
-    };
-    const auto higher = [](double a, double b) { return a > b ? a : b; };
-    const auto* const faces = reinterpret_cast<const Globe::Face*>(inflow_faces + cell);
-    const double in[3]{through(faces[0]), through(faces[1]), k > 0 ? *z.at(cell, k - 1) : 0};
-    const double out[3]{*x.at(cell, k), cell < first_at_pole ? *y.at(cell, k) : 0, k + 1 < levels ? *z.at(cell, k) : 0};
-    double given_away = 0, swing = 0, gain = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-      given_away = higher(given_away, (higher(out[axis], 0) + higher(-in[axis], 0)) * (axis == 0 ? x_weight : 1));
-      gain += in[axis] - out[axis];
-      swing = higher(swing, higher(std::abs(in[axis] - out[axis]), std::abs(gain)));
-    }
-    const double start = *mass.at(cell, k), least = -higher(-start, -(start + gain));
-    return least > 0 && start + gain < HUGE_VAL ? higher(given_away / 2, swing) / least : HUGE_VAL;
-  }
-
-  GEOKOS_INLINE void operator()(std::size_t cell, std::size_t level) const {
-    const double steps = needed(cell, static_cast<int>(level));
-    if (steps <= 1) return;
-    if (steps <= most_steps) {
-      const auto whole = static_cast<int>(std::ceil(steps));
-      if (whole > *static_cast<volatile int*>(&step_count->steps)) Kokkos::atomic_fetch_max(&step_count->steps, whole);
-    } else if (!seeks_level) {
-      Kokkos::atomic_fetch_min(&step_count->bad_cell, static_cast<int>(cell));
-    } else if (static_cast<int>(cell) == step_count->bad_cell) {
-      Kokkos::atomic_fetch_min(&step_count->bad_level, static_cast<int>(level));
-    }
-  }
-};
 
 template <class View>
 void check_shape(const char* name, const View& field, std::initializer_list<std::size_t> expected,
@@ -102,7 +51,7 @@ std::size_t Plan<Exec, Real>::workspace_bytes(const Exec& exec, std::size_t trac
   std::size_t most = std::max(footprint<StepCount>(1),
                               column_bytes<Exec, Real>(exec, options_.launch, {globe_.cells(), levels_, tracers}));
   for (const Sweep& sweep : Sweeps(globe_, static_cast<int>(levels_)))
-    most = std::max(most, sweep_bytes<Exec, Real>(Tasks(exec, options_.launch), sweep, levels_));
+    most = std::max(most, sweep_bytes<Exec, Real>(Tasks(exec, options_.launch), sweep));
   return most + footprint<Real>(tracers);
 }
 
@@ -120,6 +69,7 @@ int Plan<Exec, Real>::count_steps(const Exec& exec, const Field<const Real**, Ex
                           Given::of(flow.y_transfer),
                           Given::of(flow.z_transfer),
                           inflow_faces_.data(),
+                          cells,
                           has_poles ? cells - globe_.nx : cells,
                           static_cast<int>(levels_),
                           has_poles ? 4.0 / most_cycles : 1,
@@ -127,7 +77,9 @@ int Plan<Exec, Real>::count_steps(const Exec& exec, const Field<const Real**, Ex
   StepCount step_count;
   const auto survey = [&] {
     enqueue_copy(exec, kernel.step_count, &step_count, sizeof step_count);
-    Tasks(exec, options_.launch).each("geokos::transport::count_steps", cells, levels_, kernel);
+    Tasks(exec, options_.launch)
+        .template packs<RegisterPack<double>, CountSteps<Real>::run_length>("geokos::transport::count_steps", cells,
+                                                                            levels_, kernel);
     enqueue_copy(exec, &step_count, kernel.step_count, sizeof step_count);
     compat::fence(exec, "geokos::transport::count_steps");
   };
@@ -164,12 +116,15 @@ void Plan<Exec, Real>::step(const Exec& exec, const State<Exec, Real>& state, co
 
   const Tasks tasks(exec, options_.launch);
   const Sweeps sweeps(globe_, static_cast<int>(levels_));
+  const bool joins_halves = !physics.then && !has_column_physics(physics, levels_);
   const auto run = [&](const Sweep& sweep) {
-    run_sweep(tasks, sweep, options_.advection, state, flow, static_cast<Real>(0.5 / steps), workspace);
+    const int times = joins_halves && &sweep + 1 == sweeps.end() ? 2 : 1;
+    run_sweep(tasks, sweep, options_.advection, state, flow, static_cast<Real>(0.5 / steps), times, workspace);
   };
   const double seconds = physics.duration / steps;
   const auto sweep_back = [&](const Real* /*background*/) {
-    std::for_each(std::reverse_iterator(sweeps.end()), std::reverse_iterator(sweeps.begin()), run);
+    std::for_each(std::reverse_iterator(sweeps.end() - (joins_halves ? 1 : 0)), std::reverse_iterator(sweeps.begin()),
+                  run);
   };
   as_departures(tasks, state, physics, seconds, workspace, [&](const Real* background) {
     std::for_each(sweeps.begin(), sweeps.end(), run);

@@ -19,6 +19,7 @@ struct Array3d {
             View::rank == 3 ? static_cast<std::ptrdiff_t>(field.stride(View::rank - 1)) : 0};
   }
 
+  [[nodiscard]] Array3d of_tracer(int tracer) const { return {at(0, 0, tracer), level_stride, tracer_stride}; }
   [[nodiscard]] Array3d from_cell(std::size_t first) const {
     return {data == nullptr ? data : data + first, level_stride, tracer_stride};
   }
@@ -29,15 +30,22 @@ struct Array3d {
 };
 
 template <class Exec, class Real>
-std::size_t sweep_bytes(const Tasks<Exec>& tasks, const Sweep& sweep, std::size_t levels);
+std::size_t sweep_bytes(const Tasks<Exec>& tasks, const Sweep& sweep);
 
-/// Moves `share` of the flow along the sweep's lines, and the air with it.
+/// Moves `share` of the flow along the sweep's lines, and the air with it. Doing so several `times` in one call
+/// keeps the lines in the caches.
 template <class Exec, class Real>
 void run_sweep(const Tasks<Exec>& tasks, const Sweep& sweep, Advection scheme, const State<Exec, Real>& state,
-               const Flow<Exec, Real>& flow, Real share, Workspace<Exec>& workspace);
+               const Flow<Exec, Real>& flow, Real share, int times, Workspace<Exec>& workspace);
 
 template <class Exec, class Real>
 std::size_t column_bytes(const Exec& exec, const Launch& launch, const Grid& whole);
+
+/// Whether `run_columns` has anything to do.
+template <class Exec, class Real>
+bool has_column_physics(const Physics<Exec, Real>& physics, std::size_t levels) {
+  return (physics.exchange.size() > 0 && levels > 1) || physics.emissions.size() > 0 || physics.decay_rate.size() > 0;
+}
 
 /// A tracer of which a step takes a smaller share than this can have a background (departures.hpp).
 inline constexpr float slow_decay = 1.0F / 64;

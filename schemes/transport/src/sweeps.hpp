@@ -32,6 +32,13 @@ struct Sweep {
   [[nodiscard]] constexpr int length() const { return segment_count * segment_length; }
   [[nodiscard]] constexpr bool is_vertical() const { return segments[0].axis == 2; }
 
+  /// Positions count round the line.
+  [[nodiscard]] constexpr int wrapped(int i) const { return i < 0 ? i + length() : i < length() ? i : i - length(); }
+  /// The cell whose mixing ratio stands at a position, which may be in the halo. A column's halo repeats its ends.
+  [[nodiscard]] constexpr int source_of(int i) const {
+    return !is_vertical() ? wrapped(i) : i < 0 ? 0 : i < length() ? i : length() - 1;
+  }
+
   /// The segment in which a position lies. It is found without a division, which would cost more than the rest.
   [[nodiscard]] constexpr int segment_of(int position) const {
     return (position >= segment_length ? 1 : 0) + (position >= 2 * segment_length ? 1 : 0) +

@@ -1,0 +1,222 @@
+#pragma once
+// The `gpu` shape of a sweep, in one launch. A team takes neighbouring lines, and goes along them a tile at a time. In
+// a tile, each thread has one cell and the face after it. It keeps that face's crossing for all the tracers.
+
+#include "geokos/core/team.hpp"
+#include "sweep_job.hpp"
+
+namespace geokos::transport {
+
+template <Advection Scheme, class Real>
+struct TeamSweep {
+  using T = ScalarPack<Real>;
+  /// A tile is 128 bytes wide. Each of its lines has one more thread than cells, for the face before the first.
+  static constexpr int width = 16, most_faces = 32, most_threads = width * most_faces;
+  static constexpr int tracers_at_once = 16;
+
+  /// Odd lengths keep neighbouring lines in different banks.
+  struct Shared {
+    T window[width][most_faces + 2 * halo - 1];  ///< old mixing ratios of the tile, and its halo
+    T brought[width][most_faces + 1];
+    /// The old values that later tiles need, since the update is in place: around this tile's end, and the lines'
+    /// first.
+    T behind[tracers_at_once][2 * halo][width + 1], start[tracers_at_once][halo][width + 1];
+    T cycles[width];
+  };
+
+  SweepJob<Real> job;
+  int tile_length;
+
+  explicit TeamSweep(const SweepJob<Real>& sweep_job) : job(sweep_job) {
+    const int cells = job.sweep.segment_length, tiles = (cells + most_faces - 2) / (most_faces - 1);
+    tile_length = std::max((cells + tiles - 1) / tiles, 2 * halo - 1);
+  }
+  [[nodiscard]] int teams() const { return (job.sweep.lines + width - 1) / width * job.levels; }
+  [[nodiscard]] GEOKOS_INLINE int slots() const { return width * (tile_length + 1); }
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    const LineRange lines = LineRange::numbered(team.index(), width, job.sweep.lines);
+    for (int time = 0; time < job.times; ++time) {
+      if (time > 0) team.barrier();
+      sweep(team, shared, lines);
+    }
+  }
+
+ private:
+  template <class Team>
+  GEOKOS_INLINE void sweep(const Team& team, Shared& shared, const LineRange& lines) const {
+    const int most = count_cycles(team, shared, lines);
+    for (int cycle = 0; cycle < most; ++cycle) {
+      for (int tracer = 0; tracer < job.tracers; tracer += tracers_at_once) {
+        for (int first = 0; first < job.sweep.length(); first += tile_length)
+          carry_tile(team, shared, lines, cycle, tracer, first);
+      }
+    }
+    for (int first = 0; first < job.sweep.length(); first += tile_length)
+      team.each_slot(slots(), [&](int slot) { move_air(lines, slot_of(slot, first)); });
+  }
+
+  /// A thread's place in a tile: the face after cell `i`, which is number `face` from the one before the tile.
+  struct Slot {
+    int line, face, i;
+  };
+
+  /// Neighbouring threads get neighbouring addresses: along the lines if those run along x, and else across them.
+  [[nodiscard]] GEOKOS_INLINE Slot slot_of(int slot, int first) const {
+    const Sweep& sweep = job.sweep;
+    const bool along_x = sweep.segments[sweep.segment_of(first)].axis == 0;
+    const int line = along_x ? slot / (tile_length + 1) : slot % width;
+    const int face = along_x ? slot - line * (tile_length + 1) : slot / width;
+    return {line, face, first + face - 1};
+  }
+
+  [[nodiscard]] GEOKOS_INLINE bool is_cell(const Slot& slot, const LineRange& lines) const {
+    return slot.line < lines.count && slot.face > 0 && slot.i < job.sweep.length();
+  }
+
+  template <class Value>
+  [[nodiscard]] GEOKOS_INLINE Value* at(const Array3d<Value>& array, const LineRange& lines, int line, int i) const {
+    const Place place = job.sweep.place(lines.first + line, job.sweep.wrapped(i));
+    return array.at(place.cell, lines.level + place.level);
+  }
+
+  [[nodiscard]] GEOKOS_INLINE Real* ratio_at(const LineRange& lines, int line, int i) const {
+    return at(job.ratios, lines, line, job.sweep.source_of(i));
+  }
+
+  [[nodiscard]] GEOKOS_INLINE T air_after(const LineRange& lines, int line, int i) const {
+    const auto [owner, sign] = job.sweep.face_after(lines.first + line, job.sweep.wrapped(i));
+    if (sign == 0) return 0;
+    return T::load(job.transfer(owner.axis).at(owner.cell, lines.level + owner.level)) *
+           T::broadcast(sign > 0 ? job.share : -job.share);
+  }
+
+  GEOKOS_INLINE void move_air(const LineRange& lines, const Slot& slot) const {
+    if (!is_cell(slot, lines)) return;
+    Real* const mass = at(job.mass, lines, slot.line, slot.i);
+    (T::load(mass) + (air_after(lines, slot.line, slot.i - 1) - air_after(lines, slot.line, slot.i))).store(mass);
+  }
+
+  /// Fills `shared.cycles`, and returns the largest.
+  template <class Team>
+  GEOKOS_INLINE int count_cycles(const Team& team, Shared& shared, const LineRange& lines) const {
+    auto& largest_ratio = shared.brought;
+    for (int first = 0; first < job.sweep.length(); first += tile_length) {
+      team.each_slot(slots(), [&](int number) {
+        const Slot slot = slot_of(number, first);
+        const auto [line, face, i] = slot;
+        if (first == 0) largest_ratio[line][face] = 0;
+        if (!is_cell(slot, lines)) return;
+        const Turnover cell(air_after(lines, line, i - 1), air_after(lines, line, i),
+                            T::load(at(job.mass, lines, line, i)));
+        if (!all(cell.fits_one_cycle())) largest_ratio[line][face] = max(cell.ratio(), largest_ratio[line][face]);
+      });
+      team.barrier();
+    }
+    team.each(width, [&](int line) {
+      T ratio = 0;
+      for (int face = 1; face <= tile_length; ++face) ratio = max(largest_ratio[line][face], ratio);
+      shared.cycles[line] = cycles_for(ratio);
+    });
+    team.barrier();
+    T most = 1;
+    for (const T& cycles : shared.cycles) most = max(cycles, most);
+    return static_cast<int>(most[0]);
+  }
+
+  /// What a thread keeps while the tracers pass.
+  struct Own {
+    Slot slot;
+    bool has_line, has_face, wraps;
+    Crossing<T> face{};
+    Real *cell = nullptr, *ahead = nullptr;  ///< in the tracer at hand. The thread loads the cell `halo` after its own
+    T loaded{}, mean{}, value{};
+  };
+
+  [[nodiscard]] GEOKOS_INLINE Own own_part(const Shared& shared, const LineRange& lines, int cycle, int tracer,
+                                           const Slot& slot) const {
+    const int line = slot.line, i = slot.i, cells = job.sweep.length();
+    const bool has_line = line < lines.count && all(cycle < shared.cycles[line]);
+    Own own{slot, has_line, has_line && i < cells, i + halo >= cells && !job.sweep.is_vertical()};
+    if (!own.has_face) return own;
+    own.face = crossing<T>({air_after(lines, line, i - 1), air_after(lines, line, i), air_after(lines, line, i + 1),
+                            T::load(at(job.mass, lines, line, i)), T::load(at(job.mass, lines, line, i + 1))},
+                           shared.cycles[line][0] == 1 ? Cycle<T>(0, 1) : Cycle<T>(cycle, shared.cycles[line]));
+    own.cell = ratio_at(lines, line, i) + tracer * job.ratios.tracer_stride;
+    own.ahead = ratio_at(lines, line, i + halo) + tracer * job.ratios.tracer_stride;
+    if (slot.face > 0 && !own.wraps) own.loaded = T::load(own.ahead);
+    return own;
+  }
+
+  /// Fills `behind` and `start` before the first tile.
+  template <class Team>
+  GEOKOS_INLINE void load_ends(const Team& team, Shared& shared, const LineRange& lines, int first_tracer,
+                               int tracers) const {
+    const bool along_x = job.sweep.segments[0].axis == 0;
+    team.each(tracers * width * 2 * halo, [&](int n) {
+      const int tracer = n / (width * 2 * halo), rest = n % (width * 2 * halo);
+      const int i =
+          rest / (halo * width) * halo + (along_x && rest >= halo * width ? rest % halo : rest / width % halo);
+      const int line = along_x && rest >= halo * width ? rest / halo % width : rest % width;
+      if (line >= lines.count) return;
+      const T ratio = T::load(ratio_at(lines, line, i - halo) + (first_tracer + tracer) * job.ratios.tracer_stride);
+      shared.behind[tracer][i][line] = ratio;
+      if (i >= halo) shared.start[tracer][i - halo][line] = ratio;
+    });
+    team.barrier();
+  }
+
+  template <class Team>
+  GEOKOS_INLINE void carry_tile(const Team& team, Shared& shared, const LineRange& lines, int cycle, int first_tracer,
+                                int first) const {
+    const int tracers = job.tracers - first_tracer < tracers_at_once ? job.tracers - first_tracer : tracers_at_once;
+    if (first == 0) load_ends(team, shared, lines, first_tracer, tracers);
+    PerSlot<Team, Own, most_threads> owns;
+    team.each_slot(slots(),
+                   [&](int slot) { owns[slot] = own_part(shared, lines, cycle, first_tracer, slot_of(slot, first)); });
+    for (int tracer = 0; tracer < tracers; ++tracer) {
+      team.each_slot(slots(), [&](int slot) { fill_window(shared, owns[slot], tracer, tracer + 1 < tracers); });
+      team.barrier();
+      team.each_slot(slots(), [&](int slot) { cross_face(shared, owns[slot], tracer); });
+      team.barrier();
+      team.each_slot(slots(), [&](int slot) {
+        Own& own = owns[slot];
+        if (!own.has_face || own.slot.face == 0) return;
+        updated(own.mean, shared.brought[own.slot.line][own.slot.face - 1], own.face, own.value).store(own.cell);
+        own.cell += job.ratios.tracer_stride;
+      });
+    }
+    team.barrier();
+  }
+
+  /// It starts the load of the next tracer, which is not needed before this one is done.
+  GEOKOS_INLINE void fill_window(Shared& shared, Own& own, int tracer, bool has_next) const {
+    const auto [line, face, i] = own.slot;
+    if (own.has_line && face < 2 * halo) shared.window[line][face] = shared.behind[tracer][face][line];
+    if (!own.has_face || face == 0) return;
+    shared.window[line][face + 2 * halo - 1] =
+        own.wraps ? shared.start[tracer][i + halo - job.sweep.length()][line] : own.loaded;
+    if (has_next && !own.wraps) own.loaded = T::load(own.ahead += job.ratios.tracer_stride);
+  }
+
+  /// Only the cell that the air leaves needs its shape.
+  GEOKOS_INLINE void cross_face(Shared& shared, Own& own, int tracer) const {
+    const auto [line, face, i] = own.slot;
+    if (!own.has_face) return;
+    const T* const around = &shared.window[line][face + halo - 1];
+    if (face < 2 * halo && i - face + tile_length + 1 < job.sweep.length())
+      shared.behind[tracer][face][line] = shared.window[line][tile_length + face];
+    const T* const donor = all(has_sign(own.face.air)) ? around + 1 : around;
+    const auto slope_at = [&](int n) { return half_slope<T>(donor[n] - donor[n - 1], donor[n + 1] - donor[n]); };
+    Shape<T> shape{donor[0], slope_at(0), slope_at(0)};
+    if constexpr (Scheme == Advection::ppm)
+      shape = {donor[0], Rises(donor[0] - donor[-1], slope_at(-1), slope_at(0)).from_face,
+               Rises(donor[1] - donor[0], slope_at(0), slope_at(1)).to_face};
+    own.mean = around[0];
+    own.value = carried<Scheme, T>(shape, shape, own.face);
+    shared.brought[line][face] = brought_by(own.face.air, own.value, around[1]);
+  }
+};
+
+}  // namespace geokos::transport
