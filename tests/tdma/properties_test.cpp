@@ -102,6 +102,24 @@ TYPED_TEST(Tdma, SinesAreTheModesOfTheSecondDifference) {
   }
 }
 
+TYPED_TEST(Tdma, SoundSystemsThatFailTheQuickScreenAreSolvedAsEverywhere) {
+  // In every fifth system the second pivot is over twice its diagonal, and in the next one it is under half of it.
+  constexpr std::size_t systems = 70, rows = 12, size = systems * rows;
+  Case given{{systems, 1},
+             rows,
+             false,
+             {std::vector(size, 0.125), std::vector(size, 1.0), std::vector(size, 0.125), std::vector(size, 1.0)}};
+  given.kinds.assign(systems, Kind::dominant);
+  for (std::size_t first = 0; first < size; first += 5 * rows) {
+    given.arrays[0][first + 1] = -1.25, given.arrays[2][first] = 0.875;
+    given.arrays[0][first + rows + 1] = given.arrays[2][first + rows] = 0.75;
+  }
+  const Result expected = solve<SerialGpu>(given);
+  EXPECT_TRUE(is_right(given, expected, 0x1p-53));
+  for (const Recipe& recipe : {Recipe(), Recipe::contiguous()})
+    EXPECT_TRUE(same_bits(solve<TypeParam>(given, recipe), expected));
+}
+
 TYPED_TEST(Tdma, ScaledColumnsAreNotTakenForSingular) {
   Random random(1);
   for (const bool periodic : {false, true}) {

@@ -6,40 +6,6 @@
 
 namespace geokos::tdma {
 
-template <class T>
-[[gnu::noinline]] void load_rows(const Lines<const typename T::Real>& array, const Group& group, int first, int count,
-                                 T* rows) {
-  if (array.stride.row == 1 && count == T::size && group.count == T::size) {
-    for (int r = 0; r < T::registers; ++r) T::load_transposed(array.at(group, first), array.stride.system, r, rows);
-    return;
-  }
-  for (int i = 0; i < count; ++i) rows[i] = load_lanes<T>(array.at(group, first + i), array.stride.system, group.count);
-}
-
-/// Prefetches a pack in the order of its addresses, a cache line of each array per step.
-template <class Sweep>
-class PackPrefetcher {
- public:
-  PackPrefetcher(const Sweep& sweep, const Group& group) : sweep_(sweep), length_(sweep.batch.rows * sizeof(Real)) {
-    GEOKOS_UNROLL for (int k = 0; k < input_count<Sweep>; ++k) starts_[k] = address_of(sweep.inputs[k], group, 0);
-  }
-
-  GEOKOS_HOST_INLINE void step() {
-    GEOKOS_UNROLL for (int k = 0; k < input_count<Sweep>; ++k) simd::prefetch(starts_[k] + offset_);
-    offset_ += sizeof(LinePack<Real>);
-    if (offset_ < length_) [[likely]]
-      return;
-    offset_ -= length_;
-    GEOKOS_UNROLL for (int k = 0; k < input_count<Sweep>; ++k) starts_[k] +=
-        sweep_.inputs[k].stride.system * sizeof(Real);
-  }
-
- private:
-  using Real = typename Sweep::Real;
-  const Sweep& sweep_;
-  std::uintptr_t length_, offset_ = 0, starts_[input_count<Sweep>];
-};
-
 /// The rows that are being eliminated, and the next ones, which may be the next pack's.
 template <class Sweep>
 struct Squares {
@@ -49,49 +15,108 @@ struct Squares {
   bool loaded = false;  ///< whether rows[now] was filled beforehand
 };
 
-/// While a row waits for its division, a piece of the next square is transposed and a piece of the next pack fetched.
+/// Prefetches a pack, a cache line for each row. Systems that lie close together are fetched in the order of their
+/// addresses, and others a square at a time.
+template <class T>
+class PackPrefetcher {
+ public:
+  PackPrefetcher(Index system_stride, Index rows) {
+    const bool are_close = system_stride >= rows && system_stride <= rows + rows / 4;
+    for_row_ = are_close ? divide_up(system_stride * T::size, rows) : system_stride;
+    for_square_ = are_close ? for_row_ : 1;
+  }
+
+  /// For row `i` of the square that begins at the row `first`.
+  GEOKOS_HOST_INLINE void operator()(const typename T::Real* pack, int first, int i) const {
+    simd::prefetch(reinterpret_cast<std::uintptr_t>(pack) + (first * for_square_ + i * for_row_) * sizeof(*pack));
+  }
+
+ private:
+  Index for_row_, for_square_;
+};
+
+/// Whether the pack can be loaded in squares.
+template <class Sweep>
+bool has_squares(const Sweep& sweep, const Group& group) {
+  constexpr int side = Squares<Sweep>::T::size;
+  return group.count == side && sweep.batch.rows >= side &&
+         std::ranges::all_of(sweep.inputs, [](const auto& input) { return input.stride.row == 1; });
+}
+
 template <class Sweep, class State, class Kept>
-GEOKOS_HOST_INLINE void forward_in_squares(const Sweep& sweep, State& state, const Group& group, const Group& next,
-                                           Squares<Sweep>& squares, Kept* kept) {
+[[gnu::noinline]] void forward_by_lanes(const Sweep& sweep, State& state, const Group& group, Kept* kept) {
   using T = LinePack<typename Sweep::Real>;
-  constexpr int inputs = input_count<Sweep>;
+  for (int i = 0; i < sweep.batch.rows; ++i) {
+    T in[input_count<Sweep>];
+    for (int k = 0; k < input_count<Sweep>; ++k)
+      in[k] = load_lanes<T>(sweep.inputs[k].at(group, i), sweep.inputs[k].stride.system, group.count);
+    advance(sweep, state, group, sweep.batch.place(i), in, kept, i);
+  }
+}
+
+/// While a few rows wait for their divisions, one input's next square is transposed, and a part of the next pack is
+/// fetched. The last square overlaps the one before it.
+template <class Sweep, class State, class Kept>
+[[gnu::noinline, gnu::flatten]] void forward_in_squares(const Sweep& shared, State& result, const Group& group,
+                                                        const Group& next, Squares<Sweep>& squares, Kept* kept) {
+  using Real = typename Sweep::Real;
+  using T = LinePack<Real>;
+  constexpr int inputs = input_count<Sweep>, pieces = 4, rows_in_piece = T::size / pieces;
+  static_assert(inputs <= pieces);
+  const Sweep sweep = shared;  // copies of their own stay in registers
+  State state{};
   const int rows = sweep.batch.rows;
-  const bool contiguous = std::ranges::all_of(sweep.inputs, [](const auto& input) { return input.stride.row == 1; });
-  PackPrefetcher<Sweep> prefetcher(sweep, next);
-  const typename T::Real* starts[inputs];
+  const Group& coming = has_squares(sweep, next) ? next : group;
+  const Real *starts[inputs], *next_starts[inputs];
   Index strides[inputs];
-  for (int k = 0; k < inputs; ++k) starts[k] = sweep.inputs[k].at(group), strides[k] = sweep.inputs[k].stride.system;
+  for (int k = 0; k < inputs; ++k) {
+    starts[k] = sweep.inputs[k].at(group), next_starts[k] = sweep.inputs[k].at(coming);
+    strides[k] = sweep.inputs[k].stride.system;
+  }
+  const auto transpose = [&](const Real* start, int k, T* to) {
+    GEOKOS_UNROLL for (int r = 0; r < T::registers; ++r) T::load_transposed(start, strides[k], r, to);
+  };
+  for (int k = 0; k < inputs && !squares.loaded; ++k) transpose(starts[k], k, squares.rows[squares.now][k]);
+  squares.loaded = &coming == &next;
+  const PackPrefetcher<T> prefetch(strides[inputs - 1], rows);
+  int now = squares.now;
 
-  for (int first = 0; first < rows; first += T::size, squares.now ^= 1) {
-    const int count = std::min(T::size, rows - first);
-    auto& square = squares.rows[squares.now];
-    auto& coming = squares.rows[squares.now ^ 1];
-    for (int k = 0; k < inputs && !squares.loaded; ++k) load_rows(sweep.inputs[k], group, first, count, square[k]);
-    const bool ends_pack = first + T::size == rows;
-    const int coming_first = ends_pack ? 0 : first + T::size;
-    const bool loads = contiguous && (ends_pack ? next : group).count == T::size && rows - coming_first >= T::size;
-    for (int k = 0; k < inputs && loads && ends_pack; ++k) starts[k] = sweep.inputs[k].at(next);
-    squares.loaded = loads;
-
-    GEOKOS_NO_UNROLL for (int i = 0; i < count; ++i) {
-      for (unsigned piece = i; loads && piece < inputs * T::registers; piece += T::size) {
-        const unsigned k = piece / T::registers;
-        T::load_transposed(starts[k] + coming_first, strides[k], piece % T::registers, coming[k]);
-        if (inputs * T::registers <= T::size) break;
+  const auto eliminate = [&](const T(&square)[inputs][T::size], int i, const Place& place) {
+    T in[inputs];
+    GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) in[k] = square[k][i];
+    advance(sweep, state, group, place, in, kept, place.row);
+  };
+  for (int done = 0; done < rows; done += T::size, now ^= 1) {
+    const int first = std::min(done, rows - T::size), following = std::min(done + T::size, rows - T::size);
+    const Real* const* const sources = done + T::size < rows ? starts : next_starts;
+    const int offset = done + T::size < rows ? following : 0;
+    const auto& square = squares.rows[now];
+    GEOKOS_NO_UNROLL for (int k = 0; k < pieces; ++k) {
+      if (k < inputs) transpose(sources[k] + offset, k, squares.rows[now ^ 1][k]);
+      const int i = k * rows_in_piece, row = first + i;
+      GEOKOS_UNROLL for (const Real* const start : next_starts) {
+        GEOKOS_UNROLL for (int n = 0; n < rows_in_piece; ++n) prefetch(start, first, i + n);
       }
-      prefetcher.step();
-      T in[inputs];
-      GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) in[k] = square[k][i];
-      advance(sweep, state, group, sweep.batch.place(first + i), in, kept, first + i);
+      if (row >= std::max(done, 1) && row + rows_in_piece < rows && !sweep.batch.reduced) [[likely]] {
+        constexpr int at_once = sizeof(State) <= 4 * sizeof(T) ? 2 : 1;  // as registers allow
+        GEOKOS_NO_UNROLL for (int n = 0; n < rows_in_piece; n += at_once) {
+          GEOKOS_UNROLL for (int m = n; m < n + at_once; ++m) eliminate(square, i + m, {.row = row + m});
+        }
+      } else {
+        GEOKOS_NO_UNROLL for (int n = std::max(done - row, 0); n < rows_in_piece; ++n)
+            eliminate(square, i + n, sweep.batch.place(row + n));
+      }
     }
   }
+  squares.now = now;
+  result = state;
 }
 
 template <class Sweep, class State, class Kept>
 GEOKOS_HOST_INLINE void backward_in_squares(const Sweep& sweep, State& state, const Group& group, const Kept* kept) {
   using T = LinePack<typename Sweep::Real>;
   constexpr int side = T::Register::lanes;
-  const auto& solution = sweep.solution;
+  const auto solution = sweep.solution;
   const bool transposes = solution.stride.row == 1 && state.accepted == all_lanes<T>;
   int end = sweep.batch.rows;
   for (const int squared = transposes ? end - end % side : 0; end > squared; --end) {
@@ -105,20 +130,24 @@ GEOKOS_HOST_INLINE void backward_in_squares(const Sweep& sweep, State& state, co
   }
 }
 
-/// `next` is the pack that this thread sweeps next, with no systems if there is none.
+/// `next` is the pack that this thread sweeps next, with no systems if there is none. It returns false if a tentative
+/// sweep gave up.
 template <class Sweep>
-[[gnu::noinline]] void sweep_contiguous(const Sweep& shared, const Group group, const Group next,
+[[gnu::noinline]] bool sweep_contiguous(const Sweep& sweep, const Group group, const Group next,
                                         Squares<Sweep>& squares, void* scratch) {
   using T = LinePack<typename Sweep::Real>;
-  const Sweep sweep = shared;  // a copy of its own stays in registers
   auto* const kept = static_cast<typename Sweep::template Kept<T>*>(scratch);
-  typename Sweep::template State<T> state{};
-  forward_in_squares(sweep, state, group, next, squares, kept);
+  typename Sweep::template State<T> eliminated{};
+  has_squares(sweep, group) ? forward_in_squares(sweep, eliminated, group, next, squares, kept)
+                            : forward_by_lanes(sweep, eliminated, group, kept);
+  auto state = eliminated;  // a copy of its own stays in registers
   if constexpr (Sweep::goes_back) {
     sweep.turn(state, group);
+    if (is_tentative<Sweep> && state.accepted != lanes_of(group)) return false;
     backward_in_squares(sweep, state, group, kept);
   }
   sweep.finish(state, group);
+  return true;
 }
 
 }  // namespace geokos::tdma

@@ -18,31 +18,45 @@ class InterleavedSweeps {
   /// For blocks of at most `width` systems.
   InterleavedSweeps(const Sweep& sweep, Index width, void* scratch)
       : sweep_(sweep),
-        capacity_(divide_up(width, T::size)),
+        capacity_(divide_up(width, T::size) + 1),
         entering_{static_cast<State*>(scratch)},
         leaving_{entering_.states + capacity_},
         kept_(reinterpret_cast<Kept*>(leaving_.states + capacity_)) {
     static_assert(2 * sizeof(State) <= most_state * sizeof(T));
   }
 
-  /// An empty block ends the sweep.
-  void add(const Group& block) {
+  /// An empty block ends the sweep. It returns false if a tentative sweep gave up on the block, which ends it too.
+  bool add(const Group& block) {
     entering_.block = block;
-    const Index in_step = packs_in_step();
+    const Index whole_in = whole_packs_entering(), whole_out = whole_packs_leaving(),
+                in_step = smaller(whole_in, whole_out);
     const int rows = sweep_.batch.rows;
     for (int i = 0; i < rows; ++i) {
       Kept* const slots = kept_ + (Sweep::goes_back ? (upside_down_ ? rows - 1 - i : i) * capacity_ : 0);
-      const Index done = sweep_.batch.place(i).is_plain() ? in_step : 0;
-      if (done > 0) both_ways(i, slots, done);
-      if constexpr (Sweep::goes_back) backward(rows - 1 - i, slots, done);
-      forward(i, slots, done);
+      const bool is_plain = sweep_.batch.place(i).is_plain();
+      const Index both = is_plain ? in_step : 0;
+      // Prefetches stay a few packs ahead, first in this row and then in the next: a whole row would not fit the cache.
+      const Index lead = smaller(8, both);
+      whole_packs<true, Sweep::goes_back>(i, slots, 0, both - lead, {lead * T::size, 0});
+      whole_packs<true, Sweep::goes_back>(i, slots, both - lead, both, {(lead - both) * T::size, 1});
+      if constexpr (Sweep::goes_back) {
+        whole_packs<false, true>(i, slots, both, whole_out);
+        backward(rows - 1 - i, slots, whole_out);
+        if (is_plain) whole_packs<true, false>(i, slots, both, whole_in);
+      }
+      forward(i, slots, is_plain ? whole_in : 0);
     }
+    bool gives_up = false;
     if constexpr (Sweep::goes_back) {
-      for (Index p = 0; p < entering_.packs(); ++p) sweep_.turn(entering_.states[p], entering_.group(p));
+      for (Index p = 0; p < entering_.packs(); ++p) {
+        sweep_.turn(entering_.states[p], entering_.group(p));
+        gives_up = gives_up || (is_tentative<Sweep> && entering_.states[p].accepted != lanes_of(entering_.group(p)));
+      }
     }
     for (Index p = 0; p < leaving_.packs(); ++p) sweep_.finish(leaving_.states[p], leaving_.group(p));
     std::swap(entering_, leaving_);
     upside_down_ = !upside_down_;
+    return !gives_up;
   }
 
  private:
@@ -61,49 +75,58 @@ class InterleavedSweeps {
     }
   };
 
-  /// How many packs of both blocks are full, unshared and accepted, so that they need no test in the inner loop.
-  [[nodiscard]] Index packs_in_step() const {
-    if (!std::ranges::all_of(sweep_.inputs, [](const auto& input) { return input.stride.system == 1; })) return 0;
-    Index packs = entering_.block.count / T::size;
+  /// How many of a block's first packs are full, unshared and accepted, so that they need no test in the inner loop.
+  [[nodiscard]] Index whole_packs_entering() const {
+    const bool are_adjacent =
+        std::ranges::all_of(sweep_.inputs, [](const auto& input) { return input.stride.system == 1; });
+    return are_adjacent ? entering_.block.count / T::size : 0;
+  }
+  [[nodiscard]] Index whole_packs_leaving() const {
     if constexpr (Sweep::goes_back) {
-      packs = sweep_.solution.stride.system == 1 ? smaller(packs, leaving_.packs()) : 0;
       const auto has_gaps = [](const State& state) { return state.accepted != all_lanes<T>; };
-      packs = std::find_if(leaving_.states, leaving_.states + packs, has_gaps) - leaving_.states;
+      const Index packs = sweep_.solution.stride.system == 1 ? leaving_.packs() : 0;
+      return std::find_if(leaving_.states, leaving_.states + packs, has_gaps) - leaving_.states;
     }
-    return packs;
+    return capacity_;
   }
 
-  /// Prefetches stay a few packs ahead, first in this row and then in the next: a whole row would not fit the cache.
-  void both_ways(int i, Kept* slots, Index packs) const {
-    const Index lead = smaller(16, packs);
-    both_ways(i, slots, 0, packs - lead, lead, 0);
-    both_ways(i, slots, packs - lead, packs, lead - packs, 1);
-  }
+  /// Where to prefetch.
+  struct Lead {
+    Index systems = 0, rows = 0;
+  };
 
-  [[gnu::noinline]] void both_ways(int i, Kept* slots, Index first, Index end, Index packs_ahead,
-                                   int rows_ahead) const {
+  /// Such packs from `first` to before `end`, in the plain row `i` of the entering block, and as far from the last row
+  /// in the leaving one.
+  template <bool Forward, bool Backward>
+  [[gnu::noinline]] void whole_packs(int i, Kept* slots, Index first, Index end, Lead lead = {}) const {
+    if (first >= end) return;
     const Sweep sweep = sweep_;
-    constexpr auto soon = simd::Cache::first;
     const Side entering = entering_;
-    [[maybe_unused]] const Side leaving = leaving_;
+    [[maybe_unused]] State* const leaving = leaving_.states;
     [[maybe_unused]] const int back = sweep.batch.rows - 1 - i;
-    const Group ahead{entering.block.system + packs_ahead * T::size, entering.block.plane};
+    [[maybe_unused]] Real* solution = nullptr;
+    if constexpr (Backward) solution = sweep.solution.at(leaving_.block, back);
+    const Real* rows[inputs];
+    std::uintptr_t ahead[inputs];
+    for (int k = 0; k < inputs && Forward; ++k) {
+      rows[k] = sweep.inputs[k].at(entering.block, i);
+      ahead[k] = address_of(sweep.inputs[k], {entering.block.system + lead.systems, entering.block.plane},
+                            i + static_cast<int>(lead.rows));
+    }
     for (Index p = first; p < end; ++p) {
-      if constexpr (Sweep::goes_back) {
-        const Index slot = p + packs_ahead + (upside_down_ ? -rows_ahead : rows_ahead) * capacity_;
-        GEOKOS_UNROLL for (std::size_t line = 0; line < sizeof(Kept); line += sizeof(T))
-            simd::prefetch<soon>(reinterpret_cast<std::uintptr_t>(slots) + slot * sizeof(Kept) + line);
-        const Group behind{leaving.block.system + packs_ahead * T::size, leaving.block.plane};
-        simd::prefetch<soon>(address_of(sweep.solution, behind, back - rows_ahead) + p * sizeof(T));
-        sweep.backward(leaving.states[p], back, slots[p])
-            .store(sweep.solution.at(leaving.group(0), back) + p * T::size);
+      if constexpr (Backward) sweep.backward(leaving[p], back, slots[p]).store(solution + p * T::size);
+      if constexpr (Forward) {
+        T in[inputs];
+        GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) {
+          // The last input may be the solution's array too. A lone block is small, and likely in the caches.
+          if (Backward && k + 1 == inputs)
+            simd::prefetch<simd::Cache::first>(ahead[k] + p * sizeof(T));
+          else if (Backward == Sweep::goes_back)
+            simd::prefetch<simd::Cache::once>(ahead[k] + p * sizeof(T));
+          in[k] = T::load(rows[k] + p * T::size);
+        }
+        advance(sweep, entering.states[p], entering.group(p), {.row = i}, in, slots, p);
       }
-      T in[inputs];
-      GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) {
-        simd::prefetch<soon>(address_of(sweep.inputs[k], ahead, i + rows_ahead) + p * sizeof(T));
-        in[k] = T::load(sweep.inputs[k].at(entering.group(0), i) + p * T::size);
-      }
-      advance(sweep, entering.states[p], entering.group(p), {.row = i}, in, slots, p);
     }
   }
 
@@ -132,7 +155,7 @@ class InterleavedSweeps {
   }
 
   const Sweep& sweep_;
-  Index capacity_;  ///< in packs
+  Index capacity_;  ///< in packs; a spare one keeps the rows out of each other's cache sets
   Side entering_, leaving_;
   Kept* kept_;                ///< (pack, row)
   bool upside_down_ = false;  ///< whether the entering block's first row is kept last

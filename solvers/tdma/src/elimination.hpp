@@ -83,6 +83,12 @@ struct Thomas {
     T inverse_pivot, lower;
     Link link;
 
+    /// For a row that comes after one with this `upper`.
+    GEOKOS_INLINE static Step after(const T& upper, const Row<T>& row) {
+      const T inverse = 1 / fma(-row.lower, upper, row.diagonal);
+      return {inverse, row.lower * inverse, {row.upper * inverse}};
+    }
+
     static constexpr int size = 3;
     template <class Self, class Visit>
     GEOKOS_INLINE static void for_each(Self& step, const Visit& visit) {
@@ -98,11 +104,11 @@ struct Thomas {
 
     /// The last row's error reaches this row through `gain`, of either sign. The caller must `guard` the step.
     GEOKOS_INLINE Step next(const Place& place, const Row<T>& row, const T& gain) {
-      const T inverse = 1 / fma(-row.lower, upper, row.diagonal), lower = row.lower * inverse;
-      error = fma(abs(lower * gain), error, 1);
-      if (place.reduced) error = fma(T(place.error), abs(inverse), error);
-      upper = row.upper * inverse;
-      return {inverse, lower, {upper}};
+      const Step step = Step::after(upper, row);
+      error = fma(abs(step.lower * gain), error, 1);
+      if (place.reduced) error = fma(T(place.error), abs(step.inverse_pivot), error);
+      upper = step.link.upper;
+      return step;
     }
 
     GEOKOS_INLINE void guard(const MaskOf<T>& holds) { error = nan_unless(holds, error); }
@@ -135,6 +141,34 @@ struct Thomas {
     GEOKOS_INLINE T backward(const Link& link, const T& y) { return value = fma(-link.upper, value, y); }
 
     [[nodiscard]] GEOKOS_INLINE T latest() const { return value; }
+  };
+};
+
+/// Thomas's algorithm with one cheap test that implies all the guards: that each q = diagonal / pivot is from 1/2 to
+/// before 2. A row then passes on an error times |q - 1|, which is at most 1, so the errors add up to at most the
+/// number of rows. Most dominant matrices pass. For the others, the guards must decide.
+template <class T>
+struct ScreenedThomas : Thomas<T> {
+  static constexpr double most_rows = Limits<typename T::Real>::most_cancellation / 2;
+
+  struct Factoring {
+    T upper;
+    T strays;  ///< the bits in which any q has differed from 1
+
+    GEOKOS_INLINE typename Thomas<T>::Step eliminate(const Place& place, Row<T> row) {
+      if (place.first) upper = 0, strays = 0;
+      cut_corners(place, row);
+      const auto step = Thomas<T>::Step::after(upper, row);
+      strays = merge_bits(strays, toggle_bits(row.diagonal * step.inverse_pivot, T(1)));
+      upper = step.link.upper;
+      return step;
+    }
+
+    /// The two binades differ only in the last bit of the exponent.
+    [[nodiscard]] GEOKOS_INLINE T close(const Place& /*place*/) const {
+      const T q = toggle_bits(strays, T(1));
+      return nan_unless(q >= 0.5 && q < 2, T(1));
+    }
   };
 };
 

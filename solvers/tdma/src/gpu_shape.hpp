@@ -1,6 +1,7 @@
 #pragma once
-// The `gpu` shape: a thread per system. What the way back needs passes through scratch in which neighbouring threads
-// have neighbouring addresses.
+// The `gpu` shape: a thread per system, in teams of one warp. A team moves a tile of rows at a time through its own
+// memory, and loads the next tile meanwhile. What the way back needs of the last rows stays on the chip. That of
+// earlier rows passes through scratch in which neighbouring threads have neighbouring addresses.
 
 #include "geokos/core/team.hpp"
 #include "sweep.hpp"
@@ -10,87 +11,112 @@ namespace geokos::tdma {
 template <class Sweep>
 using ScalarKept = typename Sweep::template Kept<ScalarPack<typename Sweep::Real>>;
 
-/// For interleaved systems, which neighbouring threads read together.
-template <class Sweep>
-struct ThreadPerSystem {
-  Sweep sweep;
-  Index first;  ///< the system of thread 0
-  ScalarKept<Sweep>* scratch;
-  Index width;
-
-  KOKKOS_FUNCTION void operator()(int thread) const {
-    sweep_one(sweep, sweep.batch[first + thread], scratch + thread, width);
-  }
-};
-
-/// For contiguous systems: a team moves a tile of them at a time through its own memory, along the rows.
 template <class Sweep>
 struct ThroughTiles {
   using Real = typename Sweep::Real;
   using T = ScalarPack<Real>;
-  static constexpr int most_threads = 32;
-  static constexpr int tile_rows = 16;
+  using Kept = ScalarKept<Sweep>;
+  using State = typename Sweep::template State<T>;
+  static constexpr int inputs = input_count<Sweep>, tile_rows = 8;
+  static constexpr int rows_on_chip =
+      Sweep::goes_back
+          ? std::min<int>(64, (most_team_bytes - 512 - inputs * warp_size * (tile_rows + 1) * sizeof(Real)) /
+                                  warp_size / sizeof(Kept))
+          : 0;
 
   struct Shared {
-    Real tile[input_count<Sweep>][most_threads][tile_rows + 1];  // the extra one keeps threads in different banks
-    bool accepted[most_threads];
+    Real tile[inputs][warp_size][tile_rows + 1];  // the extra one keeps threads in different banks
+    Kept kept[rows_on_chip > 0 ? rows_on_chip : 1][warp_size];
+    bool accepted[warp_size];
   };
 
   Sweep sweep;
+  bool is_interleaved;
   Index first_team;
-  ScalarKept<Sweep>* scratch;
+  Kept* scratch;
   Index width;
-
-  /// Calls move(system, row) for this thread's share of a tile.
-  template <class Team, class Move>
-  GEOKOS_INLINE static void cover(const Team& team, int systems, int rows, const Move& move) {
-    for (int element = team.rank(); element < systems * tile_rows; element += team.size()) {
-      if (element % tile_rows < rows) move(element / tile_rows, element % tile_rows);
-    }
-  }
 
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
     const Index per_plane = divide_up(sweep.batch.systems, team.size());
     const Index first_system = (first_team + team.index()) % per_plane * team.size();
-    const Index plane = (first_team + team.index()) / per_plane;
-    const auto systems = static_cast<int>(smaller(team.size(), sweep.batch.systems - first_system));
-    const int me = team.rank();
-    const Group mine{first_system + me, plane};
-    const int rows = sweep.batch.rows;
-    ScalarKept<Sweep>* const kept = scratch + Index{team.index()} * team.size() + me;
-    typename Sweep::template State<T> state{};
+    const Group all{first_system, (first_team + team.index()) / per_plane,
+                    static_cast<int>(smaller(team.size(), sweep.batch.systems - first_system))};
+    const Group mine{all.system + team.rank(), all.plane};
+    State state{};
+    forward(team, shared, all, state);
+    if constexpr (Sweep::goes_back) {
+      if (team.rank() < all.count) sweep.turn(state, mine);
+      shared.accepted[team.rank()] = state.accepted != 0;
+      backward(team, shared, all, state);
+    }
+    if (team.rank() < all.count) sweep.finish(state, mine);
+  }
 
-    for (int first = 0; first < rows; first += tile_rows) {
-      const auto count = static_cast<int>(smaller(tile_rows, rows - first));
-      cover(team, systems, count, [&](int system, int i) {
-        for (int k = 0; k < input_count<Sweep>; ++k)
-          shared.tile[k][system][i] = *sweep.inputs[k].at({first_system + system, plane}, first + i);
+ private:
+  /// Calls move(n, system, row) for this thread's share of the tile that begins at the row `first`. Neighbouring
+  /// threads get neighbouring addresses.
+  template <class Team, class Move>
+  GEOKOS_INLINE void cover(const Team& team, const Group& all, int first, const Move& move) const {
+    GEOKOS_UNROLL for (int n = 0; n < tile_rows; ++n) {
+      const unsigned element = team.rank() + n * team.size();
+      const int system = is_interleaved ? team.rank() : static_cast<int>(element / tile_rows);
+      const int i = is_interleaved ? n : static_cast<int>(element % tile_rows);
+      if (system < all.count && first + i < sweep.batch.rows) move(n, system, i);
+    }
+  }
+
+  template <class Team>
+  GEOKOS_INLINE Kept* kept_at(const Team& team, Shared& shared, int row) const {
+    const int from_end = sweep.batch.rows - 1 - row;
+    return from_end < rows_on_chip ? &shared.kept[from_end][team.rank()]
+                                   : scratch + row * width + Index{team.index()} * team.size() + team.rank();
+  }
+
+  template <class Team>
+  GEOKOS_INLINE void forward(const Team& team, Shared& shared, const Group& all, State& state) const {
+    const int me = team.rank(), rows = sweep.batch.rows;
+    Real coming[tile_rows][inputs]{};
+    for (int first = -tile_rows; first < rows; first += tile_rows) {
+      if (first >= 0) {
+        cover(team, all, first, [&](int n, int system, int i) {
+          GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) shared.tile[k][system][i] = coming[n][k];
+        });
+      }
+      team.barrier();
+      cover(team, all, first + tile_rows, [&](int n, int system, int i) {
+        GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) coming[n][k] =
+            *sweep.inputs[k].at({all.system + system, all.plane}, first + tile_rows + i);
+      });
+      const int count = first < 0 || me >= all.count ? 0 : static_cast<int>(smaller(tile_rows, rows - first));
+      GEOKOS_NO_UNROLL for (int i = 0; i < count; ++i) {
+        T in[inputs];
+        GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) in[k] = T::load(&shared.tile[k][me][i]);
+        advance(sweep, state, {all.system + me, all.plane}, sweep.batch.place(first + i), in,
+                kept_at(team, shared, first + i), 0);
+      }
+      team.barrier();
+    }
+  }
+
+  template <class Team>
+  GEOKOS_INLINE void backward(const Team& team, Shared& shared, const Group& all, State& state) const {
+    const int me = team.rank(), rows = sweep.batch.rows;
+    for (int first = (rows - 1) / tile_rows * tile_rows; first >= 0; first -= tile_rows) {
+      Kept kept[tile_rows]{};  // all are loaded before the first is needed
+      GEOKOS_UNROLL for (int i = 0; i < tile_rows; ++i) {
+        if (me < all.count && first + i < rows) kept[i] = *kept_at(team, shared, first + i);
+      }
+      GEOKOS_UNROLL for (int i = tile_rows - 1; i >= 0; --i) {
+        if (me < all.count && first + i < rows) sweep.backward(state, first + i, kept[i]).store(&shared.tile[0][me][i]);
+      }
+      team.barrier();
+      cover(team, all, first, [&](int /*n*/, int system, int i) {
+        if (shared.accepted[system])
+          *sweep.solution.at({all.system + system, all.plane}, first + i) = shared.tile[0][system][i];
       });
       team.barrier();
-      for (int i = 0; i < count && me < systems; ++i) {
-        T in[input_count<Sweep>];
-        for (int k = 0; k < input_count<Sweep>; ++k) in[k] = T::load(&shared.tile[k][me][i]);
-        advance(sweep, state, mine, sweep.batch.place(first + i), in, kept, (first + i) * width);
-      }
-      team.barrier();
     }
-    if constexpr (Sweep::goes_back) {
-      if (me < systems) sweep.turn(state, mine);
-      shared.accepted[me] = state.accepted != 0;
-      for (int first = (rows - 1) / tile_rows * tile_rows; first >= 0; first -= tile_rows) {
-        const auto count = static_cast<int>(smaller(tile_rows, rows - first));
-        for (int i = count - 1; i >= 0 && me < systems; --i)
-          sweep.backward(state, first + i, kept[(first + i) * width]).store(&shared.tile[0][me][i]);
-        team.barrier();
-        cover(team, systems, count, [&](int system, int i) {
-          if (shared.accepted[system])
-            *sweep.solution.at({first_system + system, plane}, first + i) = shared.tile[0][system][i];
-        });
-        team.barrier();
-      }
-    }
-    if (me < systems) sweep.finish(state, mine);
   }
 };
 

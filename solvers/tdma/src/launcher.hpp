@@ -35,7 +35,7 @@ class Launcher {
     } else if constexpr (runs_on_host<Exec>) {
       const CpuBlocking<Real> blocking(systems_, rows_, periodic_);
       on_host_threads(label, [&](int thread) {
-        sweep_share(sweep, blocking.width, planes_first, thread, threads_,
+        sweep_share(sweep, Share(sweep, blocking.width, planes_first, thread, threads_),
                     scratch + thread * blocking.bytes_per_thread);
       });
     }
@@ -47,13 +47,17 @@ class Launcher {
     Frame frame(workspace);
     char* const scratch = frame.template take<char*>(label, team_bytes()).data();
     const Index count = systems.batch.size();
-    for (Index first = 0; !on_cpu_ && first < count; first += teams_at_once()) {
-      for_each_team<Shared>(label, exec_, static_cast<int>(std::min(teams_at_once(), count - first)),
-                            team_size(exec_, static_cast<int>(divide_up(Teams::parts_for(rows_), 32) * 32)),
-                            Teams{systems, first, reinterpret_cast<typename Teams::Inner*>(scratch)});
+    const auto launch = [&]<class Kernel>(Kernel kernel) {
+      const int size = team_size(exec_, static_cast<int>(divide_up(Teams::parts_for(rows_), warp_size) * warp_size));
+      for (; kernel.first < count; kernel.first += teams_at_once())
+        for_each_team<typename Kernel::Shared>(
+            label, exec_, static_cast<int>(std::min(teams_at_once(), count - kernel.first)), size, kernel);
+    };
+    if (!on_cpu_) {
+      const Teams teams{systems, 0, reinterpret_cast<typename Teams::Inner*>(scratch)};
+      return rows_ <= TeamSolveOnChip<Real>::most_rows ? launch(TeamSolveOnChip<Real>{teams}) : launch(teams);
     }
     if constexpr (runs_on_host<Exec>) {
-      if (!on_cpu_) return;
       on_host_threads(label, [&](int thread) {
         Shared shared;
         auto* const own = reinterpret_cast<typename Teams::Inner*>(scratch + thread * bytes_per_team());
@@ -89,12 +93,13 @@ class Launcher {
   /// On the host there are few, so that tests take several launches.
   [[nodiscard]] Index at_once(std::size_t bytes_each, Index least) const {
     constexpr Index most_bytes = Index{1} << 30;
-    const Index most = std::min<Index>(runs_on_host<Exec> ? 96 : 262'144, most_bytes / static_cast<Index>(bytes_each));
+    const Index most = std::min<Index>(runs_on_host<Exec> ? 96 : device_sizes<Exec>().threads,
+                                       most_bytes / static_cast<Index>(bytes_each));
     return std::min(systems_, std::max(most / least, Index{1}) * least);
   }
 
   [[nodiscard]] std::size_t kept_bytes() const { return rows_ * most_kept(periodic_) * sizeof(Real); }
-  [[nodiscard]] Index threads_at_once() const { return at_once(kept_bytes(), 32); }
+  [[nodiscard]] Index threads_at_once() const { return at_once(kept_bytes(), warp_size); }
   [[nodiscard]] std::size_t sweep_bytes() const {
     return on_cpu_ ? threads_ * CpuBlocking<Real>(systems_, rows_, periodic_).bytes_per_thread
                    : threads_at_once() * kept_bytes();
@@ -121,19 +126,12 @@ class Launcher {
   void sweep_by_threads(const char* label, const Sweep& sweep, ScalarKept<Sweep>* scratch) const {
     const Batch& batch = sweep.batch;
     const Index width = threads_at_once();
-    if (is_interleaved(sweep)) {
-      for (Index first = 0; first < batch.size(); first += width) {
-        for_each_item(label, exec_, static_cast<int>(std::min(width, batch.size() - first)),
-                      ThreadPerSystem<Sweep>{sweep, first, scratch, width});
-      }
-      return;
-    }
     using Tiles = ThroughTiles<Sweep>;
-    const int size = team_size(exec_, static_cast<int>(std::min<Index>(Tiles::most_threads, width)));
+    const int size = team_size(exec_, static_cast<int>(std::min<Index>(warp_size, width)));
     const Index teams = divide_up(batch.systems, size) * batch.planes;
     for (Index first = 0; first < teams; first += width / size) {
       for_each_team<typename Tiles::Shared>(label, exec_, static_cast<int>(std::min(width / size, teams - first)), size,
-                                            Tiles{sweep, first, scratch, width});
+                                            Tiles{sweep, is_interleaved(sweep), first, scratch, width});
     }
   }
 

@@ -44,6 +44,13 @@ struct Solve {
   explicit Solve(const Systems<Real>& s)
       : batch(s.batch), inputs{s.lower, s.diagonal, s.upper, s.rhs}, solution(s.solution), status(s.status) {}
 
+  template <template <class> class Other>
+  explicit Solve(const Solve<Real, Other>& s)
+      : batch(s.batch),
+        inputs{s.inputs[0], s.inputs[1], s.inputs[2], s.inputs[3]},
+        solution(s.solution),
+        status(s.status) {}
+
   template <class T>
   using Kept = Eliminated<Method<T>, T>;
 
@@ -74,6 +81,13 @@ struct Solve {
   }
 };
 
+/// A sweep that only tries. The `cpu` shape stops it at the first block in which it does not accept every system, and
+/// has then stored nothing of that block.
+template <class Sweep>
+inline constexpr bool is_tentative = false;
+template <class Real>
+inline constexpr bool is_tentative<Solve<Real, ScreenedThomas>> = true;
+
 /// Whether neighbouring systems have neighbouring elements, or share them, in all inputs.
 template <class Sweep>
 bool is_interleaved(const Sweep& sweep) {
@@ -91,21 +105,21 @@ GEOKOS_INLINE void advance(const Sweep& sweep, State& state, const Group& group,
   }
 }
 
-/// One system on its own, with its scratch `stride` apart.
+/// One system on its own.
 template <class Sweep>
-KOKKOS_FUNCTION void sweep_one(const Sweep& sweep, const Group& system, void* scratch, Index stride) {
+void sweep_one(const Sweep& sweep, const Group& system, void* scratch) {
   using T = ScalarPack<typename Sweep::Real>;
   auto* const kept = static_cast<typename Sweep::template Kept<T>*>(scratch);
   typename Sweep::template State<T> state{};
   for (int i = 0; i < sweep.batch.rows; ++i) {
     T in[input_count<Sweep>];
     for (int k = 0; k < input_count<Sweep>; ++k) in[k] = T::load(sweep.inputs[k].at(system, i));
-    advance(sweep, state, system, sweep.batch.place(i), in, kept, i * stride);
+    advance(sweep, state, system, sweep.batch.place(i), in, kept, i);
   }
   if constexpr (Sweep::goes_back) {
     sweep.turn(state, system);
     for (int i = sweep.batch.rows - 1; i >= 0 && state.accepted != 0; --i)
-      sweep.backward(state, i, kept[i * stride]).store(sweep.solution.at(system, i));
+      sweep.backward(state, i, kept[i]).store(sweep.solution.at(system, i));
   }
   sweep.finish(state, system);
 }

@@ -29,12 +29,32 @@ struct TeamSolve {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
     const Group system = systems.batch[first + team.index()];
+    solve(team, shared, system,
+          RowsInMemory{systems, system, scratch + team.index() * scratch_rows(systems.batch.rows),
+                       parts_for(systems.batch.rows)});
+  }
+
+  /// Where a system's rows are. Row `i` is number `n` of its `part`.
+  struct RowsInMemory {
+    const Systems<Real>& systems;
+    Group system;
+    Inner* kept;
+    Index parts;
+
+    [[nodiscard]] GEOKOS_INLINE Equation<T> equation(int i) const { return systems.template equation<T>(system, i); }
+    GEOKOS_INLINE void keep(int /*i*/, int part, int n, const Inner& row) const { kept[n * parts + part] = row; }
+    [[nodiscard]] GEOKOS_INLINE Inner recall(int /*i*/, int part, int n) const { return kept[n * parts + part]; }
+    GEOKOS_INLINE void set_unknown(int i, const T& x) const { x.store(systems.solution.at(system, i)); }
+  };
+
+  /// Returns whether it has set the unknowns.
+  template <class Team, class Rows>
+  GEOKOS_INLINE bool solve(const Team& team, Shared& shared, const Group& system, const Rows& rows) const {
     const int parts = parts_for(systems.batch.rows);
-    Inner* const kept = scratch + team.index() * scratch_rows(systems.batch.rows);
     Equation<T>* const ends = shared.ends;
 
     for (int part = team.rank(); part < parts; part += team.size())
-      shared.errors[part] = reduce(system, part, parts, kept + part, ends + 2 * part);
+      shared.errors[part] = reduce(rows, part, parts, ends + 2 * part);
     team.barrier();
     int span = 1;
     for (; span < parts; span *= 2) {
@@ -49,14 +69,14 @@ struct TeamSolve {
       *systems.status.at(system) = accepted ? Status::solved : flagged;
     }
     team.barrier();
-    if (!all(is_finite(ends[0].rhs))) return;
+    if (!all(is_finite(ends[0].rhs))) return false;
     for (span /= 2; span >= 1; span /= 2) {
       for (int left = 2 * span * team.rank(); left + span < parts; left += 2 * span * team.size())
         split(ends, pair_at(left, span, parts));
       team.barrier();
     }
-    for (int part = team.rank(); part < parts; part += team.size())
-      fill_in(system, part, parts, kept + part, ends + 2 * part);
+    for (int part = team.rank(); part < parts; part += team.size()) fill_in(rows, system, part, parts, ends + 2 * part);
+    return true;
   }
 
   /// The reduced rows of two neighbouring runs of parts.
@@ -74,14 +94,15 @@ struct TeamSolve {
   }
 
   /// This and `join` return the error of the two rows that they leave.
-  KOKKOS_FUNCTION Real reduce(const Group& system, int part, int parts, Inner* kept, Equation<T>* ends) const {
+  template <class Rows>
+  KOKKOS_FUNCTION Real reduce(const Rows& rows, int part, int parts, Equation<T>* ends) const {
     const int start = start_of(part, parts);
     const int end = start_of(part + 1, parts);
     Reduction<T> reduction{};
     for (int i = start; i < end; ++i) {
-      Equation<T> equation = systems.template equation<T>(system, i);
+      Equation<T> equation = rows.equation(i);
       if (!systems.periodic) cut_corners(systems.batch.place(i), equation.row);
-      kept[Index{i - start} * parts] = reduction.add({i == start, i == end - 1}, equation);
+      rows.keep(i, part, i - start, reduction.add({i == start, i == end - 1}, equation));
     }
     ends[0] = reduction.top({});
     ends[1] = reduction.bottom;
@@ -120,18 +141,62 @@ struct TeamSolve {
     }
   }
 
-  KOKKOS_FUNCTION void fill_in(const Group& system, int part, int parts, const Inner* kept,
+  template <class Rows>
+  KOKKOS_FUNCTION void fill_in(const Rows& rows, const Group& system, int part, int parts,
                                const Equation<T>* ends) const {
     const int start = start_of(part, parts);
     const int end = start_of(part + 1, parts);
     T x = ends[1].rhs;
-    x.store(systems.solution.at(system, end - 1));
+    rows.set_unknown(end - 1, x);
     for (int i = end - 2; i >= start; --i) {
-      x = Reduction<T>::fill_in(kept[Index{i - start} * parts], ends[0].rhs, x);
-      x.store(systems.solution.at(system, i));
+      x = Reduction<T>::fill_in(rows.recall(i, part, i - start), ends[0].rhs, x);
+      rows.set_unknown(i, x);
     }
     if (!all(is_finite(x)))
       Kokkos::atomic_exchange(reinterpret_cast<int*>(systems.status.at(system)), static_cast<int>(overflowed));
+  }
+};
+
+/// For a system that fits the team's own memory. Neighbouring threads load and store neighbouring rows.
+template <class Real>
+struct TeamSolveOnChip : TeamSolve<Real> {
+  using Base = TeamSolve<Real>;
+  using T = ScalarPack<Real>;
+  static constexpr int most_rows = 768;
+
+  struct Shared {
+    typename Base::Shared parts;
+    T numbers[4][most_rows + most_rows / 16];
+  };
+
+  struct RowsOnChip {
+    Shared& shared;
+
+    /// The gaps keep the threads, whose rows lie 4 apart, in different banks.
+    [[nodiscard]] GEOKOS_INLINE T& at(int number, int i) const { return shared.numbers[number][i + i / 16]; }
+    [[nodiscard]] GEOKOS_INLINE Equation<T> equation(int i) const { return {{at(0, i), at(1, i), at(2, i)}, at(3, i)}; }
+    GEOKOS_INLINE void keep(int i, int /*part*/, int /*n*/, const typename Base::Inner& row) const {
+      at(0, i) = row.link.upper, at(1, i) = row.link.spike, at(2, i) = row.y;
+    }
+    [[nodiscard]] GEOKOS_INLINE typename Base::Inner recall(int i, int /*part*/, int /*n*/) const {
+      return {{at(0, i), at(1, i)}, at(2, i)};
+    }
+    GEOKOS_INLINE void set_unknown(int i, const T& x) const { at(3, i) = x; }
+  };
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    const Systems<Real>& all = this->systems;
+    const Group system = all.batch[this->first + team.index()];
+    const RowsOnChip rows{shared};
+    team.each(all.batch.rows, [&](int i) {
+      const auto [row, rhs] = all.template equation<T>(system, i);
+      rows.at(0, i) = row.lower, rows.at(1, i) = row.diagonal, rows.at(2, i) = row.upper, rows.at(3, i) = rhs;
+    });
+    team.barrier();
+    if (!this->solve(team, shared.parts, system, rows)) return;
+    team.barrier();
+    team.each(all.batch.rows, [&](int i) { rows.at(3, i).store(all.solution.at(system, i)); });
   }
 };
 
