@@ -82,7 +82,7 @@ inline constexpr int variables = geopotential + 1, forward_count = variables + v
 // Derivatives. Those of the refractive index are of its logarithm.
 inline constexpr int volume_by = forward_count, index_by = volume_by + 2;
 inline constexpr int secant_by_geopotential = index_by + quantity::count, secant_by_index = secant_by_geopotential + 1;
-inline constexpr int slopes = secant_by_index + 1;
+inline constexpr int count = secant_by_index + 1;
 }  // namespace row
 
 struct Summary {
@@ -103,10 +103,10 @@ class Record {
 
     Size(const Model& model, std::size_t levels, bool derivatives)
         : length(row_length(std::max<std::size_t>(levels, model.levels))),
-          rows(derivatives ? row::slopes + model.slope_count : row::forward_count) {}
+          rows(derivatives ? row::count : row::forward_count) {}
     /// A band's rows and weights together take no more than `band_rows` rows.
     [[nodiscard]] GEOKOS_INLINE std::size_t doubles() const {
-      return summary_doubles + static_cast<std::size_t>(rows + 3 * band_rows + 1) * length;
+      return summary_doubles + static_cast<std::size_t>(rows + 3 * band_rows) * length;
     }
   };
 
@@ -121,9 +121,8 @@ class Record {
     return {(*this)[row::kept_pressure], band(0), band(1)};
   }
   [[nodiscard]] GEOKOS_INLINE Band spare_band() const { return band(2); }
-  [[nodiscard]] GEOKOS_INLINE int* spare_integers() const {
-    return reinterpret_cast<int*>((*this)[size_.rows + 3 * band_rows] - row_margin);
-  }
+  /// One of 6 rows that are not needed until the operators are made.
+  [[nodiscard]] GEOKOS_INLINE double* spare_row(int index) const { return (*this)[row::level + index]; }
 
  private:
   static constexpr int summary_doubles = 32, band_rows = 14;
@@ -138,17 +137,28 @@ class Record {
   Size size_;
 };
 
-/// Predictors are stored as (group, block of layers, column, profile of the group, layer of the block).
+/// Predictors are stored as (group, block of layers, column, profile of the group, layer of the block). For
+/// derivatives, their slopes follow as further columns.
 inline constexpr int layer_block = 8;
+
+/// One layer's predictors or slopes, from one profile of a group on.
+template <class Real, int Group>
+struct Predictors {
+  const Real* first;
+  GEOKOS_INLINE Real operator()(std::ptrdiff_t column, int profile) const {
+    return first[(column * Group + profile) * layer_block];
+  }
+};
 
 /// The profiles that are in flight.
 struct Chunk {
   std::size_t first;
   int count, group_size;
+  int columns;  ///< with any slopes
   Record::Size record_size;
   double* records;
   void* predictors;
-  void* sums;  ///< (channel, segment, layer, profile), if the method is `gemv`
+  void* sums;  ///< (channel, profile, segment, layer), if the method is `gemv`; then room for a copy of the predictors
 
   [[nodiscard]] GEOKOS_INLINE Record record(int i) const { return {records + i * record_size.doubles(), record_size}; }
   [[nodiscard]] GEOKOS_INLINE int groups() const { return (count + group_size - 1) / group_size; }
@@ -157,12 +167,19 @@ struct Chunk {
   /// Of the first column.
   [[nodiscard]] GEOKOS_INLINE std::size_t predictor_place(const Model& model, int i, int layer) const {
     const std::size_t blocks = (model.layers() + layer_block - 1) / layer_block;
-    return (i / group_size * blocks + layer / layer_block) * model.columns * column_stride() +
-           i % group_size * layer_block + layer % layer_block;
+    return (i / group_size * blocks + layer / layer_block) * columns * column_stride() + i % group_size * layer_block +
+           layer % layer_block;
   }
-  [[nodiscard]] GEOKOS_INLINE static std::size_t sum_place(const Model& model, int i, int layer, int segment) {
-    return ((static_cast<std::size_t>(i) * model.layers() + layer) * model.segment_count + segment) *
-           model.padded_channels;
+  template <class Real, int Group>
+  [[nodiscard]] GEOKOS_INLINE Predictors<Real, Group> predictors_of(const Model& model, int i, int layer) const {
+    return {static_cast<const Real*>(predictors) + predictor_place(model, i, layer)};
+  }
+  template <class Real, int Group>
+  [[nodiscard]] GEOKOS_INLINE Predictors<Real, Group> slopes_of(const Model& model, int i, int layer) const {
+    return {predictors_of<Real, Group>(model, i, layer).first + model.columns * Group * layer_block};
+  }
+  [[nodiscard]] GEOKOS_INLINE std::size_t sum_place(const Model& model, int i, int layer, int segment) const {
+    return ((static_cast<std::size_t>(layer) * model.segment_count + segment) * count + i) * model.padded_channels;
   }
 };
 
@@ -170,6 +187,7 @@ struct Chunk {
 template <class Lanes, class Team>
 struct ProfileTeam {
   using T = Lanes;
+  using Few = std::conditional_t<T::size == 1, T, Pack<double, 8>>;  ///< for steps that have many operands
   const Team& team;
 
   template <class Body>
@@ -177,9 +195,9 @@ struct ProfileTeam {
     for (int i = team.rank(); i < count; i += team.size()) body(i);
     team.barrier();
   }
-  template <class Body>
+  template <class Step = T, class Body>
   GEOKOS_INLINE void packs(int count, const Body& body) const {
-    for (int i = team.rank() * T::size; i < count; i += team.size() * T::size) body(i);
+    for (int i = team.rank() * Step::size; i < count; i += team.size() * Step::size) body(i);
     team.barrier();
   }
   template <class Body>

@@ -3,6 +3,54 @@
 #include "schedule.hpp"
 
 namespace geokos::rtm {
+namespace {
+
+template <int Profiles, class T>
+GEOKOS_OUTLINE void find_depths(const Model& given, const Chunk& chunk, int i, const Tile<T> tile) {
+  using Real = typename T::Real;
+  const Model model = given;  // a copy of its own stays in registers
+  const Real* const coefficients = model.coefficients_of<Real>(tile.channel, 0);
+  for (int first = 0; first < model.layers(); first += layer_block) {
+    Predictors<Real, cpu_group> predictors = chunk.predictors_of<Real, cpu_group>(model, i, first);
+    for (int layer = first; layer < std::min(first + layer_block, model.layers()); ++layer, ++predictors.first)
+      multiply_layer<Profiles>(model, tile, coefficients, predictors, layer);
+  }
+}
+
+template <class T>
+void use_jacobian(const Call& call, std::size_t profile, const Tile<T>& tile) {
+  if (call.product == Product::tangent_linear) return apply_jacobian(call, profile, tile);
+  if (call.product == Product::adjoint) return apply_transpose(0, 1, call, profile, tile);
+  for (int input = 0; input < static_cast<int>(variable_count); ++input) {
+    const JacobianRows rows(call, tile.rows, input);
+    tile.write_rows(call.derivatives[input], profile, rows.first, rows.count);
+  }
+}
+
+template <class T>
+void run_channels(const Call& call, const Chunk& chunk, int first, const Tile<T>& tile) {
+  const int members = std::min(chunk.count - first, cpu_group);
+  const bool is_whole = members == cpu_group;
+  if (chunk.sums == nullptr && is_whole) find_depths<cpu_group>(call.model, chunk, first, tile);
+  for (int m = 0; m < members; ++m) {
+    if (chunk.sums != nullptr) {
+      add_up_sums(call.model, chunk, first + m, tile.of_member(m));
+    } else if (!is_whole) {
+      find_depths<1>(call.model, chunk, first + m, tile.of_member(m));
+    }
+    call.product == Product::forward ? radiate<false>(call, chunk, first + m, tile.of_member(m))
+                                     : radiate<true>(call, chunk, first + m, tile.of_member(m));
+  }
+  if (call.product == Product::forward) return;
+  if (is_whole) through_predictors<cpu_group, cpu_group>(call.model, chunk, first, tile);
+  for (int m = 0; m < members; ++m) {
+    if (!is_whole) through_predictors<1, cpu_group>(call.model, chunk, first + m, tile.of_member(m));
+    complete_jacobian(call, chunk, first + m, tile.of_member(m));
+    use_jacobian(call, chunk.first + first + m, tile.of_member(m));
+  }
+}
+
+}  // namespace
 
 void prepare_on_cpu(const Call& call, const Chunk& chunk, int i, Operators& earlier) {
   prepare(ProfileTeam<LayerLanes, TeamOfOne>{{}}, call, chunk, i, earlier);
@@ -11,8 +59,10 @@ void prepare_on_cpu(const Call& call, const Chunk& chunk, int i, Operators& earl
 void run_channels_on_cpu(const Call& call, const Chunk& chunk, int group, int tile, std::byte* scratch,
                          const ScratchRows& rows) {
   const auto run = [&]<class Real>(Real* memory) {
-    Unstaged stage;
-    run_channels<ChannelLanes<Real>, cpu_group>(TeamOfOne(), stage, call, chunk, group, tile, memory, rows);
+    using T = ChannelLanes<Real>;
+    const int channel = tile * T::size;
+    run_channels(call, chunk, group * cpu_group,
+                 Tile<T>{channel, std::min(call.model.channels - channel, T::size), memory, 1, rows});
   };
   call.model.single_precision ? run(reinterpret_cast<float*>(scratch)) : run(reinterpret_cast<double*>(scratch));
 }

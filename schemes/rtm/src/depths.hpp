@@ -6,17 +6,23 @@
 
 namespace geokos::rtm {
 
-/// One segment's sums for `Profiles` neighbours of a group. Each coefficient is loaded once for them all.
-template <int Profiles, int Group, class T, class Real>
-GEOKOS_INLINE void multiply(const Segment& segment, const Real* coefficients, int width, const Real* predictors,
-                            T (&sums)[Profiles]) {
+/// Adds one column's products for `Profiles` neighbours of a group. The coefficient is loaded once for them all.
+template <int Profiles, class T, class Factors>
+GEOKOS_INLINE void add_product(const typename T::Real* coefficients, const Factors& factors, int column,
+                               T (&sums)[Profiles]) {
+  T coefficient = T::load(coefficients);
+  GEOKOS_UNROLL for (auto& values : coefficient.values) simd::keep_in_register(values);
+  GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sums[p] =
+      fma(coefficient, T::broadcast(factors(column, p)), sums[p]);
+}
+
+/// One segment's sums.
+template <int Profiles, class T, class Factors>
+GEOKOS_INLINE void multiply(const Segment& segment, const typename T::Real* coefficients, int width,
+                            const Factors& predictors, T (&sums)[Profiles]) {
   GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sums[p] = 0;
-  for (std::ptrdiff_t column = segment.first; column < segment.end; ++column) {
-    T coefficient = T::load(coefficients + column * width);
-    GEOKOS_UNROLL for (auto& values : coefficient.values) simd::keep_in_register(values);
-    GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sums[p] =
-        fma(coefficient, T::broadcast(predictors[(column * Group + p) * layer_block]), sums[p]);
-  }
+  for (std::ptrdiff_t column = segment.first; column < segment.end; ++column)
+    add_product(coefficients + column * width, predictors, column, sums);
 }
 
 /// Adds a segment's sum to the layer's optical depth, which cannot be negative. A NaN is kept.
@@ -27,71 +33,28 @@ GEOKOS_INLINE void add_segment(const Model& model, int segment, T sum, const Til
   tile.set(row, segment + 1 == model.segment_count ? max(0, sum) : sum);
 }
 
-/// For a block of layers from `first_layer`, and the profiles of a group from `member` on.
-template <int Profiles, int Group, class T, class Real>
-GEOKOS_OUTLINE void multiply_block(const Model& model, const Tile<T>& given, const Real* predictors, int first_layer,
-                                   int member) {
-  const Tile<T> tile = given;
-  const int layers = model.layers();
-  const Real* coefficients = model.coefficients_of<Real>(tile.channel, first_layer);
-  for (int l = 0; l < layer_block && first_layer + l < layers; ++l, coefficients += model.columns * model.width) {
-    for (int s = 0; s < model.segment_count; ++s) {
-      T sums[Profiles];
-      multiply<Profiles, Group>(model.segments[s], coefficients, model.width, predictors + member * layer_block + l,
-                                sums);
-      GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p)
-          add_segment(model, s, sums[p], tile, tile.rows.depths + (member + p) * layers + first_layer + l);
-    }
+/// One layer's optical depths for `Profiles` neighbours of a group. The tile is that of the first.
+template <int Profiles, class T, class Factors>
+GEOKOS_INLINE void multiply_layer(const Model& model, const Tile<T>& tile, const typename T::Real* coefficients,
+                                  const Factors& predictors, int layer) {
+  for (int s = 0; s < model.segment_count; ++s) {
+    T sums[Profiles];
+    multiply(model.segments[s], coefficients + static_cast<std::ptrdiff_t>(layer) * model.columns * model.width,
+             model.width, predictors, sums);
+    GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p)
+        add_segment(model, s, sums[p], tile, tile.rows.depths + p * tile.rows.for_member + layer);
   }
 }
 
-/// What a team on a GPU keeps in its shared memory: a group's predictors for a block of layers.
-template <class Real>
-struct Staged {
-  Real values[most_columns * gpu_group * layer_block];
-
-  /// Only the first `members` profiles and `layers` layers have predictors.
-  template <class Team>
-  GEOKOS_INLINE const Real* hold(const Team& team, const Real* predictors, int count, int members, int layers) {
-    team.barrier();
-    for (int i = team.rank(); i < count; i += team.size()) {
-      if (i % layer_block < layers && i / layer_block % gpu_group < members) values[i] = predictors[i];
+/// Takes the depths of the chunk's profile `i` from the sums that the method `gemv` has left.
+template <class T>
+GEOKOS_INLINE void add_up_sums(const Model& model, const Chunk& chunk, int i, const Tile<T>& tile) {
+  for (int layer = 0; layer < model.layers(); ++layer) {
+    for (int s = 0; s < model.segment_count; ++s) {
+      const auto* const sums = static_cast<const typename T::Real*>(chunk.sums) + chunk.sum_place(model, i, layer, s);
+      const bool is_empty = model.segments[s].first == model.segments[s].end;
+      add_segment(model, s, is_empty ? T(0) : T::load(sums + tile.channel), tile, tile.rows.depths + layer);
     }
-    team.barrier();
-    return values;
-  }
-};
-
-/// The counterpart of Staged on a CPU, whose caches keep the predictors at hand without a copy.
-struct Unstaged {
-  template <class Team, class Real>
-  GEOKOS_INLINE static const Real* hold(const Team& /*team*/, const Real* predictors, int /*count*/, int /*members*/,
-                                        int /*layers*/) {
-    return predictors;
-  }
-};
-
-/// For the `members` profiles of the group that begins at the chunk's profile `first`.
-template <int Group, class T, class Team, class Stage>
-GEOKOS_INLINE void find_depths(const Team& team, Stage& stage, const Model& model, const Chunk& chunk, int first,
-                               int members, const Tile<T>& tile) {
-  using Real = typename T::Real;
-  if (chunk.sums != nullptr) {
-    for (int row = 0; row < members * model.layers(); ++row) {
-      for (int s = 0; s < model.segment_count; ++s) {
-        const Real* const sums = static_cast<const Real*>(chunk.sums) + Chunk::sum_place(model, first, row, s);
-        add_segment(model, s, T::load(sums + tile.channel), tile, tile.rows.depths + row);
-      }
-    }
-    return;
-  }
-  for (int layer = 0; layer < model.layers(); layer += layer_block) {
-    const Real* const block = static_cast<const Real*>(chunk.predictors) + chunk.predictor_place(model, first, layer);
-    const Real* const predictors =
-        stage.hold(team, block, model.columns * Group * layer_block, members, model.layers() - layer);
-    if (members == Group) multiply_block<Group, Group>(model, tile, predictors, layer, 0);
-    for (int member = 0; members < Group && member < members; ++member)
-      multiply_block<1, Group>(model, tile, predictors, layer, member);
   }
 }
 

@@ -1,18 +1,11 @@
-// The classic form of the hot loop: a matrix-vector product over all channels, for each profile and layer.
+// The classic form of the hot loop is a matrix-vector product over all channels, for each profile and layer. A chunk's
+// profiles together make that one matrix product for each layer, which Kokkos Kernels gives to BLAS or cuBLAS if it
+// can.
 
 #include "schedule.hpp"
 
 #ifdef GEOKOS_WITH_KOKKOS_KERNELS
-#if KOKKOS_VERSION >= 40000  // Kokkos Kernels, which shares its version, then moved the function
-#include <KokkosBlas_util.hpp>
-// Until 4.5 this header needs the one above, and does not include it.
-#include <KokkosBlas2_team_gemv.hpp>
-namespace blas = KokkosBlas;
-#else
-#include <KokkosBatched_Gemv_Decl.hpp>
-#include <KokkosBatched_Gemv_Team_Impl.hpp>
-namespace blas = KokkosBatched;
-#endif
+#include <KokkosBlas3_gemm.hpp>
 #endif
 
 namespace geokos::rtm {
@@ -20,52 +13,77 @@ namespace geokos::rtm {
 #ifdef GEOKOS_WITH_KOKKOS_KERNELS
 namespace {
 
-/// The kernel of the matrix-vector products. Neighbouring teams share a matrix of coefficients.
+/// Copies the predictors into matrices of (column, profile): one for each segment of each layer, without gaps.
 template <class Real>
-struct BatchedGemv {
+struct FormMatrices {
   Model model;
   Chunk chunk;
+  Real* matrices;
 
-  template <class Member>
-  KOKKOS_FUNCTION void operator()(const Member& member) const {
-    using Space = typename Member::execution_space;
-    using Matrix = Kokkos::View<Real**, Kokkos::LayoutStride, Space, Kokkos::MemoryUnmanaged>;
-    using Vector = Kokkos::View<Real*, Kokkos::LayoutStride, Space, Kokkos::MemoryUnmanaged>;
-    const int i = member.league_rank() % chunk.count;
-    const int layer = member.league_rank() / chunk.count;
+  [[nodiscard]] GEOKOS_INLINE Real* matrix(int layer, const Segment& segment) const {
+    return matrices + (static_cast<std::size_t>(layer) * model.columns + segment.first) * chunk.count;
+  }
+
+  GEOKOS_INLINE void operator()(std::size_t layer, std::size_t i) const {
+    const Real* const from = static_cast<const Real*>(chunk.predictors) +
+                             chunk.predictor_place(model, static_cast<int>(i), static_cast<int>(layer));
     for (int s = 0; s < model.segment_count; ++s) {
-      const int first = model.segments[s].first;
-      const int columns = model.segments[s].end - first;
-      const Matrix coefficients(const_cast<Real*>(model.coefficients_of<Real>(0, layer)) + first * model.width,
-                                Kokkos::LayoutStride(model.width, 1, columns, model.width));
-      const Vector predictors(
-          static_cast<Real*>(chunk.predictors) + chunk.predictor_place(model, i, layer) + first * chunk.column_stride(),
-          Kokkos::LayoutStride(columns, chunk.column_stride()));
-      const Vector sums(static_cast<Real*>(chunk.sums) + Chunk::sum_place(model, i, layer, s),
-                        Kokkos::LayoutStride(model.width, 1));
-      using Gemv = blas::TeamGemv<Member, blas::Trans::NoTranspose, blas::Algo::Gemv::Unblocked>;
-      Gemv::invoke(member, Real{1}, coefficients, predictors, Real{0}, sums);
+      const Segment& segment = model.segments[s];
+      Real* const to = matrix(static_cast<int>(layer), segment) + i * (segment.end - segment.first);
+      for (int column = segment.first; column < segment.end; ++column)
+        to[column - segment.first] = from[column * chunk.column_stride()];
     }
   }
 };
 
+template <class Real, class Exec>
+void multiply_layers(const Tasks<Exec>& tasks, const Model& model, std::span<const Segment> segments,
+                     const Chunk& chunk) {
+  using Matrix = Kokkos::View<Real**, Kokkos::LayoutLeft, Kokkos::Device<Exec, typename Exec::memory_space>,
+                              Kokkos::MemoryUnmanaged>;
+  Real* const sums = static_cast<Real*>(chunk.sums);
+  const FormMatrices<Real> predictors{model, chunk, sums + chunk.sum_place(model, 0, model.layers(), 0)};
+  tasks.each("geokos::rtm::form_matrices", model.layers(), chunk.count, predictors);
+  // Before 3.5, Kokkos Kernels works on the default instance alone.
+  constexpr bool takes_instance = KOKKOS_VERSION >= 30500;
+  if (!takes_instance) compat::fence(tasks.exec(), "geokos::rtm::gemm");
+  for (int layer = 0; layer < model.layers(); ++layer) {
+    for (int s = 0; s < model.segment_count; ++s) {
+      const int columns = segments[s].end - segments[s].first;
+      const Matrix a(const_cast<Real*>(model.coefficients_of<Real>(0, layer)) + segments[s].first * model.width,
+                     model.width, columns);
+      const Matrix b(predictors.matrix(layer, segments[s]), columns, chunk.count);
+      const Matrix c(sums + chunk.sum_place(model, 0, layer, s), model.width, chunk.count);
+      if (columns == 0) continue;
+      checked_launch<Exec>("geokos::rtm::gemm", [&] {
+#if KOKKOS_VERSION >= 30500
+        KokkosBlas::gemm(tasks.exec(), "N", "N", Real{1}, a, b, Real{0}, c);
+#else
+        KokkosBlas::gemm("N", "N", Real{1}, a, b, Real{0}, c);
+#endif
+      });
+    }
+  }
+  if (!takes_instance) compat::fence(Exec(), "geokos::rtm::gemm");
+}
+
 }  // namespace
 
 template <class Exec>
-void enqueue_gemv(const Exec& exec, const Model& model, const Chunk& chunk) {
-  const Kokkos::TeamPolicy<Exec, TeamBound> policy(exec, chunk.count * model.layers(),
-                                                   runs_on_host<Exec> ? 1 : std::min(model.width, 128));
-  if (model.single_precision) return detail::launch("geokos::rtm::gemv", policy, BatchedGemv<float>{model, chunk});
-  detail::launch("geokos::rtm::gemv", policy, BatchedGemv<double>{model, chunk});
+void enqueue_gemv(const Tasks<Exec>& tasks, const Model& model, std::span<const Segment> segments, const Chunk& chunk) {
+  model.single_precision ? multiply_layers<float>(tasks, model, segments, chunk)
+                         : multiply_layers<double>(tasks, model, segments, chunk);
 }
 #else
 template <class Exec>
-void enqueue_gemv(const Exec& /*exec*/, const Model& /*model*/, const Chunk& /*chunk*/) {
+void enqueue_gemv(const Tasks<Exec>& /*tasks*/, const Model& /*model*/, std::span<const Segment> /*segments*/,
+                  const Chunk& /*chunk*/) {
   fail("geokos::rtm: the method 'gemv' needs Kokkos Kernels, and this geokos was built without; use 'fast'");
 }
 #endif
 
-#define GEOKOS_INSTANTIATE_GEMV(Exec) template void enqueue_gemv(const Exec&, const Model&, const Chunk&);
+#define GEOKOS_INSTANTIATE_GEMV(Exec) \
+  template void enqueue_gemv(const Tasks<Exec>&, const Model&, std::span<const Segment>, const Chunk&);
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_GEMV)
 
 }  // namespace geokos::rtm

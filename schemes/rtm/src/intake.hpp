@@ -79,25 +79,38 @@ struct RangeChecks {
 };
 
 /// Finds the first input of a profile that is out of range or out of order. The bounds are RTTOV's.
-template <class Team>
+template <class T, class Team>
 GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t profile, const Record& record) {
   RangeChecks<Team> checks{team, call, profile};
   Status& status = checks.status;
   constexpr double coldest = coldest_temperature, hottest = hottest_temperature, least_gas = 1e-11, most_water = 6e5,
                    most_trace = 1000;
   const auto& pressure = call[Input::pressure];
-  checks.require(Input::pressure, call.levels, 1e-20, 1e7);
-  for (int i = team.rank() + 1; i < call.levels && status.fault == Fault::none; i += team.size()) {
-    if (record[row::log_pressure][i] <= record[row::log_pressure][i - 1])
+  // A loop over single values is needed only if a test of whole packs fails. The record's pressures are in hPa.
+  const auto holds = [&](int count, const auto& test) {
+    MaskOf<T> holding(true);
+    for (int i = 0; T::size > 1 && count >= T::size && i < count; i += T::size)
+      holding = holding && test(i + T::size < count ? i : count - T::size);
+    return T::size > 1 && count >= T::size && all(holding);
+  };
+  const auto is_within = [&](int row, double least, double greatest) {
+    return holds(call.levels,
+                 [&](int i) { return T::load(record[row] + i) >= least && T::load(record[row] + i) <= greatest; });
+  };
+  const double* const logarithms = record[row::log_pressure];
+  if (!is_within(row::pressure, 1e-21, 9e4)) checks.require(Input::pressure, call.levels, 1e-20, 1e7);
+  const bool rises =
+      holds(call.levels - 1, [&](int i) { return T::load(logarithms + i + 1) > T::load(logarithms + i); });
+  for (int i = team.rank() + 1; !rises && i < call.levels && status.fault == Fault::none; i += team.size()) {
+    if (logarithms[i] <= logarithms[i - 1])
       status = {Fault::out_of_order, Input::pressure, i, pressure(profile, i), pressure(profile, i - 1)};
   }
-  checks.require(Input::temperature, call.levels, coldest, hottest);
+  if (!is_within(row::given, coldest, hottest)) checks.require(Input::temperature, call.levels, coldest, hottest);
   for (int q = quantity::water; q < quantity::count; ++q) {
     const double* const amounts = record[row::given + q];
-    if (call.varies(q))
-      checks.require(
-          static_cast<Input>(q), call.levels, [&](int i) { return amounts[i]; }, least_gas,
-          q == quantity::water ? most_water : most_trace);
+    const double most = q == quantity::water ? most_water : most_trace;
+    if (call.varies(q) && !is_within(row::given + q, least_gas, most))
+      checks.require(static_cast<Input>(q), call.levels, [&](int i) { return amounts[i]; }, least_gas, most);
   }
   checks.require(Input::surface_pressure, 0, 400e2, 1100e2);
   if (const double surface = call[Input::surface_pressure](profile);
@@ -122,10 +135,11 @@ GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t 
 template <class ProfileTeam>
 GEOKOS_INLINE bool is_valid(const ProfileTeam& profile_team, const Call& call, std::size_t profile,
                             const Record& record) {
-  if (find_fault(profile_team.team, call, profile, record).fault != Fault::none) record->is_suspect = true;
+  if (find_fault<typename ProfileTeam::Few>(profile_team.team, call, profile, record).fault != Fault::none)
+    record->is_suspect = true;
   profile_team.team.barrier();
   if (!profile_team.agree(record->is_suspect)) return true;
-  profile_team.once([&] { record->status = find_fault(TeamOfOne(), call, profile, record); });
+  profile_team.once([&] { record->status = find_fault<ScalarPack<double>>(TeamOfOne(), call, profile, record); });
   return false;
 }
 

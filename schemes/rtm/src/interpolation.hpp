@@ -7,13 +7,9 @@
 
 namespace geokos::rtm {
 
-GEOKOS_INLINE double lesser(double a, double b) { return a < b ? a : b; }
-GEOKOS_INLINE double greater(double a, double b) { return a > b ? a : b; }
-
 /// A band's rows are short, and of unforeseeable lengths: one pack mostly covers a row, where a loop would mispredict.
 /// What lies beyond a row's end means nothing.
 using RowLanes = Pack<double, row_padding, (simd::native_bytes < 32 ? simd::native_bytes : 32)>;
-GEOKOS_INLINE int whole_packs(int count) { return (count + RowLanes::size - 1) / RowLanes::size * RowLanes::size; }
 
 /// Logarithms of pressures, between infinite sentinels.
 struct LogGrid {
@@ -26,54 +22,100 @@ struct LogGrid {
   }
 };
 
-/// Finds the sources that each row meets. `above[j + 1]` becomes the number of sources above target j.
-GEOKOS_INLINE void lay_out_rows(const LogGrid& from, const LogGrid& to, int* above, const Band& band) {
-  for (int j = -1, k = 0; j <= to.count; ++j) {
-    for (const double x = to.mirrored(j); from.x[k] < x;) ++k;
-    above[j + 1] = k;
-  }
-  for (int j = 0, start = 0; j < to.count; ++j) {
-    const int own = above[j + 1];
-    const int first = above[j] < own ? above[j] : own > 0 ? own - 1 : 0;
-    const int end = above[j + 2] > own ? above[j + 2] : own < from.count ? own + 1 : own;
-    band.rows[j] = {first, end - first, start};
-    start += whole_packs(end - first);
-  }
+/// Rows of a record that an interpolation uses while it is made. Each has an entry for each target.
+struct Targets {
+  double* x;                    ///< with the mirrored one at either end
+  int* above;                   ///< how many sources lie above each of those
+  double *rise, *fall;          ///< the slopes of the triangle
+  double *to_upper, *to_lower;  ///< what the target's own point adds to the weights of the sources around it
+
+  GEOKOS_INLINE explicit Targets(const Record& record)
+      : x(record.spare_row(0)),
+        above(reinterpret_cast<int*>(record.spare_row(1))),
+        rise(record.spare_row(2)),
+        fall(record.spare_row(3)),
+        to_upper(record.spare_row(4)),
+        to_lower(record.spare_row(5)) {}
+};
+
+/// Fills `targets.above`. A single thread walks along both grids, and the threads of a team each search by bisection.
+template <class ProfileTeam>
+GEOKOS_INLINE void count_above(const ProfileTeam& profile_team, const LogGrid& from, const Targets& targets,
+                               int count) {
+  const bool is_alone = profile_team.team.size() == 1;
+  int k = 0;
+  profile_team.each(count + 2, [&](int j) {
+    const double x = targets.x[j - 1];
+    if (is_alone) {
+      while (from.x[k] < x) ++k;
+    } else {
+      k = 0;
+      for (int rest = from.count + 1; rest > 1; rest -= rest / 2) k += from.x[k + rest / 2 - 1] < x ? rest / 2 : 0;
+    }
+    targets.above[j - 1] = k;
+  });
+}
+
+/// A row meets at most the sources between its neighbours, and two more. So its start needs no running sum.
+GEOKOS_INLINE Band::Row lay_out_row(const LogGrid& from, const int* above, int j) {
+  const int before = above[j - 1], own = above[j], after = above[j + 1];
+  const int first = before < own ? before : own > 0 ? own - 1 : 0;
+  const int end = after > own ? after : own < from.count ? own + 1 : own;
+  return {first, end - first, before + own + (row_padding + 1) * j};
+}
+
+/// For a pack of targets from `j` on. It finds the sources next to each in `to_upper` and `to_lower`.
+template <class T>
+GEOKOS_INLINE void shape_triangles(const Targets& targets, int j, int count) {
+  const auto load = [&](const double* row) { return load_some<T>(row + j, count - j); };
+  const T top = load(targets.x - 1), x = load(targets.x), bottom = load(targets.x + 1);
+  const T upper = load(targets.to_upper), lower = load(targets.to_lower);
+  const T scale = 1 / ((x - top) * (bottom - x) * (bottom - top)), rise = scale * (bottom - x);
+  const T own = (min(lower, bottom) - max(upper, top)) * rise * (x - top);
+  const T share = select(upper == -HUGE_VAL, 1, select(lower == HUGE_VAL, 0, (x - upper) / (lower - upper)));
+  rise.store(targets.rise + j);
+  (scale * (x - top)).store(targets.fall + j);
+  (own - own * share).store(targets.to_upper + j);
+  (own * share).store(targets.to_lower + j);
 }
 
 /// The trapezoidal rule on the sources and the target together. It is exact for the triangle, whose area is thus known.
-GEOKOS_INLINE void weigh_row(const LogGrid& from, const LogGrid& to, int j, int above, const Band& band) {
+GEOKOS_INLINE void weigh_row(const double* sources, const Targets& targets, int j, const Band& band) {
   const auto [first, count, start] = band.rows[j];
-  const double top = to.mirrored(j - 1), x = to.x[j], bottom = to.mirrored(j + 1);
-  const double* const y = from.x;
-  const double scale = 1 / ((x - top) * (bottom - x) * (bottom - top));
-  const double rise = scale * (bottom - x), fall = scale * (x - top);
-  const double own = (lesser(y[above], bottom) - greater(y[above - 1], top)) * rise * (x - top);
-  const double share = above == 0 ? 1 : above == from.count ? 0 : (x - y[above - 1]) / (y[above] - y[above - 1]);
-  for (int n = 0; n < count; n += RowLanes::size) {
-    const double* const sources = y + first + n;
-    const RowLanes source = RowLanes::load(sources), before = RowLanes::load(sources - 1),
-                   after = RowLanes::load(sources + 1);
+  const RowLanes top = targets.x[j - 1], x = targets.x[j], bottom = targets.x[j + 1];
+  int n = 0;
+  do {
+    const double* const y = sources + first + n;
+    const RowLanes source = RowLanes::load(y), before = RowLanes::load(y - 1), after = RowLanes::load(y + 1);
     const auto is_above = source < x;
-    const RowLanes height = max(min((source - top) * rise, (bottom - source) * fall), 0);
+    const RowLanes height = max(min((source - top) * targets.rise[j], (bottom - source) * targets.fall[j]), 0);
     const RowLanes span = min(after, select(is_above, x, bottom)) - max(before, select(is_above, top, x));
     const RowLanes of_own =
-        select(is_above, select(after < x, 0, own - own * share), select(before < x, own * share, 0));
+        select(after < x || !(before < x), 0, select(is_above, targets.to_upper[j], targets.to_lower[j]));
     fma(height, span, of_own).store(band.weights + start + n);
-  }
+  } while ((n += RowLanes::size) < count);
 }
 
 template <class ProfileTeam>
-GEOKOS_INLINE void make_interpolation(const ProfileTeam& profile_team, const LogGrid& from, const LogGrid& to,
-                                      bool is_identity, int* above, const Band& band) {
+GEOKOS_INLINE void make_interpolation(const ProfileTeam& profile_team, const LogGrid from, const LogGrid to,
+                                      bool is_identity, const Targets targets, const Band band) {
+  using T = typename ProfileTeam::Few;
   if (is_identity) {
     return profile_team.each(to.count + row_padding, [&](int j) {
       if (j < to.count) band.rows[j] = {j, 1, j};
       band.weights[j] = 1;
     });
   }
-  profile_team.once([&] { lay_out_rows(from, to, above, band); });
-  profile_team.each(to.count, [&](int j) { weigh_row(from, to, j, above[j + 1], band); });
+  profile_team.template packs<T>(to.count, [&](int j) { load_some<T>(to.x + j, to.count - j).store(targets.x + j); });
+  profile_team.once([&] { targets.x[-1] = to.mirrored(-1), targets.x[to.count] = to.mirrored(to.count); });
+  count_above(profile_team, from, targets, to.count);
+  profile_team.each(to.count, [&](int j) {
+    const double* const lower = from.x + targets.above[j];
+    targets.to_upper[j] = lower[-1], targets.to_lower[j] = lower[0];
+    band.rows[j] = lay_out_row(from, targets.above, j);
+  });
+  profile_team.template packs<T>(to.count, [&](int j) { shape_triangles<T>(targets, j, to.count); });
+  profile_team.each(to.count, [&](int j) { weigh_row(from.x, targets, j, band); });
 }
 
 /// Folds the running sum of optical depth, its interpolation and its differences into one band. Taking differences of
@@ -119,8 +161,8 @@ GEOKOS_INLINE void make_operators(const ProfileTeam& profile_team, const Call& c
 
   const Operators own = record.own_operators();
   const Band back = record.spare_band();
-  make_interpolation(profile_team, theirs, ours, same, record.spare_integers(), own.to_levels);
-  make_interpolation(profile_team, ours, theirs, same, record.spare_integers(), back);
+  make_interpolation(profile_team, theirs, ours, same, Targets(record), own.to_levels);
+  make_interpolation(profile_team, ours, theirs, same, Targets(record), back);
   profile_team.each(theirs.count, [&](int i) {
     own.pressure[i] = p[i];
     const int last = ours.count - 1;

@@ -1,23 +1,9 @@
-#include "channels.hpp"
+#include "channels_gpu.hpp"
 #include "prepare.hpp"
 #include "schedule.hpp"
 
 namespace geokos::rtm {
 namespace {
-
-/// The second stage of a chunk, in pieces that can run at once. Neighbours share their coefficients. The adjoint sums
-/// over channels, so its pieces have all the tiles.
-struct Pieces {
-  int groups, tiles, tiles_each;
-
-  Pieces(const Call& call, const Chunk& chunk, int all_tiles)
-      : groups(chunk.groups()), tiles(all_tiles), tiles_each(call.product == Product::adjoint ? tiles : 1) {}
-  [[nodiscard]] GEOKOS_INLINE int count() const { return groups * (tiles / tiles_each); }
-  template <class Body>
-  GEOKOS_INLINE void for_each_tile(int piece, const Body& body) const {
-    for (int tile = 0; tile < tiles_each; ++tile) body(piece % groups, piece / groups + tile);
-  }
-};
 
 struct PrepareByTeam {
   Call call;
@@ -27,26 +13,6 @@ struct PrepareByTeam {
   GEOKOS_INLINE void operator()(const Team& team, char& /*shared*/) const {
     Operators none{};
     prepare(ProfileTeam<ScalarPack<double>, Team>{team}, call, chunk, team.index(), none);
-  }
-};
-
-template <class Real>
-struct ChannelsByTeam {
-  Call call;
-  Chunk chunk;
-  Pieces pieces;
-  int teams;
-  Table<std::byte> scratch;
-  ScratchRows rows;
-
-  template <class Team>
-  GEOKOS_INLINE void operator()(const Team& team, Staged<Real>& stage) const {
-    auto* const own = reinterpret_cast<Real*>(&scratch(0, team.index()));
-    for (int piece = team.index(); piece < pieces.count(); piece += teams) {
-      pieces.for_each_tile(piece, [&](int group, int tile) {
-        run_channels<ScalarPack<Real>, gpu_group>(team, stage, call, chunk, group, tile, own, rows);
-      });
-    }
   }
 };
 
@@ -76,8 +42,8 @@ void run_by_threads(const Schedule<Exec>& schedule, const Call& call, const Chun
     Operators none{};
     prepare_on_cpu(call, chunk, static_cast<int>(i), none);
   });
-  enqueue_gemv(schedule.tasks.exec(), call.model, chunk);
-  const Pieces pieces(call, chunk, schedule.tiles);
+  enqueue_gemv(schedule.tasks, call.model, schedule.segments, chunk);
+  const Pieces pieces(call, chunk.groups(), schedule.tiles);
   schedule.tasks.on_workers("geokos::rtm::channels", pieces.count(), [&](int worker, std::size_t piece) {
     pieces.for_each_tile(static_cast<int>(piece), [&](int group, int tile) {
       run_channels_on_cpu(call, chunk, group, tile, &scratch(0, worker), schedule.rows);
@@ -90,11 +56,18 @@ void run_by_teams(const Schedule<Exec>& schedule, const Call& call, const Chunk&
                   const Table<std::byte>& scratch) {
   const Exec& exec = schedule.tasks.exec();
   for_each_team<char>("geokos::rtm::prepare", exec, chunk.count, team_size(exec, 32), PrepareByTeam{call, chunk});
-  if (schedule.by_gemv) enqueue_gemv(exec, call.model, chunk);
-  const Pieces pieces(call, chunk, schedule.tiles);
+  if (schedule.by_gemv) enqueue_gemv(schedule.tasks, call.model, schedule.segments, chunk);
+  const Pieces pieces(call, (chunk.groups() + schedule.groups_in_team - 1) / schedule.groups_in_team, schedule.tiles);
   const int teams = std::min(schedule.workers, pieces.count());
-  for_each_team<Staged<Real>>("geokos::rtm::channels", exec, teams, schedule.tile_width,
-                              ChannelsByTeam<Real>{call, chunk, pieces, teams, scratch, schedule.rows});
+  const auto launch = [&]<class Kernel>(std::type_identity<Kernel> /*kernel*/) {
+    for_each_team<typename Kernel::Shared, most_team_size, 4>(
+        "geokos::rtm::channels", exec, teams, schedule.team_threads(),
+        Kernel{call, chunk, pieces, teams, schedule.tile_width, schedule.groups_in_team, schedule.row_width(), scratch,
+               schedule.rows});
+  };
+  if (call.product != Product::forward) return launch(std::type_identity<ChannelsByTeam<Real, gpu_group, true>>());
+  if (chunk.group_size == gpu_group) return launch(std::type_identity<ChannelsByTeam<Real, gpu_group, false>>());
+  launch(std::type_identity<ChannelsByTeam<Real, large_gpu_group, false>>());
 }
 
 }  // namespace

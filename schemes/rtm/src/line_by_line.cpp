@@ -58,7 +58,7 @@ struct Paths {
       for (int slab = 0; slab < slabs; ++slab) {
         const T bottom = planck(photon_temperature / load(temperatures, slab + 1));
         const T depth = depth_of(slab);
-        beam.cross(Slab(depth), top, bottom, depth > 0, depth > 0);
+        beam.cross(Slab<T>::of(depth), top, bottom, depth > 0, depth > 0);
         top = bottom;
       }
       const T skin = planck(photon_temperature / load_some<T>(skin_temperatures + first, left));

@@ -18,13 +18,14 @@ template <class Exec>
 struct Plan<Exec>::State {
   Exec exec;
   Options options;  ///< with its channels chosen
-  int tile_width = 0;
+  Tiling tiling{};
   Uploads<Exec> uploads{};
   Model model{};
+  std::vector<Segment> segments{};
 
   [[nodiscard]] Schedule<Exec> schedule(const Exec& on, std::size_t profiles, std::size_t levels,
                                         bool derivatives) const {
-    return {Tasks(on, options.launch), model, options.method, tile_width, profiles, levels, derivatives};
+    return {Tasks(on, options.launch), model, segments, options.method, tiling, profiles, levels, derivatives};
   }
 
   void run(const Exec& on, const Batch& batch, Arguments arguments, Workspace<Exec>& workspace) const {
@@ -47,10 +48,12 @@ Plan<Exec>::Plan(const Exec& exec, const Coefficients& coefficients, const Optio
   State& s = *state_;
   s.options.channels = choose_channels(coefficients, options.channels);
   const auto count = static_cast<int>(channels().size());
-  s.tile_width = Schedule<Exec>::choose_tile_width(Tasks(exec, options.launch), count, options.single_precision);
-  const int tiles_in_a_panel = options.method == Method::gemv ? (count + s.tile_width - 1) / s.tile_width : 1;
-  const Tables tables(coefficients, channels(), options, tiles_in_a_panel * s.tile_width);
+  s.tiling = Tiling::choose(Tasks(exec, options.launch), count, options);
+  const int width = s.tiling.tile_width;
+  const int tiles_in_a_panel = options.method == Method::gemv ? (count + width - 1) / width : 1;
+  const Tables tables(coefficients, channels(), options, tiles_in_a_panel * width);
   s.model = tables.model;
+  s.segments = tables.program.segments;
   s.model.operations = s.uploads.add(exec, tables.program.operations);
   s.model.predictors = s.uploads.add(exec, tables.program.columns);
   s.model.slopes = s.uploads.add(exec, tables.program.slopes);

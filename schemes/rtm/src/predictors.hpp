@@ -61,34 +61,41 @@ class Operands {
     slots_[slot::d_squared] = slots_[slot::d] * abs(slots_[slot::d]);
     for (int n = 0; n < model.operation_count; ++n) {
       const auto [kind, left, right] = model.operations[n];
-      const T& a = slots_[left];
-      slots_[slot::first_free + n] = kind == Operation::multiply ? a * slots_[right]
-                                     : kind == Operation::root   ? sqrt(a)
-                                                                 : 1 / a;
+      T& result = slots_[slot::first_free + n];
+      if (kind == Operation::multiply) [[likely]] {
+        result = slots_[left] * slots_[right];
+      } else if (kind == Operation::root) {
+        result = sqrt(slots_[left]);
+      } else {
+        result = 1 / slots_[left];
+      }
     }
   }
 
-  /// `Count` lanes of a predictor, from lane `first`.
-  template <int Count, class Real>
-  GEOKOS_INLINE void store(int column, int first, Real* __restrict__ to) const {
-    const auto [product, departure] = model_.predictors[column];
-    for (int lane = 0; lane < Count; ++lane)
-      to[lane] = static_cast<Real>(slots_[product][first + lane] * slots_[departure][first + lane]);
+  /// put(column, value) for each predictor.
+  template <class Put>
+  GEOKOS_INLINE void give_predictors(const Put& put) const {
+    const Predictor* const predictors = model_.predictors;
+    for (int column = 0, end = model_.columns; column < end; ++column)
+      put(column, slots_[predictors[column].product] * slots_[predictors[column].departure]);
   }
 
-  GEOKOS_INLINE void store_slopes() const {
-    T inverse = 0;
-    for (int n = 0; n < model_.slope_count; ++n) {
-      const Slope& slope = model_.slopes[n];
-      if (n == 0 || model_.slopes[n - 1].ends_run) {
-        const T value = value_of(slope.variable);
-        inverse = select(value > 0, 1 / value, 0);  // tw is 0 in the top layer, whatever the profile
+  /// The same for each slope.
+  template <class Put>
+  GEOKOS_INLINE void give_slopes(const Put& put) const {
+    const Slope* const slopes = model_.slopes;
+    const Predictor* const predictors = model_.predictors;
+    for (int n = 0, columns = model_.columns; n < model_.slope_count;) {
+      const int variable = slopes[n].variable;
+      const T value = value_of(variable);
+      const T inverse = select(value > 0, 1 / value, 0);  // tw is 0 in the top layer, whatever the profile
+      for (const int end = slopes[n].end_of_run; n < end; ++n) {
+        const auto [product, departure] = predictors[slopes[n].column];
+        T factor = slopes[n].exponent * inverse * slots_[departure];
+        if (variable == quantity::temperature && departure != slot::one)
+          factor += departure == slot::d_squared ? 2 * abs(slots_[slot::d]) : T(1);
+        put(columns + n, slots_[product] * factor);
       }
-      const auto [product, departure] = model_.predictors[slope.column];
-      T factor = slope.exponent * inverse * slots_[departure];
-      if (slope.variable == quantity::temperature && departure != slot::one)
-        factor += departure == slot::d_squared ? 2 * abs(slots_[slot::d]) : T(1);
-      (slots_[product] * factor).store(record_[row::slopes + n] + layer_);
     }
   }
 
@@ -103,17 +110,29 @@ class Operands {
   T* slots_;
 };
 
+/// `Count` lanes from lane `first`, which fill whole registers.
+template <int Count, class T, class Real>
+GEOKOS_INLINE void store_lanes(const T& values, int first, Real* to) {
+  constexpr int lanes = T::Register::lanes;
+  GEOKOS_UNROLL for (int n = 0; n < Count; n += lanes)
+      T::Register::store_as(values.values[(first + n) / lanes], to + n);
+}
+
 template <class Real, class T>
-GEOKOS_INLINE void store_predictors(const Operands<T>& operands, const Model& model, const Chunk& chunk, int i,
+GEOKOS_INLINE void store_predictors(const Operands<T>& operands, const Call& call, const Chunk& chunk, int i,
                                     int layer) {
   constexpr int run = T::size < layer_block ? T::size : layer_block;
-  const int stride = chunk.column_stride();
-  const int columns = model.columns;
-  for (int first = 0; first < T::size && layer + first < model.layers(); first += run) {
-    Real* const block = static_cast<Real*>(chunk.predictors) + chunk.predictor_place(model, i, layer + first);
-    for (int column = 0; column < columns; ++column)
-      operands.template store<run>(column, first, block + column * stride);
-  }
+  Real* const first = static_cast<Real*>(chunk.predictors) + chunk.predictor_place(call.model, i, layer);
+  const std::ptrdiff_t stride = chunk.column_stride(), next_block = chunk.columns * stride;
+  const int left = call.model.layers() - layer;
+  const auto put = [&](int column, const T& values) {
+    GEOKOS_UNROLL for (int block = 0; block < T::size / run; ++block) {
+      if (block == 0 || block * run < left)
+        store_lanes<run>(values, block * run, first + block * next_block + column * stride);
+    }
+  };
+  operands.give_predictors(put);
+  if (call.product != Product::forward) operands.give_slopes(put);
 }
 
 template <class ProfileTeam>
@@ -125,18 +144,17 @@ GEOKOS_INLINE void make_predictors(const ProfileTeam& profile_team, const Call& 
   profile_team.packs(model.layers(), [&](int l) {
     T slots[slot::most];
     const Operands<T> operands(model, record, l, slots);
-    model.single_precision ? store_predictors<float>(operands, model, chunk, i, l)
-                           : store_predictors<double>(operands, model, chunk, i, l);
-    if (call.product != Product::forward) operands.store_slopes();
+    model.single_precision ? store_predictors<float>(operands, call, chunk, i, l)
+                           : store_predictors<double>(operands, call, chunk, i, l);
   });
 }
 
 /// Clears the predictors of a profile that has failed, because it is still multiplied along with its group.
 template <class ProfileTeam>
 GEOKOS_INLINE void clear_predictors(const ProfileTeam& profile_team, const Model& model, const Chunk& chunk, int i) {
-  profile_team.each(model.layers() * model.columns, [&](int n) {
+  profile_team.each(model.layers() * chunk.columns, [&](int n) {
     const std::size_t place =
-        chunk.predictor_place(model, i, n / model.columns) + n % model.columns * chunk.column_stride();
+        chunk.predictor_place(model, i, n / chunk.columns) + n % chunk.columns * chunk.column_stride();
     model.single_precision ? static_cast<float*>(chunk.predictors)[place] = 0
                            : static_cast<double*>(chunk.predictors)[place] = 0;
   });

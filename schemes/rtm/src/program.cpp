@@ -90,10 +90,11 @@ class Compiler {
 void add_slopes(const std::vector<Formula>& formulas, Segment& segment, std::vector<Slope>& slopes) {
   segment.first_slope = static_cast<int>(slopes.size());
   for (int v = 0; v < variable::count; ++v) {
+    const std::size_t first = slopes.size();
     for (int column = segment.first; column < segment.end; ++column) {
-      if (formulas[column].depends_on(v)) slopes.push_back({column, v, formulas[column].exponent(v), false});
+      if (formulas[column].depends_on(v)) slopes.push_back({column, v, formulas[column].exponent(v), 0});
     }
-    if (!slopes.empty()) slopes.back().ends_run = true;
+    for (Slope& slope : std::span(slopes).subspan(first)) slope.end_of_run = static_cast<int>(slopes.size());
   }
   segment.end_slope = static_cast<int>(slopes.size());
 }

@@ -19,7 +19,7 @@ inline constexpr int ww = 5, ow = 6, cw = 7, tc = 8, wt = 9, tu = 10, tw = 11, t
 /// Operands. The first are the variables over their references; each operation appends one.
 namespace slot {
 inline constexpr int to = variable::count, one = to + 1, d = one + 1, d_ozone = d + 1, d_squared = d_ozone + 1;
-inline constexpr int first_free = d_squared + 1, most = 192;
+inline constexpr int first_free = d_squared + 1, most = 120;
 }  // namespace slot
 
 struct Operation {
@@ -36,7 +36,7 @@ struct Predictor {
 struct Slope {
   int column, variable;
   double exponent;
-  bool ends_run;  ///< the next is for another variable or segment
+  int end_of_run;  ///< the first slope that is for another variable or segment
 };
 
 /// Columns whose products are added together. Predictors 13 clip each gas's total at 0.

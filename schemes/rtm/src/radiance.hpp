@@ -1,52 +1,76 @@
 #pragma once
 // From the optical depths of one profile to its radiances, as in RTTOV, in one pass down the column; and back up for
 // the derivatives. The radiance is the sum of the layers' emission and the surface's (transfer.hpp has the equations).
-// A name that ends in `bar` is the derivative of the brightness temperature with respect to that value.
 
 #include "tile.hpp"
 #include "transfer.hpp"
 
 namespace geokos::rtm {
 
+/// Fills the rows `thicknesses`. The last is of what lies above the caller's levels.
 template <class T>
+GEOKOS_OUTLINE void find_thicknesses(const Call& call, const Record& record, const Tile<T> tile) {
+  const Band layers = record->operators.to_layers;
+  const T gamma = call.model.spectral<T>(spectrum::gamma, tile.channel);
+  for (int layer = 0, end = call.levels; layer < end; ++layer) {
+    const auto [first, count, start] = layers.rows[layer];
+    T total = 0;
+    GEOKOS_NO_UNROLL for (int k = 0; k < count; ++k) total =
+        fma(layers.weights[start + k], tile[tile.rows.depths + first + k], total);
+    tile.set(tile.rows.thicknesses + layer, total * gamma);
+  }
+}
+
+/// The transpose, with that of the depths' floor at 0. It replaces the rows `depths` by their bars.
+template <class T>
+GEOKOS_OUTLINE void spread_thicknesses(const Call& call, const Record& record, const Tile<T> tile) {
+  const Band layers = record->operators.to_layers;
+  const T gamma = call.model.spectral<T>(spectrum::gamma, tile.channel);
+  const int sums = tile.rows.layers_bar, depths = call.model.layers();  // those rows are still free
+  for (int l = 0; l < depths; ++l) tile.set(sums + l, 0);
+  for (int layer = record->surface_layer; layer >= 0; --layer) {
+    const auto [first, count, start] = layers.rows[layer];
+    const T scaled = tile[tile.rows.thicknesses + layer] * gamma;
+    GEOKOS_NO_UNROLL for (int k = 0; k < count; ++k) tile.add(sums + first + k, layers.weights[start + k], scaled);
+  }
+  for (int l = 0; l < depths; ++l)
+    tile.set(tile.rows.depths + l, select(tile[tile.rows.depths + l] > 0, tile[sums + l], 0));
+}
+
+/// For one register of channels. It `Keeps` what the way back up needs.
+template <class T, bool Keeps>
 class Radiance {
  public:
-  /// `depths` is the first row of the profile's optical depths.
-  GEOKOS_INLINE Radiance(const Call& call, const Record& record, const Tile<T>& tile, std::size_t profile, int depths)
+  /// `descent` is where the tile's rows of that name begin.
+  GEOKOS_INLINE Radiance(const Call& call, const Record& record, const Tile<T>& tile, std::size_t profile,
+                         typename T::Real* descent)
       : call_(call),
         record_(record),
         tile_(tile),
         profile_(profile),
-        depths_(depths),
-        layers_(record->operators.to_layers),
-        keeps_(call.product != Product::forward),
+        descent_(descent),
+        temperatures_(record[row::given]),
+        inverse_temperatures_(record[row::inverse_temperature]),
+        is_microwave_(call.model.is_microwave),
         tests_(call.model.switches.transmittance_test),
         corrected_(call.model.band_corrected),
         planck_(spectral(spectrum::planck_temperature)),
         offset_(spectral(spectrum::band_offset)),
         slope_(spectral(spectrum::band_slope)),
-        gamma_(spectral(spectrum::gamma)),
         beam_(spectral(spectrum::background)) {}
 
   GEOKOS_INLINE void descend() {
     const int full = record_->full_layers;
     T top = source_at(0);
-    // The exponential takes long, so each is begun a layer ahead, and its argument two.
-    Slab<T> slab(thickness(0));
-    T next_depth = thickness(1);
-    for (int i = 0; i < full; ++i) {
-      const Slab<T> next(next_depth);
-      next_depth = thickness(i + 2 < full ? i + 2 : i);
-      cross(i, slab, top, source_at(i + 1));
-      slab = next;
-    }
+    for (int first = 0; first < full; first += block)
+      cross_block(first, full - first < block ? full - first : block, top);
     // The depth to space counts only up to `opaque_depth`, and the surface takes its share of what is left.
     const T whole = thickness(record_->surface_layer);
     const T left = max(0, opaque_depth + log(beam_.transmittance));
     is_capped_ = whole > left;
-    cross(full, Slab(record_->partial_share * select(is_capped_, left, whole)), top,
-          planck(exponent(record_->air_temperature)));
-    air_ = top;
+    partial_depth_ = record_->partial_share * select(is_capped_, left, whole);
+    air_ = planck(exponent(record_->air_temperature));
+    cross(full, Slab<T>::of(partial_depth_), top, air_, beam_);
     skin_ = planck(exponent(record_->skin_temperature));
     emissivity_ = tile_.read(call_[Input::emissivity], profile_);
     radiance_ = beam_.upward + beam_.from_surface(emissivity_, skin_);
@@ -58,25 +82,25 @@ class Radiance {
     tile_.write(call_.results[result::brightness_temperature], profile_, temperature);
     tile_.write(call_.results[result::radiance], profile_, radiance_ * spectral(spectrum::radiance_scale));
     tile_.write(call_.results[result::surface_transmittance], profile_, beam_.transmittance);
-    tile_.write_rows(call_.results[result::layer_optical_depth], profile_, depths_, call_.model.layers());
+    tile_.write_rows(call_.results[result::layer_optical_depth], profile_, tile_.rows.depths, call_.model.layers());
     // Threads that write to one status write the same values. The padding repeats a channel, so it may take part.
     if (any(thickness(call_.levels - 1) > 1e-3)) call_.status(profile_).low_top = true;
     if (!all(is_finite(temperature))) call_.status(profile_).fault = Fault::no_finite_result;
     const Strided<double>& transmittances = call_.results[result::transmittance];
     RadianceSums<T> beam(0);
     for (int i = 0; transmittances && i < call_.levels; ++i) {
-      if (i > 0) beam.transmittance = beam.transmittance_after(Slab(thickness(i - 1)));
+      if (i > 0) beam.transmittance = beam.transmittance_after(Slab<T>::of(thickness(i - 1)));
       tile_.write(transmittances, profile_, beam.transmittance, i);
     }
   }
 
-  /// Fills the rows `depths_bar` and `surface_bar`, and the temperature's part of `levels_bar`.
+  /// Fills the rows `surface_bar` and `temperature_bar`, and replaces the `thicknesses` down to the surface by their
+  /// bars.
   GEOKOS_INLINE void ascend() const {
     const ScratchRows& rows = tile_.rows;
     const auto surface_row = [&](Input input) { return rows.surface_bar + static_cast<int>(input) - quantity::count; };
     const int full = record_->full_layers;
-    for (int l = 0; l < call_.model.layers(); ++l) tile_.set(rows.depths_bar + l, 0);
-    for (int i = full + 1; i < call_.levels; ++i) tile_.set(rows.levels_bar + i, 0);
+    for (int i = full + 1; i < call_.levels; ++i) tile_.set(rows.temperature_bar + i, 0);
     const T radiance_bar = 1 / planck_slope(radiance_, exponent_);
     const T surface_bar = radiance_bar * beam_.transmittance;
     tile_.set(surface_row(Input::emissivity), surface_bar * (skin_ - beam_.downward));
@@ -87,20 +111,58 @@ class Radiance {
               select(beam_.transmittance > 1e-16, surface_bar * (1 - emissivity_), 0), air_, 0};
 
     T source_bar;
-    const T partial_bar = record_->partial_share * cross_back(full, up, source_bar);
+    const T partial_bar = record_->partial_share * cross_back(full, partial_depth_, up, source_bar);
     tile_.set(surface_row(Input::surface_air_temperature),
               source_bar * planck_slope(air_, exponent(record_->air_temperature)));
-    spread(record_->surface_layer, select(is_capped_, 0, partial_bar));
     up.below += select(is_capped_, partial_bar, 0);
-    for (int i = full; i > 0; --i) {
-      const T slope = planck_slope(up.source, exponent_at(i));
-      spread(i - 1, cross_back(i - 1, up, source_bar));
-      tile_.set(rows.levels_bar + i, source_bar * slope);
+    const auto finish_level = [&](int i, const T& bar) {
+      tile_.set(rows.temperature_bar + i, bar * planck_slope(kept(i, kept_top), exponent_at(i)));
+    };
+    // A CPU meanwhile fetches the memory to which the Jacobians will go.
+    std::uintptr_t jacobians[quantity::count]{};
+    int targets = 0;
+    for (int q = 0; is_simd && q < quantity::count && call_.product == Product::jacobian && tile_.count > 0; ++q) {
+      const Strided<double>& array = call_.derivatives[q];
+      if (array && array.strides[1] == call_.levels)
+        jacobians[targets++] = reinterpret_cast<std::uintptr_t>(
+            &array(profile_, tile_.channel, array.strides[2] < 0 ? call_.levels - 1 : 0));
     }
-    tile_.set(rows.levels_bar, up.source_bar * planck_slope(up.source, exponent_at(0)));
+    for (int end = full; end > 0; end -= block) {
+      const int first = end > block ? end - block : 0;
+      T source_bars[block];
+      GEOKOS_NO_UNROLL for (int i = end - 1; i >= first; --i) {
+        tile_.set(rows.thicknesses + i, cross_back(i, thickness(i), up, source_bars[i - first]));
+        for (int n = 0; is_simd && n < targets; ++n)
+          simd::prefetch(jacobians[n] + (full - i) * T::size * sizeof(double));
+      }
+      GEOKOS_NO_UNROLL for (int i = first; i < end; ++i) finish_level(i + 1, source_bars[i - first]);
+    }
+    finish_level(0, up.source_bar);
+    // Below the lowest level, the surface extends a layer that is also crossed in full.
+    const int last = rows.thicknesses + record_->surface_layer;
+    tile_.set(last, select(is_capped_, 0, partial_bar) + (record_->surface_layer < full ? tile_[last] : T(0)));
   }
 
  private:
+  /// A processor overlaps the iterations of short loops, but not those of one long one. So it takes a block of layers
+  /// through one step after another, and keeps each layer's Slab. A GPU would rather work that out again than load it.
+  static constexpr bool is_simd = T::size > 1;
+  static constexpr int block = is_simd ? 52 : 1;
+  enum Kept : std::uint8_t {
+    kept_top,
+    kept_transmittance,
+    kept_downward,
+    kept_passed,
+    kept_absorbed,
+    kept_mean,
+    kept_count
+  };
+
+  [[nodiscard]] GEOKOS_INLINE T& kept(int layer, Kept which) const {
+    return reinterpret_cast<T*>(descent_)[is_simd ? layer * kept_count + which
+                                                  : std::ptrdiff_t{layer * ScratchRows::kept + which} * tile_.width()];
+  }
+
   /// What the reverse sweep carries upward: its values at the bottom of the next layer up.
   struct Ascent {
     T radiance_bar;
@@ -123,51 +185,67 @@ class Radiance {
     return planck_ / fma(slope_, temperature, offset_);
   }
   [[nodiscard]] GEOKOS_INLINE T exponent_at(int level) const {
-    return corrected_ ? exponent(record_[row::given][level]) : planck_ * record_[row::inverse_temperature][level];
+    return corrected_ ? exponent(temperatures_[level]) : planck_ * inverse_temperatures_[level];
   }
   [[nodiscard]] GEOKOS_INLINE T source_at(int level) const {
-    if (!call_.model.is_microwave) return planck(exponent_at(level));
-    return planck_in_microwave(exponent_at(level), fma(slope_, record_[row::given][level], offset_) * inverse_planck_);
+    return is_microwave_ ? microwave_source_at(level, exponent_at(level)) : planck(exponent_at(level));
+  }
+  [[nodiscard]] GEOKOS_INLINE T microwave_source_at(int level, const T& exponent) const {
+    return planck_in_microwave(exponent, fma(slope_, temperatures_[level], offset_) * inverse_planck_);
   }
   /// The derivative of Planck's function with respect to temperature.
   [[nodiscard]] GEOKOS_INLINE T planck_slope(const T& radiance, const T& exponent) const {
     return (radiance * exponent) * fma(radiance, exponent, exponent) * (slope_ * inverse_planck_);
   }
 
-  /// The optical depth of one of the caller's layers.
-  [[nodiscard]] GEOKOS_INLINE T thickness(int layer) const {
-    const auto [first, count, start] = layers_.rows[layer];
-    T total = 0;
-    GEOKOS_NO_UNROLL for (int k = 0; k < count; ++k) total =
-        fma(layers_.weights[start + k], tile_[depths_ + first + k], total);
-    return total * gamma_;
-  }
-  /// The transpose of `thickness`: spreads a derivative from a caller's layer over the coefficients' layers.
-  GEOKOS_INLINE void spread(int layer, const T& thickness_bar) const {
-    const auto [first, count, start] = layers_.rows[layer];
-    const T scaled = thickness_bar * gamma_;
-    GEOKOS_NO_UNROLL for (int k = 0; k < count; ++k)
-        tile_.add(tile_.rows.depths_bar + first + k, layers_.weights[start + k], scaled);
+  [[nodiscard]] GEOKOS_INLINE T thickness(int layer) const { return tile_[tile_.rows.thicknesses + layer]; }
+
+  GEOKOS_INLINE void cross_block(int first, int count, T& top) {
+    ReducedExponent<T> exponents[block];
+    Exponential<T> attenuations[block];
+    Slab<T> slabs[block];
+    T sources[block];
+    GEOKOS_NO_UNROLL for (int i = 0; i < count; ++i) exponents[i] = Slab<T>::exponent_of(thickness(first + i));
+    GEOKOS_NO_UNROLL for (int i = 0; i < count; ++i) attenuations[i] = Exponential(exponents[i]);
+    const auto find_slabs = [&](const auto& source_at) {
+      GEOKOS_NO_UNROLL for (int i = 0; i < count; ++i) {
+        slabs[i] = Slab<T>::of(thickness(first + i), attenuations[i]);
+        sources[i] = source_at(first + i + 1);
+      }
+    };
+    if (is_microwave_ && !corrected_) {
+      find_slabs([&](int level) { return microwave_source_at(level, planck_ * inverse_temperatures_[level]); });
+    } else {
+      find_slabs([&](int level) { return source_at(level); });
+    }
+    RadianceSums<T> beam = beam_;
+    GEOKOS_NO_UNROLL for (int i = 0; i < count; ++i) {
+      cross(first + i, slabs[i], top, sources[i], beam);
+      top = sources[i];
+    }
+    beam_ = beam;
   }
 
-  GEOKOS_INLINE void cross(int layer, const Slab<T>& slab, T& top, const T& bottom) {
-    if (keeps_) {
-      const int row = tile_.rows.descent + ScratchRows::kept * layer;
-      tile_.set(row, slab.depth);
-      tile_.set(row + 1, top);
-      tile_.set(row + 2, beam_.transmittance);
-      tile_.set(row + 3, beam_.downward);
+  GEOKOS_INLINE void cross(int layer, const Slab<T> slab, const T& top, const T& bottom, RadianceSums<T>& beam) const {
+    if constexpr (Keeps) {
+      kept(layer, kept_top) = top, kept(layer, kept_transmittance) = beam.transmittance;
+      kept(layer, kept_downward) = beam.downward;
     }
-    const Emission emits = emission(slab, beam_.transmittance);
-    beam_.cross(slab, top, bottom, emits.up, emits.down);
-    top = bottom;
+    if constexpr (Keeps && is_simd) {
+      kept(layer, kept_passed) = slab.passed, kept(layer, kept_absorbed) = slab.absorbed;
+      kept(layer, kept_mean) = slab.mean_passed;
+    }
+    const Emission emits = emission(slab, beam.transmittance);
+    beam.cross(slab, top, bottom, emits.up, emits.down);
   }
 
   /// Returns the layer's depth_bar, and completes `bottom_bar`, that of the source at its bottom.
-  GEOKOS_INLINE T cross_back(int layer, Ascent& up, T& bottom_bar) const {
-    const int row = tile_.rows.descent + ScratchRows::kept * layer;
-    const T depth = tile_[row], top = tile_[row + 1], transmittance = tile_[row + 2], downward = tile_[row + 3];
-    Slab slab(depth);
+  GEOKOS_INLINE T cross_back(int layer, const T& depth, Ascent& up, T& bottom_bar) const {
+    const T top = kept(layer, kept_top), transmittance = kept(layer, kept_transmittance),
+            downward = kept(layer, kept_downward);
+    Slab<T> slab = is_simd
+                       ? Slab<T>{depth, kept(layer, kept_passed), kept(layer, kept_absorbed), kept(layer, kept_mean)}
+                       : Slab<T>::of(depth);
     const Emission emits = emission(slab, transmittance);
     slab.mean_passed = select(emits.up, slab.mean_passed, 0);
     const T mean_slope = select(emits.up, (slab.passed - slab.mean_passed) / depth, 0);
@@ -189,13 +267,13 @@ class Radiance {
   Record record_;
   Tile<T> tile_;
   std::size_t profile_;
-  int depths_;
-  Band layers_;
-  bool keeps_, tests_, corrected_;
-  T planck_, inverse_planck_ = 1 / planck_, offset_, slope_, gamma_;
+  typename T::Real* descent_;
+  const double *temperatures_, *inverse_temperatures_;
+  bool is_microwave_, tests_, corrected_;
+  T planck_, inverse_planck_ = 1 / planck_, offset_, slope_;
   RadianceSums<T> beam_;
   MaskOf<T> is_capped_{false};
-  T air_, skin_, emissivity_, radiance_, exponent_;
+  T partial_depth_, air_, skin_, emissivity_, radiance_, exponent_;
 };
 
 }  // namespace geokos::rtm

@@ -16,10 +16,14 @@ class LeastSquares {
   static constexpr int most = 15;
 
   /// Damps what is under `damping` of a column's norm, as a truncated singular value decomposition would.
-  GEOKOS_INLINE LeastSquares(int columns, const T* squared_norms, double damping) : columns_(columns) {
+  /// `factors` is room for `count` problems, with `columns` x `columns` entries each. They are too many for a GPU's
+  /// thread.
+  GEOKOS_INLINE LeastSquares(int columns, const T* squared_norms, double damping, Table<double> factors,
+                             std::size_t count)
+      : columns_(columns), factors_(factors), count_(count) {
     for (int k = 0; k < columns; ++k) {
       scales_[k] = fma(squared_norms[k], damping * damping, 1e-200);
-      for (int j = 0; j <= columns; ++j) factors_[k][j] = 0;
+      for (int j = k + 1; j <= columns; ++j) set_factor(k, j, 0);
     }
   }
 
@@ -33,23 +37,29 @@ class LeastSquares {
       scales_[k] = grown;
       squared_weight *= kept;
       for (int j = k + 1; j <= columns_; ++j) {
-        const T value = row[j];
-        row[j] = fma(-pivot, factors_[k][j], value);
-        factors_[k][j] = fma(kept, factors_[k][j], taken * value);
+        const T value = row[j], earlier = factor(k, j);
+        row[j] = fma(-pivot, earlier, value);
+        set_factor(k, j, fma(kept, earlier, taken * value));
       }
     }
   }
 
   GEOKOS_INLINE void solve(T* solution) const {
     for (int k = columns_ - 1; k >= 0; --k) {
-      solution[k] = factors_[k][columns_];
-      for (int j = k + 1; j < columns_; ++j) solution[k] = fma(-factors_[k][j], solution[j], solution[k]);
+      solution[k] = factor(k, columns_);
+      for (int j = k + 1; j < columns_; ++j) solution[k] = fma(-factor(k, j), solution[j], solution[k]);
     }
   }
 
  private:
+  [[nodiscard]] GEOKOS_INLINE double* place(int k, int j) const { return &factors_(0, k * columns_ + j - 1); }
+  [[nodiscard]] GEOKOS_INLINE T factor(int k, int j) const { return load_some<T>(place(k, j), count_); }
+  GEOKOS_INLINE void set_factor(int k, int j, const T& value) { store_some(value, place(k, j), count_); }
+
   int columns_;
-  T scales_[most], factors_[most][most + 1];
+  Table<double> factors_;
+  std::size_t count_;
+  T scales_[most];
 };
 
 inline constexpr int fewest_samples = 60;
@@ -61,6 +71,7 @@ struct FitGas {
   const double* predictors;            ///< (sample, column, layer), from this gas's first column
   const double *with, *without, *all;  ///< transmittances (sample, channel, level); `without` is null for the first gas
   double* coefficients;                ///< (channel, column, layer)
+  Table<double> factors;               ///< scratch (layer, entry and channel)
 
   template <class T>
   GEOKOS_OUTLINE void run(std::size_t first, std::size_t channel) const {
@@ -91,7 +102,8 @@ struct FitGas {
       const T weight = squared_weight(sample);
       for (int k = 0; k < columns; ++k) row[k] = fma(weight, square(predictor(sample, k)), row[k]);
     }
-    LeastSquares<T> problem(columns, row, damping);
+    LeastSquares<T> problem(columns, row, damping, {&factors(first, channel * columns * columns), factors.leading},
+                            left);
     for (int sample = 0; sample < samples; ++sample) {
       const auto log_across = [&](const double* values) {
         return log_ratio(max(at(values, sample, 1), 1e-100), max(at(values, sample, 0), 1e-100));

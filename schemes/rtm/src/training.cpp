@@ -111,6 +111,7 @@ Coefficients fit(const Exec& exec, const TrainingSet& set, const TrainingOptions
     std::vector<double>& values = coefficients.gases[gas].values;
     const std::size_t columns = values.size() / channels / layers;
     const Buffer<double, Exec> found(values.size());
+    const Buffer<double, Exec> factors(padded_leading(layers) * columns * columns * channels);
     const FitGas kernel{static_cast<int>(layers),
                         static_cast<int>(channels),
                         static_cast<int>(views.secants.size()),
@@ -120,7 +121,8 @@ Coefficients fit(const Exec& exec, const TrainingSet& set, const TrainingOptions
                         transmittances[gas].data(),
                         gas > 0 ? transmittances[gas - 1].data() : nullptr,
                         transmittances.back().data(),
-                        found.data()};
+                        found.data(),
+                        {factors.data(), padded_leading(layers)}};
     Tasks(exec, options.launch).template packs<Pack<double, 8>>("geokos::rtm::fit_gas", layers, channels, kernel);
     const std::vector<double> by_column = found.download(exec);
     for (std::size_t n = 0; n < values.size(); ++n)

@@ -137,7 +137,7 @@ std::vector<double> black_surface_temperatures(const TrainingSet& set, const std
     RadianceSums<T> beam(0);
     for (std::size_t level = 1; level < levels; ++level) {
       const T depth = log(beam.transmittance / std::max(transmittances[path * levels + level], least_transmittance));
-      beam.cross(Slab(depth), source(level - 1), source(level), depth != 0, depth != 0);
+      beam.cross(Slab<T>::of(depth), source(level - 1), source(level), depth != 0, depth != 0);
     }
     const T exponent = planck_exponent(beam.upward + beam.from_surface(1, source(levels - 1)));
     temperatures.push_back((photon_temperature / exponent[0] - channel.band_offset) / channel.band_slope);

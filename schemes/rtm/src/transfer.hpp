@@ -34,12 +34,14 @@ template <class T>
 struct Slab {
   T depth, passed, absorbed, mean_passed;  ///< the last is NaN at a depth of 0
 
-  GEOKOS_INLINE explicit Slab(const T& optical_depth) : depth(optical_depth) {
-    const Exponential attenuation(-min(opaque_depth, depth));
-    passed = attenuation.value;
-    absorbed = -attenuation.minus_one;
-    mean_passed = absorbed / depth;
+  GEOKOS_INLINE static ReducedExponent<T> exponent_of(const T& depth) {
+    return ReducedExponent(-min(opaque_depth, depth));
   }
+
+  GEOKOS_INLINE static Slab of(const T& depth, const Exponential<T>& attenuation) {
+    return {depth, attenuation.value, -attenuation.minus_one, -attenuation.minus_one / depth};
+  }
+  GEOKOS_INLINE static Slab of(const T& depth) { return of(depth, Exponential(exponent_of(depth))); }
 
   [[nodiscard]] GEOKOS_INLINE T upward(const T& top, const T& bottom) const {
     return fma(bottom - top, mean_passed - passed, absorbed * top);
