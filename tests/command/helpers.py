@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import tomllib
 from pathlib import Path
 
 import h5py
@@ -129,4 +130,13 @@ def refusal_of(config, *assignments, command="run"):
 
 def assert_summary_is_released(report, config):
     expected = json.loads((config.parents[1] / "summaries.json").read_text())[config.name]
+    if report.get("method") == "tree":
+        # It promises its tolerance, of the largest field of the same units. Those fields' names are equally long.
+        tolerance = tomllib.loads(config.read_text())["gravity"]["tolerance"]
+        assert report["summary"]["checked_error"] < tolerance / 4
+        del expected["checked_error"]
+        ranges = {name: expected.pop(name) for name in list(expected) if name.startswith(("min_", "max_"))}
+        for name, value in ranges.items():
+            largest = max(abs(ranges[other]) for other in ranges if len(other) == len(name))
+            assert report["summary"][name] == pytest.approx(value, abs=tolerance * largest)
     assert {name: report["summary"][name] for name in expected} == pytest.approx(expected, rel=1e-9, abs=1e-12)

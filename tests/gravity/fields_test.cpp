@@ -85,6 +85,23 @@ TYPED_TEST(Gravity, AllButTheFftGiveTheSameBitsEverywhere) {
   }
 }
 
+TYPED_TEST(Gravity, AStationHasTheSameBitsAmongFewAsAmongMany) {
+  Scene scene = Scene::mesh_under_a_grid();
+  const gravity::Request request = request_for<TypeParam>(every_component, Method::direct);
+  Fields expected = compute_on<TypeParam>(scene, request).fields;
+  scene.stations.resize(3);
+  for (std::vector<double>& field : expected) field.resize(3);
+  EXPECT_TRUE(std::ranges::equal(compute_on<TypeParam>(scene, request).fields, expected, same_bits));
+}
+
+TYPED_TEST(Gravity, TheFftIsRightForStationsThatMirrorEachOtherInACell) {
+  if (!Fft<typename TypeParam::Exec>::why_unavailable().empty()) GTEST_SKIP();
+  const Scene scene = Scene::mesh_under_a_mirrored_grid();
+  const Fields exact = compute_on<SerialCpu>(scene, request_for<SerialCpu>(every_component, Method::direct)).fields;
+  const Fields found = compute_on<TypeParam>(scene, request_for<TypeParam>(every_component, Method::fft)).fields;
+  for (std::size_t c = 0; c < exact.size(); ++c) EXPECT_LT(relative_error(found[c], exact[c]), 1e-10) << c;
+}
+
 TYPED_TEST(Gravity, TerrainIsItsColumns) {
   const std::vector<Point> stations{{3, 4, 50}, {15, 5, 30}};
   const Scene layer{gravity::Terrain{{0, 10, 20, 30}, {0, 10}, {30, -20, NAN}, {5}}, {{2670, -1640, 1}}, stations};

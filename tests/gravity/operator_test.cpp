@@ -62,6 +62,16 @@ TYPED_TEST(GravityOperator, EveryAdjointPassesTheDotTest) {
   }
 }
 
+TYPED_TEST(GravityOperator, TheFftsAdjointHoldsForStationsThatMirrorEachOther) {
+  using Exec = typename TypeParam::Exec;
+  if (!Fft<Exec>::why_unavailable().empty()) GTEST_SKIP();
+  for (const bool keeps_spectra : {false, true}) {
+    Products<Exec> products(Scene::mesh_under_a_mirrored_grid(), request_for<TypeParam>(of_density, Method::fft),
+                            {{}, keeps_spectra});
+    EXPECT_LT(products.mismatch(), 1e-12);
+  }
+}
+
 TYPED_TEST(GravityOperator, AdjointsAgreeAtStationsOnAndInsideTheMesh) {
   using Exec = typename TypeParam::Exec;
   Scene scene = Scene::mesh_under_a_grid();

@@ -47,6 +47,16 @@ struct Scene {
     }
     return scene;
   }
+
+  /// Along x, the stations' places in a cell are two mirrored pairs. Along y, they are one pair and the centre.
+  static Scene mesh_under_a_mirrored_grid() {
+    Scene scene = mesh_under_a_grid();
+    scene.stations.clear();
+    for (const double y : evenly(7e6 - 50, 20, 7)) {
+      for (const double x : evenly(5e5 + 125, 10, 13)) scene.stations.push_back({x, y, 15});
+    }
+    return scene;
+  }
 };
 
 template <class Exec>

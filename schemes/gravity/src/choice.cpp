@@ -3,6 +3,7 @@
 #include "choice.hpp"
 
 #include "lattice.hpp"
+#include "multipole.hpp"
 #include "tree.hpp"
 
 namespace geokos::gravity {
@@ -20,8 +21,9 @@ double fft_seconds(const Problem& problem, const Lattice& lattice) {
   const auto planes = static_cast<double>(lattice.plane_heights.size());
   const double transform = 0.4 * std::log2(points) * nanosecond;
   const double kernels = lattice.keeps_spectra(problem) ? 0 : node_seconds(sums.terms) + sums.terms.size() * transform;
-  const double phase = planes * (kernels + sums.size() * nanosecond) + sums.size() * transform;
-  return points * (static_cast<double>(lattice.used_phases) * phase + planes * sums.channel_count() * transform);
+  const double phase = sums.size() * (planes * 0.5 * nanosecond + transform);
+  return points * (static_cast<double>(lattice.used_kernels) * planes * kernels +
+                   static_cast<double>(lattice.used_phases) * phase + planes * sums.channel_count() * transform);
 }
 
 double tree_seconds(const Problem& problem, double cells) {
@@ -31,9 +33,10 @@ double tree_seconds(const Problem& problem, double cells) {
   const double build = (problem.options.reused ? 0 : 250) + channels * (20 + 0.04 * side * side * side);
   // A station meets a shell of clusters at each level, and the leaves inside the last.
   const double shell = 3 / std::pow(accuracy.angle, 3);
-  const double clusters = std::min(shell * std::log2(1 + cells / leaf_size / shell), cells / leaf_size);
-  const double multipole = side * side * (0.4 * channels + 0.07 * problem.sums.size()) * nanosecond;
-  const double near = std::min(cells, shell * leaf_size / 2) * prism_seconds(problem.sums.terms);
+  const double leaf = problem.stations.size() < 16 * many_stations ? near_leaf_size : 2 * accuracy.small_leaf;
+  const double clusters = std::min(shell * std::log2(1 + cells / leaf / shell), cells / leaf);
+  const double multipole = side * side * channels * (is_only_vertical(problem.sums.terms) ? 0.2 : 0.6) * nanosecond;
+  const double near = std::min(cells, shell * leaf / 2) * prism_seconds(problem.sums.terms);
   return cells * build * nanosecond + static_cast<double>(problem.stations.size()) * (clusters * multipole + near);
 }
 
@@ -109,7 +112,8 @@ Estimate estimate(Method method, const Problem& problem, const SourceCounts& sou
     const Lattice lattice = Lattice::fit(problem);
     return lattice.refusal.empty() ? Estimate{method, fft_seconds(problem, lattice), ""} : refuse(lattice.refusal);
   }
-  if (method == Method::tree) return {method, tree_seconds(problem, static_cast<double>(sources.cells)), ""};
+  // The tree spends most of its tolerance, so it must be clearly faster than a method that spends none.
+  if (method == Method::tree) return {method, 1.25 * tree_seconds(problem, static_cast<double>(sources.cells)), ""};
   const Set& terms = problem.sums.terms;
   const double each = method == Method::nodes ? static_cast<double>(sources.nodes) * node_seconds(terms)
                                               : static_cast<double>(sources.cells) * prism_seconds(terms);

@@ -25,22 +25,23 @@ class Convolution final : public Summation<Exec> {
     sort_sites(tasks.exec(), lattice);
     if (!lattice.keeps_spectra(problem)) return;
     kept_ = Buffer<double, Exec>(lattice.spectra_size(sums_));
-    for (std::size_t phase = 0; phase < phases_.size(); ++phase) {
+    for (std::size_t kernel = 0; kernel < kernels_.size(); ++kernel) {
       for (std::size_t first = 0; first < planes_; first += batch_)
-        make_spectra(tasks, phase, first, kept_spectra(phase, first));
+        make_spectra(tasks, kernel, first, kept_spectra(kernel, first));
     }
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const override {
     return footprint<double>(plane_.stride() * planes_ * sums_.channel_count()) +
-           footprint<double>(plane_.stride() * sums_.size()) + footprint<double>(plane_.stride() * batch_ * terms_);
+           footprint<double>(plane_.stride() * sums_.size() * most_phases_) +
+           footprint<double>(plane_.stride() * batch_ * terms_);
   }
 
   void forward(const Call<Exec>& call, const Weights& weights, const Table<double>& sums) const override {
     const std::size_t stride = plane_.stride();
     Scratch scratch(call);
     const Table<double> sources = scratch.take(stride, planes_ * sums_.channel_count());
-    const Table<double> fields = scratch.take(stride, sums_.size());
+    const Table<double> fields = scratch.take(stride, sums_.size() * most_phases_);
     const auto sources_of = [&](int channel) { return &sources(0, planes_ * sums_.channel_column(channel)); };
     for (int channel = 0; channel < sum::channels; ++channel) {
       if (!sums_.uses(channel)) continue;
@@ -49,22 +50,27 @@ class Convolution final : public Summation<Exec> {
           {sources_of(channel), stride});
       fft_.forward(call.tasks, sources_of(channel), planes_);
     }
-    for (std::size_t phase = 0; phase < phases_.size(); ++phase) {
-      clear(call, fields, sums_.size());
-      for_each_batch(call, phase, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
-        for (int s = 0; s < sum::count; ++s) {
-          if (!sums_.has(s)) continue;
-          multiply(call, 1,
-                   {{&spectra(0, sums_.terms.column(sum::term_of(s))), 0, terms_ * stride},
-                    {sources_of(sum::channel(s)) + first * stride, 0, stride},
-                    count,
-                    1,
-                    {&fields(0, sums_.column(s)), stride}});
+    MultiplySpectra::Planes kernels{nullptr, terms_ * stride}, factors{nullptr, stride};
+    for (int s = 0; s < sum::count; ++s) {
+      if (!sums_.has(s)) continue;
+      kernels.offsets[sums_.column(s)] = sums_.terms.column(sum::term_of(s)) * stride;
+      factors.offsets[sums_.column(s)] = sources_of(sum::channel(s)) - sources.data;
+    }
+    const std::size_t columns = sums_.size();
+    for (std::size_t kernel = 0; kernel < kernels_.size(); ++kernel) {
+      const std::vector<Phase>& phases = kernels_[kernel].phases;
+      clear(call, fields, columns * phases.size());
+      for_each_batch(call, kernel, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
+        kernels.first = spectra.data, factors.first = &sources(0, first);
+        for (std::size_t p = 0; p < phases.size(); ++p) {
+          const auto [x, y] = phases[p].mirrors;
+          multiply(call, {plane_, kernels, factors, count, columns, x, x != y, {&fields(0, p * columns), stride}});
         }
       });
-      fft_.inverse(call.tasks, fields.data, sums_.size());
-      call.tasks.each("geokos::gravity::read_sites", phases_[phase].count, sums_.size(),
-                      ReadSites{phases_[phase].sites, scale(), fields, sums});
+      fft_.inverse(call.tasks, fields.data, columns * phases.size());
+      for (std::size_t p = 0; p < phases.size(); ++p)
+        call.tasks.each("geokos::gravity::read_sites", phases[p].count, columns,
+                        ReadSites{phases[p].sites, scales_of(phases[p]), {&fields(0, p * columns), stride}, sums});
     }
   }
 
@@ -73,20 +79,29 @@ class Convolution final : public Summation<Exec> {
     const std::size_t stride = plane_.stride();
     Scratch scratch(call);
     const Table<double> sources = scratch.take(stride, planes_);
-    const Table<double> fields = scratch.take(stride, terms_);
+    const Table<double> fields = scratch.take(stride, terms_ * most_phases_);
     clear(call, sources, planes_);
-    for (std::size_t phase = 0; phase < phases_.size(); ++phase) {
-      clear(call, fields, terms_);
-      call.tasks.each("geokos::gravity::write_sites", phases_[phase].count, terms_,
-                      WriteSites{phases_[phase].sites, phases_[phase].count, scale(), residuals, fields});
-      fft_.forward(call.tasks, fields.data, terms_);
-      for_each_batch(call, phase, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
-        multiply(call, count,
-                 {{spectra.data, terms_ * stride, stride},
-                  {fields.data, 0, stride},
-                  terms_,
-                  -1,
-                  {&sources(0, first), stride}});
+    for (std::size_t kernel = 0; kernel < kernels_.size(); ++kernel) {
+      const std::vector<Phase>& phases = kernels_[kernel].phases;
+      clear(call, fields, terms_ * phases.size());
+      for (std::size_t p = 0; p < phases.size(); ++p)
+        call.tasks.each(
+            "geokos::gravity::write_sites", phases[p].count, terms_,
+            WriteSites{
+                phases[p].sites, phases[p].count, scales_of(phases[p]), residuals, {&fields(0, p * terms_), stride}});
+      fft_.forward(call.tasks, fields.data, terms_ * phases.size());
+      for_each_batch(call, kernel, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
+        for (std::size_t p = 0; p < phases.size(); ++p) {
+          const auto [x, y] = phases[p].mirrors;
+          multiply(call, {plane_,
+                          {spectra.data, stride, terms_ * stride},
+                          {&fields(0, p * terms_), stride, 0},
+                          terms_,
+                          count,
+                          !x,
+                          x != y,
+                          {&sources(0, first), stride}});
+        }
       });
     }
     fft_.inverse(call.tasks, sources.data, planes_);
@@ -95,37 +110,57 @@ class Convolution final : public Summation<Exec> {
 
  private:
   struct Phase {
-    const double *x, *y;  ///< the lags
+    Mirrors mirrors;
     const Site* sites;
     std::size_t count;
   };
+  struct Kernel {
+    const double *x, *y;  ///< the lags
+    std::vector<Phase> phases{};
+  };
 
   void sort_sites(const Exec& exec, const Lattice& lattice) {
-    const auto& [x, y] = lattice.axes;
+    const LatticeAxis &x = lattice.axes[0], &y = lattice.axes[1];
+    const auto source = [](const LatticeAxis& axis, std::size_t station) {
+      return axis.kernels[axis.steps[station] % axis.phases];
+    };
+    const auto place = [&](const LatticeAxis& axis, std::size_t station) {
+      return (axis.steps[station] / axis.phases + source(axis, station).shift) % axis.length;
+    };
     std::vector<Site> sites;
     sites.reserve(x.steps.size());
-    for (std::size_t station = 0; station < x.steps.size(); ++station) {
-      sites.push_back({lattice.phase(station),
-                       x.steps[station] / x.phases + y.steps[station] / y.phases * plane_.row_stride(), station});
-    }
-    std::ranges::sort(sites, {}, [](const Site& site) { return std::tuple(site.phase, site.point, site.station); });
+    for (std::size_t station = 0; station < x.steps.size(); ++station)
+      sites.push_back({lattice.kernel(station), lattice.phase(station),
+                       place(x, station) + place(y, station) * plane_.row_stride(), station});
+    std::ranges::sort(sites, {},
+                      [](const Site& site) { return std::tuple(site.kernel, site.phase, site.point, site.station); });
     const double* const x_lags = uploads_.add(exec, x.offsets);
     const double* const y_lags = uploads_.add(exec, y.offsets);
     const Site* const uploaded = uploads_.add(exec, sites);
     for (std::size_t n = 0; n < sites.size(); ++n) {
-      const std::size_t phase = sites[n].phase;
-      if (n == 0 || phase != sites[n - 1].phase)
-        phases_.push_back(
-            {x_lags + phase % x.phases * x.length, y_lags + phase / x.phases * y.length, uploaded + n, 0});
-      ++phases_.back().count;
+      const Site& site = sites[n];
+      if (n == 0 || site.kernel != sites[n - 1].kernel)
+        kernels_.push_back({x_lags + site.kernel % x.phases * x.length, y_lags + site.kernel / x.phases * y.length});
+      std::vector<Phase>& phases = kernels_.back().phases;
+      if (n == 0 || site.phase != sites[n - 1].phase)
+        phases.push_back({{source(x, site.station).is_mirrored, source(y, site.station).is_mirrored}, uploaded + n, 0});
+      ++phases.back().count;
+      most_phases_ = std::max(most_phases_, phases.size());
     }
   }
 
-  [[nodiscard]] double scale() const { return 1 / static_cast<double>(plane_.nx * plane_.ny); }
+  [[nodiscard]] Scales scales_of(const Phase& phase) const {
+    Scales scales{};
+    for (int s = 0; s < sum::count; ++s) {
+      if (sums_.has(s))
+        scales[sums_.column(s)] = phase.mirrors.sign_of(sum::term_of(s)) / static_cast<double>(plane_.nx * plane_.ny);
+    }
+    return scales;
+  }
   [[nodiscard]] MixPlanes::Side node_side() const { return {size_.nz + 1UL, size_.nx + 1UL, 1}; }
   [[nodiscard]] MixPlanes::Side plane_side() const { return {planes_, plane_.row_stride(), size_.nz + 1UL}; }
-  [[nodiscard]] Table<double> kept_spectra(std::size_t phase, std::size_t first) const {
-    return {kept_.data() + (phase * planes_ + first) * terms_ * plane_.stride(), plane_.stride()};
+  [[nodiscard]] Table<double> kept_spectra(std::size_t kernel, std::size_t first) const {
+    return {kept_.data() + (kernel * planes_ + first) * terms_ * plane_.stride(), plane_.stride()};
   }
 
   void mix(const Call<Exec>& call, const MixPlanes::Side& from, const MixPlanes::Side& to,
@@ -135,28 +170,29 @@ class Convolution final : public Summation<Exec> {
                                                   MixPlanes{from, to, size_.nx + 1UL, mixture_, source, target});
   }
 
-  void multiply(const Call<Exec>& call, std::size_t rows, const MultiplySpectra& kernel) const {
-    call.tasks.each("geokos::gravity::multiply_spectra", plane_.frequencies(), rows, kernel);
+  void multiply(const Call<Exec>& call, const MultiplySpectra& kernel) const {
+    call.tasks.template packs<Lanes, MultiplySpectra::run_length>(
+        "geokos::gravity::multiply_spectra", plane_.row_stride() / 2, plane_.ny * kernel.outputs, kernel);
   }
 
   /// Computes the kernels' spectra for the batch of planes that starts at `first`.
-  void make_spectra(const Tasks<Exec>& tasks, std::size_t phase, std::size_t first,
+  void make_spectra(const Tasks<Exec>& tasks, std::size_t kernel, std::size_t first,
                     const Table<double>& spectra) const {
     const std::size_t count = std::min(batch_, planes_ - first);
     tasks.template packs<Lanes>(
         "geokos::gravity::tabulate_terms", plane_.nx, plane_.ny * count,
-        TabulateTerms{plane_, phases_[phase].x, phases_[phase].y, heights_ + first, sums_.terms, spectra});
+        TabulateTerms{plane_, kernels_[kernel].x, kernels_[kernel].y, heights_ + first, sums_.terms, spectra});
     fft_.forward(tasks, spectra.data, count * terms_);
   }
 
   /// Calls use(first plane, planes, their kernels' spectra) for each batch of planes.
-  void for_each_batch(const Call<Exec>& call, std::size_t phase, const auto& use) const {
+  void for_each_batch(const Call<Exec>& call, std::size_t kernel, const auto& use) const {
     Scratch scratch(call);
     const Table<double> made = scratch.take(plane_.stride(), batch_ * terms_);
     for (std::size_t first = 0; first < planes_; first += batch_) {
       call.checkpoint();
-      if (kept_.size() == 0) make_spectra(call.tasks, phase, first, made);
-      use(first, std::min(batch_, planes_ - first), kept_.size() == 0 ? made : kept_spectra(phase, first));
+      if (kept_.size() == 0) make_spectra(call.tasks, kernel, first, made);
+      use(first, std::min(batch_, planes_ - first), kept_.size() == 0 ? made : kept_spectra(kernel, first));
     }
   }
 
@@ -168,7 +204,8 @@ class Convolution final : public Summation<Exec> {
   Fft<Exec> fft_;
   Uploads<Exec> uploads_;
   const double *heights_, *mixture_;
-  std::vector<Phase> phases_;
+  std::vector<Kernel> kernels_;
+  std::size_t most_phases_ = 1;  ///< that share a kernel
   Buffer<double, Exec> kept_;
 };
 

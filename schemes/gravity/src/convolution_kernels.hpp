@@ -53,45 +53,86 @@ struct TabulateTerms {
   }
 };
 
-/// total(frequency, row) += Σ_n kernel(frequency, n) factor(frequency, n), over `count` planes `stride` apart.
-/// The kernel is conjugated if `sign` is -1.
+/// Whether a phase's kernel is another's, mirrored along x and along y.
+struct Mirrors {
+  bool x, y;
+
+  /// A corner's U is odd along each axis, and each derivative along an axis changes that.
+  [[nodiscard]] GEOKOS_INLINE double sign_of(int t) const {
+    return (x && term::order(t, 0) % 2 == 0) != (y && term::order(t, 1) % 2 == 0) ? -1 : 1;
+  }
+};
+
+/// Adds products of a kernel's spectra and others to each output. Items run along x. Rows run over the outputs, and
+/// then along y, so that neighbours share their data.
 struct MultiplySpectra {
+  static constexpr int run_length = 256;
+
+  /// Where the planes begin that meet for the output number o: at `first` + o `for_output` + offsets[o], if there is
+  /// one.
   struct Planes {
     const double* first;
-    std::size_t row_stride, stride;
-  };
-  Planes kernel, factor;
-  std::size_t count;
-  double sign;
-  Table<double> total;
+    std::size_t for_product, for_output = 0;
+    Kokkos::Array<std::size_t, sum::count> offsets{};
 
-  GEOKOS_INLINE void operator()(std::size_t frequency, std::size_t row) const {
-    double real = total(2 * frequency, row);
-    double imaginary = total(2 * frequency + 1, row);
-    for (std::size_t n = 0; n < count; ++n) {
-      const double* const a = kernel.first + row * kernel.row_stride + n * kernel.stride + 2 * frequency;
-      const double* const b = factor.first + row * factor.row_stride + n * factor.stride + 2 * frequency;
-      real += std::fma(a[0], b[0], -sign * a[1] * b[1]);
-      imaginary += std::fma(a[0], b[1], sign * a[1] * b[0]);
+    [[nodiscard]] GEOKOS_INLINE const double* of(std::size_t output) const {
+      return first + output * for_output + (output < sum::count ? offsets[output] : 0);
     }
-    total(2 * frequency, row) = real;
-    total(2 * frequency + 1, row) = imaginary;
+  };
+  FftPlane plane;
+  Planes kernel, factor;
+  std::size_t products, outputs;
+  bool conjugates, reverses_rows;  ///< of the kernel
+  Table<double> totals;
+
+  template <class T>
+  GEOKOS_OUTLINE void run(std::size_t first, std::size_t row) const {
+    const unsigned output = static_cast<unsigned>(row) % static_cast<unsigned>(outputs),
+                   j = static_cast<unsigned>(row) / static_cast<unsigned>(outputs);
+    const std::size_t width = plane.row_stride(), left = width / 2 - first;
+    const std::size_t count = T::size == 1 ? 1 : left < run_length ? left : run_length;
+    const double* a = kernel.of(output) + (reverses_rows && j > 0 ? plane.ny - j : j) * width + 2 * first;
+    const double* b = factor.of(output) + j * width + 2 * first;
+    Complex* const total = reinterpret_cast<Complex*>(&totals(j * width + 2 * first, output));
+    Complex single = *total;
+    for (std::size_t n = 0; n < products; ++n, a += kernel.for_product, b += factor.for_product)
+      add(reinterpret_cast<const Complex*>(a), reinterpret_cast<const Complex*>(b), conjugates ? -1 : 1, count,
+          T::size == 1 ? &single : total);
+    if (T::size == 1) *total = single;
+  }
+
+ private:
+  /// A GPU loads both parts at once.
+  struct alignas(16) Complex {
+    double real, imaginary;
+  };
+
+  GEOKOS_INLINE static void add(const Complex* __restrict__ kernel, const Complex* __restrict__ factor, double sign,
+                                std::size_t count, Complex* __restrict__ total) {
+    for (std::size_t f = 0; f < count; ++f) {
+      const Complex a = kernel[f], b = factor[f];
+      total[f].real += std::fma(a.real, b.real, -sign * a.imaginary * b.imaginary);
+      total[f].imaginary += std::fma(a.real, b.imaginary, sign * a.imaginary * b.real);
+    }
   }
 };
 
 /// A station's place in the planes of its phase.
 struct Site {
-  std::size_t phase, point, station;
+  std::size_t kernel, phase, point, station;
 };
+
+/// For each column of sums.
+using Scales = Kokkos::Array<double, sum::count>;
 
 struct ReadSites {
   const Site* sites;
-  double scale;
+  Scales scales;
   Table<const double> planes;
   Table<double> sums;
 
   GEOKOS_INLINE void operator()(std::size_t n, std::size_t column) const {
-    sums(sites[n].station, column) = scale * planes(sites[n].point, column);
+    sums(sites[n].station, column) = scales[column] * planes(sites[n].point, column);
   }
 };
 
@@ -99,7 +140,7 @@ struct ReadSites {
 struct WriteSites {
   const Site* sites;
   std::size_t count;
-  double scale;
+  Scales scales;
   Table<const double> residuals;
   Table<double> planes;
 
@@ -107,7 +148,7 @@ struct WriteSites {
     const std::size_t point = sites[first].point;
     if (first > 0 && sites[first - 1].point == point) return;
     for (std::size_t n = first; n < count && sites[n].point == point; ++n)
-      planes(point, column) += scale * residuals(sites[n].station, column);
+      planes(point, column) += scales[column] * residuals(sites[n].station, column);
   }
 };
 

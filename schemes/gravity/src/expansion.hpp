@@ -10,7 +10,8 @@ namespace geokos::gravity {
 inline constexpr int highest_order = 20;
 
 /// Where degree n starts in a stored polynomial: n + 1 coefficients without Z, then n with it, by the power of Y.
-GEOKOS_INLINE constexpr int degree_start(int n) { return n * n; }
+/// One more place leaves room for the same degree in harmonics.
+GEOKOS_INLINE constexpr int degree_start(int n) { return n * (n + 1); }
 
 template <class T>
 struct Series {

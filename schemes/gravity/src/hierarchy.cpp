@@ -43,12 +43,9 @@ int split(std::span<Centred> items, int leaf_size, Hierarchy::Cut cut) {
 }  // namespace
 
 Hierarchy::Hierarchy(const std::vector<int>& items, const std::function<Box<double>(int)>& box_of, int leaf_size,
-                     Cut cut) {
+                     Cut cut, const std::function<bool(const Box<double>&, int)>& splits_anyway) {
   std::vector<Centred> centred(items.size());
-  std::ranges::transform(items, centred.begin(), [&](int item) {
-    const Box<double> box = box_of(item);
-    return Centred{{(box[0] + box[1]) / 2, (box[2] + box[3]) / 2, (box[4] + box[5]) / 2}, item};
-  });
+  std::ranges::transform(items, centred.begin(), [&](int item) { return Centred{centre_of(box_of(item)), item}; });
   std::vector<Cluster> waiting;
   if (!items.empty()) waiting.push_back({no_box, 0, static_cast<int>(items.size()), -1, 0});
   while (!waiting.empty()) {
@@ -57,17 +54,15 @@ Hierarchy::Hierarchy(const std::vector<int>& items, const std::function<Box<doub
     waiting.pop_back();
     cluster.next = index + 1;
     const std::span<Centred> own(&centred[cluster.first], cluster.count);
-    if (cluster.count > leaf_size) {
-      const int low = split(own, leaf_size, cut);
+    for (int n = 0; cluster.count <= leaf_size && n < cluster.count; ++n) widen(cluster.box, box_of(own[n].item));
+    if (cluster.count > leaf_size || (splits_anyway && splits_anyway(cluster.box, cluster.count))) {
+      const int low = split(own, std::min(leaf_size, cluster.count - 1), cut);
       waiting.push_back({no_box, cluster.first + low, cluster.count - low, index, 0});
       waiting.push_back({no_box, cluster.first, low, index, 0});
       continue;
     }
     std::ranges::sort(own, {}, &Centred::item);  // so that sums do not depend on the standard library
-    for (const Centred& entry : own) {
-      order.push_back(entry.item);
-      widen(cluster.box, box_of(entry.item));
-    }
+    for (const Centred& entry : own) order.push_back(entry.item);
   }
   for (std::size_t index = clusters.size(); index-- > 1;) {
     Cluster& parent = clusters[clusters[index].parent];
@@ -84,6 +79,15 @@ Hierarchy Hierarchy::of_points(std::span<const Point> points, int leaf_size) {
     return Box<double>{x, x, y, y, z, z};
   };
   return {all, box_of, leaf_size, Cut::full_leaves};
+}
+
+bool Hierarchy::has_near(const Vector<double>& point, double distance, int count) const {
+  for (int index = 0; index < static_cast<int>(clusters.size()) && count > 0;) {
+    const bool is_near = squared_distance(clusters[index].box, point) <= distance * distance;
+    if (is_near && is_leaf(clusters.data(), index)) count -= clusters[index].count;
+    index = is_near ? index + 1 : clusters[index].next;
+  }
+  return count <= 0;
 }
 
 std::vector<std::vector<int>> Hierarchy::levels() const {

@@ -25,13 +25,25 @@ struct Hierarchy {
     full_leaves,  ///< near the median, so that only the last leaf has room left
   };
 
-  Hierarchy(const std::vector<int>& items, const std::function<Box<double>(int)>& box_of, int leaf_size, Cut cut);
+  /// A cluster that is small enough for a leaf is split all the same if splits_anyway(box, count).
+  Hierarchy(const std::vector<int>& items, const std::function<Box<double>(int)>& box_of, int leaf_size, Cut cut,
+            const std::function<bool(const Box<double>&, int)>& splits_anyway = {});
   /// A tree over points, cut so that its leaves are full.
   static Hierarchy of_points(std::span<const Point> points, int leaf_size);
+
+  /// Whether the leaves within `distance` of the point hold at least `count` items.
+  [[nodiscard]] bool has_near(const Vector<double>& point, double distance, int count) const;
 
   /// The clusters by their height above the deepest leaf in them. Leaves come first.
   [[nodiscard]] std::vector<std::vector<int>> levels() const;
 };
+
+inline Vector<double> centre_of(const Box<double>& box) {
+  return {(box[0] + box[1]) / 2, (box[2] + box[3]) / 2, (box[4] + box[5]) / 2};
+}
+inline double radius_of(const Box<double>& box) {
+  return std::hypot(box[1] - box[0], box[3] - box[2], box[5] - box[4]) / 2;
+}
 
 GEOKOS_INLINE bool is_leaf(const Cluster* clusters, int index) { return clusters[index].next == index + 1; }
 

@@ -48,6 +48,7 @@ class AxisFit {
         result.offsets.push_back(offset(lag * result.phases + phase, result.phases));
       }
     }
+    for (int phase = 0; phase < result.phases; ++phase) result.kernels.push_back(kernel_for(result, phase, points));
     return check_faces(result);
   }
 
@@ -55,6 +56,20 @@ class AxisFit {
   /// Node less station, when the station is this many fine steps further on than the first is from the first node.
   [[nodiscard]] double offset(double steps, int phases) const {
     return edges_[0] - first_ - steps * (spacing_ / phases);
+  }
+
+  /// The offset of a phase at the lag l is minus that of its image at the lag `centre` - l, if the stations lie
+  /// symmetrically. The image's table must hold all the lags that are needed.
+  [[nodiscard]] KernelSource kernel_for(const LatticeAxis& axis, int phase, std::size_t points) const {
+    const double step = spacing_ / axis.phases, twice = std::round(2 * (edges_[0] - first_) / step);
+    if (!(std::abs(2 * (edges_[0] - first_) - twice * step) <= slack_ && std::abs(twice) < 1e9)) return {phase};
+    const std::ptrdiff_t phases = axis.phases, rest = static_cast<std::ptrdiff_t>(twice) - phase;
+    const std::ptrdiff_t image = (rest % phases + phases) % phases, centre = (rest - image) / phases;
+    const auto length = static_cast<std::ptrdiff_t>(axis.length), table_end = static_cast<std::ptrdiff_t>(points);
+    const std::ptrdiff_t last_point = (static_cast<std::ptrdiff_t>(std::ranges::max(axis.steps)) - phase) / phases;
+    const bool is_held = centre - last_point >= table_end - length && centre + std::ssize(edges_) <= table_end;
+    if (image >= phase || !is_held) return {phase};
+    return {static_cast<int>(image), true, static_cast<std::size_t>((-centre % length + length) % length)};
   }
 
   bool place_stations(LatticeAxis& result) const {
@@ -145,14 +160,17 @@ Lattice Lattice::fit(const Problem& problem) {
   for (int axis = 0; axis < 2; ++axis) {
     if (std::string refusal = AxisFit(problem, axis).fill(lattice.axes.at(axis)); !refusal.empty()) return {refusal};
   }
-  std::set<std::size_t> phases;
-  for (std::size_t station = 0; station < problem.stations.size(); ++station) phases.insert(lattice.phase(station));
-  lattice.used_phases = phases.size();
+  std::set<std::size_t> phases, kernels;
+  for (std::size_t station = 0; station < problem.stations.size(); ++station) {
+    if (phases.insert(lattice.phase(station)).second) kernels.insert(lattice.kernel(station));
+  }
+  lattice.used_phases = phases.size(), lattice.used_kernels = kernels.size();
 
   std::vector<double> heights = std::get<Mesh>(problem.model).z_edges;
   for (double& height : heights) height -= level;
   choose_planes(heights, problem.tolerance, lattice);
-  const std::size_t planes = lattice.plane_heights.size() * problem.sums.channel_count() + 2 * problem.sums.size();
+  const std::size_t planes = lattice.plane_heights.size() * problem.sums.channel_count() +
+                             (kernels.size() < phases.size() ? 5 : 2) * problem.sums.size();
   const double bytes = sizeof(double) * static_cast<double>(lattice.plane().stride()) * static_cast<double>(planes);
   if (bytes > most_plane_bytes)
     return {concat("its planes would take ", format_bytes(bytes), ", and may take ", format_bytes(most_plane_bytes))};

@@ -1,116 +1,198 @@
 #pragma once
-// The derivatives D_abc of 1/r that a stored polynomial meets, one total degree n = a + b + c after another:
-//   n r² D_abc = -(2n - 1)(a x D_(a-1) + b y D_(b-1) + c z D_(c-1)) - (n - 1)(a(a - 1) D_(a-2) + b(b - 1) D_(b-2))
-// for c below 2, and by Laplace's equation above.
+// A cluster's field from its moments M in solid harmonics (harmonics.hpp):
+//   U = Re Σ M_nm w^m Q_nm,   where w = x + i y, and w^m Q_nm is Z^(n-m) (X + i Y)^m applied to 1/r.
+// Q is real, and r² Q_n = -(2n - 1) z Q_(n-1) - ((n - 1)² - m²) Q_(n-2). Its derivative along z is Q_(n+1,m), and that
+// along x is x Q_(n+1,m+1). So five sums over n give the share of each m in all ten terms.
+// Here w is divided by r, and Q multiplied by r^m, so that neither leaves the range of numbers.
 
-#include "expansion.hpp"
+#include "geokos/core/strided_pack.hpp"
+#include "harmonics.hpp"
 
 namespace geokos::gravity {
 
-template <class T>
-class Derivatives {
+/// Whether a set of terms has nothing but the vertical gradient, which needs only one of the five sums.
+GEOKOS_INLINE bool is_only_vertical(Set terms) { return terms.bits == 1U << term::gradient(2); }
+
+/// The harmonics at a pack of stations, one order m after another.
+template <class T, bool OnlyVertical>
+class Multipole {
  public:
-  GEOKOS_INLINE explicit Derivatives(const Vector<T>& offset) : inverse_(1 / squared_length(offset)) {
-    for (int a = 0; a < 3; ++a) scaled_[a] = offset[a] * inverse_;
-    for (int n = 0; n < 3; ++n) {
-      for (int c = 0; c < 2; ++c) {
-        for (int b = -margin; b <= margin; ++b) row(n, c)[b] = 0;
-      }
-    }
-    row(0, 0)[0] = sqrt(inverse_);
+  /// `offset` is from the cluster's centre to the station.
+  GEOKOS_INLINE Multipole(const HarmonicTables& tables, int order, const Vector<T>& offset)
+      : tables_(tables),
+        order_(order),
+        inverse_square_(1 / squared_length(offset)),
+        inverse_(sqrt(inverse_square_)),
+        x_(offset[0] * inverse_),
+        y_(offset[1] * inverse_),
+        diagonal_(inverse_) {
+    const T along = offset[2] * inverse_square_;
+    T factor = along;
+    for (int n = 1; n <= order + 3; ++n) along_z_[n] = factor -= along + along;
   }
 
-  /// The derivatives of the latest degree that have the order c in z, indexed by b.
-  GEOKOS_INLINE const T* with_z(int c) { return c < 2 ? row(degree_, c) : higher_[c - 2]; }
+  GEOKOS_INLINE void add_field(const double* moments, Terms<T>& terms) {
+    Totals totals{};
+    for_each_order([&](int m, const Powers& powers) {
+      Sums sums{};
+      for_each_degree(m, [&](int place, const T(&q)[sum_count]) {
+        const T real = T::broadcast(moments[place]), imaginary = T::broadcast(moments[place + 1]);
+        GEOKOS_UNROLL for (int s = 0; s < sum_count; ++s)
+            sums[s] = {fma(real, q[s], sums[s].real), fma(imaginary, q[s], sums[s].imaginary)};
+      });
+      for_each_total(powers, [&](int total, bool is_complex, int s, const Complex& power) {
+        Complex& to = totals[total];
+        to.real = fma(power.real, sums[s].real, fma(-power.imaginary, sums[s].imaginary, to.real));
+        if (is_complex)
+          to.imaginary = fma(power.real, sums[s].imaginary, fma(power.imaginary, sums[s].real, to.imaginary));
+      });
+    });
+    for_each_share(totals, [&](int t, const T& factor, const T& total) { terms[t] = fma(factor, total, terms[t]); });
+  }
 
-  GEOKOS_INLINE void advance(int highest_c) {
-    const int n = ++degree_;
-    const double first = (1.0 - 2 * n) / n;
-    const Vector<T> along{scaled_[0] * first, scaled_[1] * first, scaled_[2] * first};
-    const T second = inverse_ * ((1.0 - n) / n);
-    GEOKOS_UNROLL for (int c = 0; c < 2; ++c) {
-      T* const now = row(n, c);
-      const T* const last = row(n + 2, c);
-      const T* const last_without_z = row(n + 2, 0);
-      const T* const before = row(n + 1, c);
-      double a = n - c;
-      double b = 0;
-      GEOKOS_NO_UNROLL for (int i = 0; i <= n - c; ++i, --a, ++b) {
-        T total = second * fma(a * (a - 1), before[i], b * (b - 1) * before[i - 2]);
-        if (c == 1) total = fma(along[2], last_without_z[i], total);
-        now[i] = fma(along[0], a * last[i], fma(along[1], b * last[i - 1], total));
-      }
-      for (int i = 1; i <= margin; ++i) now[n - c + i] = 0;
-    }
-    for (int c = 2; c <= highest_c; ++c) {
-      const T* const lower = row(n, c - 2);
-      GEOKOS_NO_UNROLL for (int i = 0; i <= n - c; ++i) higher_[c - 2][i] = -lower[i] - lower[i + 2];
-    }
+  /// The transpose: adds the stations' weighted harmonics to the moments. change(place, f) sets a moment to f(moment).
+  template <class Change>
+  GEOKOS_INLINE void add_to_moments(const Terms<T>& terms, const Change& change) {
+    Totals totals{};
+    for_each_share(totals, [&](int t, const T& factor, T& total) { total = fma(factor, terms[t], total); });
+    for_each_order([&](int m, const Powers& powers) {
+      Sums sums{};
+      for_each_total(powers, [&](int total, bool /*is_complex*/, int s, const Complex& power) {
+        const Complex& from = totals[total];
+        sums[s] = {fma(power.real, from.real, fma(power.imaginary, from.imaginary, sums[s].real)),
+                   fma(power.real, from.imaginary, fma(-power.imaginary, from.real, sums[s].imaginary))};
+      });
+      for_each_degree(m, [&](int place, const T(&q)[sum_count]) {
+        change(place, [&](T moment) {
+          GEOKOS_UNROLL for (int s = 0; s < sum_count; ++s) moment = fma(sums[s].real, q[s], moment);
+          return moment;
+        });
+        change(place + 1, [&](T moment) {
+          GEOKOS_UNROLL for (int s = 0; s < sum_count; ++s) moment = fma(sums[s].imaginary, q[s], moment);
+          return moment;
+        });
+      });
+    });
   }
 
  private:
-  static constexpr int margin = 2;  ///< zeros on either side of a row spare the recurrence its special cases
-  static constexpr int longest = highest_order + 3;
+  struct Complex {
+    T real = 0, imaginary = 0;
+  };
 
-  GEOKOS_INLINE T* row(int degree, int c) { return rows_[degree % 3][c] + margin; }
+  /// The sums over n, named by how Q is differentiated: along z, or away from the vertical axis.
+  enum Sum : std::uint8_t { by_z, plain, by_out, by_out_z, by_out_out };
+  static constexpr int sum_count = OnlyVertical ? 1 : 5;
+  using Sums = Complex[sum_count];
 
-  T inverse_;
-  Vector<T> scaled_;
-  int degree_ = 0;
-  T rows_[3][2][longest + 2 * margin];
-  T higher_[2][longest];
+  /// w^m, and its first and second derivative.
+  struct Powers {
+    Complex value{1, 0}, first{}, second{};
+  };
+
+  /// Those sums times those powers, added up over m. A total times the power's value needs no imaginary part.
+  enum Total : std::uint8_t { z, u, out, out_z, out_out, first_u, first_z, first_out, second_u };
+  using Totals = Complex[OnlyVertical ? 1 : 9];
+
+  /// visit(total, whether it is complex, sum, power)
+  template <class Visit>
+  GEOKOS_INLINE static void for_each_total(const Powers& powers, const Visit& visit) {
+    GEOKOS_UNROLL for (int s = 0; s < sum_count; ++s) visit(s, false, s, powers.value);
+    if constexpr (!OnlyVertical) {
+      visit(first_u, true, plain, powers.first), visit(first_z, true, by_z, powers.first);
+      visit(first_out, true, by_out, powers.first), visit(second_u, true, plain, powers.second);
+    }
+  }
+
+  /// visit(term, factor, total) for each part of each term. The product rule gives them, and Laplace's equation zz.
+  template <class Visit>
+  GEOKOS_INLINE void for_each_share(Totals& totals, const Visit& visit) const {
+    visit(term::gradient(2), T(1), totals[z].real);
+    if constexpr (!OnlyVertical) {
+      const T x = x_ * inverse_, y = y_ * inverse_;
+      const auto diagonal = [&](int axis, const T& factor, T& total) {
+        visit(term::diagonal(axis), factor, total), visit(term::diagonal(2), -factor, total);
+      };
+      visit(term::potential(), T(1), totals[u].real);
+      visit(term::gradient(0), inverse_, totals[first_u].real), visit(term::gradient(0), x_, totals[out].real);
+      visit(term::gradient(1), -inverse_, totals[first_u].imaginary), visit(term::gradient(1), y_, totals[out].real);
+      visit(term::second(0, 2), inverse_, totals[first_z].real), visit(term::second(0, 2), x_, totals[out_z].real);
+      visit(term::second(1, 2), -inverse_, totals[first_z].imaginary),
+          visit(term::second(1, 2), y_, totals[out_z].real);
+      diagonal(0, inverse_square_, totals[second_u].real), diagonal(0, x + x, totals[first_out].real);
+      diagonal(0, inverse_, totals[out].real), diagonal(0, x_ * x_, totals[out_out].real);
+      diagonal(1, -inverse_square_, totals[second_u].real), diagonal(1, -(y + y), totals[first_out].imaginary);
+      diagonal(1, inverse_, totals[out].real), diagonal(1, y_ * y_, totals[out_out].real);
+      visit(term::second(0, 1), -inverse_square_, totals[second_u].imaginary);
+      visit(term::second(0, 1), y, totals[first_out].real), visit(term::second(0, 1), -x, totals[first_out].imaginary);
+      visit(term::second(0, 1), x_ * y_, totals[out_out].real);
+    }
+  }
+
+  /// The values of Q for one order, one degree after another.
+  struct Recurrence {
+    const double* factors;
+    T latest, before = 0;
+  };
+  /// For the next order, at its first degree.
+  GEOKOS_INLINE Recurrence start(int m) {
+    const Recurrence recurrence{tables_.recurrence_of(m), diagonal_};
+    diagonal_ *= inverse_ * (-1.0 - 2 * m);
+    return recurrence;
+  }
+  GEOKOS_INLINE const T& advance(Recurrence& q, int n) const {
+    const T next = fma(along_z_[n], q.latest, T::broadcast(q.factors[n]) * (inverse_square_ * q.before));
+    q.before = q.latest;
+    return q.latest = next;
+  }
+
+  /// visit(m, powers)
+  template <class Visit>
+  GEOKOS_INLINE void for_each_order(const Visit& visit) {
+    for (int m = 0; !OnlyVertical && m < 2; ++m) {
+      Recurrence q = start(m);
+      kept_[m][m] = q.latest;
+      for (int n = m + 1; n <= order_ + 1 + m; ++n) kept_[m][n] = advance(q, n);
+    }
+    Powers powers;
+    GEOKOS_NO_UNROLL for (int m = 0; m <= order_; ++m) {
+      visit(m, powers);
+      const T next = m + 1.0;
+      const Complex w = powers.value;
+      powers.second = {next * powers.first.real, next * powers.first.imaginary};
+      powers.first = {next * w.real, next * w.imaginary};
+      powers.value = {fma(w.real, x_, -(w.imaginary * y_)), fma(w.real, y_, w.imaginary * x_)};
+    }
+  }
+
+  /// visit(the moment's place, the values of Q that it meets). The order m + 2 is worked out meanwhile.
+  template <class Visit>
+  GEOKOS_INLINE void for_each_degree(int m, const Visit& visit) {
+    Recurrence q = start(OnlyVertical ? m : m + 2);
+    int place = degree_start(m) + 2 * m;
+    if constexpr (OnlyVertical) {
+      GEOKOS_NO_UNROLL for (int n = m; n <= order_; place += 2 * ++n) visit(place, {advance(q, n + 1)});
+    } else {
+      const T *const own = kept_[m % 3], *const next = kept_[(m + 1) % 3];
+      T* const newest = kept_[(m + 2) % 3];
+      GEOKOS_NO_UNROLL for (int n = m; n <= order_; place += 2 * ++n) {
+        newest[n + 2] = q.latest;
+        visit(place, {own[n + 1], own[n], next[n + 1], next[n + 2], q.latest});
+        advance(q, n + 3);
+      }
+    }
+  }
+
+  const HarmonicTables& tables_;
+  int order_;
+  T inverse_square_, inverse_, x_, y_;
+  T diagonal_;                                                          ///< Q of the next order, at its first degree
+  T along_z_[highest_order + 4];                                        ///< -(2n - 1) z / r²
+  T kept_[OnlyVertical ? 1 : 3][OnlyVertical ? 1 : highest_order + 3];  ///< three orders of Q, by degree
 };
 
-/// For each wanted term and each degree n of a stored polynomial, calls visit(term, n, plain, with_z): the derivatives
-/// that meet its n + 1 coefficients without Z, and its n with Z. `offset` is from the centre to the station.
-template <class T, class Visit>
-GEOKOS_INLINE void for_each_degree(const Vector<T>& offset, int order, Set wanted, const Visit& visit) {
-  int most = 0;
-  int most_z = 0;
-  GEOKOS_UNROLL for (int t = 0; t < term::count; ++t) {
-    if (wanted.has(t)) most = term::order(t);
-    if (wanted.has(t) && term::order(t, 2) > most_z) most_z = term::order(t, 2);
-  }
-  Derivatives<T> derivatives(offset);
-  for (int degree = 0; degree <= order + most; ++degree) {
-    if (degree > 0) derivatives.advance(most_z + 1);
-    GEOKOS_UNROLL for (int t = 0; t < term::count; ++t) {
-      const int n = degree - term::order(t);
-      const int y = term::order(t, 1);
-      const int z = term::order(t, 2);
-      if (wanted.has(t) && n >= 0 && n <= order) visit(t, n, derivatives.with_z(z) + y, derivatives.with_z(z + 1) + y);
-    }
-  }
-}
-
-template <class T>
-GEOKOS_OUTLINE void add_multipole(const double* moments, int order, const Vector<T>& offset, Set wanted,
-                                  Terms<T>& terms) {
-  for_each_degree(offset, order, wanted, [&](int t, int n, const T* plain, const T* with_z) {
-    const double* const own = moments + degree_start(n);
-    T first = own[n] * plain[n];
-    T second = 0;
-    GEOKOS_NO_UNROLL for (int b = 0; b < n; ++b) {
-      first = fma(own[b], plain[b], first);
-      second = fma(own[n + 1 + b], with_z[b], second);
-    }
-    terms[t] += first + second;
-  });
-}
-
-/// The transpose of evaluating a multipole: adds a station's weighted derivatives to the moments.
-template <class T, class Values>
-GEOKOS_OUTLINE void add_to_moments(Values moments, int order, const Vector<T>& offset, Set wanted,
-                                   const Terms<T>& terms) {
-  for_each_degree(offset, order, wanted, [&](int t, int n, const T* plain, const T* with_z) {
-    const Values own = moments + degree_start(n);
-    const T factor = terms[t];
-    own[n] = fma(factor, plain[n], own[n]);
-    GEOKOS_NO_UNROLL for (int b = 0; b < n; ++b) {
-      own[b] = fma(factor, plain[b], own[b]);
-      own[n + 1 + b] = fma(factor, with_z[b], own[n + 1 + b]);
-    }
-  });
-}
+/// The part of a pack that is worked on at once. All ten terms need all the registers for one.
+template <class T, bool OnlyVertical>
+using MultipoleLanes = std::conditional_t<OnlyVertical || T::size == 1, T, RegisterPack<double>>;
 
 }  // namespace geokos::gravity

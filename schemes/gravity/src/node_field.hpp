@@ -44,6 +44,8 @@ struct NodeField {
 
   [[nodiscard]] GEOKOS_INLINE static MaskOf<T> exists() { return MaskOf<T>(true); }
 
+  GEOKOS_INLINE static void prepare() {}
+
   /// Returns false: a node does not know which cells a station touches.
   GEOKOS_INLINE bool operator()(const Vector<T>& station, Set wanted, Terms<T>& terms) const {
     node_terms<T>({node[0] - station[0], node[1] - station[1], node[2] - station[2]}, wanted, terms);

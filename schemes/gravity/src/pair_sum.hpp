@@ -2,6 +2,8 @@
 // Every source at every station. Forward, a pack holds stations; in the adjoint it holds sources, so that no two
 // threads write one value. Either sum runs in blocks of a fixed size, which are added in order.
 
+#include "geokos/core/team.hpp"
+#include "hierarchy.hpp"
 #include "summation.hpp"
 
 namespace geokos::gravity {
@@ -23,9 +25,14 @@ class StationSums {
   GEOKOS_INLINE void add(const Sources& sources, std::size_t source, const Weights& all_weights) {
     const Weights::Values weights = all_weights[source];
     if (weights[0] == 0 && !Weights::is_magnetised(weights)) return;
-    const auto shape = sources[source];
-    typename Sources::template FieldOf<T> field{broadcast<T>(shape)};
+    typename Sources::template FieldOf<T> field{broadcast<T>(sources[source])};
     if (!any(field.exists())) return;
+    add_field<Sources>(field, weights);
+  }
+
+  /// For a source that exists.
+  template <class Sources>
+  GEOKOS_INLINE void add_field(typename Sources::template FieldOf<T>& field, const Weights::Values& weights) {
     const int count = packs();
     GEOKOS_NO_UNROLL for (int p = 0; p < count; ++p) {
       const bool touches = field(at_[p], sums_.terms, terms_);
@@ -37,7 +44,7 @@ class StationSums {
         GEOKOS_UNROLL for (int s = term::count; s < sum::count; ++s) accumulate(s);
       }
       if constexpr (std::is_same_v<Sources, Cells>) {
-        if (touches) mark_undefined(p, shape, weights);
+        if (touches) mark_undefined(p, field.box(), weights);
       }
     }
   }
@@ -72,6 +79,12 @@ class StationSums {
   T totals_[Packs][sum::count];
 };
 
+/// The same sums as StationSums gives, of the cells from `first` to before `end`, at no more than `station_tile`
+/// stations and on the host. So few stations, such as those of the self-check, are mostly far apart, and a pack of them
+/// would need both formulas for most prisms. A pack of neighbouring prisms agrees on one.
+void sum_at_few_stations(const Cells& cells, std::size_t first, std::size_t end, const Stations& stations,
+                         const Sums& sums, const Weights& weights, const Table<double>& totals);
+
 /// Adds, for a pack of sources, their terms times the residuals of the stations from `first` to before `end`.
 template <class T, class SourceField>
 GEOKOS_INLINE T add_residuals(T total, SourceField& field, const Stations& stations, std::size_t first, std::size_t end,
@@ -104,11 +117,13 @@ struct AddBlocks {
   Round round;
   std::size_t columns;
   Table<double> totals;
+  const int* row_of;  ///< each target's row of the totals; null if they are in order
 
   GEOKOS_INLINE void operator()(std::size_t target, std::size_t column) const {
-    double total = round.first_block == 0 ? 0 : totals(round.first_target + target, column);
+    const std::size_t row = row_of == nullptr ? round.first_target + target : row_of[round.first_target + target];
+    double total = round.first_block == 0 ? 0 : totals(row, column);
     for (std::size_t block = 0; block < round.blocks; ++block) total += round.partial(target, block * columns + column);
-    totals(round.first_target + target, column) = total;
+    totals(row, column) = total;
   }
 };
 
@@ -121,11 +136,65 @@ struct SumOverSources {
   Round round{};
 
   template <class T>
-  GEOKOS_OUTLINE void run(std::size_t first, std::size_t block) const {
-    StationSums<T, T::size == 1 ? 1 : station_tile / T::size> receivers(stations, round.first_target + first, sums);
+  [[gnu::noinline, gnu::flatten]] void run(std::size_t first, std::size_t block) const {
+    if constexpr (std::is_same_v<Sources, Cells>) {
+      if (stations.count <= station_tile)
+        return sum_at_few_stations(sources, round.begin(block), round.end(block, sources.count), stations, sums,
+                                   weights, {&round.partial(0, block * sums.size()), round.partial.leading});
+    }
+    StationSums<T, station_tile / T::size> receivers(stations, round.first_target + first, sums);
     for (std::size_t source = round.begin(block), end = round.end(block, sources.count); source < end; ++source)
       receivers.add(sources, source, weights);
     receivers.store(round.partial, round.first_target, block * sums.size());
+  }
+};
+
+/// The same in the `gpu` shape. The threads of a team each have a station. They prepare one source each in the team's
+/// memory, and then all take those in order. If `Known` is not 0, it holds the sums, and the others take no registers.
+template <class Sources, unsigned Known>
+struct SumOverSourcesInTeams {
+  using T = ScalarPack<double>;
+  using Field = typename Sources::template FieldOf<T>;
+  static constexpr int most_threads = 128;
+
+  struct Source {
+    Field field;
+    Weights::Values weights;
+  };
+  struct Shared {
+    Source sources[most_threads];
+    bool counts[most_threads];
+  };
+
+  SumOverSources<Sources> job;
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    const Round& round = job.round;
+    const auto tiles = static_cast<int>((round.targets + team.size() - 1) / team.size());
+    const std::size_t block = team.index() / tiles,
+                      target = std::size_t{1} * (team.index() % tiles) * team.size() + team.rank();
+    const Sums sums = Known == 0 ? job.sums : Sums{{Known}, {Known}};
+    const bool has_station = target < round.targets;
+    StationSums<T, 1> own(job.stations, round.first_target + (has_station ? target : 0), sums);
+    for (std::size_t first = round.begin(block), end = round.end(block, job.sources.count); first < end;
+         first += team.size()) {
+      team.barrier();
+      shared.counts[team.rank()] =
+          first + team.rank() < end && prepare(first + team.rank(), shared.sources[team.rank()]);
+      team.barrier();
+      GEOKOS_NO_UNROLL for (int n = 0, count = team.size(); n < count; ++n) {
+        Source& source = shared.sources[n];
+        if (has_station && shared.counts[n]) own.template add_field<Sources>(source.field, source.weights);
+      }
+    }
+    if (has_station) own.store(round.partial, round.first_target, block * job.sums.size());
+  }
+
+  GEOKOS_INLINE bool prepare(std::size_t index, Source& source) const {
+    source = {Field{broadcast<T>(job.sources[index])}, job.weights[index]};
+    source.field.prepare();
+    return (source.weights[0] != 0 || Weights::is_magnetised(source.weights)) && any(source.field.exists());
   }
 };
 
@@ -154,7 +223,14 @@ class PairSum final : public Summation<Exec> {
       : sources_(upload(uploads_)),
         stations_(Stations::upload(tasks.exec(), problem.stations, uploads_)),
         sums_(problem.sums),
-        fill_(tasks.items_to_fill()) {}
+        fill_(tasks.items_to_fill()) {
+    // Neighbouring stations agree on which prisms are far, so they share a pack or a warp.
+    const std::vector<int> order = Hierarchy::of_points(problem.stations, station_tile).order;
+    std::vector<Point> sorted(order.size());
+    std::ranges::transform(order, sorted.begin(), [&](int station) { return problem.stations[station]; });
+    sorted_stations_ = Stations::upload(tasks.exec(), sorted, uploads_);
+    station_at_ = uploads_.add(tasks.exec(), order);
+  }
 
   [[nodiscard]] std::size_t workspace_bytes() const override {
     const auto partial = [&](std::size_t targets, std::size_t inner) {
@@ -166,14 +242,28 @@ class PairSum final : public Summation<Exec> {
   }
 
   void forward(const Call<Exec>& call, const Weights& weights, const Table<double>& sums) const override {
-    in_rounds<station_tile>(call, "geokos::gravity::sum_over_sources", stations_.count, sources_.count,
-                            SumOverSources<Sources>{sources_, stations_, sums_, weights}, sums, sums_.size());
+    constexpr const char* label = "geokos::gravity::sum_over_sources";
+    in_rounds(call, stations_.count, sources_.count, {{}, static_cast<std::size_t>(sums_.size()), sums, station_at_},
+              [&](const Round& round) {
+                const SumOverSources<Sources> job{sources_, sorted_stations_, sums_, weights, round};
+                constexpr unsigned vertical = 1U << term::gradient(2), tensor = 63U << term::diagonal(0);
+                if (call.tasks.shape() == LaunchShape::gpu)
+                  return sums_.bits == vertical ? in_teams<vertical>(label, call, job)
+                         : sums_.bits == tensor ? in_teams<tensor>(label, call, job)
+                                                : in_teams<0>(label, call, job);
+                const std::size_t tiles = padded(round.targets) / station_tile;
+                call.tasks.on_workers(label, tiles * round.blocks, [&](int /*worker*/, std::size_t task) {
+                  if constexpr (runs_on_host<Exec>) job.template run<Wide>(task % tiles * station_tile, task / tiles);
+                });
+              });
   }
 
   // NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes it
   void adjoint(const Call<Exec>& call, const Table<const double>& residuals, double* gradient) const override {
-    in_rounds<Wide::size>(call, "geokos::gravity::sum_over_stations", sources_.count, stations_.count,
-                          SumOverStations<Sources>{sources_, stations_, sums_.terms, residuals}, {gradient, 0}, 1);
+    in_rounds(call, sources_.count, stations_.count, {{}, 1, {gradient, 0}, nullptr}, [&](const Round& round) {
+      call.tasks.template packs<Wide>("geokos::gravity::sum_over_stations", round.targets, round.blocks,
+                                      SumOverStations<Sources>{sources_, stations_, sums_.terms, residuals, round});
+    });
   }
 
  private:
@@ -188,27 +278,36 @@ class PairSum final : public Summation<Exec> {
             {}};
   }
 
-  template <int Step, class Kernel>
-  void in_rounds(const Call<Exec>& call, const char* label, std::size_t targets, std::size_t inner, Kernel kernel,
-                 const Table<double>& totals, std::size_t columns) const {
+  template <unsigned Known>
+  static void in_teams(const char* label, const Call<Exec>& call, const SumOverSources<Sources>& job) {
+    using Kernel = SumOverSourcesInTeams<Sources, Known>;
+    const int size = team_size(
+        call.tasks.exec(), static_cast<int>(std::min<std::size_t>(Kernel::most_threads, padded(job.round.targets))));
+    const auto teams = static_cast<int>((job.round.targets + size - 1) / size * job.round.blocks);
+    for_each_team<typename Kernel::Shared>(label, call.tasks.exec(), teams, size, Kernel{job});
+  }
+
+  /// launch(round) fills the round's partial sums, which are then added to the totals.
+  void in_rounds(const Call<Exec>& call, std::size_t targets, std::size_t inner, AddBlocks add,
+                 const auto& launch) const {
     const Round most = largest_round(targets, inner);
     Scratch scratch(call);
-    const Table<double> partial = scratch.take(padded(most.targets), most.blocks * columns);
+    const Table<double> partial = scratch.take(padded(most.targets), most.blocks * add.columns);
     for (std::size_t target = 0; target < targets; target += most.targets) {
       for (std::size_t block = 0; block < block_count(inner); block += most.blocks) {
         call.checkpoint();
-        const Round round{target, std::min(most.targets, targets - target), block,
-                          std::min(most.blocks, block_count(inner) - block), partial};
-        kernel.round = round;
-        call.tasks.template packs<Wide, Step>(label, round.targets, round.blocks, kernel);
-        call.tasks.each("geokos::gravity::add_blocks", round.targets, columns, AddBlocks{round, columns, totals});
+        add.round = {target, std::min(most.targets, targets - target), block,
+                     std::min(most.blocks, block_count(inner) - block), partial};
+        launch(add.round);
+        call.tasks.each("geokos::gravity::add_blocks", add.round.targets, add.columns, add);
       }
     }
   }
 
   Uploads<Exec> uploads_;
   Sources sources_;
-  Stations stations_;
+  Stations stations_, sorted_stations_;
+  const int* station_at_ = nullptr;  ///< by place among the sorted ones
   Sums sums_;
   std::size_t fill_;
 };

@@ -43,6 +43,17 @@ class PrismField {
 
   [[nodiscard]] GEOKOS_INLINE MaskOf<T> exists() const { return widths_[0] > 0 && widths_[1] > 0 && widths_[2] > 0; }
 
+  /// Of the first lane.
+  [[nodiscard]] GEOKOS_INLINE Box<double> box() const {
+    return {box_[0][0], box_[1][0], box_[2][0], box_[3][0], box_[4][0], box_[5][0]};
+  }
+
+  /// Works out what distant stations need, which otherwise waits for the first. Threads may then share this.
+  GEOKOS_INLINE void prepare() {
+    far_ = FarPrism<T>(widths_);
+    has_far_ = true;
+  }
+
   /// Returns whether any station is on or in its prism.
   GEOKOS_INLINE bool operator()(const Vector<T>& station, Set wanted, Terms<T>& terms) {
     Box<T> offsets;  // subtracting first costs large coordinates no accuracy
@@ -71,8 +82,7 @@ class PrismField {
 
  private:
   GEOKOS_OUTLINE void far(const Vector<T>& from_centre, const T& r2, Set wanted, Terms<T>& terms) {
-    if (!has_far_) far_ = FarPrism<T>(widths_);
-    has_far_ = true;
+    if (!has_far_) prepare();
     far_(from_centre, r2, wanted, terms);
   }
 

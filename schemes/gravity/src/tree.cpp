@@ -11,9 +11,8 @@ std::vector<Sphere> spheres_of(const Hierarchy& hierarchy, double angle) {
   std::vector<Sphere> spheres;
   std::vector<double> reach;
   for (const Cluster& cluster : hierarchy.clusters) {
-    const Box<double>& box = cluster.box;
-    spheres.push_back({{(box[0] + box[1]) / 2, (box[2] + box[3]) / 2, (box[4] + box[5]) / 2}, 0});
-    reach.push_back(std::hypot(box[1] - box[0], box[3] - box[2], box[5] - box[4]) / 2 / angle);
+    spheres.push_back({centre_of(cluster.box), 0});
+    reach.push_back(radius_of(cluster.box) / angle);
   }
   for (std::size_t index = spheres.size(); index-- > 0;) {
     spheres[index].squared_reach = reach[index] * reach[index];
@@ -54,16 +53,22 @@ class TreeSum final : public Summation<Exec> {
     const Exec& exec = tasks.exec();
     const Accuracy accuracy(problem.tolerance);
     tree_.order = accuracy.order;
-    sort_cells(exec, problem, accuracy.angle);
-    sort_stations(exec, problem.stations);
+    tree_.harmonics = {uploads_.add(exec, HarmonicTables::make())};
+    const Hierarchy groups = Hierarchy::of_points(problem.stations, group_size);
+    sort_stations(exec, problem.stations, groups);
+    sort_cells(exec, problem, accuracy, groups);
+    clusters_at_once_ =
+        std::min<std::size_t>(tree_.cluster_count, tasks.items_to_fill() / (runs_on_host<Exec> ? 4 : 64));
     if (tasks.shape() == LaunchShape::gpu && !levels_.empty())
-      polynomials_ = std::min<std::size_t>(levels_[0].size(), runs_on_host<Exec> ? 7 : 8192);
+      polynomials_ =
+          std::min<std::size_t>(levels_[0].size(), runs_on_host<Exec> ? 7 : device_sizes<Exec>().threads / 8);
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const override {
     return footprint<double>(padded(tree_.stations.count) * sums_.size()) +
            footprint<double>(static_cast<std::size_t>(tree_.coefficients()) * tree_.cluster_count) +
-           footprint<double>(polynomials_ * polynomial_size(tree_.order));
+           footprint<double>(std::max(polynomials_ * polynomial_size(tree_.order),
+                                      clusters_at_once_ * group_size * tree_.coefficients()));
   }
 
   void forward(const Call<Exec>& call, const Weights& weights, const Table<double>& sums) const override {
@@ -75,7 +80,12 @@ class TreeSum final : public Summation<Exec> {
       if (!sums_.uses(channel)) continue;
       for (const auto& level : levels_)
         pass(call, level, PassMoments<false>{tree_, moments, weights.channel[channel], {}});
-      at_stations(call, "geokos::gravity::far_at_stations", FarAtStations{tree_, sums_, channel, moments, sorted});
+      call.tasks.each("geokos::gravity::to_harmonics", tree_.order + 1, tree_.cluster_count,
+                      ToHarmonics<false>{tree_.harmonics, moments});
+      with_sums([&]<bool OnlyVertical>(std::bool_constant<OnlyVertical> /*sums*/) {
+        at_stations(call, "geokos::gravity::far_at_stations",
+                    FarAtStations<OnlyVertical>{tree_, sums_, channel, moments, sorted});
+      });
     }
     call.tasks.each("geokos::gravity::from_tree_order", tree_.stations.count, sums_.size(),
                     FromTreeOrder{station_at_, sorted, sums});
@@ -90,36 +100,56 @@ class TreeSum final : public Summation<Exec> {
     const Table<double> moments = scratch.take(tree_.coefficients(), tree_.cluster_count);
     call.tasks.each("geokos::gravity::into_tree_order", sorted.leading, sums_.size(),
                     IntoTreeOrder{station_at_, tree_.stations.count, residuals, sorted});
-    in_parts(call, levels_[0].size(), call.tasks.items_to_fill(),
-             NearAtCells{tree_, sums_.terms, sorted, levels_[0].data(), gradient},
-             [&](std::size_t leaves, const auto& kernel) {
-               call.tasks.template packs<Lanes>("geokos::gravity::near_at_cells", leaf_size, leaves, kernel);
+    in_parts(call, runs_.size(), 4 * call.tasks.items_to_fill(),
+             NearAtCells{tree_, sums_.terms, sorted, runs_.data(), gradient},
+             [&](std::size_t runs, const auto& kernel) {
+               call.tasks.template packs<Lanes>("geokos::gravity::near_at_cells", Lanes::size, runs, kernel);
              });
-    at_clusters(call, FarAtClusters{tree_, sums_.terms, sorted, moments, {}});
+    with_sums([&]<bool OnlyVertical>(std::bool_constant<OnlyVertical> /*sums*/) {
+      at_clusters(call, FarAtClusters<OnlyVertical>{tree_, sums_.terms, sorted, {}}, moments);
+    });
+    call.tasks.each("geokos::gravity::from_harmonics", tree_.order + 1, tree_.cluster_count,
+                    ToHarmonics<true>{tree_.harmonics, moments});
     for (std::size_t height = levels_.size(); height-- > 0;)
       pass(call, levels_[height], PassMoments<true>{tree_, moments, gradient, {}});
   }
 
  private:
-  void sort_cells(const Exec& exec, const Problem& problem, double angle) {
+  void with_sums(const auto& body) const {
+    is_only_vertical(sums_.terms) ? body(std::true_type()) : body(std::false_type());
+  }
+
+  void sort_cells(const Exec& exec, const Problem& problem, const Accuracy& accuracy, const Hierarchy& groups) {
     const Cells cells = Cells::of(problem.model);
     const auto& active = problem.options.active;
     std::vector<int> kept;
     for (std::size_t cell = 0; cell < cells.count; ++cell) {
       if ((active.empty() || active[cell] != 0) && has_volume(cells[cell])) kept.push_back(static_cast<int>(cell));
     }
-    const Hierarchy hierarchy(kept, [&](int cell) { return cells[cell]; }, leaf_size, Hierarchy::Cut::middle);
+    const auto is_too_near = [&](const Box<double>& box, int count) {
+      return count > accuracy.small_leaf && groups.has_near(centre_of(box), radius_of(box) / accuracy.angle,
+                                                            count > near_leaf_size ? 1 : many_stations);
+    };
+    const Hierarchy hierarchy(
+        kept, [&](int cell) { return cells[cell]; }, leaf_size, Hierarchy::Cut::middle, is_too_near);
     tree_.cells = Cells::upload(exec, problem.model, uploads_);
     tree_.cell_at = uploads_.add(exec, hierarchy.order);
     tree_.clusters = uploads_.add(exec, hierarchy.clusters);
-    tree_.spheres = uploads_.add(exec, spheres_of(hierarchy, angle));
+    tree_.spheres = uploads_.add(exec, spheres_of(hierarchy, accuracy.angle));
     tree_.cluster_count = static_cast<int>(hierarchy.clusters.size());
-    for (const std::vector<int>& level : hierarchy.levels())
-      levels_.emplace_back(uploads_.add(exec, level), level.size());
+    std::vector<std::vector<int>> levels = hierarchy.levels();
+    if (levels.empty()) return;
+    // A pack of leaves takes as long as the largest.
+    std::ranges::stable_sort(levels[0], std::greater(), [&](int leaf) { return hierarchy.clusters[leaf].count; });
+    for (const std::vector<int>& level : levels) levels_.emplace_back(uploads_.add(exec, level), level.size());
+    std::vector<CellRun> runs;
+    for (const int leaf : levels[0]) {
+      for (int first = 0; first < hierarchy.clusters[leaf].count; first += Lanes::size) runs.push_back({leaf, first});
+    }
+    runs_ = {uploads_.add(exec, runs), runs.size()};
   }
 
-  void sort_stations(const Exec& exec, std::span<const Point> stations) {
-    const Hierarchy hierarchy = Hierarchy::of_points(stations, group_size);
+  void sort_stations(const Exec& exec, std::span<const Point> stations, const Hierarchy& hierarchy) {
     std::vector<Point> sorted(stations.size());
     std::ranges::transform(hierarchy.order, sorted.begin(), [&](int station) { return stations[station]; });
     tree_.stations = Stations::upload(exec, sorted, uploads_);
@@ -144,13 +174,19 @@ class TreeSum final : public Summation<Exec> {
              });
   }
 
-  void at_clusters(const Call<Exec>& call, FarAtClusters first_kernel) const {
+  void at_clusters(const Call<Exec>& call, auto first_kernel, const Table<double>& moments) const {
     Scratch scratch(call);
-    const std::size_t room = polynomials_ * polynomial_size(tree_.order) / tree_.coefficients();
-    first_kernel.partial_moments = scratch.take(room, tree_.coefficients());
-    in_parts(call, tree_.cluster_count, room > 0 ? room : call.tasks.items_to_fill(), first_kernel,
-             [&](std::size_t clusters, const auto& kernel) {
-               call.tasks.template packs<Lanes, 1>("geokos::gravity::far_at_clusters", clusters, 1, kernel);
+    const std::size_t most = clusters_at_once_ * group_size, coefficients = tree_.coefficients();
+    const Table<double> partial = first_kernel.partial_moments = scratch.take(most, coefficients);
+    const bool on_gpu = call.tasks.shape() == LaunchShape::gpu;
+    in_parts(call, std::size_t{group_size} * tree_.cluster_count, most, first_kernel,
+             [&](std::size_t places, const auto& kernel) {
+               call.tasks.template packs<Lanes>("geokos::gravity::far_at_clusters", places, 1, kernel);
+               call.tasks.each("geokos::gravity::add_places", coefficients, places / group_size,
+                               AddPlaces{partial,
+                                         on_gpu ? most : group_size,
+                                         on_gpu ? group_size : group_size * coefficients,
+                                         {&moments(0, kernel.origin / group_size), moments.leading}});
              });
   }
 
@@ -171,8 +207,10 @@ class TreeSum final : public Summation<Exec> {
   Uploads<Exec> uploads_;
   Tree tree_{};
   std::vector<std::span<const int>> levels_;  ///< where the kernels run
+  std::span<const CellRun> runs_;             ///< likewise
   const int* station_at_ = nullptr;
-  std::size_t polynomials_ = 0;  ///< how many the workspace holds; the `cpu` shape keeps its own on the stack
+  std::size_t clusters_at_once_ = 0;  ///< in the adjoint
+  std::size_t polynomials_ = 0;       ///< how many the workspace holds; the `cpu` shape keeps its own on the stack
 };
 
 }  // namespace

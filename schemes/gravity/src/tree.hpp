@@ -2,22 +2,27 @@
 // The tree as kernels see it. Stations are walked in groups of neighbours, of one size in every launch shape.
 
 #include "cells.hpp"
-#include "expansion.hpp"
+#include "harmonics.hpp"
 #include "hierarchy.hpp"
 
 namespace geokos::gravity {
 
 inline constexpr int group_size = Lanes::size;
-inline constexpr int leaf_size = 48;
+/// A leaf has at most `leaf_size` cells. Near a station it is smaller, and near many smaller still, so that they sum
+/// fewer prisms.
+inline constexpr int leaf_size = 128, near_leaf_size = 48, many_stations = 64;
 
-/// A cluster's multipole serves stations beyond radius/angle, with an error of about angle^(order + 1)/10 or less.
+/// A cluster's multipole serves stations beyond radius/angle, with an error of about angle^(order + 1)/100.
+/// On meshes, terrain and scattered prisms, that is up to a quarter of the tolerance.
 struct Accuracy {
   int order;
   double angle;
+  int small_leaf;  ///< the cells that cost a station about as much as two more multipoles
 
   explicit Accuracy(double tolerance)
       : order(std::clamp(static_cast<int>(std::log(tolerance) / std::log(0.4)) - 1, 4, highest_order)),
-        angle(std::min(0.4, std::pow(tolerance, 1.0 / (order + 1)))) {}
+        angle(std::min(0.48, std::pow(16 * tolerance, 1.0 / (order + 1)))),
+        small_leaf(order <= 16 ? 8 : 16) {}
 };
 
 /// A parent's sphere holds its children's, so a group outside it is outside theirs too.
@@ -33,6 +38,7 @@ struct Tree {
   const Sphere* spheres;
   int cluster_count;
   int order;
+  HarmonicTables harmonics;
   Stations stations;  ///< in the order of their own hierarchy, whose leaves are the groups
   const Cluster* groups;
   int group_cluster_count;
@@ -56,18 +62,17 @@ struct Tree {
     return true;
   }
 
-  /// far(cluster) for the largest clusters that serve the station's group, and near(leaf) for the leaves left over.
-  template <class T, class Far, class Near>
-  GEOKOS_INLINE void walk_clusters(std::size_t station, const Far& far, const Near& near) const {
-    for (int cluster = 0; cluster < cluster_count;) {
-      if (serves<T>(cluster, station)) {
-        far(cluster);
-        cluster = clusters[cluster].next;
-      } else {
-        if (is_leaf(clusters, cluster)) near(clusters[cluster]);
-        ++cluster;
-      }
+  /// From `cluster` on, the next of the largest clusters that serve the station's group; or if not `Far`, the next of
+  /// the leaves that are left over. After the last it is `cluster_count`. The threads of a GPU, whose groups differ,
+  /// meet again after each search.
+  template <class T, bool Far>
+  [[nodiscard]] GEOKOS_INLINE int find(std::size_t station, int cluster) const {
+    while (cluster < cluster_count) {
+      const bool is_far = serves<T>(cluster, station);
+      if (Far ? is_far : !is_far && is_leaf(clusters, cluster)) break;
+      cluster = is_far ? clusters[cluster].next : cluster + 1;
     }
+    return cluster;
   }
 
   /// visit(group) for each group that the cluster does not serve; for all of them if it is -1.

@@ -4,7 +4,6 @@
 
 #include "multipole.hpp"
 #include "pair_sum.hpp"
-#include "thread_scratch.hpp"
 #include "tree.hpp"
 
 namespace geokos::gravity {
@@ -19,15 +18,21 @@ struct NearAtStations {
   template <class T>
   GEOKOS_OUTLINE void run(std::size_t first, std::size_t /*row*/) const {
     StationSums<T, 1> receivers(tree.stations, origin + first, wanted);
-    const auto add_leaf = [&](const Cluster& leaf) {
-      for (int n = 0; n < leaf.count; ++n) receivers.add(tree.cells, tree.cell_at[leaf.first + n], weights);
-    };
-    tree.walk_clusters<T>(origin + first, [](int /*cluster*/) {}, add_leaf);
+    // One loop over all the cells keeps the threads of a GPU together.
+    for (int leaf = -1, place = 0, end = 0;; ++place) {
+      if (place == end) {
+        leaf = tree.find<T, false>(origin + first, leaf + 1);
+        if (leaf == tree.cluster_count) break;
+        place = tree.clusters[leaf].first, end = place + tree.clusters[leaf].count;
+      }
+      receivers.add(tree.cells, tree.cell_at[place], weights);
+    }
     receivers.store(sums, 0, 0);
   }
 };
 
 /// Adds one channel's far field.
+template <bool OnlyVertical>
 struct FarAtStations {
   Tree tree;
   Sums wanted;
@@ -37,77 +42,92 @@ struct FarAtStations {
   std::size_t origin = 0;
 
   template <class T>
-  GEOKOS_OUTLINE void run(std::size_t first, std::size_t /*row*/) const {
-    const auto is_mine = [&](int s) { return wanted.has(s) && sum::channel(s) == channel; };
-    Set own;
-    for (int s = 0; s < sum::count; ++s) {
-      if (is_mine(s)) own.add(sum::term_of(s));
-    }
-    Terms<T> terms;
-    for (int t = 0; t < term::count; ++t) terms[t] = 0;
-    const auto add_cluster = [&](int cluster) {
-      add_multipole(&moments(0, cluster), tree.order, tree.offset<T>(cluster, origin + first), own, terms);
-    };
-    tree.walk_clusters<T>(origin + first, add_cluster, [](const Cluster& /*leaf*/) {});
-    for (int s = 0; s < sum::count; ++s) {
-      if (!is_mine(s)) continue;
-      double* const total = &sums(origin + first, wanted.column(s));
-      (T::load(total) + terms[sum::term_of(s)]).store(total);
-    }
-  }
-};
-
-/// An item is a cluster, and a pack holds stations.
-struct FarAtClusters {
-  Tree tree;
-  Set wanted;
-  Table<const double> residuals;
-  Table<double> moments;
-  Table<double> partial_moments;  ///< (item, coefficient), for the `gpu` shape
-  std::size_t origin = 0;
-
-  template <class T>
   GEOKOS_OUTLINE void run(std::size_t item, std::size_t /*row*/) const {
-    with_scratch<T, degree_start(highest_order + 1)>(
-        partial_moments, item, [&](auto totals) { add_up<T>(static_cast<int>(origin + item), totals); });
-  }
-
- private:
-  template <class T, class Values>
-  GEOKOS_INLINE void add_up(int cluster, Values totals) const {
-    for (int n = 0; n < tree.coefficients(); ++n) moments(n, cluster) = 0;
-    // Each place in a group has its own sum, so that the order does not depend on the pack.
-    for (int place = 0; place < group_size; place += T::size) {
-      bool met_any = false;
-      tree.walk_groups<T>(tree.clusters[cluster].parent, [&](const Cluster& group) {
-        if (!tree.serves<T>(cluster, group.first)) return;
-        for (int n = 0; !met_any && n < tree.coefficients(); ++n) totals[n] = 0;
-        met_any = true;
-        Terms<T> terms;
-        for (int t = 0, column = 0; t < term::count; ++t)
-          terms[t] = wanted.has(t) ? T::load(&residuals(group.first + place, column++)) : T(0);
-        add_to_moments(totals, tree.order, tree.offset<T>(cluster, group.first + place), wanted, terms);
-      });
-      for (int n = 0; met_any && n < tree.coefficients(); ++n) {
-        for (int lane = 0; lane < T::size; ++lane) moments(n, cluster) += totals[n][lane];
+    using Part = MultipoleLanes<T, OnlyVertical>;
+    constexpr int parts = T::size / Part::size;
+    const std::size_t first = origin + item;
+    Terms<Part> terms[parts];
+    for (int n = 0; n < parts * term::count; ++n) terms[n / term::count][n % term::count] = 0;
+    for (int cluster = 0; (cluster = tree.find<T, true>(first, cluster)) < tree.cluster_count;
+         cluster = tree.clusters[cluster].next) {
+      GEOKOS_NO_UNROLL for (int p = 0; p < parts; ++p)
+          Multipole<Part, OnlyVertical>(tree.harmonics, tree.order, tree.offset<Part>(cluster, first + p * Part::size))
+              .add_field(&moments(0, cluster), terms[p]);
+    }
+    GEOKOS_UNROLL for (int s = 0; s < sum::count; ++s) {
+      for (int p = 0; p < parts && wanted.has(s) && sum::channel(s) == channel; ++p) {
+        double* const total = &sums(first + p * Part::size, wanted.column(s));
+        (Part::load(total) + terms[p][sum::term_of(s)]).store(total);
       }
     }
   }
 };
 
-/// Items are the cells of a leaf, and rows are leaves.
+/// Each place in a group has its own sum of moments, so that the order does not depend on the pack. An item is a place
+/// of a cluster.
+template <bool OnlyVertical>
+struct FarAtClusters {
+  Tree tree;
+  Set wanted;
+  Table<const double> residuals;
+  Table<double> partial_moments;  ///< (item, coefficient) in the `gpu` shape; else (place, coefficient, cluster)
+  std::size_t origin = 0;
+
+  template <class T>
+  GEOKOS_OUTLINE void run(std::size_t item, std::size_t /*row*/) const {
+    using Part = MultipoleLanes<T, OnlyVertical>;
+    const auto cluster = static_cast<int>((origin + item) / group_size);
+    const std::size_t stride = T::size == 1 ? partial_moments.leading : group_size;
+    double* const totals = partial_moments.data + (T::size == 1 ? item : item * tree.coefficients());
+    for (int n = 0; n < tree.coefficients(); ++n) T(0).store(totals + n * stride);
+    tree.walk_groups<T>(tree.clusters[cluster].parent, [&](const Cluster& group) {
+      if (!tree.serves<T>(cluster, group.first)) return;
+      GEOKOS_NO_UNROLL for (int lane = 0; lane < T::size; lane += Part::size) {
+        const std::size_t station = group.first + item % group_size + lane;
+        Terms<Part> terms;
+        GEOKOS_UNROLL for (int t = 0, column = 0; t < term::count; ++t) terms[t] =
+            wanted.has(t) ? Part::load(&residuals(station, column++)) : Part(0);
+        Multipole<Part, OnlyVertical>(tree.harmonics, tree.order, tree.offset<Part>(cluster, station))
+            .add_to_moments(terms, [own = totals + lane, stride](int place, const auto& changed) {
+              changed(Part::load(own + place * stride)).store(own + place * stride);
+            });
+      }
+    });
+  }
+};
+
+/// Adds up those sums. Items are coefficients, and rows are clusters.
+struct AddPlaces {
+  Table<const double> partial_moments;
+  std::size_t coefficient_stride, cluster_stride;
+  Table<double> moments;
+
+  GEOKOS_INLINE void operator()(std::size_t n, std::size_t cluster) const {
+    double total = 0;
+    for (int place = 0; place < group_size; ++place)
+      total += partial_moments(n * coefficient_stride + cluster * cluster_stride + place);
+    moments(n, cluster) = total;
+  }
+};
+
+/// As many of a leaf's cells as a pack holds, from its cell number `first` on.
+struct CellRun {
+  int leaf, first;
+};
+
+/// Items are the cells of a run, and rows are runs.
 struct NearAtCells {
   Tree tree;
   Set wanted;
   Table<const double> residuals;
-  const int* leaves;
+  const CellRun* runs;
   double* gradient;
   std::size_t origin = 0;
 
   template <class T>
-  GEOKOS_OUTLINE void run(std::size_t first, std::size_t row) const {
-    const int leaf = leaves[origin + row];
-    const int left = tree.clusters[leaf].count - static_cast<int>(first);
+  GEOKOS_OUTLINE void run(std::size_t item, std::size_t row) const {
+    const int leaf = runs[origin + row].leaf, first = runs[origin + row].first + static_cast<int>(item);
+    const int left = tree.clusters[leaf].count - first;
     if (left <= 0) return;
     const int* const cells = tree.cell_at + tree.clusters[leaf].first + first;
     PrismField<T> field(gather<T, 6>(left, [&](int lane) { return tree.cells[cells[lane]]; }));
