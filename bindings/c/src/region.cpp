@@ -87,16 +87,6 @@ std::size_t Region::span_bytes() const {
   return shape.count() == 0 ? 0 : (last + 1) * element_bytes();
 }
 
-std::optional<std::size_t> Region::leading() const {
-  const auto items = static_cast<std::ptrdiff_t>(shape.extents[0]);
-  const auto rows = static_cast<std::ptrdiff_t>(shape.extents[1]);
-  const bool has_planes = shape.extents[2] > 1;
-  if (shape.count() == 0) return items;
-  const std::ptrdiff_t step = rows > 1 ? strides[1] : has_planes ? strides[2] : items;
-  const bool fits = (items == 1 || strides[0] == 1) && step >= items && (!has_planes || strides[2] == step * rows);
-  return fits ? std::optional<std::size_t>(step) : std::nullopt;
-}
-
 Order Region::nearest_order() const {
   return shape.rank > 1 && std::abs(strides[0]) == 1 ? Order::first_axis : Order::last_axis;
 }

@@ -24,6 +24,21 @@ struct Column {
   }
 };
 
+/// Calls copy(source, target) for what a cloud uses of the layer k and the interface under it.
+template <class From, class To, class Copy>
+GEOKOS_INLINE void copy_layer(const Column<From>& from, const Column<To>& to, int k, bool has_parcel,
+                              const Copy& copy) {
+  copy(from.temperature[k], to.temperature[k]);
+  copy(from.humidity[k], to.humidity[k]);
+  copy(from.pressure[k], to.pressure[k]);
+  copy(from.height[k], to.height[k]);
+  copy(from.interface_pressure[k + 1], to.interface_pressure[k + 1]);
+  copy(from.interface_height[k + 1], to.interface_height[k + 1]);
+  if (!has_parcel) return;
+  copy(from.parcel_temperature[k], to.parcel_temperature[k]);
+  copy(from.parcel_humidity[k], to.parcel_humidity[k]);
+}
+
 /// Level indices are held as reals, so that they compare and select like any other value.
 template <class T>
 struct Parcel {

@@ -56,7 +56,15 @@ struct Region {
   /// From the first element to past the last, if no stride is negative.
   [[nodiscard]] std::size_t span_bytes() const;
   /// The leading dimension if this is a Field: a contiguous first axis, perhaps padded, and no other gap.
-  [[nodiscard]] std::optional<std::size_t> leading() const;
+  [[nodiscard]] std::optional<std::size_t> leading() const {
+    const auto items = static_cast<std::ptrdiff_t>(shape.extents[0]);
+    const auto rows = static_cast<std::ptrdiff_t>(shape.extents[1]);
+    const bool has_planes = shape.extents[2] > 1;
+    if (shape.count() == 0) return items;
+    const std::ptrdiff_t step = rows > 1 ? strides[1] : has_planes ? strides[2] : items;
+    const bool fits = (items == 1 || strides[0] == 1) && step >= items && (!has_planes || strides[2] == step * rows);
+    return fits ? std::optional<std::size_t>(step) : std::nullopt;
+  }
   /// The order of a dense array that is quickest to copy to.
   [[nodiscard]] Order nearest_order() const;
   [[nodiscard]] Layout layout() const { return {data, shape.rank, shape.extents, strides}; }
