@@ -6,6 +6,8 @@ CMAKE_FLAGS ?=
 CUDA_HOST_FLAGS ?= -O3
 # The host's instruction set in the CUDA build.
 CUDA_CPU ?= native
+# The release over which `make bench` shows the gains.
+BENCH_AGAINST ?= 03f5630
 CACHE = $(shell bash -c '. scripts/common.sh; echo $$cache')
 MPIEXEC ?= OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 mpiexec
 
@@ -13,7 +15,7 @@ bindings = -DGEOKOS_BUILD_FORTRAN=ON -DGEOKOS_BUILD_PYTHON=ON -DPython_EXECUTABL
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) >/dev/null
 build = cmake --build --preset $(1) --parallel $(JOBS) $(if $(2),--target $(2))
 
-.PHONY: all demo test sanitize fuzz cuda hip sycl test-cuda gpu-bundle portability lint api bench package clean
+.PHONY: all demo test sanitize fuzz cuda hip sycl test-cuda gpu-bundle portability lint api bench bench-cuda package clean
 .NOTPARALLEL:
 
 all:
@@ -80,13 +82,18 @@ bench: all
 	@$(call configure,release,$(bindings))
 	@$(call build,release,core_limits tdma_cube zm_chunks geokos_python)
 	@rm -f $(GEOKOS_RATIOS)
-	@"$(CACHE)/python/bin/python" benchmarks/kernels.py build/release/bin
+	@LD_LIBRARY_PATH="$$LD_LIBRARY_PATH$${LD_LIBRARY_PATH:+:}$(CACHE)/peers/lib" "$(CACHE)/python/bin/python" benchmarks/kernels.py build/release/bin
 	@build/release/bin/tdma_cube
 	@$(MPIEXEC) -n 2 build/release/bin/tdma_cube
 	@"$(CACHE)/peers/bin/python" benchmarks/gravity/peers.py build/release/bin/geokos
+	@"$(CACHE)/peers/bin/python" benchmarks/transport/peer.py build/release/bin/geokos
 	@"$(CACHE)/python/bin/python" benchmarks/bindings/overheads.py build/release/bin
 	@"$(CACHE)/python/bin/python" benchmarks/whole_runs.py build/release/bin/geokos
+	@"$(CACHE)/python/bin/python" benchmarks/gains.py build/release/bin "$$(scripts/build-release.sh $(BENCH_AGAINST))"
 	@"$(CACHE)/python/bin/python" benchmarks/ratios.py
+
+bench-cuda: cuda
+	@scripts/bench-cuda.sh
 
 package:
 	@scripts/setup.sh package

@@ -1,7 +1,8 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # The peers' libraries are opened at run time, so only their headers are needed here.
-geokos_add_part(peers nvidia/energy.cpp tdma/lapack.cpp)
+geokos_add_part(peers nvidia/energy.cpp tdma/lapack.cpp tdma/plain_thomas.cpp)
+set_source_files_properties(tdma/plain_thomas.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 target_include_directories(geokos_peers PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(geokos_peers PUBLIC geokos::base PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 

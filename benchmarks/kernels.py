@@ -36,7 +36,6 @@ def zm(programs: Path) -> None:
     limit = ("memory traffic", least_seconds(programs, byte=8 * 18 * 51))
     for name in ("cam6", "cam6, single", "cam3", "cam3, single"):
         record("zm", f"convection, {name}", times[f"convection, {name}"], limit=limit)
-    bench(programs, "zm", f"--input={COLUMNS}", "--backend=openmp", "--repeat=20")
 
 
 def tdma(programs: Path) -> None:
@@ -44,9 +43,13 @@ def tdma(programs: Path) -> None:
     for size in ("n = 64", "n = 512"):
         for name, peer, arrays in (
             ("contiguous", "dgtsv", 5),
+            ("contiguous", "ddtsvb", 5),
             ("interleaved", "dgtsv", 5),
+            ("interleaved", "plain C", 5),
             ("one matrix", "dgttrs", 2),
         ):
+            if f"{size}: {peer}" not in times:  # MKL is for x86-64 alone, and the benchmark's notes say so
+                continue
             limit = ("memory traffic", times[f"{size}: floor"] * arrays / 5)
             record("tdma", f"{size}, {name}", times[f"{size}: {name}"], (peer, times[f"{size}: {peer}"]), limit)
 

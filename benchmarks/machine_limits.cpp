@@ -33,7 +33,8 @@ double operations_per_second(const Tasks<Exec>& tasks, std::size_t items) {
   const auto work = [&] {
     tasks.template packs<TwoRegisters>("geokos::bench::multiply_adds", items, 1, Kernel{totals.data()});
   };
-  return static_cast<double>(items * Kernel::chains * Kernel::steps) / best_in_turns(tasks.exec(), 5, [] {}, work)[0];
+  return static_cast<double>(items * Kernel::chains * Kernel::steps) /
+         best_in_turns(tasks.exec(), {5}, {{"", work}})[0];
 }
 
 template <class Exec>
@@ -41,9 +42,7 @@ MachineLimits measure_on(const Exec& exec, int threads, bool only_try) {
   const Tasks tasks(exec, {.max_threads = threads});
   const Triad triad(tasks, only_try ? 1 : runs_on_host<Exec> ? 1 << 24 : 1 << 26);
   const std::size_t items = only_try ? 32 : runs_on_host<Exec> ? std::size_t{65'536} * tasks.workers() : 1 << 23;
-  return {3 * sizeof(double) * static_cast<double>(triad.length()) /
-              best_in_turns(
-                  exec, 5, [] {}, triad)[0],
+  return {3 * sizeof(double) * static_cast<double>(triad.length()) / best_in_turns(exec, {5}, {{"", triad}})[0],
           operations_per_second<double>(tasks, items), operations_per_second<float>(tasks, items)};
 }
 

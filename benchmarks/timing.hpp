@@ -2,27 +2,39 @@
 
 #include <array>
 #include <chrono>
-#include <cmath>
-#include <functional>
 
 #include "geokos/core/compat.hpp"
+#include "geokos/driver/bench_result.hpp"
 
 namespace geokos::driver {
 
-/// The least time of each piece of work. They take turns, so that a busy machine slows all alike.
-template <class Exec, class... Work>
-std::array<double, sizeof...(Work)> best_in_turns(const Exec& exec, int repeats,
-                                                  const std::function<void()>& checkpoint, const Work&... work) {
-  const std::array<std::function<void()>, sizeof...(Work)> pieces{work...};
-  std::array<double, sizeof...(Work)> best;
-  best.fill(HUGE_VAL);
-  for (std::size_t turn = 0; turn < repeats * best.size(); ++turn) {
-    checkpoint();
-    const auto start = std::chrono::steady_clock::now();
-    pieces.at(turn % best.size())();
-    compat::fence(exec, "geokos::bench");
-    double& least = best.at(turn % best.size());
-    least = std::min(least, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+/// A piece of work, under the name of its row.
+struct Case {
+  std::string name;
+  std::function<void()> work;
+};
+
+/// The seconds that the work takes, until `exec` has finished it.
+template <class Exec>
+double time_once(const Exec& exec, const std::function<void()>& work) {
+  compat::fence(exec, "geokos::bench");
+  const TimedScope timed;
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  compat::fence(exec, "geokos::bench");
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// The least time of each case that is wanted, and NaN for the others. They take turns, so that a busy machine slows
+/// all alike.
+template <class Exec, std::size_t Count>
+std::array<double, Count> best_in_turns(const Exec& exec, const Turns& turns, const Case (&cases)[Count]) {
+  std::array<double, Count> best;
+  best.fill(NAN);
+  for (std::size_t turn = 0; turn < turns.repeats * Count; ++turn) {
+    turns.checkpoint();
+    const std::size_t n = turn % Count;
+    if (turns.wants(cases[n].name)) best.at(n) = std::fmin(best.at(n), time_once(exec, cases[n].work));
   }
   return best;
 }

@@ -1,5 +1,6 @@
 // A small host model. Transport, convection, diffusion and a satellite's view share one state and one workspace, on
-// the default execution space, with no copy between them.
+// the default execution space. The state never leaves it: a step copies nothing, and waits for nothing.
+// Usage: host_model [STEPS]
 
 #include <geokos/rtm.hpp>
 #include <geokos/tdma.hpp>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <string>
 
 namespace rtm = geokos::rtm;
 namespace tdma = geokos::tdma;
@@ -145,8 +147,11 @@ int main(int argc, char** argv) {
   const View<double**> brightness("brightness", columns, sounder.channels().size());
   const View<rtm::Status*> seen("seen", columns);
 
-  for (int n = 0; n < 8; ++n) {
-    winds.advance(exec, {state.air, state.tracers}, {state.eastward, state.still, state.still}, {}, workspace);
+  // Counting the steps of transport waits for the device. The winds are steady, so it is done once.
+  const transport::Flow<Exec> flow{state.eastward, state.still, state.still};
+  const int parts = winds.count_steps(exec, state.air, flow, workspace);
+  for (int n = 0, steps = argc > 1 ? std::stoi(argv[1]) : 8; n < steps; ++n) {
+    for (int part = 0; part < parts; ++part) winds.step(exec, {state.air, state.tracers}, flow, parts, {}, workspace);
     zm::convect(exec, params, air, convection.plume(), tendencies, workspace);
     apply(exec, convection, state);
     diffusion.solve(exec, {mixing.lower, mixing.diagonal, mixing.upper}, state.humidity, mixing.status, workspace);

@@ -4,10 +4,8 @@ Usage: overheads.py FOLDER, which holds the programs geokos and zm_chunks.
 """
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
 import timeit
 from collections.abc import Callable
 from pathlib import Path
@@ -15,13 +13,11 @@ from typing import Any
 
 import h5py
 import numpy as np
+from chunks import COLUMNS, PROFILES, SOURCE, SURFACE, seconds_in_chunks
 
 import geokos
 
 DATA = Path(__file__).resolve().parents[2] / "tests/data"
-COLUMNS = 65_536
-PROFILES = ("temperature", "specific_humidity", "pressure", "interface_pressure", "height", "interface_height")
-SURFACE = ("surface_geopotential", "boundary_layer_height", "temperature_perturbation", "land_fraction")
 
 
 def load(path: Path) -> dict[str, Any]:
@@ -30,27 +26,14 @@ def load(path: Path) -> dict[str, Any]:
 
 
 def time_chunks(programs: Path) -> None:
-    source = DATA / "zm/global51.in.h5"
-    case = load(source)
-    columns, levels = case["temperature"].shape
-    packed = np.zeros((7, levels + 1, columns))
-    for plane, values in zip(
-        packed, [*(case[name].T for name in PROFILES), np.array([case[name] for name in SURFACE])]
-    ):
-        plane[: len(values)] = values
-    bench = [str(programs / "geokos"), "bench", "zm", "--backend=serial", "--repeat=5", "--json", f"--input={source}"]
+    bench = [str(programs / "geokos"), "bench", "zm", "--backend=serial", "--repeat=5", "--json", f"--input={SOURCE}"]
     own = {"cam6": np.inf, "cam3": np.inf}
     chunked = dict(own)
-    with tempfile.NamedTemporaryFile() as file:
-        packed.tofile(file.name)
-        for _ in range(2):
-            report = json.loads(subprocess.check_output(bench))
-            for preset in own:
-                row = next(row for row in report["results"] if row["name"] == f"convection, {preset}")
-                words = [programs / "zm_chunks", file.name, columns, levels, int(case["top_active_level"]), preset]
-                seconds = subprocess.check_output(list(map(str, words)), env={**os.environ, "OMP_PROC_BIND": "spread"})
-                own[preset] = min(own[preset], row["seconds"])
-                chunked[preset] = min(chunked[preset], 2 * float(seconds))
+    for _ in range(2):
+        for preset in own:
+            report = json.loads(subprocess.check_output([*bench, f"--only=convection, {preset}"]))
+            own[preset] = min(own[preset], report["results"][0]["seconds"])
+            chunked[preset] = min(chunked[preset], 2 * seconds_in_chunks(programs, preset, 2))
     for preset in own:
         print(
             f"Fortran, {preset}, chunks of 16 on two cores: {1e6 * chunked[preset] / COLUMNS:.2f} us a column; "

@@ -25,18 +25,21 @@ struct Entry {
   gravity::Request request;
 };
 
-/// For a pair. Those of `fft` and `tree` count only what each cell costs, so they are loose.
-Work least_work(const Entry& entry, std::size_t stations) {
+/// For a pair. That of `fft` counts only what each cell costs, so it is loose.
+Work least_work(const Entry& entry, std::size_t cells, std::size_t stations) {
   const bool is_tensor = entry.request.components.size() > 1;
-  const double per_cell = 1 / static_cast<double>(stations);
+  const double per_cell = 1 / static_cast<double>(stations), per_station = 1 / static_cast<double>(cells);
   if (entry.request.method == Method::direct) return {0, is_tensor ? 150.0 : 80.0};  // a far pair's
   if (entry.request.method == Method::nodes) return {0, is_tensor ? 250.0 : 130.0};
-  if (entry.request.method == Method::tree) return {8 * per_cell, 680 * per_cell};  // its moments, to order 14
+  // To order 14: each cell's moments, and at each station about 100 multipoles and 100 near prisms.
+  if (entry.request.method == Method::tree)
+    return {8 * per_cell, 680 * per_cell + 100 * per_station * (is_tensor ? 2100 + 710 : 720 + 490)};
   return {90 * 4 * per_cell, 0};  // passes over its plane, which is padded to four times the size
 }
 
 template <class Exec>
-void time_products(const Exec& exec, const Entry& entry, int repeats, BenchResult& result) {
+void time_products(const Exec& exec, const Entry& entry, const Turns& turns, BenchResult& result) {
+  if (!turns.wants(entry.name) && !turns.wants(entry.name + ", adjoint")) return;
   std::vector<gravity::Point> stations;
   for (std::size_t i = 0; const gravity::Point& station : entry.dome.stations()) {
     if (i++ % entry.station_step == 0) stations.push_back(station);
@@ -50,15 +53,21 @@ void time_products(const Exec& exec, const Entry& entry, int repeats, BenchResul
   const Buffer<double, Exec> gradient(model.size());
   const Field<double**, Exec> fields(data.data(), stations.size(), columns);
 
-  const auto [forward, adjoint] = best_in_turns(
-      exec, repeats, entry.request.checkpoint,
-      [&] { map.forward(exec, {Field<const double*, Exec>(density.data(), model.size())}, fields, workspace); },
-      [&] { map.adjoint(exec, fields, Field<double*, Exec>(gradient.data(), model.size()), workspace); });
+  const auto product = [&] {
+    map.forward(exec, {Field<const double*, Exec>(density.data(), model.size())}, fields, workspace);
+  };
+  const auto transposed = [&] {
+    map.adjoint(exec, fields, Field<double*, Exec>(gradient.data(), model.size()), workspace);
+  };
+  if (!turns.wants(entry.name)) product();
+  const auto [forward, adjoint] =
+      best_in_turns(exec, turns, {{entry.name, product}, {entry.name + ", adjoint", transposed}});
   const std::vector<double> predicted = data.download(exec);
-  const double mismatch = std::abs(dot(model, gradient.download(exec)) / dot(predicted, predicted) - 1);
+  const double mismatch =
+      std::isnan(adjoint) ? 0 : std::abs(dot(model, gradient.download(exec)) / dot(predicted, predicted) - 1);
   if (!(mismatch < 1e-9)) fail_machine(entry.name, " fails its dot test by ", mismatch);
   const std::size_t pairs = model.size() * stations.size();
-  const Work least = least_work(entry, stations.size());
+  const Work least = least_work(entry, model.size(), stations.size());
   result.rows.push_back({entry.name, pairs, forward, "", NAN, NAN, least});
   result.rows.push_back({entry.name + ", adjoint", pairs, adjoint, "forward", forward, NAN, least});
 }
@@ -68,7 +77,7 @@ void time_products(const Exec& exec, const Entry& entry, int repeats, BenchResul
 BenchResult run_gravity_contest(const GravityContest& contest) {
   const gravity::SaltDome& size = contest.size;
   BenchResult result{"pairs", concat("salt_dome in ", size.nx, " x ", size.ny, " x ", size.nz,
-                                     " cells, one product without its set-up; best of ", contest.repeats)};
+                                     " cells, one product without its set-up; best of ", contest.turns.repeats)};
   with_backend(contest.backend, [&]<class Exec>(const Exec& exec) {
     for (const Method method : {Method::direct, Method::nodes, Method::fft, Method::tree}) {
       if (method == Method::fft && !Fft<Exec>::why_unavailable().empty()) {
@@ -84,9 +93,9 @@ BenchResult run_gravity_contest(const GravityContest& contest) {
                      method == Method::tree ? 1e-6 : 1e-10,
                      {},
                      contest.launch,
-                     contest.checkpoint}};
+                     contest.turns.checkpoint}};
         entry.dome.draped = method != Method::fft;
-        time_products(exec, entry, contest.repeats, result);
+        time_products(exec, entry, contest.turns, result);
       }
     }
   });

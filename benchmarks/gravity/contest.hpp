@@ -10,8 +10,7 @@ struct GravityContest {
   Backend backend;
   Launch launch;
   gravity::SaltDome size;
-  int repeats;
-  void (*checkpoint)();  ///< called between launches; may throw
+  Turns turns;
 };
 
 /// Times each method's forward product and, beside it, its adjoint. Each pair must pass a dot test.

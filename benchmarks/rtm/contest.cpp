@@ -42,9 +42,12 @@ void time_atms(const Exec& exec, const RtmContest& contest, BenchResult& result)
       fast.upload(static_cast<std::size_t>(rtm::Input::emissivity), std::vector(fast.count * fast.channels, 1.0));
   const auto forward = [&](auto& trial) { return [&] { trial.plan.forward(exec, trial.batch, trial.workspace); }; };
   const auto [plain, in_single, by_gemv, jacobian, adjoint] = best_in_turns(
-      exec, contest.repeats, contest.checkpoint, forward(fast), forward(single), forward(gemv),
-      [&] { fast.plan.jacobian(exec, fast.batch, jacobians, fast.workspace); },
-      [&] { fast.plan.adjoint(exec, fast.batch, weights, gradients, fast.workspace); });
+      exec, contest.turns,
+      {{"atms", forward(fast)},
+       {"atms, single", forward(single)},
+       {"atms, gemv", forward(gemv)},
+       {"atms, Jacobians", [&] { fast.plan.jacobian(exec, fast.batch, jacobians, fast.workspace); }},
+       {"atms, adjoint", [&] { fast.plan.adjoint(exec, fast.batch, weights, gradients, fast.workspace); }}});
   result.rows.insert(result.rows.end(),
                      {{"atms", fast.count, plain, "gemv", by_gemv, NAN, {2700, 225e3}},
                       {"atms, single", fast.count, in_single, "double", plain, NAN, {2700, 225e3, true}},
@@ -54,10 +57,13 @@ void time_atms(const Exec& exec, const RtmContest& contest, BenchResult& result)
 
 template <class Exec>
 void time_hyperspectral(const Exec& exec, const RtmContest& contest, BenchResult& result) {
+  const std::string name = "synthetic, 8,461 channels, single";
+  if (!contest.turns.wants(name)) return;
   const rtm::Scenes scenes(std::max<std::size_t>(contest.profiles / 8, 1));
   const rtm::Coefficients coefficients = rtm::synthetic_hyperspectral();
   RtmTrial trial(exec, coefficients, scenes, {.single_precision = true, .launch = contest.launch});
-  RtmTrial gemv(exec, coefficients, rtm::Scenes(runs_on_host<Exec> ? 8 : scenes.count),
+  RtmTrial gemv(exec, coefficients,
+                rtm::Scenes(std::min<std::size_t>(scenes.count, runs_on_host<Exec> ? 64 : scenes.count)),
                 {.method = rtm::Method::gemv, .single_precision = true, .launch = contest.launch});
   // The peer does the dot products alone.
   constexpr std::size_t layers = 100, predictors = 36;
@@ -71,13 +77,15 @@ void time_hyperspectral(const Exec& exec, const RtmContest& contest, BenchResult
   const auto sgemm = runs_on_host<Exec> ? host_product_peer(matrices, library) : gpu_product_peer(matrices, library);
   const bool has_peer = sgemm && contest.backend != Backend::openmp;
   constexpr Work least{70e3, 85e6, true};
-  const auto [ours, by_gemv, theirs] = best_in_turns(
-      exec, contest.repeats, contest.checkpoint, [&] { trial.plan.forward(exec, trial.batch, trial.workspace); },
-      [&] { gemv.plan.forward(exec, gemv.batch, gemv.workspace); }, [&] { has_peer ? sgemm() : void(); });
-  const std::string name = "synthetic, 8,461 channels, single";
+  const auto [ours, by_gemv, theirs] =
+      best_in_turns(exec, contest.turns,
+                    {{name, [&] { trial.plan.forward(exec, trial.batch, trial.workspace); }},
+                     {"gemv", [&] { gemv.plan.forward(exec, gemv.batch, gemv.workspace); }},
+                     {"sgemm", [&] { has_peer ? sgemm() : void(); }}});
   result.rows.push_back({name, trial.count, ours, "gemv",
                          by_gemv * static_cast<double>(trial.count) / static_cast<double>(gemv.count), NAN, least});
-  if (has_peer) result.rows.push_back({name, trial.count, ours, "sgemm alone", theirs, NAN, least});
+  if (has_peer && !std::isnan(theirs))
+    result.rows.push_back({name, trial.count, ours, "sgemm alone", theirs, NAN, least});
   result.notes.push_back(has_peer ? "sgemm is from " + library
                          : sgemm  ? "sgemm has one thread, so it is timed on the serial back end"
                                   : library + " is not installed, so sgemm was not timed");
@@ -87,9 +95,9 @@ void time_hyperspectral(const Exec& exec, const RtmContest& contest, BenchResult
 
 BenchResult run_rtm_contest(const RtmContest& contest) {
   BenchResult result{"profiles", concat("generated profiles, each on 101 levels of its own, with refraction; best of ",
-                                        contest.repeats)};
+                                        contest.turns.repeats)};
   with_backend(contest.backend, [&](const auto& exec) {
-    time_atms(exec, contest, result);
+    if (contest.turns.only.empty() || contest.turns.only.starts_with("atms")) time_atms(exec, contest, result);
     time_hyperspectral(exec, contest, result);
   });
   return result;

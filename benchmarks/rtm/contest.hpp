@@ -11,8 +11,7 @@ struct RtmContest {
   Backend backend;
   Launch launch;
   std::size_t profiles;  ///< for ATMS; the synthetic hyperspectral case has an eighth of them
-  int repeats;
-  std::function<void()> checkpoint;
+  Turns turns;
 };
 
 BenchResult run_rtm_contest(const RtmContest& contest);

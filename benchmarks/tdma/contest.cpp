@@ -3,14 +3,13 @@
 
 #include "contest.hpp"
 
-#include <chrono>
-
 #include "geokos/core/dispatch.hpp"
 #include "geokos/core/launch.hpp"
 #include "geokos/tdma.hpp"
 #include "known_systems.hpp"
 #include "nvidia/energy.hpp"
 #include "nvidia/peers.hpp"
+#include "timing.hpp"
 
 namespace geokos::driver {
 namespace {
@@ -95,21 +94,25 @@ class Contest {
 
   void run(BenchResult& result) {
     std::string library;
-    const std::vector<Peer> peers =
-        on_host ? lapack_peers(arrays_, threads(), library) : gpu_solver_peers(arrays_, library);
-    note(result, peers.empty() ? library + " is not installed, so no peer was timed" : "the peers are from " + library);
-    for (const Peer& peer : peers) solvers_.push_back({peer.name, peer.arranged, peer.solve});
+    const auto add = [&](const std::vector<Peer>& peers) {
+      note(result, library + (peers.empty() ? " is not installed, so it was not timed" : " was timed as a peer"));
+      for (const Peer& peer : peers) solvers_.push_back({peer.name, peer.arranged, peer.solve});
+    };
+    add(on_host ? lapack_peers(arrays_, threads(), library) : gpu_solver_peers(arrays_, library));
+    if (on_host) add(mkl_peers(arrays_, threads(), library));
+    if (on_host) solvers_.push_back({"plain C", Arranged::interleaved, plain_thomas(arrays_, threads())});
     solvers_.push_back({.name = "floor",
                         .arranged = Arranged::contiguous,
                         .solve = [&] { launch(Floor{elements({})}); },
                         .has_answer = false});
-    enter("contiguous", Arranged::contiguous, false, {"dgtsv", "gtsv2StridedBatch", "floor"});
+    enter("contiguous", Arranged::contiguous, false, {"ddtsvb", "dgtsv", "gtsv2StridedBatch", "floor"});
     enter("contiguous, periodic", Arranged::contiguous, true, {"floor"});
-    enter("interleaved", Arranged::interleaved, false, {"gtsvInterleavedBatch", "floor"});
+    enter("interleaved", Arranged::interleaved, false, {"plain C", "gtsvInterleavedBatch", "floor"});
     enter("interleaved, periodic", Arranged::interleaved, true, {"floor"});
     enter("one matrix", Arranged::one_matrix, false, {"dgttrs", "floor"});
+    std::erase_if(solvers_, [&](const TimedSolver& solver) { return !options_.turns.wants(name_of(solver)); });
 
-    for (int round = 0; round < options_.repeats; ++round) {
+    for (int round = 0; round < options_.turns.repeats; ++round) {
       for (TimedSolver& solver : solvers_) time(solver, round == 0);
     }
     const EnergyMeter meter(on_host ? "" : gpu_pci_address());
@@ -122,7 +125,6 @@ class Contest {
 
  private:
   static constexpr bool on_host = runs_on_host<Exec>;
-  using Clock = std::chrono::steady_clock;
   template <class Data>
   using Owned = Kokkos::View<Data, Kokkos::LayoutLeft, typename Exec::memory_space>;
 
@@ -173,14 +175,10 @@ class Contest {
   void wait() const { compat::fence(exec_, "geokos::bench"); }
 
   void time(TimedSolver& solver, bool check) {
-    options_.checkpoint();
+    options_.turns.checkpoint();
     launch(Fill{elements(solver)});
     for_each_item("geokos::bench::evict", exec_, static_cast<int>(cache_flush_.size() / 8), Touch{cache_flush_.data()});
-    wait();
-    const auto start = Clock::now();
-    solver.solve();
-    wait();
-    solver.seconds = std::min(solver.seconds, std::chrono::duration<double>(Clock::now() - start).count());
+    solver.seconds = std::min(solver.seconds, time_once(exec_, solver.solve));
     if (!check || !solver.has_answer) return;
     const CountWrong count{elements(solver)};
     std::int64_t wrong = 0;
@@ -194,7 +192,7 @@ class Contest {
   double joules_of(const TimedSolver& solver, const EnergyMeter& meter) const {
     const int count = static_cast<int>(std::clamp(2 / solver.seconds, 1.0, 1e5));
     const auto spent = [&](bool solving) {
-      options_.checkpoint();
+      options_.turns.checkpoint();
       const double before = meter.joules();
       for (int i = 0; i < count; ++i) {
         launch(Fill{elements(solver)});
@@ -207,9 +205,13 @@ class Contest {
     return (with_solves - spent(false)) / count;
   }
 
+  [[nodiscard]] std::string name_of(const TimedSolver& solver) const {
+    return concat("n = ", arrays_.rows, ": ", solver.name);
+  }
+
   [[nodiscard]] BenchRow row_of(const TimedSolver& solver) const {
     BenchRow row{
-        .name = concat("n = ", arrays_.rows, ": ", solver.name),
+        .name = name_of(solver),
         .items = values_[0].size(),
         .seconds = solver.seconds,
         .joules = solver.joules,

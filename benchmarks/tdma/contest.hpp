@@ -8,8 +8,8 @@ namespace geokos::driver {
 struct ContestOptions {
   Backend backend;
   Launch launch;
-  int systems, repeats;
-  void (*checkpoint)();  ///< called between runs; may throw
+  int systems;
+  Turns turns;
 };
 
 /// Times tridiagonal solves of this many rows beside their peers and the bandwidth floor, and adds the rows to

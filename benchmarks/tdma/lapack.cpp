@@ -48,4 +48,15 @@ std::vector<Peer> lapack_peers(const PeerArrays& arrays, int threads, std::strin
           {"dgttrs", Arranged::one_matrix, [=] { solve_with_first(gttrf, gttrs, arrays, threads); }}};
 }
 
+/// Its `ddtsvb` is `dgtsv` for dominant systems, without pivoting.
+std::vector<Peer> mkl_peers(const PeerArrays& arrays, int threads, std::string& library) {
+  const SharedLibrary mkl{"libmkl_rt.so.2", "libmkl_rt.so.3"};
+  library = mkl.name();
+  if (!mkl) return {};
+  constexpr int sequential = 1;
+  mkl.function<int(int)>("MKL_Set_Threading_Layer")(sequential);
+  return {{"ddtsvb", Arranged::contiguous,
+           [=, dtsvb = mkl.function<Gtsv>("ddtsvb_")] { solve_each(dtsvb, arrays, threads); }}};
+}
+
 }  // namespace geokos::driver

@@ -21,7 +21,11 @@ struct Peer {
   std::function<void()> solve;  ///< may overwrite the coefficients; on a GPU it only enqueues, on the default stream
 };
 
-/// It gives none if its library is not installed.
+/// These give none if their library is not installed.
 std::vector<Peer> lapack_peers(const PeerArrays& arrays, int threads, std::string& library);
+std::vector<Peer> mkl_peers(const PeerArrays& arrays, int threads, std::string& library);
+
+/// Thomas's algorithm for interleaved systems, as a C programmer would write it: without any guard.
+std::function<void()> plain_thomas(const PeerArrays& arrays, int threads);
 
 }  // namespace geokos::driver

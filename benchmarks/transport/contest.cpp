@@ -63,33 +63,46 @@ Work sweep_work(std::size_t tracers, double operations, bool is_single) {
 }
 
 template <class Exec>
-void run_contest(const Exec& exec, const TransportTrial& trial, const Launch& launch, int repeats,
-                 const std::function<void()>& checkpoint, BenchResult& result) {
+void time_schemes(const Exec& exec, const TransportTrial& trial, const Launch& launch, const Turns& turns,
+                  BenchResult& result) {
   using enum transport::Advection;
-  {
-    // Each of its arrays is as large as the 16 tracers together.
-    const Triad triad(Tasks(exec, launch), 16 * trial.air_mass.size());
-    Stepper<Exec, double> doubles(exec, trial, launch, 16);
-    Stepper<Exec, float> singles(exec, trial, launch, 16);
-    const auto best = best_in_turns(exec, repeats, checkpoint, triad, doubles.work(ppm, 16), doubles.work(slopes, 16),
-                                    doubles.work(upwind, 16), singles.work(ppm, 16));
-    const std::size_t updates = doubles.updates(16);
-    constexpr std::array names{"ppm, 16 tracers", "slopes, 16 tracers", "upwind, 16 tracers",
-                               "ppm, 16 tracers, single"};
-    const std::array least{sweep_work(16, 35, false), sweep_work(16, 0, false), sweep_work(16, 0, false),
-                           sweep_work(16, 35, true)};
-    for (std::size_t n = 0; n < names.size(); ++n)
-      result.rows.push_back({names.at(n), updates, best.at(n + 1), "a triad element",
-                             best[0] * static_cast<double>(updates) / static_cast<double>(triad.length()), NAN,
-                             least.at(n)});
-  }
-  Stepper<Exec, double> many(exec, trial, launch, 50);
-  const auto best = best_in_turns(exec, repeats, checkpoint, many.work(ppm, 1), many.work(ppm, 12), many.work(ppm, 50));
+  constexpr std::array names{"ppm, 16 tracers", "slopes, 16 tracers", "upwind, 16 tracers", "ppm, 16 tracers, single"};
+  if (std::ranges::none_of(names, [&](const char* name) { return turns.wants(name); })) return;
+  // Each of its arrays is as large as the 16 tracers together.
+  const Triad triad(Tasks(exec, launch), turns.only.empty() ? 16 * trial.air_mass.size() : 1);
+  Stepper<Exec, double> doubles(exec, trial, launch, 16);
+  Stepper<Exec, float> singles(exec, trial, launch, 16);
+  const auto best = best_in_turns(exec, turns,
+                                  {{"triad", triad},
+                                   {names[0], doubles.work(ppm, 16)},
+                                   {names[1], doubles.work(slopes, 16)},
+                                   {names[2], doubles.work(upwind, 16)},
+                                   {names[3], singles.work(ppm, 16)}});
+  const std::size_t updates = doubles.updates(16);
+  const std::array least{sweep_work(16, 35, false), sweep_work(16, 0, false), sweep_work(16, 0, false),
+                         sweep_work(16, 35, true)};
+  for (std::size_t n = 0; n < names.size(); ++n)
+    result.rows.push_back({names.at(n), updates, best.at(n + 1), "a triad element",
+                           best[0] * static_cast<double>(updates) / static_cast<double>(triad.length()), NAN,
+                           least.at(n)});
+}
+
+template <class Exec>
+void time_counts(const Exec& exec, const TransportTrial& trial, const Launch& launch, const Turns& turns,
+                 BenchResult& result) {
   constexpr std::array<std::size_t, 3> counts{1, 12, 50};
+  const auto name = [&](std::size_t n) { return concat("ppm, ", counts.at(n), " fused"); };
+  std::size_t most = 0;
+  for (std::size_t n = 0; n < counts.size(); ++n) most = turns.wants(name(n)) ? counts.at(n) : most;
+  if (most == 0) return;
+  Stepper<Exec, double> many(exec, trial, launch, most);
+  const auto with = [&](std::size_t n) {
+    return Case{name(n), many.work(transport::Advection::ppm, std::min(counts.at(n), most))};
+  };
+  const auto best = best_in_turns(exec, turns, {with(0), with(1), with(2)});
   for (std::size_t n = 0; n < counts.size(); ++n)
-    result.rows.push_back({concat("ppm, ", counts.at(n), " fused"), many.updates(counts.at(n)), best.at(n),
-                           "one at a time", best[0] * static_cast<double>(counts.at(n)), NAN,
-                           sweep_work(counts.at(n), 35, false)});
+    result.rows.push_back({name(n), many.updates(counts.at(n)), best.at(n), "one at a time",
+                           best[0] * static_cast<double>(counts.at(n)), NAN, sweep_work(counts.at(n), 35, false)});
 }
 
 }  // namespace
@@ -103,9 +116,12 @@ TransportTrial::TransportTrial(int resolution, std::size_t level_count)
   flow.find_transfers(100'000, 100'900, transfers);
 }
 
-void run_transport_contest(const TransportTrial& trial, Backend backend, const Launch& launch, int repeats,
-                           const std::function<void()>& checkpoint, BenchResult& result) {
-  with_backend(backend, [&](const auto& exec) { run_contest(exec, trial, launch, repeats, checkpoint, result); });
+void run_transport_contest(const TransportTrial& trial, Backend backend, const Launch& launch, const Turns& turns,
+                           BenchResult& result) {
+  with_backend(backend, [&](const auto& exec) {
+    time_schemes(exec, trial, launch, turns, result);
+    time_counts(exec, trial, launch, turns, result);
+  });
 }
 
 }  // namespace geokos::driver

@@ -19,7 +19,7 @@ struct TransportTrial {
 };
 
 /// Steps beside STREAM's triad, and beside one tracer at a time.
-void run_transport_contest(const TransportTrial& trial, Backend backend, const Launch& launch, int repeats,
-                           const std::function<void()>& checkpoint, BenchResult& result);
+void run_transport_contest(const TransportTrial& trial, Backend backend, const Launch& launch, const Turns& turns,
+                           BenchResult& result);
 
 }  // namespace geokos::driver

@@ -45,7 +45,8 @@ std::size_t choose_batch_size(const Execution& execution, std::size_t items, std
 
   // A GPU needs a thread for each of its lanes; CPU threads need enough blocks to share out, and like them in cache.
   while (for_files > 0 && bytes_for(for_files).buffers > 100'000'000) for_files /= 2;
-  const std::size_t preferred = on_gpu ? 65'536 : std::max(for_files, std::size_t{1024} * execution.threads);
+  const std::size_t preferred =
+      on_gpu ? columns_that_fill_device() : std::max(for_files, std::size_t{1024} * execution.threads);
   std::size_t batch = std::max<std::size_t>(std::min(execution.batch > 0 ? execution.batch : preferred, items), 1);
   const double host_budget =
       std::min(0.5 * static_cast<double>(io::available_memory_bytes()) / execution.ranks_on_node, on_gpu ? 4e9 : 5e8);

@@ -21,9 +21,14 @@ ExitCode bench(const Options& options, const Execution& execution) {
       execution, on_gpu ? describe_devices() : concat(processor_name(), " (", simd_description(), ")"), {}};
   for (const Scheme& scheme : program().schemes) {
     if (!scheme.bench || (!options.scheme.empty() && options.scheme != scheme.name)) continue;
-    record.results.emplace_back(&scheme,
-                                scheme.bench({execution, options.input, options.items, options.repeat.value_or(5)}));
+    BenchResult result =
+        scheme.bench({execution, options.input, options.items, options.repeat.value_or(5), options.only_case});
+    std::erase_if(result.rows,
+                  [&](const BenchRow& row) { return !options.only_case.empty() && row.name != options.only_case; });
+    if (!result.rows.empty()) record.results.emplace_back(&scheme, std::move(result));
   }
+  if (record.results.empty() && !options.only_case.empty())
+    fail("--only is '", options.only_case, "'; expected the name of a case, as the benchmark prints it without --only");
   try {
     record.limits = program().measure_limits(execution.backend, execution.threads, execution.is_simulated);
   } catch (...) {  // its arrays are large, and the rates are worth having without it
@@ -54,6 +59,8 @@ Record gather_info() {
 }
 
 }  // namespace
+
+Turns BenchOptions::turns() const { return {repeats, stop_if_interrupted, only}; }
 
 Command plan_bench(const Options& options) {
   Config config = load_config(options);

@@ -156,7 +156,8 @@ class ColumnJob final : public Job {
                         .input_bytes = layout.input_bytes + spare,
                         .output_bytes = layout.output_bytes + spare,
                         .fill = fill,
-                        .drain = drain},
+                        .drain = drain,
+                        .wanted_output = is_split ? std::vector<ItemRange>() : wanted_output(layout, computed)},
                        [&](const BatchPlan& plan) { return kernels.run(execution, layout, plan, parts); });
     if (sink != nullptr && ranks.is_first()) input_.coordinates.write(*sink);
     return timings;
@@ -218,6 +219,19 @@ class ColumnJob final : public Job {
     Config::Names written(result_names_.begin(), result_names_.end());
     written.emplace_back("status");
     config.resolve("output.fields", written);
+  }
+
+  /// The bytes of the results that are written or summarised. Others only pass from one process to the next.
+  [[nodiscard]] std::vector<ItemRange> wanted_output(const ColumnLayout& layout,
+                                                     const std::set<std::string>& names) const {
+    std::vector<ItemRange> ranges;
+    for (const auto& array : layout.arrays) {
+      const FieldInfo& row = array.info;
+      if (!row.is_input() &&
+          (row.content == Content::status || names.contains(concat(row.name)) || scheme_->summarises(row)))
+        ranges.push_back({array.offset, layout.leading * array.each() * array.element_bytes});
+    }
+    return ranges;
   }
 
   void gather_statuses(ColumnResults& results) {

@@ -145,6 +145,7 @@ Columns bench_columns(const BenchOptions& options, const ColumnRequest& request)
 BenchRow time_columns(const std::string& name, const BenchOptions& options, const Columns& input,
                       const ColumnKernels& kernels, const ColumnLayout& layout, bool against_scalar) {
   const std::size_t count = input.grid.columns;
+  if (!options.turns().wants(name)) return {name, count, NAN};
   const auto bytes = static_cast<double>(layout.input_bytes + layout.output_bytes);
   io::require_memory(bytes, "the benchmark");
   const auto fill = [&](ItemRange batch, std::byte* buffer) {
@@ -153,17 +154,18 @@ BenchRow time_columns(const std::string& name, const BenchOptions& options, cons
   };
   // One run more pages the memory in.
   const auto best_seconds = [&](const Execution& execution, int repeats) {
-    const BatchPlan plan{.items = {0, count * (repeats + 1)},
+    const BatchPlan plan{.items = {0, count * (repeats + (execution.is_simulated ? 0 : 1))},
                          .batch_items = count,
                          .input_bytes = layout.input_bytes,
                          .output_bytes = layout.output_bytes,
                          .fill = fill,
                          .drain = [](ItemRange, const std::byte*) {}};
+    const TimedScope timed;
     return kernels.run(execution, layout, plan, {}).fastest_batch_seconds;
   };
   BenchRow row{name, count, best_seconds(options.execution, options.repeats)};
   row.least.bytes = bytes / static_cast<double>(layout.leading);
-  if (!against_scalar || options.execution.shape == LaunchShape::gpu) return row;
+  if (!against_scalar || !options.only.empty() || options.execution.shape == LaunchShape::gpu) return row;
   Execution scalar = options.execution;
   scalar.shape = LaunchShape::gpu;
   row.baseline = "scalar shape";

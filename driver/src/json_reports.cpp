@@ -97,6 +97,7 @@ std::string as_json(const CheckRecord& check) {
 std::string as_json(const BenchRecord& bench) {
   Json json = to_object(record_of(bench.execution));
   json["hardware"] = bench.hardware;
+  json["bytes_per_second"] = measured(bench.execution, bench.limits.bytes_per_second);
   for (const auto& [scheme, result] : bench.results) {
     for (const BenchRow& row : result.rows) {
       const double items = measured(bench.execution, static_cast<double>(row.items));
@@ -109,6 +110,9 @@ std::string as_json(const BenchRecord& bench) {
                                  {"seconds", measured(bench.execution, row.seconds)},
                                  {"items_per_second", items / row.seconds},
                                  {"bound_items_per_second", measured(bench.execution, 1 / bound)},
+                                 {"least_bytes", row.least.bytes},
+                                 {"least_operations", row.least.operations},
+                                 {"precision", row.least.is_single ? "single" : "double"},
                                  {"baseline", row.baseline.empty() ? Json() : Json(row.baseline)},
                                  {"baseline_items_per_second", items / row.baseline_seconds},
                                  {"joules", row.joules}});

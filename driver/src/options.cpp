@@ -53,6 +53,7 @@ class Parser {
     bench->add_option("SCHEME", options_.scheme, "Default: all");
     add_architecture(bench);
     bench->add_option("--input", options_.input, "A file whose items are repeated, instead of the built-in case");
+    bench->add_option("--only", options_.only_case, "Time only the case of this name");
     bench->add_option("--items", options_.items, "How many items")->check(CLI::Range(1, 2'000'000'000));
     bench->add_option("--repeat", options_.repeat, "Take the best of N runs")->check(CLI::Range(1, 1'000'000));
 

@@ -162,6 +162,23 @@ def test_info_and_bench():
     assert all(row["bound_items_per_second"] > 0 for row in rows)
 
 
+@pytest.mark.parametrize(
+    "scheme, name",
+    {
+        "zm": "convection, cam3",
+        "tdma": "n = 64: plain C",
+        "rtm": "atms, Jacobians",
+        "transport": "ppm, 12 fused",
+        "gravity": "nodes, g_z, adjoint",
+    }.items(),
+)
+def test_bench_times_one_case_alone(scheme, name):
+    arguments = ("bench", scheme, "--backend", "serial", "--items", 30, "--repeat", 1, "--only")
+    (row,) = geokos_json(*arguments, name)["results"]
+    assert row["name"] == name and row["seconds"] > 0
+    assert "--only is 'nothing'" in geokos(*arguments, "nothing", code=2).stderr
+
+
 def test_check_runs_every_shape_and_names_what_it_did_not_run():
     report = geokos_json("check", *settings(*SMALL), environment=NO_CUDA)
     assert (

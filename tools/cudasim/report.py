@@ -49,6 +49,15 @@ def floor_seconds(kernel: Kernel) -> float:
     return float(kernel["launches"] * LAUNCH_SECONDS + cycles / HERTZ)
 
 
+def coalesced(kernel: Kernel) -> float:
+    """The fewest sectors that could hold what the warps asked for, over those that they touched."""
+    return float(kernel["ideal_sectors"] / max(kernel["global_load_sectors"] + kernel["global_store_sectors"], 1))
+
+
+def active_lanes(kernel: Kernel) -> float:
+    return float(kernel["by_lane"]["instructions"] / 32 / kernel["by_warp"]["instructions"])
+
+
 def row(kernel: Kernel) -> list[str]:
     threads, lanes = kernel["threads"], kernel["by_lane"]
     sectors = kernel["global_load_sectors"] + kernel["global_store_sectors"]
@@ -64,8 +73,8 @@ def row(kernel: Kernel) -> list[str]:
         f"{(kernel['global_load_bytes'] + kernel['global_store_bytes']) / threads:.0f}",
         f"{kernel['local_bytes'] / threads:.0f}",
         f"{sectors / max(requests, 1):.1f}",
-        f"{kernel['ideal_sectors'] / max(sectors, 1):.0%}",
-        f"{lanes['instructions'] / 32 / kernel['by_warp']['instructions']:.0%}",
+        f"{coalesced(kernel):.0%}",
+        f"{active_lanes(kernel):.0%}",
         f"{1e6 * seconds:.2f} {bound}",
         f"{1e6 * floor_seconds(kernel):.0f}",
     ]

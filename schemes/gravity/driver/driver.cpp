@@ -175,12 +175,13 @@ std::optional<std::vector<io::Dimension>> axes_of_stations(const io::Header& res
 BenchResult bench(const BenchOptions& options) {
   options.refuse_input("gravity", "model");
   const gravity::SaltDome full;
-  const double cells = options.items > 0 ? static_cast<double>(options.items) : 50'000;
+  const auto own_size = static_cast<double>(is_gpu(options.execution.backend) ? full.nx * full.ny * full.nz : 50'000);
+  const double cells = options.items > 0 ? static_cast<double>(options.items) : own_size;
   io::require_memory(2000 * cells, "the benchmark");
   const Execution& execution = options.execution;
   return run_gravity_contest({execution.backend, execution.launch(),
                               full.coarsened(std::cbrt(static_cast<double>(full.nx * full.ny * full.nz) / cells)),
-                              options.repeats, stop_if_interrupted});
+                              options.turns()});
 }
 
 }  // namespace

@@ -213,7 +213,7 @@ BenchResult bench(const BenchOptions& options) {
   const Execution& execution = options.execution;
   const std::size_t profiles = options.items > 0 ? options.items : is_gpu(execution.backend) ? 32'768 : 2048;
   io::require_memory(1e9 + 7e4 * static_cast<double>(profiles), "the benchmark");
-  return run_rtm_contest({execution.backend, execution.launch(), profiles, options.repeats, stop_if_interrupted});
+  return run_rtm_contest({execution.backend, execution.launch(), profiles, options.turns()});
 }
 
 }  // namespace

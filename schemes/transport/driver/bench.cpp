@@ -23,6 +23,8 @@ struct Scratch {
   }
 };
 
+constexpr const char* reading_name = "a warm window, per value";
+
 /// Both files are in the system's cache, and both readers copy all four fields into the same array. A run does less: it
 /// uses the window file's in place.
 BenchRow time_reading(const TransportTrial& trial, int repeats) {
@@ -47,7 +49,7 @@ BenchRow time_reading(const TransportTrial& trial, int repeats) {
   });
 
   std::vector<double> values(trial.air_mass.size());
-  BenchRow row{"a warm window, per value", fields.size() * values.size(), HUGE_VAL, "compressed netCDF", HUGE_VAL};
+  BenchRow row{reading_name, fields.size() * values.size(), HUGE_VAL, "compressed netCDF", HUGE_VAL};
   const auto keep_best = [&](double& best, const auto& read) {
     stop_if_interrupted();
     double seconds = 0;
@@ -87,11 +89,10 @@ BenchResult bench_transport(const BenchOptions& options) {
   BenchResult result{"updates",
                      concat("DCMIP 1-1 on ", trial.globe.name(), " x ", levels,
                             "; an update is a cell, a tracer and one of a step's 6 sweeps; best of ", options.repeats)};
-  run_transport_contest(trial, options.execution.backend, options.execution.launch(), options.repeats,
-                        stop_if_interrupted, result);
+  run_transport_contest(trial, options.execution.backend, options.execution.launch(), options.turns(), result);
   if (io::netcdf_library().empty()) {
     result.notes.emplace_back("reading was not timed, since this build has no netCDF");
-  } else {
+  } else if (options.turns().wants(reading_name)) {
     result.rows.push_back(time_reading(trial, std::min(options.repeats, 3)));
   }
   return result;

@@ -7,6 +7,7 @@
 #include "geokos/core/dispatch.hpp"
 #include "geokos/transport/convection.hpp"
 #include "geokos/transport/remainder.hpp"
+#include "transfer_uploads.hpp"
 
 namespace geokos::driver {
 namespace {
@@ -14,13 +15,12 @@ namespace {
 template <class Exec, class Real>
 class TransportStateOn final : public TransportState {
  public:
-  TransportStateOn(const Exec& exec, const TransportStateSetup& setup)
-      : exec_(exec),
-        cells_(setup.run.cells()),
+  explicit TransportStateOn(const TransportStateSetup& setup)
+      : cells_(setup.run.cells()),
         leading_(padded_leading(cells_)),
         levels_(setup.run.levels()),
         tracers_(setup.decay_rates.size()),
-        plan_(exec, globe_of(setup.run), levels_, setup.options),
+        plan_(exec_, globe_of(setup.run), levels_, setup.options),
         memory_(leading_ * levels_ * (1 + (setup.keeps_remainder ? 2 : 1) * tracers_)),
         state_{padded_field<Real**, Exec>(memory_.data(), cells_, leading_, levels_),
                padded_field<Real***, Exec>(memory_.data() + leading_ * levels_, cells_, leading_, levels_, tracers_)},
@@ -29,12 +29,12 @@ class TransportStateOn final : public TransportState {
       state_.remainder = padded_field<Real***, Exec>(memory_.data() + leading_ * levels_ * (1 + tracers_), cells_,
                                                      leading_, levels_, tracers_);
     if (setup.convects && tracers_ > 0) {
-      convection_.emplace(exec, setup.options.launch, globe_of(setup.run).areas(), levels_, tracers_,
+      convection_.emplace(exec_, setup.options.launch, globe_of(setup.run).areas(), levels_, tracers_,
                           setup.run.gravity);
       physics_.then = [this](double seconds) { convection_->run(state_, seconds, *workspace_); };
     }
     workspace_.emplace(
-        exec, std::max(plan_.workspace_bytes(exec, tracers_), convection_ ? convection_->workspace_bytes() : 0));
+        exec_, std::max(plan_.workspace_bytes(exec_, tracers_), convection_ ? convection_->workspace_bytes() : 0));
     if (std::ranges::none_of(setup.decay_rates, [](double rate) { return rate > 0; })) return;
     physics_.decay_rate = Field<const Real*, Exec>(copy(io::Reals::of(setup.decay_rates), decay_rates_), tracers_);
     decayed_ = Buffer<Real, Exec>(cells_ * tracers_);
@@ -61,7 +61,11 @@ class TransportStateOn final : public TransportState {
   }
 
   void load(const WindowInputs& inputs) override {
-    flow_ = {placed(inputs.x_transfer, 0), placed(inputs.y_transfer, 1), placed(inputs.z_transfer, 2)};
+    if constexpr (runs_on_host<Exec>) {
+      flow_ = {placed(inputs.x_transfer, 0), placed(inputs.y_transfer, 1), placed(inputs.z_transfer, 2)};
+    } else {
+      flow_ = uploads_.take(inputs, cells_);
+    }
     physics_.exchange = placed(inputs.exchange, 3);
     physics_.emissions = placed(inputs.emissions, 4);
     if (convection_) convection_->load(*inputs.drafts);
@@ -69,8 +73,12 @@ class TransportStateOn final : public TransportState {
     decayed_.upload(exec_, staged_);
   }
 
-  int advance(const std::function<void()>& checkpoint) override {
+  int advance(const std::function<void()>& checkpoint,
+              const std::function<std::optional<WindowInputs>()>& following) override {
     const int steps = plan_.advance(exec_, state_, flow_, physics_, *workspace_, checkpoint);
+    if constexpr (!runs_on_host<Exec>) {
+      if (const std::optional<WindowInputs> next = following()) uploads_.start(*next);
+    }
     wait();
     return steps;
   }
@@ -123,7 +131,9 @@ class TransportStateOn final : public TransportState {
                                      cells_, values.size / cells_);
   }
 
-  Exec exec_;
+  Stream<Exec> stream_;  ///< of its own, because the default stream would wait for the uploads
+  const Exec& exec_ = stream_.exec();
+  TransferUploads<Exec, Real> uploads_;
   std::size_t cells_, leading_, levels_, tracers_;
   transport::Plan<Exec, Real> plan_;
   Buffer<Real, Exec> memory_, decay_rates_, decayed_;
@@ -140,9 +150,9 @@ class TransportStateOn final : public TransportState {
 }  // namespace
 
 std::unique_ptr<TransportState> make_state(const TransportStateSetup& setup) {
-  return with_backend(setup.backend, [&]<class Exec>(const Exec& exec) -> std::unique_ptr<TransportState> {
-    if (setup.single_precision) return std::make_unique<TransportStateOn<Exec, float>>(exec, setup);
-    return std::make_unique<TransportStateOn<Exec, double>>(exec, setup);
+  return with_backend(setup.backend, [&]<class Exec>(const Exec& /*exec*/) -> std::unique_ptr<TransportState> {
+    if (setup.single_precision) return std::make_unique<TransportStateOn<Exec, float>>(setup);
+    return std::make_unique<TransportStateOn<Exec, double>>(setup);
   });
 }
 

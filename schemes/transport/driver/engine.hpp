@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "geokos/transport/drafts.hpp"
 #include "geokos/transport/options.hpp"
@@ -14,6 +15,7 @@ namespace geokos::driver {
 struct WindowInputs {
   io::Reals x_transfer, y_transfer, z_transfer, exchange{}, emissions{};
   const transport::Drafts* drafts = nullptr;
+  std::size_t window = 0;
 };
 
 struct TransportStateSetup {
@@ -38,8 +40,10 @@ class TransportState {
 
   /// Takes the next window's arrays: in place on the host, if their precision is the run's.
   virtual void load(const WindowInputs& inputs) = 0;
-  /// Runs that window, calling `checkpoint` before each step, and waits. Returns the number of steps.
-  virtual int advance(const std::function<void()>& checkpoint) = 0;
+  /// Runs that window, calling `checkpoint` before each step, and waits. Returns the number of steps. While a GPU
+  /// works, it uploads the transfers of the `following` window, if that gives any.
+  virtual int advance(const std::function<void()>& checkpoint,
+                      const std::function<std::optional<WindowInputs>()>& following) = 0;
   /// [kg] Of each tracer, in that window.
   virtual std::vector<double> decayed() = 0;
 };

@@ -55,10 +55,12 @@ void TransportRun::start(io::Sink* sink) {
   const bool keeps_remainder =
       settings.single_precision && std::ranges::any_of(plan_.tracers, &Tracer::has_slow_sources);
   const double values = static_cast<double>(header_.cells()) * static_cast<double>(header_.levels());
-  const double bytes = values * (settings.single_precision ? 4 : 8) *
-                       static_cast<double>((keeps_remainder ? 2 : 1) * own_.count + 5 + (convects ? 10 : 0));
   const bool on_gpu = is_gpu(execution_.backend);
-  io::require_memory(execution_.ranks_on_node * (values * 8 * (convects ? 10 : 5) + (on_gpu ? 0 : bytes)), "the run");
+  const double bytes =
+      values * (settings.single_precision ? 4 : 8) *
+      static_cast<double>((keeps_remainder ? 2 : 1) * own_.count + (on_gpu ? 8 : 5) + (convects ? 10 : 0));
+  io::require_memory(execution_.ranks_on_node * (values * 8 * (convects ? 10 : 5) + (on_gpu ? values * 8 * 3 : bytes)),
+                     "the run");
   if (on_gpu && bytes > static_cast<double>(free_device_bytes()))
     fail_machine("the run needs ", format_bytes(bytes), " on the GPU, which has ",
                  format_bytes(static_cast<double>(free_device_bytes())), " free; MPI ranks would split the tracers");
@@ -127,10 +129,29 @@ void TransportRun::find_drafts() {
   drafts_->complete(columns_.areas, mass);
 }
 
+WindowInputs TransportRun::transfers_of(std::size_t window) const {
+  const auto section = [&](std::string_view name) { return plan_.windows.section(window, name); };
+  return {.x_transfer = section("x_transfer"),
+          .y_transfer = section("y_transfer"),
+          .z_transfer = section("z_transfer"),
+          .window = window};
+}
+
+/// A window that cannot be read fails when its own turn comes, after this one has been saved.
+std::optional<WindowInputs> TransportRun::following_transfers() const {
+  if (budgets_.windows + 1 == header_.windows) return std::nullopt;
+  try {
+    next_.get();
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+  return transfers_of(budgets_.windows + 1);
+}
+
 void TransportRun::load_window() {
   const std::size_t window = budgets_.windows;
   const auto section = [&](std::string_view name) { return plan_.windows.section(window, name); };
-  WindowInputs inputs{section("x_transfer"), section("y_transfer"), section("z_transfer")};
+  WindowInputs inputs = transfers_of(window);
   if (drafts_) {
     const Stopwatch watch(timings_.compute);
     find_drafts();
@@ -182,7 +203,7 @@ void TransportRun::run_window() {
     emit_aloft(0, 0.5);
     {
       const Stopwatch watch(timings_.compute);
-      budgets_.steps += state_->advance(stop_if_interrupted);
+      budgets_.steps += state_->advance(stop_if_interrupted, [this] { return following_transfers(); });
       std::ranges::transform(budgets_.decayed, state_->decayed(), budgets_.decayed.begin(), std::plus<>());
     }
     emit_aloft(0.5, 1);

@@ -37,6 +37,8 @@ class TransportRun {
   void skip_saved_windows();
   void run_next_window();
   void find_drafts();
+  [[nodiscard]] WindowInputs transfers_of(std::size_t window) const;
+  [[nodiscard]] std::optional<WindowInputs> following_transfers() const;
   void load_window();
   void emit_aloft(double from, double to);
   void run_window();
@@ -53,7 +55,7 @@ class TransportRun {
   std::optional<transport::Drafts> drafts_;
   Budgets budgets_;
   Timings timings_;
-  std::future<void> next_;  ///< the fetch of the next window
+  std::shared_future<void> next_;  ///< the fetch of the next window
   std::size_t resumed_after_ = 0, last_saved_ = 0;
   std::vector<double> air_, exchange_, emissions_;
 };

@@ -38,6 +38,8 @@ std::string ZmScheme::explain(const SchemeStatus& status, std::size_t column) co
   return zm::describe(std::bit_cast<zm::ColumnStatus>(status), column);
 }
 
+bool ZmScheme::summarises(const FieldInfo& result) const { return result.extent == Extent::column; }
+
 void ZmScheme::add_to_summary(const Columns& input, const ColumnResults& results) {
   const double *cape = results.array("cape"), *mass_flux = results.array("cloud_base_mass_flux");
   const double* precipitation = results.array("surface_precipitation");

@@ -22,6 +22,7 @@ class ZmScheme final : public ColumnScheme {
   [[nodiscard]] std::string explain(const SchemeStatus& status, std::size_t column) const override;
   void start_summary() override { totals_ = {}; }
   void add_to_summary(const Columns& input, const ColumnResults& results) override;
+  [[nodiscard]] bool summarises(const FieldInfo& result) const override;
   void summarise(const Columns& input, const Ranks& ranks, Report& report) const override;
 
  private:

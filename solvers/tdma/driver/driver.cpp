@@ -189,9 +189,8 @@ BenchResult bench(const BenchOptions& options) {
   BenchResult result{"unknowns", concat(format_count(systems), " dominant systems of n unknowns, in place; best of ",
                                         options.repeats)};
   for (const int rows : sizes) {
-    run_tdma_contest(
-        {execution.backend, execution.launch(), static_cast<int>(systems), options.repeats, stop_if_interrupted}, rows,
-        result);
+    if (!options.only.empty() && !options.only.starts_with(concat("n = ", rows, ":"))) continue;
+    run_tdma_contest({execution.backend, execution.launch(), static_cast<int>(systems), options.turns()}, rows, result);
   }
   return result;
 }

@@ -133,7 +133,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   std::strcpy(p.name, "Simulated H100");
   p.major = 9;
   p.totalGlobalMem = settings().memory_bytes;
-  p.multiProcessorCount = card::multiprocessors;
+  p.multiProcessorCount = static_cast<int>(settings().multiprocessors);
   p.warpSize = 32;
   p.maxThreadsPerBlock = card::threads_per_block;
   p.maxThreadsPerMultiProcessor = card::threads_per_multiprocessor;

@@ -15,6 +15,7 @@ constexpr std::array operation_names{SIM_OPERATIONS(SIM_NAME)};
 constexpr std::array total_names{SIM_TOTALS(SIM_NAME)};
 
 auto& host_counts = *new std::map<std::string, u64>;
+bool is_timed = false;
 u32 launch_number = 0;
 u64 most_instructions = 0, most_loads = 0;  // of a warp of this launch
 
@@ -156,6 +157,8 @@ void KernelCounters::add_block(std::istream& line) {
     line >> block.operations.at(std::ranges::find(operation_names, name) - operation_names.begin());
 }
 
+bool is_counting() { return !settings().counters.empty() && (is_timed || settings().timed == Timed::ignore); }
+
 void count_launch(const Launch& launch) {
   KernelCounters& counters = launch.kernel->counters;
   const u64 grid = u64{launch.grid[0]} * launch.grid[1] * launch.grid[2];
@@ -207,7 +210,7 @@ void count_warp(std::span<Thread> warp) {
 }
 
 void count_host(const char* what, u64 amount) {
-  if (!settings().counters.empty()) host_counts[what] += amount;
+  if (is_counting()) host_counts[what] += amount;
 }
 
 void write_counters() {
@@ -223,3 +226,13 @@ void write_counters() {
 }
 
 }  // namespace sim
+
+/// A benchmark calls this before and after what it times, with no work pending.
+extern "C" void sim_timed(bool begins) {
+  static bool has_ended = false;
+  sim::is_timed = begins && !has_ended;
+  has_ended = has_ended || !begins;
+  if (begins || sim::settings().timed != sim::Timed::survey) return;
+  sim::write_counters();
+  std::_Exit(0);  // no kernel has run, so nothing that follows would be sound
+}

@@ -53,6 +53,7 @@ inline u64 access_event(u32 site, u64 address) { return u64{site} << address_bit
 
 struct Launch;
 struct Thread;
+bool is_counting();
 void count_launch(const Launch& launch);
 void count_warp(std::span<Thread> warp);
 /// Calls, copies and their bytes.

@@ -176,7 +176,7 @@ void run_grid(const Launch& launch) {
   Block block{&launch, {}};
   const u32 shared_size = lay_out_shared(block);
   const Threads threads(all_threads.data(), launch.block[0] * launch.block[1] * launch.block[2]);
-  const bool counting = !settings().counters.empty();
+  const bool counting = is_counting();
   for (u32 rank = 0; Thread & thread : threads) {
     set_coordinates(thread.tid, rank, launch.block);
     std::ranges::copy(launch.block, thread.ntid);
@@ -191,6 +191,7 @@ void run_grid(const Launch& launch) {
   now.blocks_may_talk = kernel.has_fence;
   const u64 blocks = u64{launch.grid[0]} * launch.grid[1] * launch.grid[2];
   if (counting) count_launch(launch);
+  if (settings().timed == Timed::survey) return;
   const Sequence order(blocks);
   for (u64 i = 0; i < blocks; ++i) {
     now.block = now.barrier = tick();

@@ -114,7 +114,7 @@ void release(Allocation& allocation) {
 }
 
 bool reserve_stacks(std::size_t bytes_each) {
-  const std::size_t wanted = bytes_each * card::multiprocessors * card::threads_per_multiprocessor;
+  const std::size_t wanted = bytes_each * settings().multiprocessors * card::threads_per_multiprocessor;
   if (wanted <= in_stacks) return true;
   if (wanted - in_stacks > settings().memory_bytes - in_use) return false;
   in_use += wanted - in_stacks;

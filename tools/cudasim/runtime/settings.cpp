@@ -56,6 +56,10 @@ Settings read() {
   if (order != "forward" && order != "reverse" && order != "shuffle")
     refuse("CUDASIM_ORDER", "forward, reverse or shuffle");
   found.order = order == "forward" ? Order::forward : order == "reverse" ? Order::reverse : Order::shuffle;
+  const std::string timed = variable("CUDASIM_TIMED");
+  if (!timed.empty() && timed != "count" && timed != "survey") refuse("CUDASIM_TIMED", "count or survey");
+  found.timed = timed.empty() ? Timed::ignore : timed == "count" ? Timed::count : Timed::survey;
+  found.multiprocessors = number("CUDASIM_MULTIPROCESSORS", "132");
   found.seed = number("CUDASIM_SEED", "1");
   found.eager = number("CUDASIM_EAGER", "0") != 0;
   found.verbose = number("CUDASIM_VERBOSE", "0") != 0;

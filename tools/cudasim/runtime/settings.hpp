@@ -12,6 +12,8 @@ namespace sim {
 enum class Check : std::uint8_t { api, race, barrier, division, uninitialised, hazard, teardown, count };
 enum class Severity : std::uint8_t { fail, warn, ignore };
 enum class Order : std::uint8_t { forward, reverse, shuffle };
+/// What becomes of the first span that the program marks with sim_timed.
+enum class Timed : std::uint8_t { ignore, count, survey };
 
 inline constexpr std::array check_names{"api", "race", "barrier", "division", "uninitialised", "hazard", "teardown"};
 
@@ -20,6 +22,8 @@ struct Settings {
   Order order;
   unsigned seed;
   bool eager, verbose;
+  Timed timed;
+  unsigned multiprocessors;
   unsigned char poison;
   std::size_t memory_bytes;
   int devices;

@@ -73,6 +73,8 @@ class ColumnScheme {
   /// By default, the summary is the range of each real result.
   virtual void start_summary() { ranges_.clear(); }
   virtual void add_to_summary(const Columns& input, const ColumnResults& results);
+  /// Whether add_to_summary reads this result. One that is neither read nor written stays on the device.
+  [[nodiscard]] virtual bool summarises(const FieldInfo& /*result*/) const { return true; }
   /// Collective. Adds to the report's summary, findings and warnings.
   virtual void summarise(const Columns& input, const Ranks& ranks, Report& report) const;
 

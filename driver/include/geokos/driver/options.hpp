@@ -15,7 +15,7 @@ struct Options {
   std::string first_file, second_file;
   std::vector<std::string> settings;  ///< KEY=VALUE; flags that stand for keys are here too
   std::vector<std::string> fields;
-  std::string input, picture;
+  std::string input, picture, only_case;
   std::string saved_reference, junit;
   std::optional<std::int64_t> item;
   std::size_t items = 0;

@@ -103,7 +103,9 @@ struct BenchOptions {
   std::filesystem::path input;  ///< empty for the built-in case
   std::size_t items = 0;        ///< 0 for the scheme's own size
   int repeats = 5;
+  std::string only{};  ///< the name of the one case to time; empty for all
 
+  [[nodiscard]] Turns turns() const;
   /// For a benchmark that makes its own input.
   void refuse_input(std::string_view scheme, std::string_view items) const {
     if (!input.empty())
