@@ -8,7 +8,7 @@ target_link_libraries(geokos_peers PUBLIC geokos::base PRIVATE OpenMP::OpenMP_CX
 
 # What `geokos bench` runs beside the peers.
 geokos_add_part(contests gravity/contest.cpp machine_limits.cpp rtm/contest.cpp tdma/contest.cpp transport/contest.cpp)
-target_include_directories(geokos_contests PRIVATE ${PROJECT_SOURCE_DIR}/driver/include)
+target_include_directories(geokos_contests PRIVATE ${PROJECT_SOURCE_DIR}/driver/include ${PROJECT_SOURCE_DIR}/schemes/gravity)
 target_link_libraries(geokos_contests PUBLIC geokos_peers
   PRIVATE geokos::fft geokos::gravity geokos::rtm geokos::tdma geokos::transport)
 if(geokos_gpu STREQUAL cuda)

@@ -96,11 +96,14 @@ void start(const Exec& exec, const State& state, const Mixing& mixing) {
   Kokkos::deep_copy(exec, state.emissivity, 0.6);
 }
 
+/// Kokkos copies a kernel of over 512 bytes to the device and waits for that, so this one holds only what it needs.
 void apply(const Exec& exec, const Convection& convection, const State& state) {
+  const auto temperature = state.temperature, humidity = state.humidity;
+  const auto heating = convection.heating, moistening = convection.moistening;
   Kokkos::parallel_for(
       "apply", EachCell(exec, {0, 0}, {columns, levels}), KOKKOS_LAMBDA(int i, int k) {
-        state.temperature(i, k) += step * convection.heating(i, k) / heat_capacity;
-        state.humidity(i, k) = fmax(state.humidity(i, k) + step * convection.moistening(i, k), 1e-7);
+        temperature(i, k) += step * heating(i, k) / heat_capacity;
+        humidity(i, k) = fmax(humidity(i, k) + step * moistening(i, k), 1e-7);
       });
 }
 

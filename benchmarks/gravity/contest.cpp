@@ -1,11 +1,13 @@
 #include "contest.hpp"
 
 #include <numeric>
+#include <random>
 
 #include "geokos/core/buffer.hpp"
 #include "geokos/core/dispatch.hpp"
 #include "geokos/core/fft.hpp"
 #include "geokos/gravity.hpp"
+#include "src/far_prism.hpp"
 #include "timing.hpp"
 
 namespace geokos::driver {
@@ -25,11 +27,32 @@ struct Entry {
   gravity::Request request;
 };
 
+/// Of a sample of the pairs, the share that is too near for the cheaper formula.
+double near_share(const gravity::Mesh& mesh, std::span<const gravity::Point> stations) {
+  using T = ScalarPack<double>;
+  constexpr int samples = 10'000;
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): the bound must be the same in each run
+  double near = 0;
+  for (int sample = 0; sample < samples; ++sample) {
+    const gravity::Point& station = stations[random() % stations.size()];
+    gravity::Vector<T> widths, offset;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double* const low = mesh.edges(axis).data() + random() % (mesh.edges(axis).size() - 1);
+      widths[axis] = low[1] - low[0];
+      offset[axis] = station.at(axis) - (low[0] + low[1]) / 2;
+    }
+    using Far = gravity::FarPrism<T>;
+    near += all(Far::is_beyond(Far::reach(widths), gravity::squared_length(offset))) ? 0 : 1;
+  }
+  return near / samples;
+}
+
 /// For a pair. That of `fft` counts only what each cell costs, so it is loose.
-Work least_work(const Entry& entry, std::size_t cells, std::size_t stations) {
+Work least_work(const Entry& entry, std::size_t cells, std::span<const gravity::Point> stations) {
   const bool is_tensor = entry.request.components.size() > 1;
-  const double per_cell = 1 / static_cast<double>(stations), per_station = 1 / static_cast<double>(cells);
-  if (entry.request.method == Method::direct) return {0, is_tensor ? 150.0 : 80.0};  // a far pair's
+  const double per_cell = 1 / static_cast<double>(stations.size()), per_station = 1 / static_cast<double>(cells);
+  if (entry.request.method == Method::direct)
+    return {0, std::lerp(is_tensor ? 150.0 : 80.0, is_tensor ? 710.0 : 490.0, near_share(entry.dome.mesh(), stations))};
   if (entry.request.method == Method::nodes) return {0, is_tensor ? 250.0 : 130.0};
   // To order 14: each cell's moments, and at each station about 100 multipoles and 100 near prisms.
   if (entry.request.method == Method::tree)
@@ -67,7 +90,7 @@ void time_products(const Exec& exec, const Entry& entry, const Turns& turns, Ben
       std::isnan(adjoint) ? 0 : std::abs(dot(model, gradient.download(exec)) / dot(predicted, predicted) - 1);
   if (!(mismatch < 1e-9)) fail_machine(entry.name, " fails its dot test by ", mismatch);
   const std::size_t pairs = model.size() * stations.size();
-  const Work least = least_work(entry, model.size(), stations.size());
+  const Work least = least_work(entry, model.size(), stations);
   result.rows.push_back({entry.name, pairs, forward, "", NAN, NAN, least});
   result.rows.push_back({entry.name + ", adjoint", pairs, adjoint, "forward", forward, NAN, least});
 }

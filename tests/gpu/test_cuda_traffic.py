@@ -26,7 +26,8 @@ def test_a_step_of_the_host_model_copies_nothing_and_waits_for_nothing():
     assert launches[1] > launches[0]
     words = ("bytes_", "Memcpy", "Synchronize", "Malloc", "Free")
     few, many = ({key: count for key, count in run["host"].items() if any(map(key.count, words))} for run in found)
-    assert few == many and few["bytes_to_host"] > 0
+    assert few == many
+    assert few["bytes_to_host"] > 0
 
 
 def test_results_that_only_pass_between_processes_stay_on_the_device():

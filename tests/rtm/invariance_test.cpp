@@ -28,6 +28,15 @@ TYPED_TEST(RtmInvariance, BackEndsAndShapesGiveTheSameBits) {
   }
 }
 
+TYPED_TEST(RtmInvariance, ManyChannelsInLargeGroupsOfProfilesGiveTheSameBits) {
+  const rtm::Coefficients coefficients = made_up_coefficients(7, 131);
+  const Scenes scenes = varied_scenes(19);
+  for (const rtm::Options& options : {rtm::Options(), rtm::Options{.single_precision = true}}) {
+    EXPECT_TRUE(equal_bits(Trial<TypeParam>(coefficients, scenes, options).temperatures(),
+                           Trial<SerialCpu>(coefficients, scenes, options).temperatures()));
+  }
+}
+
 TYPED_TEST(RtmInvariance, GemvAgreesToRounding) {
   for (const int version : {7, 13}) {
     const rtm::Coefficients coefficients = made_up_coefficients(version, 35);

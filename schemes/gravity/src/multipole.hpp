@@ -25,17 +25,15 @@ class Multipole {
         inverse_(sqrt(inverse_square_)),
         x_(offset[0] * inverse_),
         y_(offset[1] * inverse_),
-        diagonal_(inverse_) {
-    const T along = offset[2] * inverse_square_;
-    T factor = along;
-    for (int n = 1; n <= order + 3; ++n) along_z_[n] = factor -= along + along;
-  }
+        diagonal_(inverse_),
+        along_(offset[2] * inverse_square_),
+        along_step_(along_ + along_) {}
 
   GEOKOS_INLINE void add_field(const double* moments, Terms<T>& terms) {
     Totals totals{};
-    for_each_order([&](int m, const Powers& powers) {
+    for_each_order([&](int m, const Powers& powers, Kept& kept) {
       Sums sums{};
-      for_each_degree(m, [&](int place, const T(&q)[sum_count]) {
+      for_each_degree(m, kept, [&](int place, const T(&q)[sum_count]) {
         const T real = T::broadcast(moments[place]), imaginary = T::broadcast(moments[place + 1]);
         GEOKOS_UNROLL for (int s = 0; s < sum_count; ++s)
             sums[s] = {fma(real, q[s], sums[s].real), fma(imaginary, q[s], sums[s].imaginary)};
@@ -55,14 +53,14 @@ class Multipole {
   GEOKOS_INLINE void add_to_moments(const Terms<T>& terms, const Change& change) {
     Totals totals{};
     for_each_share(totals, [&](int t, const T& factor, T& total) { total = fma(factor, terms[t], total); });
-    for_each_order([&](int m, const Powers& powers) {
+    for_each_order([&](int m, const Powers& powers, Kept& kept) {
       Sums sums{};
       for_each_total(powers, [&](int total, bool /*is_complex*/, int s, const Complex& power) {
         const Complex& from = totals[total];
         sums[s] = {fma(power.real, from.real, fma(power.imaginary, from.imaginary, sums[s].real)),
                    fma(power.real, from.imaginary, fma(-power.imaginary, from.real, sums[s].imaginary))};
       });
-      for_each_degree(m, [&](int place, const T(&q)[sum_count]) {
+      for_each_degree(m, kept, [&](int place, const T(&q)[sum_count]) {
         change(place, [&](T moment) {
           GEOKOS_UNROLL for (int s = 0; s < sum_count; ++s) moment = fma(sums[s].real, q[s], moment);
           return moment;
@@ -132,31 +130,36 @@ class Multipole {
   /// The values of Q for one order, one degree after another.
   struct Recurrence {
     const double* factors;
-    T latest, before = 0;
+    T along, latest, before = 0;
   };
+  /// Three orders of Q, by degree.
+  using Kept = T[OnlyVertical ? 1 : 3][OnlyVertical ? 1 : highest_order + 3];
+
   /// For the next order, at its first degree.
   GEOKOS_INLINE Recurrence start(int m) {
-    const Recurrence recurrence{tables_.recurrence_of(m), diagonal_};
+    const Recurrence recurrence{tables_.recurrence_of(m), along_ -= along_step_, diagonal_};
     diagonal_ *= inverse_ * (-1.0 - 2 * m);
     return recurrence;
   }
   GEOKOS_INLINE const T& advance(Recurrence& q, int n) const {
-    const T next = fma(along_z_[n], q.latest, T::broadcast(q.factors[n]) * (inverse_square_ * q.before));
+    const T next = fma(q.along, q.latest, T::broadcast(q.factors[n]) * (inverse_square_ * q.before));
+    q.along -= along_step_;
     q.before = q.latest;
     return q.latest = next;
   }
 
-  /// visit(m, powers)
+  /// visit(m, powers, kept)
   template <class Visit>
   GEOKOS_INLINE void for_each_order(const Visit& visit) {
+    Kept kept;
     for (int m = 0; !OnlyVertical && m < 2; ++m) {
       Recurrence q = start(m);
-      kept_[m][m] = q.latest;
-      for (int n = m + 1; n <= order_ + 1 + m; ++n) kept_[m][n] = advance(q, n);
+      kept[m][m] = q.latest;
+      for (int n = m + 1; n <= order_ + 1 + m; ++n) kept[m][n] = advance(q, n);
     }
     Powers powers;
     GEOKOS_NO_UNROLL for (int m = 0; m <= order_; ++m) {
-      visit(m, powers);
+      visit(m, powers, kept);
       const T next = m + 1.0;
       const Complex w = powers.value;
       powers.second = {next * powers.first.real, next * powers.first.imaginary};
@@ -167,14 +170,14 @@ class Multipole {
 
   /// visit(the moment's place, the values of Q that it meets). The order m + 2 is worked out meanwhile.
   template <class Visit>
-  GEOKOS_INLINE void for_each_degree(int m, const Visit& visit) {
+  GEOKOS_INLINE void for_each_degree(int m, Kept& kept, const Visit& visit) {
     Recurrence q = start(OnlyVertical ? m : m + 2);
     int place = degree_start(m) + 2 * m;
     if constexpr (OnlyVertical) {
       GEOKOS_NO_UNROLL for (int n = m; n <= order_; place += 2 * ++n) visit(place, {advance(q, n + 1)});
     } else {
-      const T *const own = kept_[m % 3], *const next = kept_[(m + 1) % 3];
-      T* const newest = kept_[(m + 2) % 3];
+      const T *const own = kept[m % 3], *const next = kept[(m + 1) % 3];
+      T* const newest = kept[(m + 2) % 3];
       GEOKOS_NO_UNROLL for (int n = m; n <= order_; place += 2 * ++n) {
         newest[n + 2] = q.latest;
         visit(place, {own[n + 1], own[n], next[n + 1], next[n + 2], q.latest});
@@ -186,9 +189,8 @@ class Multipole {
   const HarmonicTables& tables_;
   int order_;
   T inverse_square_, inverse_, x_, y_;
-  T diagonal_;                                                          ///< Q of the next order, at its first degree
-  T along_z_[highest_order + 4];                                        ///< -(2n - 1) z / r²
-  T kept_[OnlyVertical ? 1 : 3][OnlyVertical ? 1 : highest_order + 3];  ///< three orders of Q, by degree
+  T diagonal_;            ///< Q of the next order, at its first degree
+  T along_, along_step_;  ///< -(2n - 1) z / r² at that degree, and how it falls with n
 };
 
 /// The part of a pack that is worked on at once. All ten terms need all the registers for one.

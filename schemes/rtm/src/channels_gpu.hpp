@@ -76,7 +76,8 @@ struct ChannelsByTeam {
       GEOKOS_NO_UNROLL for (int m = 0; m < Group; ++m) {
         const bool is_present = m < seat.members;
         if (is_present) {
-          through_predictors<1, Group>(call.model, chunk, seat.first + m, tile.of_member(m));
+          if (chunk.record(seat.first + m)->status.fault == Fault::none)
+            through_predictors<1, Group>(call.model, chunk, seat.first + m, tile.of_member(m));
           complete_jacobian(call, chunk, seat.first + m, tile.of_member(m));
         }
         use_jacobian(team, shared, seat.rank, is_present, chunk.first + seat.first + m, tile.of_member(m));

@@ -106,7 +106,8 @@ struct GpuConvection {
       if constexpr (stage == Stage::layers) {
         if (k < top - 1) return;
         const Column<T> from = scratch(states.listed[i]).column;
-        copy_layer(from, listed_column, k, k <= bottom, [](const T& source, T& target) { target = source; });
+        copy_layer(from, listed_column, k, k >= top && k <= bottom,
+                   [](const T& source, T& target) { target = source; });
         // A layer's mass needs the interface above too, which another thread copies.
         if (k <= bottom) profiles.air.describe_layer(job.c, from, k);
       } else if constexpr (stage == Stage::interfaces) {

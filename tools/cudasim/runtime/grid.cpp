@@ -191,7 +191,8 @@ void run_grid(const Launch& launch) {
   now.blocks_may_talk = kernel.has_fence;
   const u64 blocks = u64{launch.grid[0]} * launch.grid[1] * launch.grid[2];
   if (counting) count_launch(launch);
-  if (settings().timed == Timed::survey) return;
+  // Programs start with small kernels that ask about the card.
+  if (settings().timed == Timed::survey && blocks > 1) return;
   const Sequence order(blocks);
   for (u64 i = 0; i < blocks; ++i) {
     now.block = now.barrier = tick();
