@@ -93,7 +93,7 @@ struct MultiplySpectra {
     const std::size_t count = T::size == 1 ? 1 : left < run_length ? left : run_length;
     const double* a = kernel.of(output) + (reverses_rows && j > 0 ? plane.ny - j : j) * width + 2 * first;
     const double* b = factor.of(output) + j * width + 2 * first;
-    Complex* const total = reinterpret_cast<Complex*>(&totals(j * width + 2 * first, output));
+    auto* const total = reinterpret_cast<Complex*>(&totals(j * width + 2 * first, output));
     Complex single = *total;
     for (std::size_t n = 0; n < products; ++n, a += kernel.for_product, b += factor.for_product)
       add(reinterpret_cast<const Complex*>(a), reinterpret_cast<const Complex*>(b), conjugates ? -1 : 1, count,

@@ -29,19 +29,24 @@ struct HarmonicTables {
     }
     for (int k = 0; k <= highest_order; ++k) {
       for (int b = 0; b <= k; ++b) {
-        // The coefficients of (P + conj P)^(k-b) (P - conj P)^b / 2^k, by the power of conj P. All are exact.
-        std::vector<double> product{1};
-        for (int factor = 0; factor < k; ++factor) {
-          product.push_back(0);
-          for (int j = factor + 1; j >= 0; --j)
-            product[j] = (product[j] + (j == 0 ? 0 : factor < b ? -product[j - 1] : product[j - 1])) / 2;
-        }
+        const std::vector<double> product = expand(k, b);
         const double of_i = (b + 1) / 2 % 2 == 0 ? 1 : -1;  // what is left of (1/i)^b
         for (int j = 0; 2 * j <= k; ++j)
           at(tables.shares_of(k, j), b) = of_i * (j % 2 == 0 ? 1 : -1) * (2 * j == k ? 1 : 2) * product[j];
       }
     }
     return all;
+  }
+
+  /// The coefficients of (P + conj P)^(k-b) (P - conj P)^b / 2^k, by the power of conj P. All are exact.
+  static std::vector<double> expand(int k, int b) {
+    std::vector<double> product{1};
+    for (int factor = 0; factor < k; ++factor) {
+      product.push_back(0);
+      for (int j = factor + 1; j >= 0; --j)
+        product[j] = (product[j] + (j == 0 ? 0 : factor < b ? -product[j - 1] : product[j - 1])) / 2;
+    }
+    return product;
   }
 };
 

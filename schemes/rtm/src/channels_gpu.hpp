@@ -136,6 +136,7 @@ struct ChannelsByTeam {
 
   /// For an array whose levels are contiguous: neighbouring threads store neighbouring levels.
   template <class Team>
+  // NOLINTNEXTLINE(readability-non-const-parameter): other threads write through it
   GEOKOS_INLINE static void write_transposed(const Team& team, Transposed& shared, double* target, std::ptrdiff_t step,
                                              const JacobianRows& own, const Tile<T>& tile) {
     for (int first = 0; first < own.count; first += run_length) {

@@ -226,6 +226,7 @@ class Radiance {
     beam_ = beam;
   }
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the stores to `kept` cannot change a copy
   GEOKOS_INLINE void cross(int layer, const Slab<T> slab, const T& top, const T& bottom, RadianceSums<T>& beam) const {
     if constexpr (Keeps) {
       kept(layer, kept_top) = top, kept(layer, kept_transmittance) = beam.transmittance;

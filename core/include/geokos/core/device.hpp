@@ -5,6 +5,7 @@
 
 namespace geokos {
 
+/// What a GPU says of itself.
 struct DeviceSizes {
   int multiprocessors;
   int threads;  ///< that the whole device can hold at once
