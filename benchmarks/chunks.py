@@ -24,5 +24,8 @@ def seconds_in_chunks(programs: Path, preset: str, cores: int) -> float:
             plane[: len(values)] = values
         packed.tofile(file.name)
         words = [programs / "zm_chunks", file.name, columns, levels, int(case.attrs["top_active_level"]), preset]
-        threads = {"OMP_PROC_BIND": "spread", "OMP_THREAD_LIMIT": str(cores)}
+        threads = {"OMP_PROC_BIND": "spread"}
+        if cores == 1:  # the two threads then take turns, and must not spin
+            words = ["taskset", "-c", min(os.sched_getaffinity(0)), *words]
+            threads = {"OMP_WAIT_POLICY": "passive"}
         return float(subprocess.check_output(list(map(str, words)), env=os.environ | threads))

@@ -34,8 +34,8 @@ class Case:
 
 
 CASES = [
-    Case("transport", "ppm, 1 fused", 6 * 30 * 30 * 72, 16),
-    Case("transport", "ppm, 16 tracers", 6 * 30 * 30 * 72, 16),
+    Case("transport", "ppm, 1 fused", 6 * 90 * 90 * 72, 132),
+    Case("transport", "ppm, 16 tracers", 6 * 32 * 32 * 72, 16),
     Case("rtm", "atms", 256, 1),
     Case("rtm", "atms, Jacobians", 256, 1),
     Case("rtm", "synthetic, 8,461 channels, single", 128, 1),
@@ -85,7 +85,7 @@ def kernel_line(kernel: Kernel, share: float, at_full_size: Kernel | None) -> st
     filled = f"{fill(at_full_size):.0%}" if at_full_size else "-"
     name = re.sub(r"TeamKernel<.*?(::Shared|char), |ThreadPerEntry<|InPacksOf<Pack<.*?>, |\w+::", "", kernel["name"])
     return (
-        f"  {name[:46]:<46} {share:5.0%} {filled:>5} {report.coalesced(kernel):9.0%}"
+        f"  {name.rstrip('> ').replace('<', ' ')[:46]:<46} {share:5.0%} {filled:>5} {report.coalesced(kernel):9.0%}"
         f" {report.active_lanes(kernel):5.0%} {kernel['stack_bytes']:7}  {max(limits, key=limits.__getitem__)}"
     )
 
