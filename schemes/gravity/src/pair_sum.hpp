@@ -136,7 +136,7 @@ struct SumOverSources {
   Round round{};
 
   template <class T>
-  [[gnu::noinline, gnu::flatten]] void run(std::size_t first, std::size_t block) const {
+  GEOKOS_HOST_OUTLINE void run(std::size_t first, std::size_t block) const {
     if constexpr (std::is_same_v<Sources, Cells>) {
       if (stations.count <= station_tile)
         return sum_at_few_stations(sources, round.begin(block), round.end(block, sources.count), stations, sums,

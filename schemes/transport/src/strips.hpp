@@ -20,13 +20,13 @@ struct Strip {
     start = array.at(segment.start + lines.first * line_stride + along * step, lines.level);
   }
 
-  [[gnu::noinline, gnu::flatten]] void load(int cells, T* packs) const {
+  GEOKOS_HOST_OUTLINE void load(int cells, T* packs) const {
     const auto square = [=](int i, const Strip& s) { T::load_transposed(s.start + i, s.line_stride, 0, packs + i); };
     visit(cells, square,
           [=](int i, const Strip& s) { packs[i] = load_strided<T>(s.start + i * s.step, s.line_stride, s.lanes); });
   }
 
-  [[gnu::noinline, gnu::flatten]] void store(int cells, const T* packs) const {
+  GEOKOS_HOST_OUTLINE void store(int cells, const T* packs) const {
     const auto square = [=](int i, const Strip& s) { T::store_transposed(packs + i, s.start + i, s.line_stride); };
     visit(cells, square,
           [=](int i, const Strip& s) { store_strided(packs[i], s.start + i * s.step, s.line_stride, s.lanes); });

@@ -116,7 +116,7 @@ class CpuSweep {
   }
 
   /// It fetches the air of the `coming` lines meanwhile.
-  [[gnu::noinline, gnu::flatten]] void find_crossings(const Cycle<T> cycle, const LineRange& coming) const {
+  GEOKOS_HOST_OUTLINE void find_crossings(const Cycle<T> cycle, const LineRange& coming) const {
     const T *const air = air_, *const mass = mass_;
     Crossing<T>* const crossings = crossings_;
     for_each_segment([&](const Segment& segment, int first) {
@@ -130,8 +130,7 @@ class CpuSweep {
   }
 
   /// One cycle of one tracer. It fetches a tracer of the `coming` lines meanwhile.
-  [[gnu::noinline, gnu::flatten]] void carry(const LineRange& lines, int tracer, const LineRange& coming,
-                                             int coming_tracer) const {
+  GEOKOS_HOST_OUTLINE void carry(const LineRange& lines, int tracer, const LineRange& coming, int coming_tracer) const {
     T* const ratios = buffer_;
     const Crossing<T>* const faces = crossings_;
     load(job_.ratios.of_tracer(tracer), lines, ratios);

@@ -57,8 +57,8 @@ template <class Sweep, class State, class Kept>
 /// While a few rows wait for their divisions, one input's next square is transposed, and a part of the next pack is
 /// fetched. The last square overlaps the one before it.
 template <class Sweep, class State, class Kept>
-[[gnu::noinline, gnu::flatten]] void forward_in_squares(const Sweep& shared, State& result, const Group& group,
-                                                        const Group& next, Squares<Sweep>& squares, Kept* kept) {
+GEOKOS_HOST_OUTLINE void forward_in_squares(const Sweep& shared, State& result, const Group& group, const Group& next,
+                                            Squares<Sweep>& squares, Kept* kept) {
   using Real = typename Sweep::Real;
   using T = LinePack<Real>;
   constexpr int inputs = input_count<Sweep>, pieces = 4, rows_in_piece = T::size / pieces;

@@ -66,6 +66,13 @@
 #define GEOKOS_OUTLINE __attribute__((noinline, flatten))
 #endif
 
+// The same for the host alone. Under the sanitizers, a function with all its calls inlined takes minutes to compile.
+#if defined(__SANITIZE_ADDRESS__)
+#define GEOKOS_HOST_OUTLINE __attribute__((noinline))
+#else
+#define GEOKOS_HOST_OUTLINE __attribute__((noinline, flatten))
+#endif
+
 /// As GEOKOS_INLINE, for code that only the `cpu` shape runs.
 #ifdef GEOKOS_GPU_COMPILER
 #define GEOKOS_HOST_INLINE inline
