@@ -120,6 +120,26 @@ void replay_accesses(Kernel& kernel, std::span<Lane> lanes, u32 active) {
   }
 }
 
+/// For each chain of source lines: its instructions by warp and by lane, and the sectors that it touched needlessly.
+void write_origins(std::ostream& out, const Kernel& kernel) {
+  std::map<std::string, std::array<u64, 3>> origins;
+  for (const auto& block : kernel.counters.basic_blocks) {
+    for (const auto& [origin, count] : block.origins) {
+      if (block.warps > 0) origins[origin][0] += count * block.warps, origins[origin][1] += count * block.lanes;
+    }
+  }
+  for (std::size_t site = 0; site < kernel.counters.wasted_sectors.size(); ++site) {
+    const std::string& text = kernel.site_texts[site];
+    const std::size_t start = text.rfind("' at ");
+    if (const u64 wasted = kernel.counters.wasted_sectors[site]; wasted > 0)
+      origins[start == std::string::npos ? "?" : text.substr(start + 5)][2] += wasted;
+  }
+  out << ",\n   \"origins\": {";
+  for (const char* comma = ""; const auto& [origin, counts] : origins)
+    out << std::exchange(comma, ", ") << std::quoted(origin) << text(": [", counts[0], ", ", counts[1], ", ", counts[2], "]");
+  out << "}";
+}
+
 void write_kernel(std::ostream& out, const Kernel& kernel) {
   const KernelCounters& counters = kernel.counters;
   out << "  {\"name\": " << std::quoted(kernel.name) << ", \"registers\": " << kernel.registers
@@ -137,6 +157,7 @@ void write_kernel(std::ostream& out, const Kernel& kernel) {
     }
     out << "}";
   }
+  write_origins(out, kernel);
   out << ",\n   \"basic_blocks_run\": \"";
   for (const auto& block : counters.basic_blocks) out << (block.warps > 0);
   out << "\",\n   \"hazards\": [";

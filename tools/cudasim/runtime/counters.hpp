@@ -36,7 +36,8 @@ struct KernelCounters {
   struct BasicBlock {
     u32 rank, rank_again;
     std::array<u32, operation_count> operations;
-    u64 lanes, warps;  // how often it ran
+    std::vector<std::pair<std::string, u32>> origins;  // chains of source lines, each with its instructions
+    u64 lanes, warps;                                  // how often it ran
   };
   std::vector<BasicBlock> basic_blocks;
   std::array<u64, total_count> totals{};

@@ -196,6 +196,7 @@ Kernel& ready_kernel(Module& module, const std::string& symbol) {
     u32 size = 0;
     if (word == "library") open_library(kernel, rest_of(line));
     if (word == "block") kernel.counters.add_block(line);
+    if (word == "origin" && line >> size) kernel.counters.basic_blocks.back().origins.emplace_back(rest_of(line), size);
     if (word == "global") kernel.variables.push_back(variable_of(module, rest_of(line)).address);
     if (word == "shared" && line >> size) kernel.shared.push_back({size, rest_of(line)});
     if (word == "site") add_site(kernel, line);
