@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "geokos/core/compat.hpp"
+#include "geokos/core/simulator.hpp"
 #include "geokos/driver/bench_result.hpp"
 
 namespace geokos::driver {
@@ -18,7 +19,7 @@ struct Case {
 template <class Exec>
 double time_once(const Exec& exec, const std::function<void()>& work) {
   compat::fence(exec, "geokos::bench");
-  const TimedScope timed;
+  const simulator::TimedScope timed;
   const auto start = std::chrono::steady_clock::now();
   work();
   compat::fence(exec, "geokos::bench");

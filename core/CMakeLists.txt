@@ -8,8 +8,8 @@ elseif(geokos_gpu)
 else()
   set(vendor none)
 endif()
-geokos_add_library(core src/contraction.cpp src/field.cpp src/gpu/${vendor}.cpp src/guest.cpp src/runtime.cpp src/start.cpp
-  src/workspace.cpp)
+geokos_add_library(core src/contraction.cpp src/field.cpp src/gpu/${vendor}.cpp src/guest.cpp src/runtime.cpp
+  src/simulator.cpp src/start.cpp src/workspace.cpp)
 # A test replaces this object by one that is compiled wrongly.
 set_property(SOURCE src/contraction.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(geokos_core PUBLIC geokos::base Kokkos::kokkos PRIVATE ${CMAKE_DL_LIBS})

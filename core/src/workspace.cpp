@@ -1,6 +1,5 @@
 #include "geokos/core/workspace.hpp"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -23,17 +22,6 @@ void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size
   if (std::align(huge_page, huge_page, memory, bytes) != nullptr)
     madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
-}
-
-// Only the simulator's CUDA runtime has these two functions.
-void forbid_on_gpu(void* memory, std::size_t bytes) {
-  static const auto forbid = reinterpret_cast<decltype(&forbid_on_gpu)>(dlsym(RTLD_DEFAULT, "sim_forbid"));
-  if (forbid != nullptr) forbid(memory, bytes);
-}
-
-void allow_on_gpu(void* memory, std::size_t bytes) {
-  static const auto allow = reinterpret_cast<decltype(&allow_on_gpu)>(dlsym(RTLD_DEFAULT, "sim_allow"));
-  if (allow != nullptr) allow(memory, bytes);
 }
 
 }  // namespace geokos::detail

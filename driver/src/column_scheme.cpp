@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "column_job.hpp"
+#include "geokos/core/simulator.hpp"
 
 namespace geokos::driver {
 namespace {
@@ -160,7 +161,7 @@ BenchRow time_columns(const std::string& name, const BenchOptions& options, cons
                          .output_bytes = layout.output_bytes,
                          .fill = fill,
                          .drain = [](ItemRange, const std::byte*) {}};
-    const TimedScope timed;
+    const simulator::TimedScope timed;
     return kernels.run(execution, layout, plan, {}).fastest_batch_seconds;
   };
   BenchRow row{name, count, best_seconds(options.execution, options.repeats)};

@@ -97,7 +97,6 @@ std::string as_json(const CheckRecord& check) {
 std::string as_json(const BenchRecord& bench) {
   Json json = to_object(record_of(bench.execution));
   json["hardware"] = bench.hardware;
-  json["bytes_per_second"] = measured(bench.execution, bench.limits.bytes_per_second);
   for (const auto& [scheme, result] : bench.results) {
     for (const BenchRow& row : result.rows) {
       const double items = measured(bench.execution, static_cast<double>(row.items));

@@ -103,8 +103,7 @@ std::size_t free_bytes() {
 
 DeviceSizes ask_sizes() {
   const Properties device = properties_of(device_in_use());
-  return {device.multiProcessorCount, device.multiProcessorCount * device.maxThreadsPerMultiProcessor, device.warpSize,
-          static_cast<std::size_t>(device.l2CacheSize), device.totalGlobalMem};
+  return {device.multiProcessorCount * device.maxThreadsPerMultiProcessor, device.warpSize};
 }
 
 bool holds(const void* address) {

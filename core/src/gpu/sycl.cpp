@@ -89,8 +89,7 @@ DeviceSizes ask_sizes() {
   int warp = 1;
   for (const std::size_t size : device.get_info<sycl::info::device::sub_group_sizes>())
     warp = std::max(warp, static_cast<int>(size));
-  return {units, units * 8 * warp, warp, device.get_info<sycl::info::device::global_mem_cache_size>(),
-          device.get_info<sycl::info::device::global_mem_size>()};
+  return {units * 8 * warp, warp};
 }
 
 bool holds(const void* address) {

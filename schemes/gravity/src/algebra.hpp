@@ -2,25 +2,57 @@
 // The inversion's vectors and sparse products. A site's Kokkos Kernels may hand such work to a BLAS or to code that was
 // compiled with other flags, so these are kernels of our own.
 
+#include <memory>
 #include <numeric>
 
 #include "geokos/core/buffer.hpp"
 #include "geokos/core/tasks.hpp"
+#include "geokos/core/team.hpp"
 #include "regulariser.hpp"
 
 namespace geokos::gravity {
 
-struct DotOfBlock {
-  static constexpr std::size_t size = 256;
+/// Each block of a dot product is summed in order, by one thread.
+struct DotOfBlocks {
+  static constexpr std::size_t block_size = 256;
+  static constexpr int run = 16;
   const double *a, *b;
   std::size_t count;
   double* totals;
 
-  template <class T>
-  GEOKOS_INLINE void run(std::size_t block, std::size_t /*row*/) const {
+  GEOKOS_INLINE static double add_products(const double* x, const double* y, std::size_t length, double total) {
+    for (std::size_t i = 0; i < length; ++i) total = std::fma(x[i], y[i], total);
+    return total;
+  }
+  [[nodiscard]] GEOKOS_INLINE std::size_t length_from(std::size_t first, std::size_t most) const {
+    return first >= count ? 0 : count - first < most ? count - first : most;
+  }
+
+  void run_block(std::size_t block) const {
+    const std::size_t first = block * block_size;
+    totals[block] = add_products(a + first, b + first, length_from(first, block_size), 0);
+  }
+
+  /// In the `gpu` shape a team loads a run of each of its blocks, so that neighbouring threads read neighbouring
+  /// values.
+  struct Shared {
+    double a[warp_size][run + 1], b[warp_size][run + 1];
+  };
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    const std::size_t first_block = std::size_t{1} * team.index() * team.size(), own = first_block + team.rank();
     double total = 0;
-    for (std::size_t i = block * size; i < count && i < (block + 1) * size; ++i) total = std::fma(a[i], b[i], total);
-    totals[block] = total;
+    for (std::size_t start = 0; start < block_size; start += run) {
+      team.each(team.size() * run, [&](int n) {
+        const std::size_t i = (first_block + n / run) * block_size + start + n % run;
+        if (i < count) shared.a[n / run][n % run] = a[i], shared.b[n / run][n % run] = b[i];
+      });
+      team.barrier();
+      total =
+          add_products(shared.a[team.rank()], shared.b[team.rank()], length_from(own * block_size + start, run), total);
+      team.barrier();
+    }
+    if (own * block_size < count) totals[own] = total;
   }
 };
 
@@ -33,6 +65,19 @@ struct AddScaled {
   GEOKOS_INLINE void operator()(std::size_t i, std::size_t /*row*/) const {
     const double added = (w == nullptr ? a : a * w[i]) * x[i];
     y[i] = b == 0 ? added : added + b * y[i];
+  }
+};
+
+/// Takes the last step's `product` from what is `left` of the right-hand side, and makes the next step.
+struct ChebyshevStep {
+  double *x, *step, *left;
+  const double *product, *scaling;
+  double momentum, gain;
+
+  GEOKOS_INLINE void operator()(std::size_t i, std::size_t /*row*/) const {
+    left[i] -= product[i];
+    step[i] = gain * scaling[i] * left[i] + momentum * step[i];
+    x[i] += step[i];
   }
 };
 
@@ -89,15 +134,26 @@ class Algebra {
   }
 
   [[nodiscard]] double dot(const Numbers& a, const Numbers& b) const {
-    const Buffer<double, Exec> totals((a.size() + DotOfBlock::size - 1) / DotOfBlock::size);
-    tasks_.template packs<ScalarPack<double>>("geokos::gravity::dot", totals.size(), 1,
-                                              DotOfBlock{a.data(), b.data(), a.size(), totals.data()});
-    const std::vector<double> blocks = totals.download(tasks_.exec());
-    return std::accumulate(blocks.begin(), blocks.end(), 0.0);
+    constexpr const char* label = "geokos::gravity::dot";
+    const std::size_t blocks = (a.size() + DotOfBlocks::block_size - 1) / DotOfBlocks::block_size;
+    if (totals_->size() < blocks) *totals_ = Numbers(blocks);
+    const DotOfBlocks kernel{a.data(), b.data(), a.size(), totals_->data()};
+    if (tasks_.shape() == LaunchShape::gpu) {
+      const int size = team_size(tasks_.exec(), warp_size);
+      for_each_team<DotOfBlocks::Shared>(label, tasks_.exec(), static_cast<int>((blocks + size - 1) / size), size,
+                                         kernel);
+    } else {
+      tasks_.on_workers(label, blocks, [&](int /*worker*/, std::size_t block) { kernel.run_block(block); });
+    }
+    std::vector<double> totals(blocks);
+    enqueue_copy(tasks_.exec(), totals.data(), totals_->data(), blocks * sizeof(double));
+    compat::fence(tasks_.exec(), label);
+    return std::accumulate(totals.begin(), totals.end(), 0.0);
   }
 
  private:
   Tasks<Exec> tasks_;
+  std::shared_ptr<Numbers> totals_ = std::make_shared<Numbers>();  ///< of a dot product's blocks; it only grows
 };
 
 /// The regulariser's matrix Q, and an approximate inverse.
@@ -131,10 +187,10 @@ class Penalty : Algebra<Exec> {
     double ratio = spread_;
     for (int steps = 1; steps * steps * (1 - spread_) < 1; ++steps) {
       apply(step_, product_);
-      add(left_, 1, -1, product_);
       const double next = 1 / (2 / spread_ - ratio);
-      add(step_, next * ratio, 2 * next / spread_, scaling, left_);
-      add(x, 1, 1, step_);
+      this->tasks().each("geokos::gravity::chebyshev_step", x.size(), 1,
+                         ChebyshevStep{x.data(), step_.data(), left_.data(), product_.data(), scaling.data(),
+                                       next * ratio, 2 * next / spread_});
       ratio = next;
     }
   }

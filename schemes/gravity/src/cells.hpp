@@ -75,12 +75,16 @@ struct Stations {
   Table<const double> coordinates;  ///< (station, axis); the padding repeats the last
   std::size_t count = 0;
 
+  /// In their own order, unless `order` says which comes at each place.
   template <class Exec>
-  static Stations upload(const Exec& exec, std::span<const Point> stations, Uploads<Exec>& uploads) {
+  static Stations upload(const Exec& exec, std::span<const Point> stations, Uploads<Exec>& uploads,
+                         std::span<const int> order = {}) {
     const std::size_t leading = padded(stations.size());
     std::vector<double> table(3 * leading);
-    for (std::size_t n = 0; n < table.size(); ++n)
-      table[n] = stations[std::min(n % leading, stations.size() - 1)].at(n / leading);
+    for (std::size_t n = 0; n < table.size(); ++n) {
+      const std::size_t place = std::min(n % leading, stations.size() - 1);
+      table[n] = stations[order.empty() ? place : order[place]].at(n / leading);
+    }
     return {{uploads.add(exec, table), leading}, stations.size()};
   }
 

@@ -18,23 +18,27 @@ class Convolution final : public Summation<Exec> {
         size_(std::get<Mesh>(problem.model)),
         plane_(lattice.plane()),
         planes_(lattice.plane_heights.size()),
-        batch_(std::clamp<std::size_t>(256 * tasks.items_to_fill() / (terms_ * plane_.stride()), 1, planes_)),
         fft_(plane_),
         heights_(uploads_.add(tasks.exec(), lattice.plane_heights)),
         mixture_(uploads_.add(tasks.exec(), lattice.mixture)) {
     sort_sites(tasks.exec(), lattice);
+    const std::size_t fill = tasks.items_to_fill();
+    kernels_at_once_ = std::clamp<std::size_t>(fill / (sums_.size() * plane_.frequencies()), 1, kernels_.size());
+    batch_ = std::clamp<std::size_t>(256 * fill / (kernels_at_once_ * terms_ * plane_.stride()), 1, planes_);
+    for (std::size_t kernel = 0; kernel < kernels_.size(); kernel += kernels_at_once_)
+      most_phases_ = std::max(most_phases_, round_from(kernel).phases.size());
     if (!lattice.keeps_spectra(problem)) return;
     kept_ = Buffer<double, Exec>(lattice.spectra_size(sums_));
     for (std::size_t kernel = 0; kernel < kernels_.size(); ++kernel) {
       for (std::size_t first = 0; first < planes_; first += batch_)
-        make_spectra(tasks, kernel, first, kept_spectra(kernel, first));
+        make_spectra(tasks, kernel, first, kept_spectra(kernel, first).data);
     }
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const override {
     return footprint<double>(plane_.stride() * planes_ * sums_.channel_count()) +
            footprint<double>(plane_.stride() * sums_.size() * most_phases_) +
-           footprint<double>(plane_.stride() * batch_ * terms_);
+           footprint<double>(plane_.stride() * batch_ * terms_ * kernels_at_once_);
   }
 
   void forward(const Call<Exec>& call, const Weights& weights, const Table<double>& sums) const override {
@@ -57,15 +61,14 @@ class Convolution final : public Summation<Exec> {
       factors.offsets[sums_.column(s)] = sources_of(sum::channel(s)) - sources.data;
     }
     const std::size_t columns = sums_.size();
-    for (std::size_t kernel = 0; kernel < kernels_.size(); ++kernel) {
-      const std::vector<Phase>& phases = kernels_[kernel].phases;
+    for (std::size_t kernel = 0; kernel < kernels_.size(); kernel += kernels_at_once_) {
+      const Round round = round_from(kernel);
+      const std::span<const Phase> phases = round.phases;
       clear(call, fields, columns * phases.size());
-      for_each_batch(call, kernel, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
+      for_each_batch(call, round, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
         kernels.first = spectra.data, factors.first = &sources(0, first);
-        for (std::size_t p = 0; p < phases.size(); ++p) {
-          const auto [x, y] = phases[p].mirrors;
-          multiply(call, {plane_, kernels, factors, count, columns, x, x != y, {&fields(0, p * columns), stride}});
-        }
+        multiply(call, {plane_, kernels, factors, spectra.leading, round.uploaded, phases.size(), count, columns, false,
+                        fields});
       });
       fft_.inverse(call.tasks, fields.data, columns * phases.size());
       for (std::size_t p = 0; p < phases.size(); ++p)
@@ -81,8 +84,9 @@ class Convolution final : public Summation<Exec> {
     const Table<double> sources = scratch.take(stride, planes_);
     const Table<double> fields = scratch.take(stride, terms_ * most_phases_);
     clear(call, sources, planes_);
-    for (std::size_t kernel = 0; kernel < kernels_.size(); ++kernel) {
-      const std::vector<Phase>& phases = kernels_[kernel].phases;
+    for (std::size_t kernel = 0; kernel < kernels_.size(); kernel += kernels_at_once_) {
+      const Round round = round_from(kernel);
+      const std::span<const Phase> phases = round.phases;
       clear(call, fields, terms_ * phases.size());
       for (std::size_t p = 0; p < phases.size(); ++p)
         call.tasks.each(
@@ -90,17 +94,14 @@ class Convolution final : public Summation<Exec> {
             WriteSites{
                 phases[p].sites, phases[p].count, scales_of(phases[p]), residuals, {&fields(0, p * terms_), stride}});
       fft_.forward(call.tasks, fields.data, terms_ * phases.size());
-      for_each_batch(call, kernel, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
+      for_each_batch(call, round, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
+        // The phases add to the same sources, so each has a launch of its own.
         for (std::size_t p = 0; p < phases.size(); ++p) {
-          const auto [x, y] = phases[p].mirrors;
-          multiply(call, {plane_,
-                          {spectra.data, stride, terms_ * stride},
-                          {&fields(0, p * terms_), stride, 0},
-                          terms_,
-                          count,
-                          !x,
-                          x != y,
-                          {&sources(0, first), stride}});
+          const MultiplySpectra::Planes kernels{&spectra(0, phases[p].kernel - kernel), stride, terms_ * stride};
+          const MultiplySpectra::Planes factors{&fields(0, p * terms_), stride};
+          multiply(
+              call,
+              {plane_, kernels, factors, 0, round.uploaded + p, 1, terms_, count, true, {&sources(0, first), stride}});
         }
       });
     }
@@ -109,15 +110,22 @@ class Convolution final : public Summation<Exec> {
   }
 
  private:
-  struct Phase {
-    Mirrors mirrors;
-    const Site* sites;
-    std::size_t count;
-  };
   struct Kernel {
     const double *x, *y;  ///< the lags
-    std::vector<Phase> phases{};
+    std::size_t first_phase;
   };
+  /// As many kernels as fill the hardware, with their phases.
+  struct Round {
+    std::size_t first_kernel, end_kernel;
+    std::span<const Phase> phases;
+    const Phase* uploaded;
+  };
+
+  [[nodiscard]] Round round_from(std::size_t kernel) const {
+    const std::size_t end = std::min(kernel + kernels_at_once_, kernels_.size()), first = kernels_[kernel].first_phase;
+    const std::size_t count = (end < kernels_.size() ? kernels_[end].first_phase : phases_.size()) - first;
+    return {kernel, end, {&phases_[first], count}, uploaded_phases_ + first};
+  }
 
   void sort_sites(const Exec& exec, const Lattice& lattice) {
     const LatticeAxis &x = lattice.axes[0], &y = lattice.axes[1];
@@ -140,13 +148,16 @@ class Convolution final : public Summation<Exec> {
     for (std::size_t n = 0; n < sites.size(); ++n) {
       const Site& site = sites[n];
       if (n == 0 || site.kernel != sites[n - 1].kernel)
-        kernels_.push_back({x_lags + site.kernel % x.phases * x.length, y_lags + site.kernel / x.phases * y.length});
-      std::vector<Phase>& phases = kernels_.back().phases;
+        kernels_.push_back(
+            {x_lags + site.kernel % x.phases * x.length, y_lags + site.kernel / x.phases * y.length, phases_.size()});
       if (n == 0 || site.phase != sites[n - 1].phase)
-        phases.push_back({{source(x, site.station).is_mirrored, source(y, site.station).is_mirrored}, uploaded + n, 0});
-      ++phases.back().count;
-      most_phases_ = std::max(most_phases_, phases.size());
+        phases_.push_back({kernels_.size() - 1,
+                           {source(x, site.station).is_mirrored, source(y, site.station).is_mirrored},
+                           uploaded + n,
+                           0});
+      ++phases_.back().count;
     }
+    uploaded_phases_ = uploads_.add(exec, phases_);
   }
 
   [[nodiscard]] Scales scales_of(const Phase& phase) const {
@@ -159,8 +170,9 @@ class Convolution final : public Summation<Exec> {
   }
   [[nodiscard]] MixPlanes::Side node_side() const { return {size_.nz + 1UL, size_.nx + 1UL, 1}; }
   [[nodiscard]] MixPlanes::Side plane_side() const { return {planes_, plane_.row_stride(), size_.nz + 1UL}; }
+  /// As (value, kernel), from that kernel and plane on.
   [[nodiscard]] Table<double> kept_spectra(std::size_t kernel, std::size_t first) const {
-    return {kept_.data() + (kernel * planes_ + first) * terms_ * plane_.stride(), plane_.stride()};
+    return {kept_.data() + (kernel * planes_ + first) * terms_ * plane_.stride(), planes_ * terms_ * plane_.stride()};
   }
 
   void mix(const Call<Exec>& call, const MixPlanes::Side& from, const MixPlanes::Side& to,
@@ -172,27 +184,29 @@ class Convolution final : public Summation<Exec> {
 
   void multiply(const Call<Exec>& call, const MultiplySpectra& kernel) const {
     call.tasks.template packs<Lanes, MultiplySpectra::run_length>(
-        "geokos::gravity::multiply_spectra", plane_.row_stride() / 2, plane_.ny * kernel.outputs, kernel);
+        "geokos::gravity::multiply_spectra", plane_.row_stride() / 2, plane_.ny * kernel.outputs * kernel.phase_count,
+        kernel);
   }
 
   /// Computes the kernels' spectra for the batch of planes that starts at `first`.
-  void make_spectra(const Tasks<Exec>& tasks, std::size_t kernel, std::size_t first,
-                    const Table<double>& spectra) const {
+  void make_spectra(const Tasks<Exec>& tasks, std::size_t kernel, std::size_t first, double* spectra) const {
     const std::size_t count = std::min(batch_, planes_ - first);
     tasks.template packs<Lanes>(
         "geokos::gravity::tabulate_terms", plane_.nx, plane_.ny * count,
-        TabulateTerms{plane_, kernels_[kernel].x, kernels_[kernel].y, heights_ + first, sums_.terms, spectra});
-    fft_.forward(tasks, spectra.data, count * terms_);
+        TabulateTerms{
+            plane_, kernels_[kernel].x, kernels_[kernel].y, heights_ + first, sums_.terms, {spectra, plane_.stride()}});
+    fft_.forward(tasks, spectra, count * terms_);
   }
 
-  /// Calls use(first plane, planes, their kernels' spectra) for each batch of planes.
-  void for_each_batch(const Call<Exec>& call, std::size_t kernel, const auto& use) const {
+  /// Calls use(first plane, planes, their spectra as (value, kernel of the round)) for each batch of planes.
+  void for_each_batch(const Call<Exec>& call, const Round& round, const auto& use) const {
     Scratch scratch(call);
-    const Table<double> made = scratch.take(plane_.stride(), batch_ * terms_);
+    const Table<double> made = scratch.take(plane_.stride() * batch_ * terms_, kernels_at_once_);
     for (std::size_t first = 0; first < planes_; first += batch_) {
       call.checkpoint();
-      if (kept_.size() == 0) make_spectra(call.tasks, kernel, first, made);
-      use(first, std::min(batch_, planes_ - first), kept_.size() == 0 ? made : kept_spectra(kernel, first));
+      for (std::size_t kernel = round.first_kernel; kept_.size() == 0 && kernel < round.end_kernel; ++kernel)
+        make_spectra(call.tasks, kernel, first, &made(0, kernel - round.first_kernel));
+      use(first, std::min(batch_, planes_ - first), kept_.size() == 0 ? made : kept_spectra(round.first_kernel, first));
     }
   }
 
@@ -200,12 +214,14 @@ class Convolution final : public Summation<Exec> {
   std::size_t terms_;
   MeshSize size_;
   FftPlane plane_;
-  std::size_t planes_, batch_;
+  std::size_t planes_, batch_ = 1, kernels_at_once_ = 1;
   Fft<Exec> fft_;
   Uploads<Exec> uploads_;
   const double *heights_, *mixture_;
   std::vector<Kernel> kernels_;
-  std::size_t most_phases_ = 1;  ///< that share a kernel
+  std::vector<Phase> phases_;
+  const Phase* uploaded_phases_ = nullptr;
+  std::size_t most_phases_ = 1;  ///< in a round
   Buffer<double, Exec> kept_;
 };
 

@@ -63,8 +63,20 @@ struct Mirrors {
   }
 };
 
-/// Adds products of a kernel's spectra and others to each output. Items run along x. Rows run over the outputs, and
-/// then along y, so that neighbours share their data.
+/// A station's place in the planes of its phase.
+struct Site {
+  std::size_t kernel, phase, point, station;
+};
+
+struct Phase {
+  std::size_t kernel;  ///< counted among those that are used
+  Mirrors mirrors;
+  const Site* sites;
+  std::size_t count;
+};
+
+/// Adds products of kernels' spectra and others to each output of some phases. Items run along x. Rows run over the
+/// outputs, the phases, and then along y, so that neighbours share their data.
 struct MultiplySpectra {
   static constexpr int run_length = 256;
 
@@ -81,45 +93,43 @@ struct MultiplySpectra {
   };
   FftPlane plane;
   Planes kernel, factor;
-  std::size_t products, outputs;
-  bool conjugates, reverses_rows;  ///< of the kernel
-  Table<double> totals;
+  std::size_t for_kernel;  ///< from the spectra of the first phase's kernel to those of the next kernel
+  const Phase* phases;
+  std::size_t phase_count, products, outputs;
+  bool is_transposed;
+  Table<double> totals;  ///< (value, output and phase)
 
   template <class T>
   GEOKOS_OUTLINE void run(std::size_t first, std::size_t row) const {
-    const unsigned output = static_cast<unsigned>(row) % static_cast<unsigned>(outputs),
-                   j = static_cast<unsigned>(row) / static_cast<unsigned>(outputs);
+    const auto columns = static_cast<unsigned>(outputs * phase_count);
+    const unsigned column = static_cast<unsigned>(row) % columns, j = static_cast<unsigned>(row) / columns;
+    const unsigned output = column % static_cast<unsigned>(outputs);
+    const Phase& phase = phases[column / static_cast<unsigned>(outputs)];
+    const bool reverses_rows = phase.mirrors.x != phase.mirrors.y;
+    const double sign = phase.mirrors.x != is_transposed ? -1 : 1;
     const std::size_t width = plane.row_stride(), left = width / 2 - first;
     const std::size_t count = T::size == 1 ? 1 : left < run_length ? left : run_length;
-    const double* a = kernel.of(output) + (reverses_rows && j > 0 ? plane.ny - j : j) * width + 2 * first;
+    const double* a = kernel.of(output) + (phase.kernel - phases->kernel) * for_kernel +
+                      (reverses_rows && j > 0 ? plane.ny - j : j) * width + 2 * first;
     const double* b = factor.of(output) + j * width + 2 * first;
-    auto* const total = reinterpret_cast<Complex*>(&totals(j * width + 2 * first, output));
-    Complex single = *total;
+    auto* const total = reinterpret_cast<ComplexNumber*>(&totals(j * width + 2 * first, column));
+    ComplexNumber single = *total;
     for (std::size_t n = 0; n < products; ++n, a += kernel.for_product, b += factor.for_product)
-      add(reinterpret_cast<const Complex*>(a), reinterpret_cast<const Complex*>(b), conjugates ? -1 : 1, count,
+      add(reinterpret_cast<const ComplexNumber*>(a), reinterpret_cast<const ComplexNumber*>(b), sign, count,
           T::size == 1 ? &single : total);
     if (T::size == 1) *total = single;
   }
 
  private:
-  /// A GPU loads both parts at once.
-  struct alignas(16) Complex {
-    double real, imaginary;
-  };
-
-  GEOKOS_INLINE static void add(const Complex* __restrict__ kernel, const Complex* __restrict__ factor, double sign,
-                                std::size_t count, Complex* __restrict__ total) {
+  /// A negative `sign` conjugates the kernel.
+  GEOKOS_INLINE static void add(const ComplexNumber* __restrict__ kernel, const ComplexNumber* __restrict__ factor,
+                                double sign, std::size_t count, ComplexNumber* __restrict__ total) {
     for (std::size_t f = 0; f < count; ++f) {
-      const Complex a = kernel[f], b = factor[f];
+      const ComplexNumber a = kernel[f], b = factor[f];
       total[f].real += std::fma(a.real, b.real, -sign * a.imaginary * b.imaginary);
       total[f].imaginary += std::fma(a.real, b.imaginary, sign * a.imaginary * b.real);
     }
   }
-};
-
-/// A station's place in the planes of its phase.
-struct Site {
-  std::size_t kernel, phase, point, station;
 };
 
 /// For each column of sums.

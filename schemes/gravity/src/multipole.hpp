@@ -34,7 +34,8 @@ class Multipole {
     for_each_order([&](int m, const Powers& powers, Kept& kept) {
       Sums sums{};
       for_each_degree(m, kept, [&](int place, const T(&q)[sum_count]) {
-        const T real = T::broadcast(moments[place]), imaginary = T::broadcast(moments[place + 1]);
+        const ComplexNumber moment = *reinterpret_cast<const ComplexNumber*>(moments + place);
+        const T real = T::broadcast(moment.real), imaginary = T::broadcast(moment.imaginary);
         GEOKOS_UNROLL for (int s = 0; s < sum_count; ++s)
             sums[s] = {fma(real, q[s], sums[s].real), fma(imaginary, q[s], sums[s].imaginary)};
       });
@@ -174,7 +175,7 @@ class Multipole {
     Recurrence q = start(OnlyVertical ? m : m + 2);
     int place = degree_start(m) + 2 * m;
     if constexpr (OnlyVertical) {
-      GEOKOS_NO_UNROLL for (int n = m; n <= order_; place += 2 * ++n) visit(place, {advance(q, n + 1)});
+      GEOKOS_UNROLL_ON_GPU for (int n = m; n <= order_; place += 2 * ++n) visit(place, {advance(q, n + 1)});
     } else {
       const T *const own = kept[m % 3], *const next = kept[(m + 1) % 3];
       T* const newest = kept[(m + 2) % 3];

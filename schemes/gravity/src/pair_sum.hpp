@@ -226,9 +226,7 @@ class PairSum final : public Summation<Exec> {
         fill_(tasks.items_to_fill()) {
     // Neighbouring stations agree on which prisms are far, so they share a pack or a warp.
     const std::vector<int> order = Hierarchy::of_points(problem.stations, station_tile).order;
-    std::vector<Point> sorted(order.size());
-    std::ranges::transform(order, sorted.begin(), [&](int station) { return problem.stations[station]; });
-    sorted_stations_ = Stations::upload(tasks.exec(), sorted, uploads_);
+    sorted_stations_ = Stations::upload(tasks.exec(), problem.stations, uploads_, order);
     station_at_ = uploads_.add(tasks.exec(), order);
   }
 
@@ -306,8 +304,8 @@ class PairSum final : public Summation<Exec> {
 
   Uploads<Exec> uploads_;
   Sources sources_;
-  Stations stations_, sorted_stations_;
-  const int* station_at_ = nullptr;  ///< by place among the sorted ones
+  Stations stations_, sorted_stations_;  ///< the adjoint sums over them in the order given
+  const int* station_at_ = nullptr;      ///< by place among the sorted ones
   Sums sums_;
   std::size_t fill_;
 };

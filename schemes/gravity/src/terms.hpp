@@ -136,4 +136,9 @@ GEOKOS_INLINE T squared_length(const Vector<T>& v) {
 /// Keeps a logarithm finite on an edge, where its coefficient is zero or its field is undefined.
 inline constexpr double tiny = 1e-100;
 
+/// In memory. A GPU loads both parts at once.
+struct alignas(16) ComplexNumber {
+  double real, imaginary;
+};
+
 }  // namespace geokos::gravity

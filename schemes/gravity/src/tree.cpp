@@ -59,16 +59,12 @@ class TreeSum final : public Summation<Exec> {
     sort_cells(exec, problem, accuracy, groups);
     clusters_at_once_ =
         std::min<std::size_t>(tree_.cluster_count, tasks.items_to_fill() / (runs_on_host<Exec> ? 4 : 64));
-    if (tasks.shape() == LaunchShape::gpu && !levels_.empty())
-      polynomials_ =
-          std::min<std::size_t>(levels_[0].size(), runs_on_host<Exec> ? 7 : device_sizes<Exec>().threads / 8);
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const override {
     return footprint<double>(padded(tree_.stations.count) * sums_.size()) +
            footprint<double>(static_cast<std::size_t>(tree_.coefficients()) * tree_.cluster_count) +
-           footprint<double>(std::max(polynomials_ * polynomial_size(tree_.order),
-                                      clusters_at_once_ * group_size * tree_.coefficients()));
+           footprint<double>(clusters_at_once_ * group_size * tree_.coefficients());
   }
 
   void forward(const Call<Exec>& call, const Weights& weights, const Table<double>& sums) const override {
@@ -79,7 +75,7 @@ class TreeSum final : public Summation<Exec> {
     for (int channel = 0; channel < sum::channels; ++channel) {
       if (!sums_.uses(channel)) continue;
       for (const auto& level : levels_)
-        pass(call, level, PassMoments<false>{tree_, moments, weights.channel[channel], {}});
+        pass(call, PassMoments<false>{tree_, moments, weights.channel[channel], level.data(), level.size()});
       call.tasks.each("geokos::gravity::to_harmonics", tree_.order + 1, tree_.cluster_count,
                       ToHarmonics<false>{tree_.harmonics, moments});
       with_sums([&]<bool OnlyVertical>(std::bool_constant<OnlyVertical> /*sums*/) {
@@ -110,8 +106,8 @@ class TreeSum final : public Summation<Exec> {
     });
     call.tasks.each("geokos::gravity::from_harmonics", tree_.order + 1, tree_.cluster_count,
                     ToHarmonics<true>{tree_.harmonics, moments});
-    for (std::size_t height = levels_.size(); height-- > 0;)
-      pass(call, levels_[height], PassMoments<true>{tree_, moments, gradient, {}});
+    for (auto level = levels_.rbegin(); level != levels_.rend(); ++level)
+      pass(call, PassMoments<true>{tree_, moments, gradient, level->data(), level->size()});
   }
 
  private:
@@ -150,9 +146,7 @@ class TreeSum final : public Summation<Exec> {
   }
 
   void sort_stations(const Exec& exec, std::span<const Point> stations, const Hierarchy& hierarchy) {
-    std::vector<Point> sorted(stations.size());
-    std::ranges::transform(hierarchy.order, sorted.begin(), [&](int station) { return stations[station]; });
-    tree_.stations = Stations::upload(exec, sorted, uploads_);
+    tree_.stations = Stations::upload(exec, stations, uploads_, hierarchy.order);
     tree_.groups = uploads_.add(exec, hierarchy.clusters);
     tree_.group_cluster_count = static_cast<int>(hierarchy.clusters.size());
     station_at_ = uploads_.add(exec, hierarchy.order);
@@ -190,17 +184,18 @@ class TreeSum final : public Summation<Exec> {
              });
   }
 
-  template <bool Transposed>
-  void pass(const Call<Exec>& call, std::span<const int> level, PassMoments<Transposed> kernel) const {
+  template <class Kernel>
+  static void pass(const Call<Exec>& call, const Kernel& kernel) {
+    constexpr const char* label = "geokos::gravity::pass_moments";
+    const Exec& exec = call.tasks.exec();
     call.checkpoint();
-    Scratch scratch(call);
-    kernel.polynomials = scratch.take(polynomials_, polynomial_size(tree_.order));
-    const std::size_t most = polynomials_ > 0 ? polynomials_ : level.size();
-    for (std::size_t first = 0; first < level.size(); first += most) {
-      kernel.level = level.data() + first;
-      kernel.count = std::min(most, level.size() - first);
-      call.tasks.template packs<MomentLanes>("geokos::gravity::pass_moments", kernel.count, 1, kernel);
-    }
+    if (call.tasks.shape() == LaunchShape::gpu)
+      return for_each_team<typename Kernel::Shared>(label, exec, static_cast<int>(kernel.count),
+                                                    team_size(exec, Kernel::team_threads), kernel);
+    call.tasks.on_workers(label, (kernel.count + MomentLanes::size - 1) / MomentLanes::size,
+                          [&](int /*worker*/, std::size_t pack) {
+                            if constexpr (runs_on_host<Exec>) kernel.run_pack(pack * MomentLanes::size);
+                          });
   }
 
   Sums sums_;
@@ -210,7 +205,6 @@ class TreeSum final : public Summation<Exec> {
   std::span<const CellRun> runs_;             ///< likewise
   const int* station_at_ = nullptr;
   std::size_t clusters_at_once_ = 0;  ///< in the adjoint
-  std::size_t polynomials_ = 0;       ///< how many the workspace holds; the `cpu` shape keeps its own on the stack
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
-// From the cells' weights up to each cluster's moments, and the transpose. A pack holds clusters of one level.
+// From the cells' weights up to each cluster's moments, and the transpose, for the clusters of one level. In the `cpu`
+// shape a pack holds several clusters. In the `gpu` shape a team shares one.
 
-#include "thread_scratch.hpp"
 #include "tree.hpp"
 
 namespace geokos::gravity {
@@ -11,80 +11,103 @@ using MomentLanes = Pack<double, simd::native_bytes / sizeof(double)>;
 
 template <bool Transposed>
 struct PassMoments {
+  /// Room for a polynomial, and for the prisms that are added to it at once.
+  template <class T, int Prisms>
+  struct Room {
+    T polynomial[polynomial_size(highest_order)];
+    PrismSeries<T> prisms[Prisms];
+  };
+  using Shared = Room<ScalarPack<double>, Transposed ? 1 : 32>;
+  static constexpr int team_threads = 64;
+
   Tree tree;
   Table<double> moments;                                          ///< (coefficient, cluster)
   std::conditional_t<Transposed, double, const double>* weights;  ///< added to, if transposed
-  Table<double> polynomials;                                      ///< (cluster, coefficient), for the `gpu` shape
-  const int* level = nullptr;
-  std::size_t count = 0;
+  const int* level;
+  std::size_t count;
 
-  template <class T>
-  GEOKOS_OUTLINE void run(std::size_t first, std::size_t /*row*/) const {
-    with_scratch<T, polynomial_size(highest_order)>(polynomials, first, [&](auto memory) { pass<T>(first, memory); });
+  GEOKOS_HOST_OUTLINE void run_pack(std::size_t first) const {
+    Room<MomentLanes, 1> room;
+    pass(TeamOfOne(), room, level + first, static_cast<int>(std::min<std::size_t>(count - first, MomentLanes::size)));
+  }
+
+  template <class Team>
+  KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
+    pass(team, shared, level + team.index(), 1);
   }
 
  private:
-  template <class T, class Values>
-  GEOKOS_INLINE void pass(std::size_t first, Values memory) const {
-    const int lanes = count - first < T::size ? static_cast<int>(count - first) : T::size;
-    const int* const own = level + first;
+  template <class Team, class T, int Prisms>
+  GEOKOS_INLINE void pass(const Team& team, Room<T, Prisms>& room, const int* own, int lanes) const {
     const auto centres = [&](const int* clusters) {
       return gather<T, 3>(lanes, [&](int lane) { return tree.spheres[clusters[lane]].centre; });
     };
     const Vector<T> centre = centres(own);
-    if (is_leaf(tree.clusters, own[0])) return pass_leaves(own, lanes, centre, memory);
-    for (int side = 0; side < 2; ++side) {
+    if (is_leaf(tree.clusters, own[0])) return pass_leaves(team, room, own, lanes, centre);
+    GEOKOS_NO_UNROLL for (int side = 0; side < 2; ++side) {
       int children[T::size]{};
       for (int lane = 0; lane < lanes; ++lane)
         children[lane] = side == 0 ? own[lane] + 1 : tree.clusters[own[lane] + 1].next;
       const Vector<T> below = centres(children);
-      Polynomial<T, Transposed, Values> polynomial(tree.order, memory);
+      Polynomial<T, Transposed, Team> polynomial(team, tree.order, room.polynomial);
       load(polynomial, Transposed ? own : children, lanes);
       polynomial.move({centre[0] - below[0], centre[1] - below[1], centre[2] - below[2]});
       store(polynomial, Transposed ? children : own, lanes, Transposed || side == 1);
     }
   }
 
-  template <class T, class Values>
-  GEOKOS_INLINE void pass_leaves(const int* own, int lanes, const Vector<T>& centre, Values memory) const {
-    Polynomial<T, Transposed, Values> polynomial(tree.order, memory);
-    if (Transposed) {
+  /// The leaves are in falling order of size. One that has run out of cells repeats its first, without weight.
+  template <class Team, class T, int Prisms>
+  GEOKOS_INLINE void pass_leaves(const Team& team, Room<T, Prisms>& room, const int* own, int lanes,
+                                 const Vector<T>& centre) const {
+    const int cells = tree.clusters[own[0]].count;
+    const auto has = [&](int lane, int n) { return n < tree.clusters[own[lane]].count; };
+    const auto cell = [&](int lane, int n) {
+      return tree.cell_at[tree.clusters[own[lane]].first + (has(lane, n) ? n : 0)];
+    };
+    const auto weight = [&](int n) {
+      T values = 0;
+      for (int lane = 0; lane < lanes; ++lane) values.set(lane, has(lane, n) ? weights[cell(lane, n)] : 0);
+      return values;
+    };
+    const auto describe = [&](int n, PrismSeries<T>& prism) {
+      prism.set(gather<T, 6>(lanes, [&](int lane) { return tree.cells[cell(lane, n)]; }), centre, tree.order);
+    };
+    Polynomial<T, Transposed, Team> polynomial(team, tree.order, room.polynomial);
+    if constexpr (Transposed) {
       load(polynomial, own, lanes);
       polynomial.fold();
-    }
-    for (int n = 0; n < leaf_size; ++n) {
-      // A leaf that has run out of cells repeats its first, without weight.
-      const auto has = [&](int lane) { return n < tree.clusters[own[lane]].count; };
-      const auto cell = [&](int lane) { return tree.cell_at[tree.clusters[own[lane]].first + (has(lane) ? n : 0)]; };
-      T weight = 0;
-      bool any_left = false;
-      for (int lane = 0; lane < lanes; ++lane) {
-        any_left = any_left || has(lane);
-        if (has(lane)) weight.set(lane, weights[cell(lane)]);
+      team.each(cells, [&](int n) {
+        PrismSeries<T> prism;
+        describe(n, prism);
+        const T totals = polynomial.add_product(prism, weight(n));
+        for (int lane = 0; lane < lanes && has(lane, n); ++lane) weights[cell(lane, n)] = totals[lane];
+      });
+    } else {
+      for (int first = 0; first < cells; first += Prisms) {
+        const int at_once = Prisms == 1 || cells - first > Prisms ? Prisms : cells - first;
+        team.each(at_once, [&](int n) {
+          describe(first + n, room.prisms[n]);
+          const T factor = weight(first + n);
+          for (int c = 0; c <= tree.order; ++c) room.prisms[n].z.coefficient[c] *= factor;
+        });
+        team.barrier();
+        polynomial.add_prisms(room.prisms, at_once);
       }
-      if (!any_left) break;
-      polynomial.couple_prism(weight, gather<T, 6>(lanes, [&](int lane) { return tree.cells[cell(lane)]; }), centre);
-      if constexpr (Transposed) {
-        for (int lane = 0; lane < lanes; ++lane) {
-          if (has(lane)) weights[cell(lane)] = weight[lane];
-        }
-      }
-    }
-    if (!Transposed) {
       polynomial.fold();
       store(polynomial, own, lanes, false);
     }
   }
 
-  template <class T, class Values>
-  GEOKOS_INLINE void load(Polynomial<T, Transposed, Values>& polynomial, const int* clusters, int lanes) const {
+  template <class T, class Team>
+  GEOKOS_INLINE void load(Polynomial<T, Transposed, Team>& polynomial, const int* clusters, int lanes) const {
     polynomial.for_each_stored([&](T& value, int place) {
       for (int lane = 0; lane < lanes; ++lane) value.set(lane, moments(place, clusters[lane]));
     });
   }
 
-  template <class T, class Values>
-  GEOKOS_INLINE void store(Polynomial<T, Transposed, Values>& polynomial, const int* clusters, int lanes,
+  template <class T, class Team>
+  GEOKOS_INLINE void store(Polynomial<T, Transposed, Team>& polynomial, const int* clusters, int lanes,
                            bool add) const {
     polynomial.for_each_stored([&](const T& value, int place) {
       for (int lane = 0; lane < lanes; ++lane) {

@@ -144,10 +144,12 @@ inline constexpr int layer_block = 8;
 /// One layer's predictors or slopes, from one profile of a group on.
 template <class Real, int Group>
 struct Predictors {
+  struct Column {
+    const Real* first;
+    GEOKOS_INLINE Real operator[](int profile) const { return first[profile * layer_block]; }
+  };
   const Real* first;
-  GEOKOS_INLINE Real operator()(std::ptrdiff_t column, int profile) const {
-    return first[(column * Group + profile) * layer_block];
-  }
+  GEOKOS_INLINE Column operator[](std::ptrdiff_t column) const { return {first + column * Group * layer_block}; }
 };
 
 /// The profiles that are in flight.

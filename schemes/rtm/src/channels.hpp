@@ -60,7 +60,6 @@ GEOKOS_OUTLINE void report_failure(const Call& call, std::size_t profile, const 
                                                          : 1;
     for (int i = 0; call.results[r] && i < count; ++i) tile.write(call.results[r], profile, NAN, i);
   }
-  for (int l = 0; l < call.model.layers(); ++l) tile.set(tile.rows.depths + l, 0);  // it goes back with its group
 }
 
 template <bool Derivatives, class T>
@@ -83,10 +82,18 @@ GEOKOS_INLINE void radiate(const Call& call, const Chunk& chunk, int i, const Ti
   if constexpr (Derivatives) spread_thicknesses(call, record, tile);
 }
 
-/// For `Profiles` neighbours of a group, from the chunk's profile `i` on.
-template <int Profiles, int Group, class T>
-GEOKOS_OUTLINE void through_predictors(const Model& model, const Chunk& chunk, int i, const Tile<T>& tile) {
-  ThroughPredictors<T, Profiles, Group>(model, chunk, i, tile).run();
+/// For a group of `members`, from the chunk's profile `i` on. Unless it is whole and sound, they go one by one.
+template <int Group, class T>
+GEOKOS_OUTLINE void through_predictors(const Model& model, const Chunk& chunk, int i, int members,
+                                       const Tile<T>& tile) {
+  const auto is_sound = [&](int m) { return m < members && chunk.record(i + m)->status.fault == Fault::none; };
+  T bars[Group][variable::count];
+  int sound = 0;
+  while (sound < Group && is_sound(sound)) ++sound;
+  if (sound == Group) return ThroughPredictors<T, Group, Group>(model, chunk, i, tile, bars).run();
+  GEOKOS_NO_UNROLL for (int m = 0; m < members; ++m) {
+    if (is_sound(m)) ThroughPredictors<T, 1, Group>(model, chunk, i + m, tile.of_member(m), bars).run();
+  }
 }
 
 /// Completes the tile's rows of the Jacobian of the chunk's profile `i`.

@@ -15,6 +15,7 @@ struct ChannelsByTeam {
   /// A column's predictors for a group, which a thread loads 16 bytes at a time.
   struct alignas(16) Column {
     Real of_profile[Group];
+    GEOKOS_INLINE Real operator[](int profile) const { return of_profile[profile]; }
   };
   struct Transposed {
     Real values[most_team_size][run_length + 1];
@@ -58,13 +59,6 @@ struct ChannelsByTeam {
     int first, members;  ///< the group's profiles in the chunk; it has none beyond the chunk's end
   };
 
-  struct StagedPredictors {
-    const Column* columns;
-    GEOKOS_INLINE Real operator()(std::ptrdiff_t column, int profile) const {
-      return columns[column].of_profile[profile];
-    }
-  };
-
   template <class Team>
   GEOKOS_INLINE void run(const Team& team, Shared& shared, const Seat& seat, const Tile<T>& tile) const {
     if (chunk.sums == nullptr) find_depths(team, shared.template as<Column>(), seat, tile);
@@ -73,13 +67,10 @@ struct ChannelsByTeam {
       radiate<Derivatives>(call, chunk, seat.first + m, tile.of_member(m));
     }
     if constexpr (Derivatives) {
+      if (seat.members > 0) through_predictors<Group>(call.model, chunk, seat.first, seat.members, tile);
       GEOKOS_NO_UNROLL for (int m = 0; m < Group; ++m) {
         const bool is_present = m < seat.members;
-        if (is_present) {
-          if (chunk.record(seat.first + m)->status.fault == Fault::none)
-            through_predictors<1, Group>(call.model, chunk, seat.first + m, tile.of_member(m));
-          complete_jacobian(call, chunk, seat.first + m, tile.of_member(m));
-        }
+        if (is_present) complete_jacobian(call, chunk, seat.first + m, tile.of_member(m));
         use_jacobian(team, shared, seat.rank, is_present, chunk.first + seat.first + m, tile.of_member(m));
       }
     }
@@ -100,14 +91,13 @@ struct ChannelsByTeam {
           const int layer = n % layers, profile = n / layers % Group, column = n / layers / Group;
           const bool exists = i + profile < chunk.count && first + layer < model.layers();
           staged[(group * layers + layer) * model.columns + column].of_profile[profile] =
-              exists ? Predictors<Real, Group>{predictors.first + layer}(column, profile) : 0;
+              exists ? Predictors<Real, Group>{predictors.first + layer}[column][profile] : 0;
         });
       }
       team.barrier();
       const int count = model.layers() - first < layers ? model.layers() - first : layers;
       GEOKOS_NO_UNROLL for (int layer = 0; layer < count; ++layer) multiply_layer<Group>(
-          model, tile, coefficients, StagedPredictors{staged + (seat.group * layers + layer) * model.columns},
-          first + layer);
+          model, tile, coefficients, staged + (seat.group * layers + layer) * model.columns, first + layer);
     }
   }
 

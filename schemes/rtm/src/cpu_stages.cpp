@@ -42,9 +42,8 @@ void run_channels(const Call& call, const Chunk& chunk, int first, const Tile<T>
                                      : radiate<true>(call, chunk, first + m, tile.of_member(m));
   }
   if (call.product == Product::forward) return;
-  if (is_whole) through_predictors<cpu_group, cpu_group>(call.model, chunk, first, tile);
+  through_predictors<cpu_group>(call.model, chunk, first, members, tile);
   for (int m = 0; m < members; ++m) {
-    if (!is_whole) through_predictors<1, cpu_group>(call.model, chunk, first + m, tile.of_member(m));
     complete_jacobian(call, chunk, first + m, tile.of_member(m));
     use_jacobian(call, chunk.first + first + m, tile.of_member(m));
   }

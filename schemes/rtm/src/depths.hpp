@@ -8,12 +8,10 @@ namespace geokos::rtm {
 
 /// Adds one column's products for `Profiles` neighbours of a group. The coefficient is loaded once for them all.
 template <int Profiles, class T, class Factors>
-GEOKOS_INLINE void add_product(const typename T::Real* coefficients, const Factors& factors, int column,
-                               T (&sums)[Profiles]) {
+GEOKOS_INLINE void add_product(const typename T::Real* coefficients, const Factors factors, T (&sums)[Profiles]) {
   T coefficient = T::load(coefficients);
   GEOKOS_UNROLL for (auto& values : coefficient.values) simd::keep_in_register(values);
-  GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sums[p] =
-      fma(coefficient, T::broadcast(factors(column, p)), sums[p]);
+  GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sums[p] = fma(coefficient, T::broadcast(factors[p]), sums[p]);
 }
 
 /// One segment's sums.
@@ -21,8 +19,10 @@ template <int Profiles, class T, class Factors>
 GEOKOS_INLINE void multiply(const Segment& segment, const typename T::Real* coefficients, int width,
                             const Factors& predictors, T (&sums)[Profiles]) {
   GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sums[p] = 0;
-  for (std::ptrdiff_t column = segment.first; column < segment.end; ++column)
-    add_product(coefficients + column * width, predictors, column, sums);
+  const std::ptrdiff_t step = width;
+  coefficients += segment.first * step;
+  for (std::ptrdiff_t column = segment.first; column < segment.end; ++column, coefficients += step)
+    add_product(coefficients, predictors[column], sums);
 }
 
 /// Adds a segment's sum to the layer's optical depth, which cannot be negative. A NaN is kept.

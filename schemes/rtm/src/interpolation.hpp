@@ -129,12 +129,12 @@ GEOKOS_INLINE void fold_layers(const ProfileTeam& profile_team, int levels, cons
     GEOKOS_NO_UNROLL for (int k = interpolation.rows[i].count - 1; k > 1; --k) weights[k - 1] += weights[k];
   });
   const auto lower_level = [&](int i) { return interpolation.rows[i + 1 < levels ? i + 1 : 0]; };
+  profile_team.each(levels, [&](int i) {
+    const int first = i == 0 || i + 1 == levels ? 0 : interpolation.rows[i].first;
+    folded.rows[i] = {first, lower_level(i).first + lower_level(i).count - 1 - first, 0};
+  });
   profile_team.once([&] {
-    for (int i = 0, start = 0; i < levels; ++i) {
-      const int first = i == 0 || i + 1 == levels ? 0 : interpolation.rows[i].first;
-      folded.rows[i] = {first, lower_level(i).first + lower_level(i).count - 1 - first, start};
-      start += folded.rows[i].count;
-    }
+    for (int i = 0, start = 0; i < levels; start += folded.rows[i++].count) folded.rows[i].start = start;
   });
   profile_team.each(levels, [&](int i) {
     const auto share_above = [&](const Band::Row& level, int layer) {

@@ -72,16 +72,20 @@ GEOKOS_INLINE double half_thickness(const Model& model, int layer) {
   return 50 * (model.row(climate::pressure)[layer + 1] - model.row(climate::pressure)[layer]);
 }
 
-GEOKOS_INLINE void integrate_geopotential(const Model& model, const Record& record) {
+template <class ProfileTeam>
+GEOKOS_INLINE void integrate_geopotential(const ProfileTeam& profile_team, const Model& model, const Record& record) {
   double* const geopotential = record[row::geopotential];
-  const auto across = [&](int l) {
-    return half_thickness(model, l) * (record[row::volume][l] + record[row::volume][l + 1]);
-  };
+  const double* const volume = record[row::volume];
   const int surface = record->surface_level;
-  double total = geopotential[surface] = 0;
-  for (int l = surface - 1; l >= 0; --l) geopotential[l] = total += across(l);
-  total = 0;
-  for (int l = surface; l < model.layers(); ++l) geopotential[l + 1] = total -= across(l);
+  // Each level first holds what lies between it and its neighbour towards the surface.
+  const auto across = [&](int l) { return half_thickness(model, l) * (volume[l] + volume[l + 1]); };
+  profile_team.each(model.layers(), [&](int l) { geopotential[l < surface ? l : l + 1] = across(l); });
+  profile_team.once([&] {
+    double total = geopotential[surface] = 0;
+    for (int j = surface - 1; j >= 0; --j) geopotential[j] = total += geopotential[j];
+    total = 0;
+    for (int j = surface + 1; j < model.levels; ++j) geopotential[j] = total -= geopotential[j];
+  });
 }
 
 /// Finds each layer's secant. Returns false if no path reaches the satellite at this zenith angle.
@@ -99,7 +103,7 @@ GEOKOS_INLINE bool trace_path(const ProfileTeam& profile_team, const Call& call,
     return true;
   }
   profile_team.packs(model.levels, [&](int j) { describe_air<T>(call, record, j); });
-  profile_team.once([&] { integrate_geopotential(model, record); });
+  integrate_geopotential(profile_team, model, record);
   const Earth earth(call[Input::latitude](profile));
   const double height = model.satellite_height;
   const double impact =

@@ -12,15 +12,30 @@ GEOKOS_INLINE bool surface_enters(const Model& model, int q) {
                                     : q == quantity::water && model.switches.surface_humidity;
 }
 
-GEOKOS_INLINE void add_up(const Model& model, const Record& record, int sum) {
-  const double* const weights = model.row(climate::weight + sum - variable::first_sum);
-  const double* const sources = record[row::variables + variable::source(sum)];
-  const double* const temperatures = record[row::variables + quantity::temperature];
-  double* totals = record[row::variables + sum];
-  if (!variable::includes_own_layer(sum)) *totals++ = sum == variable::tv ? 1 : 0;
-  double total = 0;
-  for (int l = 0; l < model.layers(); ++l)
-    totals[l] = total += weights[l] * (sum == variable::wt ? sources[l] * temperatures[l] : sources[l]);
+/// The terms are found layer by layer, and then added up in place.
+template <class ProfileTeam>
+GEOKOS_INLINE void find_sums(const ProfileTeam& profile_team, const Model& model, const Record& record) {
+  using T = typename ProfileTeam::T;
+  const auto totals_of = [&](int sum) {
+    return record[row::variables + sum] + (variable::includes_own_layer(sum) ? 0 : 1);
+  };
+  profile_team.packs(model.layers(), [&](int l) {
+    const auto mean = [&](int q) { return T::load(record[row::variables + q] + l); };
+    GEOKOS_UNROLL for (int sum = variable::first_sum; sum < variable::count; ++sum) {
+      if (!model.uses(sum)) continue;
+      const T source =
+          sum == variable::wt ? mean(quantity::water) * mean(quantity::temperature) : mean(variable::source(sum));
+      (T::load(model.row(climate::weight + sum - variable::first_sum) + l) * source).store(totals_of(sum) + l);
+    }
+  });
+  profile_team.each(variable::count - variable::first_sum, [&](int n) {
+    const int sum = variable::first_sum + n;
+    if (!model.uses(sum)) return;
+    double* const totals = totals_of(sum);
+    if (!variable::includes_own_layer(sum)) totals[-1] = sum == variable::tv ? 1 : 0;
+    double total = 0;
+    for (int l = 0; l < model.layers(); ++l) totals[l] = total += totals[l];
+  });
 }
 
 template <class ProfileTeam>
@@ -37,9 +52,7 @@ GEOKOS_INLINE void find_variables(const ProfileTeam& profile_team, const Model& 
     const double air = q == quantity::temperature ? record->air_temperature : record->air_water;
     if (surface_enters(model, q)) record[row::variables + q][layer] = 0.5 * (record[row::level + q][layer] + air);
   });
-  profile_team.each(variable::count - variable::first_sum, [&](int n) {
-    if (model.uses(variable::first_sum + n)) add_up(model, record, variable::first_sum + n);
-  });
+  find_sums(profile_team, model, record);
 }
 
 /// The program's operands for a pack of layers.

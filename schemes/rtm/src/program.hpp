@@ -46,8 +46,6 @@ struct Segment {
   bool clipped;
 };
 
-inline constexpr int most_columns = 65;
-
 /// A column is a predictor that some channel uses. Their order does not depend on which channels those are.
 struct Program {
   std::vector<Operation> operations;

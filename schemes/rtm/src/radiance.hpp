@@ -15,8 +15,12 @@ GEOKOS_OUTLINE void find_thicknesses(const Call& call, const Record& record, con
   for (int layer = 0, end = call.levels; layer < end; ++layer) {
     const auto [first, count, start] = layers.rows[layer];
     T total = 0;
-    GEOKOS_NO_UNROLL for (int k = 0; k < count; ++k) total =
-        fma(layers.weights[start + k], tile[tile.rows.depths + first + k], total);
+    const auto* depth = tile.at(tile.rows.depths + first);
+    GEOKOS_NO_UNROLL for (const double* weight = layers.weights + start, * const last = weight + count; weight != last;
+                          ++weight) {
+      total = fma(*weight, T::load(depth), total);
+      depth += tile.width();
+    }
     tile.set(tile.rows.thicknesses + layer, total * gamma);
   }
 }

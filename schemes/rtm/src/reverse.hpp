@@ -13,9 +13,11 @@ namespace geokos::rtm {
 template <class T, int Profiles, int Group>
 class ThroughPredictors {
  public:
-  /// For the chunk's profiles from `i` on. The tile is that of the first.
-  GEOKOS_INLINE ThroughPredictors(const Model& model, const Chunk& chunk, int i, const Tile<T>& tile)
-      : model_(model), chunk_(chunk), tile_(tile), i_(i) {}
+  /// For the chunk's profiles from `i` on. The tile is that of the first. The bars lie apart: on a GPU they must be in
+  /// memory, and would take all other members along.
+  GEOKOS_INLINE ThroughPredictors(const Model& model, const Chunk& chunk, int i, const Tile<T>& tile,
+                                  T (*bars)[variable::count])
+      : model_(model), chunk_(chunk), tile_(tile), i_(i), bars_(bars) {}
 
   /// From the bottom up, so that the bar of a sum gathers all the layers that it reaches.
   GEOKOS_INLINE void run() {
@@ -76,12 +78,12 @@ class ThroughPredictors {
       T totals[Profiles];
       GEOKOS_UNROLL for (T& total : totals) total = 0;
       GEOKOS_NO_UNROLL for (const int end = model_.slopes[n].end_of_run; n < end; ++n) {
-        add_product(coefficients + model_.slopes[n].column * width, slopes, n, totals);
+        add_product(coefficients + model_.slopes[n].column * width, slopes[n], totals);
         // The hardware does not foresee a walk that goes backwards and jumps about.
         if constexpr (T::size > 1) simd::prefetch<simd::Cache::first>(next_layer + n * sizeof(T) / 2);
       }
-      GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p)
-          change_at(bars_[p], variable, [&](const T& bar) { return fma(totals[p], sum_bars[p], bar); });
+      GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) bars_[p][variable] =
+          fma(totals[p], sum_bars[p], bars_[p][variable]);
     }
   }
 
@@ -89,7 +91,7 @@ class ThroughPredictors {
   const Chunk chunk_;
   const Tile<T> tile_;
   int i_;
-  T bars_[Profiles][variable::count];
+  T (*bars_)[variable::count];
 };
 
 /// From the bars of one profile's layers to those of its inputs.

@@ -14,14 +14,32 @@ struct TeamSweep {
   static constexpr int width = 16, most_faces = 32, most_threads = width * most_faces;
   static constexpr int tracers_at_once = 16;
 
+  /// Where a position lies in the team's first line. A few threads work that out for all.
+  struct Position {
+    Real *mass, *ratio;
+    const Real* air;  ///< that crosses the face after it; null if that is closed
+    int line_stride, axis;
+    T share;  ///< of that air, with the sign that it has along the line
+
+    [[nodiscard]] GEOKOS_INLINE Real* mass_in(int line) const { return mass + line * line_stride; }
+    [[nodiscard]] GEOKOS_INLINE Real* ratio_in(int line) const { return ratio + line * line_stride; }
+    [[nodiscard]] GEOKOS_INLINE T air_in(int line) const {
+      return air == nullptr ? T(0) : T::load(air + line * line_stride) * share;
+    }
+  };
+
   /// Odd lengths keep neighbouring lines in different banks.
   struct Shared {
+    Position positions[most_faces + halo + 1];   ///< from two before the tile
     T window[width][most_faces + 2 * halo - 1];  ///< old mixing ratios of the tile, and its halo
     T brought[width][most_faces + 1];
     /// The old values that later tiles need, since the update is in place: around this tile's end, and the lines'
     /// first.
     T behind[tracers_at_once][2 * halo][width + 1], start[tracers_at_once][halo][width + 1];
     T cycles[width];
+
+    /// At the cell before a face of the tile.
+    [[nodiscard]] GEOKOS_INLINE const Position* around(int face) const { return positions + face + 1; }
   };
 
   SweepJob<Real> job;
@@ -37,10 +55,7 @@ struct TeamSweep {
   template <class Team>
   KOKKOS_FUNCTION void operator()(const Team& team, Shared& shared) const {
     const LineRange lines = LineRange::numbered(team.index(), width, job.sweep.lines);
-    for (int time = 0; time < job.times; ++time) {
-      if (time > 0) team.barrier();
-      sweep(team, shared, lines);
-    }
+    for (int time = 0; time < job.times; ++time) sweep(team, shared, lines);
   }
 
  private:
@@ -53,8 +68,11 @@ struct TeamSweep {
           carry_tile(team, shared, lines, cycle, tracer, first);
       }
     }
-    for (int first = 0; first < job.sweep.length(); first += tile_length)
-      team.each_slot(slots(), [&](int slot) { move_air(lines, slot_of(slot, first)); });
+    for (int first = 0; first < job.sweep.length(); first += tile_length) {
+      locate(team, shared, lines, first);
+      team.each_slot(slots(), [&](int slot) { move_air(shared, lines, slot_of(shared, slot, first)); });
+      team.barrier();
+    }
   }
 
   /// A thread's place in a tile: the face after cell `i`, which is number `face` from the one before the tile.
@@ -63,9 +81,8 @@ struct TeamSweep {
   };
 
   /// Neighbouring threads get neighbouring addresses: along the lines if those run along x, and else across them.
-  [[nodiscard]] GEOKOS_INLINE Slot slot_of(int slot, int first) const {
-    const Sweep& sweep = job.sweep;
-    const bool along_x = sweep.segments[sweep.segment_of(first)].axis == 0;
+  [[nodiscard]] GEOKOS_INLINE Slot slot_of(const Shared& shared, int slot, int first) const {
+    const bool along_x = shared.around(1)->axis == 0;
     const int line = along_x ? slot / (tile_length + 1) : slot % width;
     const int face = along_x ? slot - line * (tile_length + 1) : slot / width;
     return {line, face, first + face - 1};
@@ -75,27 +92,35 @@ struct TeamSweep {
     return slot.line < lines.count && slot.face > 0 && slot.i < job.sweep.length();
   }
 
-  template <class Value>
-  [[nodiscard]] GEOKOS_INLINE Value* at(const Array3d<Value>& array, const LineRange& lines, int line, int i) const {
-    const Place place = job.sweep.place(lines.first + line, job.sweep.wrapped(i));
-    return array.at(place.cell, lines.level + place.level);
+  [[nodiscard]] GEOKOS_INLINE Position position_of(const LineRange& lines, int i) const {
+    const Sweep& sweep = job.sweep;
+    const auto at = [&](const auto& array, const Place& place) {
+      return array.at(place.cell, lines.level + place.level);
+    };
+    const Place place = sweep.place(lines.first, sweep.wrapped(i));
+    const auto [owner, sign] = sweep.face_after(lines.first, sweep.wrapped(i));
+    return {at(job.mass, place),
+            at(job.ratios, sweep.place(lines.first, sweep.source_of(i))),
+            sign == 0 ? nullptr : at(job.transfer(owner.axis), owner),
+            static_cast<int>(place.line_stride),
+            place.axis,
+            T::broadcast(sign > 0 ? job.share : -job.share)};
   }
 
-  [[nodiscard]] GEOKOS_INLINE Real* ratio_at(const LineRange& lines, int line, int i) const {
-    return at(job.ratios, lines, line, job.sweep.source_of(i));
+  /// Fills `shared.positions` for the tile that begins at the cell `first`.
+  template <class Team>
+  GEOKOS_INLINE void locate(const Team& team, Shared& shared, const LineRange& lines, int first) const {
+    const int left = job.sweep.length() - first;
+    team.each((left < tile_length ? left : tile_length) + halo + 2,
+              [&](int n) { shared.positions[n] = position_of(lines, first - 2 + n); });
+    team.barrier();
   }
 
-  [[nodiscard]] GEOKOS_INLINE T air_after(const LineRange& lines, int line, int i) const {
-    const auto [owner, sign] = job.sweep.face_after(lines.first + line, job.sweep.wrapped(i));
-    if (sign == 0) return 0;
-    return T::load(job.transfer(owner.axis).at(owner.cell, lines.level + owner.level)) *
-           T::broadcast(sign > 0 ? job.share : -job.share);
-  }
-
-  GEOKOS_INLINE void move_air(const LineRange& lines, const Slot& slot) const {
+  GEOKOS_INLINE void move_air(const Shared& shared, const LineRange& lines, const Slot& slot) const {
     if (!is_cell(slot, lines)) return;
-    Real* const mass = at(job.mass, lines, slot.line, slot.i);
-    (T::load(mass) + (air_after(lines, slot.line, slot.i - 1) - air_after(lines, slot.line, slot.i))).store(mass);
+    const Position* const at = shared.around(slot.face);
+    Real* const mass = at[0].mass_in(slot.line);
+    (T::load(mass) + (at[-1].air_in(slot.line) - at[0].air_in(slot.line))).store(mass);
   }
 
   /// Fills `shared.cycles`, and returns the largest.
@@ -103,13 +128,14 @@ struct TeamSweep {
   GEOKOS_INLINE int count_cycles(const Team& team, Shared& shared, const LineRange& lines) const {
     auto& largest_ratio = shared.brought;
     for (int first = 0; first < job.sweep.length(); first += tile_length) {
+      locate(team, shared, lines, first);
       team.each_slot(slots(), [&](int number) {
-        const Slot slot = slot_of(number, first);
+        const Slot slot = slot_of(shared, number, first);
         const auto [line, face, i] = slot;
         if (first == 0) largest_ratio[line][face] = 0;
         if (!is_cell(slot, lines)) return;
-        const Turnover cell(air_after(lines, line, i - 1), air_after(lines, line, i),
-                            T::load(at(job.mass, lines, line, i)));
+        const Position* const at = shared.around(face);
+        const Turnover cell(at[-1].air_in(line), at[0].air_in(line), T::load(at[0].mass_in(line)));
         if (!all(cell.fits_one_cycle())) largest_ratio[line][face] = max(cell.ratio(), largest_ratio[line][face]);
       });
       team.barrier();
@@ -140,11 +166,12 @@ struct TeamSweep {
     const bool has_line = line < lines.count && all(cycle < shared.cycles[line]);
     Own own{slot, has_line, has_line && i < cells, i + halo >= cells && !job.sweep.is_vertical()};
     if (!own.has_face) return own;
-    own.face = crossing<T>({air_after(lines, line, i - 1), air_after(lines, line, i), air_after(lines, line, i + 1),
-                            T::load(at(job.mass, lines, line, i)), T::load(at(job.mass, lines, line, i + 1))},
+    const Position* const at = shared.around(slot.face);
+    own.face = crossing<T>({at[-1].air_in(line), at[0].air_in(line), at[1].air_in(line), T::load(at[0].mass_in(line)),
+                            T::load(at[1].mass_in(line))},
                            shared.cycles[line][0] == 1 ? Cycle<T>(0, 1) : Cycle<T>(cycle, shared.cycles[line]));
-    own.cell = ratio_at(lines, line, i) + tracer * job.ratios.tracer_stride;
-    own.ahead = ratio_at(lines, line, i + halo) + tracer * job.ratios.tracer_stride;
+    own.cell = at[0].ratio_in(line) + tracer * job.ratios.tracer_stride;
+    own.ahead = at[halo].ratio_in(line) + tracer * job.ratios.tracer_stride;
     if (slot.face > 0 && !own.wraps) own.loaded = T::load(own.ahead);
     return own;
   }
@@ -160,11 +187,11 @@ struct TeamSweep {
           rest / (halo * width) * halo + (along_x && rest >= halo * width ? rest % halo : rest / width % halo);
       const int line = along_x && rest >= halo * width ? rest / halo % width : rest % width;
       if (line >= lines.count) return;
-      const T ratio = T::load(ratio_at(lines, line, i - halo) + (first_tracer + tracer) * job.ratios.tracer_stride);
+      const T ratio =
+          T::load(position_of(lines, i - halo).ratio_in(line) + (first_tracer + tracer) * job.ratios.tracer_stride);
       shared.behind[tracer][i][line] = ratio;
       if (i >= halo) shared.start[tracer][i - halo][line] = ratio;
     });
-    team.barrier();
   }
 
   template <class Team>
@@ -172,9 +199,11 @@ struct TeamSweep {
                                 int first) const {
     const int tracers = job.tracers - first_tracer < tracers_at_once ? job.tracers - first_tracer : tracers_at_once;
     if (first == 0) load_ends(team, shared, lines, first_tracer, tracers);
+    locate(team, shared, lines, first);
     PerSlot<Team, Own, most_threads> owns;
-    team.each_slot(slots(),
-                   [&](int slot) { owns[slot] = own_part(shared, lines, cycle, first_tracer, slot_of(slot, first)); });
+    team.each_slot(slots(), [&](int slot) {
+      owns[slot] = own_part(shared, lines, cycle, first_tracer, slot_of(shared, slot, first));
+    });
     for (int tracer = 0; tracer < tracers; ++tracer) {
       team.each_slot(slots(), [&](int slot) { fill_window(shared, owns[slot], tracer, tracer + 1 < tracers); });
       team.barrier();

@@ -3,35 +3,14 @@
 // for the stages between them. The columns that convect are then listed, and their clouds built in dense scratch.
 
 #include "convection.hpp"
+#include "geokos/core/by_member.hpp"
 #include "geokos/core/launch.hpp"
 
 namespace geokos::zm {
 
 inline constexpr int gpu_convection_profiles = 2 * profile_count<Column> + working_profiles;
 
-/// A struct for each thread, which one kernel hands to the next. Neighbouring threads' words lie side by side, and a
-/// kernel loads only those that it uses.
-template <class Value>
-struct ByMember {
-  using Word = std::conditional_t<alignof(Value) == 8, std::uint64_t, std::uint32_t>;
-  static constexpr int words = sizeof(Value) / sizeof(Word);
-  Word* memory;
-  std::size_t threads;
-
-  GEOKOS_INLINE Value operator[](int i) const {
-    Word own[words];
-    GEOKOS_UNROLL for (int n = 0; n < words; ++n) own[n] = memory[n * threads + i];
-    Value value;
-    memcpy(static_cast<void*>(&value), own, sizeof value);
-    return value;
-  }
-  GEOKOS_INLINE void set(int i, const Value& value) const {
-    Word own[words];
-    memcpy(own, static_cast<const void*>(&value), sizeof value);
-    GEOKOS_UNROLL for (int n = 0; n < words; ++n) memory[n * threads + i] = own[n];
-  }
-};
-
+/// What one kernel hands to the next.
 template <class Work>
 struct Handover {
   using T = ScalarPack<Work>;

@@ -32,19 +32,22 @@ class InterleavedSweeps {
                 in_step = smaller(whole_in, whole_out);
     const int rows = sweep_.batch.rows;
     for (int i = 0; i < rows; ++i) {
-      Kept* const slots = kept_ + (Sweep::goes_back ? (upside_down_ ? rows - 1 - i : i) * capacity_ : 0);
+      Kept* const slots = slots_of(i);
       const bool is_plain = sweep_.batch.place(i).is_plain();
-      const Index both = is_plain ? in_step : 0;
-      // Prefetches stay a few packs ahead, first in this row and then in the next: a whole row would not fit the cache.
-      const Index lead = smaller(8, both);
-      whole_packs<true, Sweep::goes_back>(i, slots, 0, both - lead, {lead * T::size, 0});
-      whole_packs<true, Sweep::goes_back>(i, slots, both - lead, both, {(lead - both) * T::size, 1});
-      if constexpr (Sweep::goes_back) {
-        whole_packs<false, true>(i, slots, both, whole_out);
-        backward(rows - 1 - i, slots, whole_out);
-        if (is_plain) whole_packs<true, false>(i, slots, both, whole_in);
+      const Index both = is_plain ? in_step : 0, out = is_plain ? whole_out : 0, in = is_plain ? whole_in : 0;
+      if constexpr (is_stateless) {
+        if (i > 0 && i == rows - 1) restore_states(whole_in, whole_out);
       }
-      forward(i, slots, is_plain ? whole_in : 0);
+      // Prefetches stay a few packs ahead, first in this row and then in the next: a whole row would not fit the cache.
+      const Index lead = smaller(4, both);
+      whole_packs<true, Sweep::goes_back>(i, 0, both - lead, {lead, 0});
+      whole_packs<true, Sweep::goes_back>(i, both - lead, both, {lead - both, 1});
+      if constexpr (Sweep::goes_back) {
+        whole_packs<false, true>(i, both, out);
+        backward(rows - 1 - i, slots, out);
+        whole_packs<true, false>(i, both, in);
+      }
+      forward(i, slots, in);
     }
     bool gives_up = false;
     if constexpr (Sweep::goes_back) {
@@ -63,6 +66,8 @@ class InterleavedSweeps {
   using State = typename Sweep::template State<T>;
   using Kept = typename Sweep::template Kept<T>;
   static constexpr int inputs = input_count<Sweep>;
+  /// Whether whole packs take their state from the row before, which saves a third of the stores.
+  static constexpr bool is_stateless = is_tentative<Sweep>;
 
   struct Side {
     State* states;
@@ -90,31 +95,49 @@ class InterleavedSweeps {
     return capacity_;
   }
 
+  [[nodiscard]] Kept* slots_of(int i) const {
+    return kept_ + (Sweep::goes_back ? (upside_down_ ? sweep_.batch.rows - 1 - i : i) * capacity_ : 0);
+  }
+
+  /// Before the last step, in which each pack needs a state of its own.
+  void restore_states(Index whole_in, Index whole_out) const {
+    for (Index p = 0; p < whole_in; ++p) entering_.states[p].elimination.resume(slots_of(sweep_.batch.rows - 2)[p]);
+    for (Index p = 0; p < whole_out; ++p)
+      leaving_.states[p].elimination.rhs.value = T::load(sweep_.solution.at(leaving_.group(p), 1));
+  }
+
   /// Where to prefetch.
   struct Lead {
-    Index systems = 0, rows = 0;
+    Index packs = 0, rows = 0;
   };
 
   /// Such packs from `first` to before `end`, in the plain row `i` of the entering block, and as far from the last row
   /// in the leaving one.
   template <bool Forward, bool Backward>
-  [[gnu::noinline]] void whole_packs(int i, Kept* slots, Index first, Index end, Lead lead = {}) const {
+  [[gnu::noinline]] void whole_packs(int i, Index first, Index end, Lead lead = {}) const {
     if (first >= end) return;
     const Sweep sweep = sweep_;
     const Side entering = entering_;
+    Kept* const slots = slots_of(i);
+    [[maybe_unused]] const Kept* const slots_above = slots_of(i - 1);
     [[maybe_unused]] State* const leaving = leaving_.states;
     [[maybe_unused]] const int back = sweep.batch.rows - 1 - i;
-    [[maybe_unused]] Real* solution = nullptr;
-    if constexpr (Backward) solution = sweep.solution.at(leaving_.block, back);
+    [[maybe_unused]] Real *solution = nullptr, *solution_below = nullptr;
+    if constexpr (Backward)
+      solution = sweep.solution.at(leaving_.block, back), solution_below = sweep.solution.at(leaving_.block, back + 1);
     const Real* rows[inputs];
     std::uintptr_t ahead[inputs];
     for (int k = 0; k < inputs && Forward; ++k) {
       rows[k] = sweep.inputs[k].at(entering.block, i);
-      ahead[k] = address_of(sweep.inputs[k], {entering.block.system + lead.systems, entering.block.plane},
-                            i + static_cast<int>(lead.rows));
+      ahead[k] = address_of(sweep.inputs[k], entering.group(lead.packs), i + static_cast<int>(lead.rows));
     }
+    [[maybe_unused]] State going_out{}, going_back{};
+    if constexpr (is_stateless && Forward) going_out = entering.states[first];
     for (Index p = first; p < end; ++p) {
-      if constexpr (Backward) sweep.backward(leaving[p], back, slots[p]).store(solution + p * T::size);
+      if constexpr (Backward) {
+        if constexpr (is_stateless) going_back.elimination.rhs.value = T::load(solution_below + p * T::size);
+        sweep.backward(is_stateless ? going_back : leaving[p], back, slots[p]).store(solution + p * T::size);
+      }
       if constexpr (Forward) {
         T in[inputs];
         GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) {
@@ -125,9 +148,11 @@ class InterleavedSweeps {
             simd::prefetch<simd::Cache::once>(ahead[k] + p * sizeof(T));
           in[k] = T::load(rows[k] + p * T::size);
         }
-        advance(sweep, entering.states[p], entering.group(p), {.row = i}, in, slots, p);
+        if constexpr (is_stateless) going_out.elimination.resume(slots_above[p]);
+        advance(sweep, is_stateless ? going_out : entering.states[p], entering.group(p), {.row = i}, in, slots, p);
       }
     }
+    if constexpr (is_stateless && Forward) entering.states[first] = going_out;
   }
 
   [[gnu::noinline]] void forward(int i, Kept* slots, Index first) const {

@@ -3,19 +3,18 @@
 // memory, and loads the next tile meanwhile. What the way back needs of the last rows stays on the chip. That of
 // earlier rows passes through scratch in which neighbouring threads have neighbouring addresses.
 
+#include "geokos/core/by_member.hpp"
 #include "geokos/core/team.hpp"
 #include "sweep.hpp"
 
 namespace geokos::tdma {
 
 template <class Sweep>
-using ScalarKept = typename Sweep::template Kept<ScalarPack<typename Sweep::Real>>;
-
-template <class Sweep>
 struct ThroughTiles {
   using Real = typename Sweep::Real;
   using T = ScalarPack<Real>;
-  using Kept = ScalarKept<Sweep>;
+  using Kept = typename Sweep::template Kept<T>;
+  using Word = typename ByMember<Kept>::Word;
   using State = typename Sweep::template State<T>;
   static constexpr int inputs = input_count<Sweep>, tile_rows = 8;
   static constexpr int rows_on_chip =
@@ -26,14 +25,14 @@ struct ThroughTiles {
 
   struct Shared {
     Real tile[inputs][warp_size][tile_rows + 1];  // the extra one keeps threads in different banks
-    Kept kept[rows_on_chip > 0 ? rows_on_chip : 1][warp_size];
+    Word kept[rows_on_chip > 0 ? rows_on_chip : 1][ByMember<Kept>::words * warp_size];
     bool accepted[warp_size];
   };
 
   Sweep sweep;
   bool is_interleaved;
   Index first_team;
-  Kept* scratch;
+  void* scratch;
   Index width;
 
   template <class Team>
@@ -67,10 +66,11 @@ struct ThroughTiles {
   }
 
   template <class Team>
-  GEOKOS_INLINE Kept* kept_at(const Team& team, Shared& shared, int row) const {
+  GEOKOS_INLINE ByMember<Kept> kept_at(const Team& team, Shared& shared, int row) const {
     const int from_end = sweep.batch.rows - 1 - row;
-    return from_end < rows_on_chip ? &shared.kept[from_end][team.rank()]
-                                   : scratch + row * width + Index{team.index()} * team.size() + team.rank();
+    if (from_end < rows_on_chip) return {shared.kept[from_end], warp_size};
+    return {static_cast<Word*>(scratch) + row * width * ByMember<Kept>::words + Index{team.index()} * team.size(),
+            static_cast<std::size_t>(width)};
   }
 
   template <class Team>
@@ -92,8 +92,9 @@ struct ThroughTiles {
       GEOKOS_NO_UNROLL for (int i = 0; i < count; ++i) {
         T in[inputs];
         GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) in[k] = T::load(&shared.tile[k][me][i]);
-        advance(sweep, state, {all.system + me, all.plane}, sweep.batch.place(first + i), in,
-                kept_at(team, shared, first + i), 0);
+        Kept kept{};
+        advance(sweep, state, {all.system + me, all.plane}, sweep.batch.place(first + i), in, &kept, 0);
+        if (Sweep::goes_back) kept_at(team, shared, first + i).set(me, kept);
       }
       team.barrier();
     }
@@ -105,7 +106,7 @@ struct ThroughTiles {
     for (int first = (rows - 1) / tile_rows * tile_rows; first >= 0; first -= tile_rows) {
       Kept kept[tile_rows]{};  // all are loaded before the first is needed
       GEOKOS_UNROLL for (int i = 0; i < tile_rows; ++i) {
-        if (me < all.count && first + i < rows) kept[i] = *kept_at(team, shared, first + i);
+        if (me < all.count && first + i < rows) kept[i] = kept_at(team, shared, first + i)[me];
       }
       GEOKOS_UNROLL for (int i = tile_rows - 1; i >= 0; --i) {
         if (me < all.count && first + i < rows) sweep.backward(state, first + i, kept[i]).store(&shared.tile[0][me][i]);

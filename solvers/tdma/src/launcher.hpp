@@ -31,7 +31,7 @@ class Launcher {
     Frame frame(workspace);
     char* const scratch = frame.template take<char*>(label, sweep_bytes()).data();
     if (!on_cpu_) {
-      sweep_by_threads(label, sweep, reinterpret_cast<ScalarKept<Sweep>*>(scratch));
+      sweep_by_threads(label, sweep, scratch);
     } else if constexpr (runs_on_host<Exec>) {
       const CpuBlocking<Real> blocking(systems_, rows_, periodic_);
       on_host_threads(label, [&](int thread) {
@@ -123,7 +123,7 @@ class Launcher {
   }
 
   template <class Sweep>
-  void sweep_by_threads(const char* label, const Sweep& sweep, ScalarKept<Sweep>* scratch) const {
+  void sweep_by_threads(const char* label, const Sweep& sweep, void* scratch) const {
     const Batch& batch = sweep.batch;
     const Index width = threads_at_once();
     using Tiles = ThroughTiles<Sweep>;

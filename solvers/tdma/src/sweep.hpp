@@ -82,7 +82,7 @@ struct Solve {
 };
 
 /// A sweep that only tries. The `cpu` shape stops it at the first block in which it does not accept every system, and
-/// has then stored nothing of that block.
+/// has then stored nothing of that block. So a block's packs may share one record of what is not accepted.
 template <class Sweep>
 inline constexpr bool is_tentative = false;
 template <class Real>

@@ -7,10 +7,8 @@ namespace geokos {
 
 /// What a GPU says of itself.
 struct DeviceSizes {
-  int multiprocessors;
   int threads;  ///< that the whole device can hold at once
   int warp;     ///< threads that run in step
-  std::size_t cache_bytes, memory_bytes;
 
   /// How many columns fill it. Kernels on columns have so many registers that it holds a quarter of its threads.
   [[nodiscard]] std::size_t columns() const { return threads / 4; }
@@ -27,7 +25,7 @@ DeviceSizes ask_sizes();
 template <class Exec>
 DeviceSizes device_sizes() {
   if constexpr (runs_on_host<Exec>) {
-    return {.multiprocessors = 1, .threads = 896, .warp = 32, .cache_bytes = 1 << 20, .memory_bytes = 1UL << 30};
+    return {.threads = 896, .warp = 32};
   } else {
     static const DeviceSizes sizes = gpu::ask_sizes();
     return sizes;

@@ -57,6 +57,13 @@
 #define GEOKOS_UNROLL_TWICE _Pragma("GCC unroll 2")
 #endif
 
+/// For a short loop, in which a GPU would spend as many instructions on addresses as on arithmetic.
+#ifdef GEOKOS_DEVICE_PASS
+#define GEOKOS_UNROLL_ON_GPU _Pragma("unroll 2")
+#else
+#define GEOKOS_UNROLL_ON_GPU GEOKOS_NO_UNROLL
+#endif
+
 /// For a large body, which the host should compile once. A GPU inlines it, to keep its arrays in registers.
 #ifdef GEOKOS_DEVICE_PASS
 #define GEOKOS_OUTLINE GEOKOS_INLINE

@@ -62,6 +62,11 @@ struct TeamOfOne {
   KOKKOS_INLINE_FUNCTION static int rank() { return 0; }
   KOKKOS_INLINE_FUNCTION static int size() { return 1; }
   KOKKOS_INLINE_FUNCTION static void barrier() {}
+
+  template <class Body>
+  GEOKOS_INLINE static void each(int count, const Body& body) {
+    for (int n = 0; n < count; ++n) body(n);
+  }
 };
 
 /// The size wanted, but on the host no more than the threads that there are, or than a warp has.

@@ -7,6 +7,7 @@
 
 #include "geokos/core/field.hpp"
 #include "geokos/core/past_finalize.hpp"
+#include "geokos/core/simulator.hpp"
 
 namespace geokos {
 
@@ -14,9 +15,6 @@ namespace detail {
 /// Make host memory inaccessible, and accessible again, under AddressSanitizer; otherwise nothing.
 void poison(void* memory, std::size_t bytes);
 void unpoison(void* memory, std::size_t bytes);
-/// The same for a GPU's memory, in the simulator.
-void forbid_on_gpu(void* memory, std::size_t bytes);
-void allow_on_gpu(void* memory, std::size_t bytes);
 inline constexpr std::size_t workspace_alignment = 256;
 }  // namespace detail
 
@@ -66,8 +64,8 @@ class Workspace {
     Frame(const Frame&) = delete;
     Frame& operator=(const Frame&) = delete;
     ~Frame() {
-      (runs_on_host<Exec> ? detail::unpoison : detail::allow_on_gpu)(workspace_.memory_ + start_,
-                                                                     workspace_.used_ - start_);
+      (runs_on_host<Exec> ? detail::unpoison : simulator::allow)(workspace_.memory_ + start_,
+                                                                 workspace_.used_ - start_);
       workspace_.used_ = start_;
     }
 
@@ -93,7 +91,7 @@ class Workspace {
     void* start = memory_ + used_;
     std::size_t room = reserved;
     std::align(detail::workspace_alignment, bytes, start, room);
-    (runs_on_host<Exec> ? detail::poison : detail::forbid_on_gpu)(static_cast<char*>(start) + bytes, room - bytes);
+    (runs_on_host<Exec> ? detail::poison : simulator::forbid)(static_cast<char*>(start) + bytes, room - bytes);
     used_ += reserved;
     peak_ = std::max(peak_, used_);
     return start;

@@ -1,8 +1,6 @@
 #pragma once
 // What a benchmark finds, in plain values.
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -18,22 +16,6 @@ struct Turns {
   std::string only{};                        ///< the name of the one case to time; empty for all
 
   [[nodiscard]] bool wants(std::string_view name) const { return only.empty() || only == name; }
-};
-
-/// The simulator can count the kernels that are enqueued during its life apart from all others. It does nothing on a
-/// card.
-class TimedScope {
- public:
-  TimedScope() { tell_simulator(true); }
-  ~TimedScope() { tell_simulator(false); }
-  TimedScope(const TimedScope&) = delete;
-  TimedScope& operator=(const TimedScope&) = delete;
-
- private:
-  static void tell_simulator(bool is_timed) {
-    static const auto tell = reinterpret_cast<void (*)(bool)>(dlsym(RTLD_DEFAULT, "sim_timed"));
-    if (tell != nullptr) tell(is_timed);
-  }
 };
 
 /// The least work for one item. An operation is an add, a multiply, a multiply-add or a comparison; a division or a
