@@ -86,6 +86,30 @@ TYPED_TEST(GravityOperator, AdjointsAgreeAtStationsOnAndInsideTheMesh) {
   }
 }
 
+TEST(GravityUncheckedTree, MeetsItsToleranceWhereOneClusterMakesTheWholeField) {
+  constexpr double tolerance = 1e-5;
+  Scene scene{gravity::Mesh{evenly(0, 12, 34), evenly(0, 12, 10), {-60, -30, 0}}, {}, {}};
+  for (const double height : evenly(300, 25, 14)) {
+    scene.stations.clear();
+    for (const double y : evenly(-12, 24, 9)) {
+      for (const double x : evenly(0, 24, 9)) scene.stations.push_back({x, y, height});
+    }
+    for (const Component component : {Component::g_z, Component::g_zz, Component::g_en}) {
+      SCOPED_TRACE(static_cast<int>(component));
+      const auto products_by = [&](Method method) {
+        Products<Kokkos::Serial> products(scene, request_for<SerialCpu>({component}, method, tolerance));
+        products.density = {products.exec, std::vector<double>(products.cells, 1)};
+        products.residuals = {products.exec, std::vector<double>(products.stations, 1)};
+        products.run();
+        return std::pair(products.fields.download(products.exec), products.gradient.download(products.exec));
+      };
+      const auto tree = products_by(Method::tree), direct = products_by(Method::direct);
+      EXPECT_LT(relative_error(tree.first, direct.first), tolerance) << height;
+      EXPECT_LT(relative_error(tree.second, direct.second), tolerance) << height;
+    }
+  }
+}
+
 TYPED_TEST(GravityOperator, AdjointsHaveTheSameBitsEverywhere) {
   const Scene scene = Scene::mesh_under_a_grid();
   for (const Method method : {Method::direct, Method::nodes, Method::tree}) {

@@ -1,12 +1,11 @@
 #!/usr/bin/env python3
-"""lines.py COUNTERS.json [WORD]   prints the source lines that cost most, in the kernels with that word in their name.
+"""Prints the source lines that cost most in each kernel.
 
 A line's figures include all that was inlined into it."""
 
+import argparse
 import json
-import sys
 from collections import Counter
-from pathlib import Path
 
 from report import Kernel
 
@@ -31,9 +30,17 @@ def show(kernel: Kernel) -> None:
             print(f"  {line:<32} {share:6.0%} {lanes[line] / 32 / max(count, 1):6.0%} {waste:15.0%}")
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("counters", type=argparse.FileType(), help="the file that CUDASIM_COUNTERS named")
+    parser.add_argument("word", nargs="?", default="", help="show only the kernels with this word in their name")
+    options = parser.parse_args()
+    kernels = [kernel for kernel in json.load(options.counters)["kernels"] if options.word in kernel["name"]]
+    if not kernels:
+        parser.error(f"no kernel in {options.counters.name} has '{options.word}' in its name")
+    for kernel in kernels:
+        show(kernel)
+
+
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
-        sys.exit(__doc__)
-    for counted in json.loads(Path(sys.argv[1]).read_text())["kernels"]:
-        if "".join(sys.argv[2:]) in counted["name"]:
-            show(counted)
+    main()

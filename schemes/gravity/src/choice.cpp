@@ -27,7 +27,7 @@ double fft_seconds(const Problem& problem, const Lattice& lattice) {
 }
 
 double tree_seconds(const Problem& problem, double cells) {
-  const Accuracy accuracy(problem.tolerance);
+  const Accuracy accuracy(problem);
   const double side = accuracy.order + 1;
   const double channels = problem.sums.channel_count();
   const double build = (problem.options.reused ? 0 : 250) + channels * (20 + 0.04 * side * side * side);

@@ -40,7 +40,7 @@ class Loaded {
   Columns fields(std::span<const Point> stations, const Request& request) {
     // Only the tree gains from knowing the empty cells; the others skip them as they go.
     const auto active = request.method == Method::tree ? std::span(active_) : std::span<std::uint8_t>();
-    const Operator map(exec_, model_, stations, request, {.active = active, .reused = false});
+    const Operator map(exec_, model_, stations, request, {.active = active, .reused = false, .checked = true});
     Workspace workspace(exec_, map.workspace_bytes());
     const Buffer<double, Exec> table(stations.size() * request.components.size());
     const Sources<Exec> sources{Field<const double*, Exec>(density_.data(), density_.size()),
@@ -149,7 +149,7 @@ Result compute(const Exec& exec, const Model& model, const Properties& propertie
   std::optional<Problem> problem;
   std::optional<Loaded<Exec>> loaded;
   sharing.together([&] {
-    problem.emplace(make_problem(model, stations, request, {.reused = false}));
+    problem.emplace(make_problem(model, stations, request, {.reused = false, .checked = true}));
     loaded.emplace(exec, *problem, properties);
   });
   const FieldsAt fields_at = [&](std::span<const Point> points, const Request& wanted) {

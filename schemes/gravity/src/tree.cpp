@@ -51,7 +51,7 @@ class TreeSum final : public Summation<Exec> {
  public:
   TreeSum(const Tasks<Exec>& tasks, const Problem& problem) : sums_(problem.sums) {
     const Exec& exec = tasks.exec();
-    const Accuracy accuracy(problem.tolerance);
+    const Accuracy accuracy(problem);
     tree_.order = accuracy.order;
     tree_.harmonics = {uploads_.add(exec, HarmonicTables::make())};
     const Hierarchy groups = Hierarchy::of_points(problem.stations, group_size);

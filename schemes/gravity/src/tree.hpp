@@ -4,6 +4,7 @@
 #include "cells.hpp"
 #include "harmonics.hpp"
 #include "hierarchy.hpp"
+#include "summation.hpp"
 
 namespace geokos::gravity {
 
@@ -12,17 +13,25 @@ inline constexpr int group_size = Lanes::size;
 /// fewer prisms.
 inline constexpr int leaf_size = 128, near_leaf_size = 48, many_stations = 64;
 
-/// A cluster's multipole serves stations beyond radius/angle, with an error of about angle^(order + 1)/100.
-/// On meshes, terrain and scattered prisms, that is up to a quarter of the tolerance.
+/// A cluster's multipole serves stations beyond radius/angle.
 struct Accuracy {
   int order;
   double angle;
   int small_leaf;  ///< the cells that cost a station about as much as two more multipoles
 
-  explicit Accuracy(double tolerance)
-      : order(std::clamp(static_cast<int>(std::log(tolerance) / std::log(0.4)) - 1, 4, highest_order)),
-        angle(std::min(0.48, std::pow(16 * tolerance, 1.0 / (order + 1)))),
+  explicit Accuracy(const Problem& problem)
+      : order(std::clamp(static_cast<int>(std::log(problem.tolerance) / std::log(0.4)) - 1, 4, highest_order)),
+        angle(std::min(problem.options.checked ? 0.48 : 0.4,
+                       std::pow(problem.tolerance / error_factor(problem), 1.0 / (order + 1)))),
         small_leaf(order <= 16 ? 8 : 16) {}
+
+ private:
+  /// The error to allow for, over angle^(order + 1). Where many clusters act, their errors cancel, and a check finds
+  /// the other cases. Without one, a single cluster may make the whole field, and each derivative adds to its error.
+  static double error_factor(const Problem& problem) {
+    if (problem.options.checked) return 1.0 / 16;
+    return problem.sums.terms.has_any(term::diagonal(0), 6) ? 16 : 1;
+  }
 };
 
 /// A parent's sphere holds its children's, so a group outside it is outside theirs too.

@@ -66,7 +66,8 @@ class InterleavedSweeps {
   using State = typename Sweep::template State<T>;
   using Kept = typename Sweep::template Kept<T>;
   static constexpr int inputs = input_count<Sweep>;
-  /// Whether whole packs take their state from the row before, which saves a third of the stores.
+  /// Whether whole packs take their state from the row before, which saves a third of the stores. They then share
+  /// one record of the systems that are not accepted.
   static constexpr bool is_stateless = is_tentative<Sweep>;
 
   struct Side {

@@ -297,7 +297,7 @@ struct Elimination {
     const auto step = matrix.eliminate(place, equation.row);
     return {step.link, rhs.forward(place, step, equation.rhs)};
   }
-  /// Goes on from a row that is eliminated. Only a method that carries nothing else from row to row can.
+  /// Goes on from a row that is eliminated. The method's arithmetic must need nothing else of earlier rows.
   GEOKOS_INLINE void resume(const Eliminated<Method, T>& row) { matrix.upper = row.link.upper, rhs.value = row.y; }
   GEOKOS_INLINE MaskOf<T> turn(const Place& place) { return rhs.turn(matrix.close(place)); }
   GEOKOS_INLINE T backward(const Eliminated<Method, T>& row) { return rhs.backward(row.link, row.y); }

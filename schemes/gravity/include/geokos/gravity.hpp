@@ -31,6 +31,9 @@ struct OperatorOptions {
   /// Whether it will be applied many times. The FFT then keeps its kernels' spectra, if they fit in `keep_bytes`.
   bool reused = true;
   std::size_t keep_bytes = 1'000'000'000;
+  /// Whether the caller checks the products against the direct sum, as `compute` does. The tree is then faster, and may
+  /// miss the tolerance where all stations are far from the model.
+  bool checked = false;
 };
 
 /// The linear map from the cells' properties to the fields at the stations, for one geometry, without its matrix.
