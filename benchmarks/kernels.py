@@ -36,6 +36,9 @@ def zm(programs: Path) -> None:
     limit = ("memory traffic", least_seconds(programs, byte=8 * 18 * 51))
     for name in ("cam6", "cam6, single", "cam3", "cam3, single"):
         record("zm", f"convection, {name}", times[f"convection, {name}"], limit=limit)
+    times = bench(programs, "zm", "--backend=serial", "--repeat=10")  # the built-in case has what E3SM needs
+    for name in ("cam7", "e3sm2", "e3sm3_no_microphysics"):
+        record("zm", f"convection, {name}", times[f"convection, {name}"], limit=("cam6", times["convection, cam6"]))
 
 
 def tdma(programs: Path) -> None:

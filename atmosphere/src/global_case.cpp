@@ -1,6 +1,7 @@
 #include "geokos/atmosphere/global_case.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "geokos/atmosphere/humidity.hpp"
@@ -67,6 +68,17 @@ void make_column(const SmoothPatterns& patterns, ModelColumn& column) {
   column.diagnose();
 }
 
+/// The ascent, and the state of half an hour ago. Rising air has cooled and moistened since.
+constexpr std::array<std::string_view, 3> of_the_dynamics{"pressure_velocity", "previous_temperature",
+                                                          "previous_specific_humidity"};
+
+/// In that order, for a column whose `ascent` is between -1 and 1.
+std::array<double, 3> dynamics_at(const ModelColumn& column, double ascent, std::size_t k) {
+  const double sigma = column.pressure[k] / column.interface_pressure.back();
+  const double velocity = -0.6 * ascent * sigma * (1 - sigma);
+  return {velocity, column.temperature[k] - 0.8 * velocity, column.humidity[k] * (1 + 0.05 * velocity)};
+}
+
 /// Tracers take turns: a partly soluble surface source, one like ozone, and one like cloud water, with zeros.
 double tracer_ratio(const ModelColumn& column, std::size_t tracer, std::size_t k) {
   const double ratio = tracer % 3 == 0   ? 1e-7 * std::exp(-column.height[k] / 1500)
@@ -82,11 +94,15 @@ double GlobalCase::longitude(std::size_t meridian) const { return cell_centre(me
 
 bool GlobalCase::has(std::string_view quantity) const {
   if (quantity == "tracer_mixing_ratio" || quantity == "tracer_insoluble_fraction") return tracers > 0;
-  return !ModelColumn(1).values_of(quantity).empty();
+  return std::ranges::count(of_the_dynamics, quantity) > 0 || !ModelColumn(1).values_of(quantity).empty();
 }
 
 void GlobalCase::fill(ItemRange columns, const ColumnArrays& to) const {
-  const auto array = [&](const char* name) { return to.arrays.contains(name) ? to.arrays.at(name) : nullptr; };
+  const auto array = [&](std::string_view name) {
+    return to.arrays.contains(name) ? to.arrays.find(name)->second : nullptr;
+  };
+  std::array<double*, of_the_dynamics.size()> dynamics{};
+  std::ranges::transform(of_the_dynamics, dynamics.begin(), array);
   double *const ratios = array("tracer_mixing_ratio"), *const fractions = array("tracer_insoluble_fraction");
   ModelColumn column(levels);
   std::vector<std::pair<double*, std::span<const double>>> copies;
@@ -95,7 +111,15 @@ void GlobalCase::fill(ItemRange columns, const ColumnArrays& to) const {
 
   for (std::size_t i = 0; i < columns.count; ++i) {
     const std::size_t index = columns.first + i;
-    make_column({units::degree * latitude(index / longitudes), units::degree * longitude(index % longitudes)}, column);
+    const SmoothPatterns patterns{units::degree * latitude(index / longitudes),
+                                  units::degree * longitude(index % longitudes)};
+    make_column(patterns, column);
+    for (std::size_t n = 0; n < dynamics.size(); ++n) {
+      if (dynamics.at(n) == nullptr) continue;
+      const double ascent = patterns(9);
+      for (std::size_t k = 0; k < levels; ++k)
+        dynamics.at(n)[i + k * to.leading] = dynamics_at(column, ascent, k).at(n);
+    }
     for (const auto& [copy, values] : copies) {
       for (std::size_t k = 0; k < values.size(); ++k) copy[i + k * to.leading] = values[k];
     }

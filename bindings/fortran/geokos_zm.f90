@@ -95,7 +95,8 @@ contains
       equilibrium_level, max_entrainment_rate, detrainment_start_level, updraft_saturation_level, cape_response, &
       updraft_dry_static_energy, updraft_specific_humidity, updraft_condensate, updraft_condensation, &
       downdraft_dry_static_energy, downdraft_specific_humidity, downdraft_evaporation, status_field, status_level, &
-      reference_interface_pressure) result(code)
+      reference_interface_pressure, previous_temperature, previous_specific_humidity, pressure_velocity, &
+      eastward_wind, cape_tendency, mesoscale_heating, mesoscale_moistening) result(code)
     type(geokos_context), intent(in) :: context
     type(geokos_settings), intent(in), target :: settings
     type(geokos_zm_plume), intent(in) :: plume
@@ -114,6 +115,10 @@ contains
       parcel_buoyancy(:, :), updraft_dry_static_energy(:, :), updraft_specific_humidity(:, :), &
       updraft_condensate(:, :), updraft_condensation(:, :), downdraft_dry_static_energy(:, :), &
       downdraft_specific_humidity(:, :), downdraft_evaporation(:, :)
+    real(c_double), intent(in), optional, target :: previous_temperature(:, :), previous_specific_humidity(:, :), &
+      pressure_velocity(:, :), eastward_wind(:, :)
+    real(c_double), intent(inout), optional, target :: cape_tendency(:), mesoscale_heating(:, :), &
+      mesoscale_moistening(:, :)
     type(argument_list) :: list
 
     call start_process(list, context, settings, reference_interface_pressure, plume, size(temperature, 1))
@@ -157,6 +162,13 @@ contains
     if (present(downdraft_evaporation)) call list%add("downdraft_evaporation", downdraft_evaporation)
     if (present(status_field)) call list%add("status_field", status_field)
     if (present(status_level)) call list%add("status_level", status_level)
+    if (present(previous_temperature)) call list%add("previous_temperature", previous_temperature)
+    if (present(previous_specific_humidity)) call list%add("previous_specific_humidity", previous_specific_humidity)
+    if (present(pressure_velocity)) call list%add("pressure_velocity", pressure_velocity)
+    if (present(eastward_wind)) call list%add("eastward_wind", eastward_wind)
+    if (present(cape_tendency)) call list%add("cape_tendency", cape_tendency)
+    if (present(mesoscale_heating)) call list%add("mesoscale_heating", mesoscale_heating)
+    if (present(mesoscale_moistening)) call list%add("mesoscale_moistening", mesoscale_moistening)
     code = perform(context, "zm_convect", list)
   end function geokos_zm_convect
 
@@ -164,7 +176,8 @@ contains
   recursive integer function geokos_zm_evaporate(context, settings, plume, temperature, specific_humidity, pressure, &
       interface_pressure, cloud_fraction, convective_heating, convective_moistening, evaporation_heating, &
       evaporation_moistening, surface_precipitation, surface_snow, precipitation_flux, snow_flux, evaporation_status, &
-      reference_interface_pressure) result(code)
+      reference_interface_pressure, mesoscale_heating, mesoscale_moistening, net_snow_production, freezing_heating, &
+      melting_heating) result(code)
     type(geokos_context), intent(in) :: context
     type(geokos_settings), intent(in), target :: settings
     type(geokos_zm_plume), intent(in) :: plume
@@ -175,6 +188,9 @@ contains
     real(c_double), intent(in), optional, target :: reference_interface_pressure(:)
     real(c_double), intent(inout), optional, target :: precipitation_flux(:, :), snow_flux(:, :)
     integer(c_int32_t), intent(inout), optional, target :: evaporation_status(:)
+    real(c_double), intent(in), optional, target :: mesoscale_heating(:, :), mesoscale_moistening(:, :)
+    real(c_double), intent(inout), optional, target :: net_snow_production(:, :), freezing_heating(:, :), &
+      melting_heating(:, :)
     type(argument_list) :: list
 
     call start_process(list, context, settings, reference_interface_pressure, plume, size(temperature, 1))
@@ -192,13 +208,20 @@ contains
     if (present(precipitation_flux)) call list%add("precipitation_flux", precipitation_flux)
     if (present(snow_flux)) call list%add("snow_flux", snow_flux)
     if (present(evaporation_status)) call list%add("evaporation_status", evaporation_status)
+    if (present(mesoscale_heating)) call list%add("mesoscale_heating", mesoscale_heating)
+    if (present(mesoscale_moistening)) call list%add("mesoscale_moistening", mesoscale_moistening)
+    if (present(net_snow_production)) call list%add("net_snow_production", net_snow_production)
+    if (present(freezing_heating)) call list%add("freezing_heating", freezing_heating)
+    if (present(melting_heating)) call list%add("melting_heating", melting_heating)
     code = perform(context, "zm_evaporate", list)
   end function geokos_zm_evaporate
 
   !> Transport of horizontal momentum by the plume.
   recursive integer function geokos_zm_momentum(context, settings, plume, interface_pressure, eastward_wind, &
       northward_wind, eastward_wind_tendency, northward_wind_tendency, dissipation_heating, momentum_status, &
-      reference_interface_pressure) result(code)
+      reference_interface_pressure, updraft_eastward_wind, updraft_northward_wind, downdraft_eastward_wind, &
+      downdraft_northward_wind, updraft_eastward_drag, updraft_northward_drag, downdraft_eastward_drag, &
+      downdraft_northward_drag) result(code)
     type(geokos_context), intent(in) :: context
     type(geokos_settings), intent(in), target :: settings
     type(geokos_zm_plume), intent(in) :: plume
@@ -207,6 +230,9 @@ contains
       dissipation_heating(:, :)
     real(c_double), intent(in), optional, target :: reference_interface_pressure(:)
     integer(c_int32_t), intent(inout), optional, target :: momentum_status(:)
+    real(c_double), intent(inout), optional, target :: updraft_eastward_wind(:, :), updraft_northward_wind(:, :), &
+      downdraft_eastward_wind(:, :), downdraft_northward_wind(:, :), updraft_eastward_drag(:, :), &
+      updraft_northward_drag(:, :), downdraft_eastward_drag(:, :), downdraft_northward_drag(:, :)
     type(argument_list) :: list
 
     call start_process(list, context, settings, reference_interface_pressure, plume, size(interface_pressure, 1))
@@ -217,6 +243,14 @@ contains
     call list%add("northward_wind_tendency", northward_wind_tendency)
     call list%add("dissipation_heating", dissipation_heating)
     if (present(momentum_status)) call list%add("momentum_status", momentum_status)
+    if (present(updraft_eastward_wind)) call list%add("updraft_eastward_wind", updraft_eastward_wind)
+    if (present(updraft_northward_wind)) call list%add("updraft_northward_wind", updraft_northward_wind)
+    if (present(downdraft_eastward_wind)) call list%add("downdraft_eastward_wind", downdraft_eastward_wind)
+    if (present(downdraft_northward_wind)) call list%add("downdraft_northward_wind", downdraft_northward_wind)
+    if (present(updraft_eastward_drag)) call list%add("updraft_eastward_drag", updraft_eastward_drag)
+    if (present(updraft_northward_drag)) call list%add("updraft_northward_drag", updraft_northward_drag)
+    if (present(downdraft_eastward_drag)) call list%add("downdraft_eastward_drag", downdraft_eastward_drag)
+    if (present(downdraft_northward_drag)) call list%add("downdraft_northward_drag", downdraft_northward_drag)
     code = perform(context, "zm_momentum", list)
   end function geokos_zm_momentum
 

@@ -212,9 +212,13 @@ class ColumnJob final : public Job {
       }
     }
     add_results(names);
-    for (const FieldInfo& row : scheme_->fields()) {
-      if (keys_.names(row.name) && !result_names_.contains(concat(row.name)))
-        config.reject("output.fields", concat("holds '", row.name, "', but this run reads no such input"));
+    const std::vector<FieldInfo> rows = scheme_->fields();
+    for (const std::string& name : keys_.fields.value_or(Config::Names{})) {
+      if (result_names_.contains(name) || name == "all" || name == "status" || name == scheme_->profile_group) continue;
+      const bool is_used = std::ranges::count(rows, name, &FieldInfo::name) > 0;
+      config.reject("output.fields", concat("holds '", name, "', but ",
+                                            is_used ? "this run reads no such input"
+                                                    : "the keys of [" + scheme_->name + "] leave it unused"));
     }
     Config::Names written(result_names_.begin(), result_names_.end());
     written.emplace_back("status");
@@ -268,6 +272,7 @@ class ColumnJob final : public Job {
 
 JobOpener configure_columns(const std::shared_ptr<ColumnScheme>& scheme, Config& config) {
   return [scheme, keys = ColumnKeys(*scheme, config), &config] {
+    scheme->choose_fields();
     return std::make_unique<ColumnJob>(scheme, keys, config);
   };
 }

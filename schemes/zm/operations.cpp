@@ -174,6 +174,23 @@ void run_zm(Call<Exec>& call) {
   });
 }
 
+/// For each field that only some settings use, 1 if these settings do.
+template <class Exec>
+void list_used_fields(Call<Exec>& call) {
+  for (const zm::ConditionalField& field : zm::conditional_fields(read_zm_params(call.arguments))) {
+    const int is_used = field.is_used ? 1 : 0;
+    scatter(call.host_output(field.name, GEOKOS_INT32), &is_used);
+  }
+  refuse_names_unknown_to_zm(call.arguments);
+}
+
+Operation zm_uses() {
+  std::vector<FieldInfo> rows;
+  for (const zm::ConditionalField& field : zm::conditional_fields({}))
+    rows.push_back(field_on("scalar", Role::output, field.name, "1", field.setting, Presence::optional));
+  return {"zm_uses", GEOKOS_ON_ANY_BACKEND(list_used_fields), Operation::plain, rows};
+}
+
 template <class Process>
 Operation zm_operation() {
   Operation operation(Process::name, GEOKOS_ON_ANY_BACKEND(run_zm<Process>), Operation::plain, zm_arguments<Process>());
@@ -184,7 +201,8 @@ Operation zm_operation() {
 }  // namespace
 
 Operations zm_operations() {
-  return {zm_operation<Convection>(), zm_operation<Evaporation>(), zm_operation<Momentum>(), zm_operation<Tracers>()};
+  return {zm_operation<Convection>(), zm_operation<Evaporation>(), zm_operation<Momentum>(), zm_operation<Tracers>(),
+          zm_uses()};
 }
 
 }  // namespace geokos::c

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from cases import ZM, ZM_FILE, ZM_SETTINGS, assert_bits_of, zm_by_command
-from helpers import save
+from helpers import DATA, run_zm, save
 
 import geokos
 from geokos import zm
@@ -34,13 +34,26 @@ def test_gives_the_commands_bits(backend, preset):
         assert_bits_of(zm.run(file, fields="all", preset=preset, backend=backend), expected, expected)
 
 
+@pytest.mark.parametrize("preset", ["cam7", "e3sm2", "e3sm3_no_microphysics"])
+def test_the_later_models_give_the_commands_bits(preset):
+    path = DATA / "variants/fine58.in.h5"
+    expected = run_zm(path, f"zm.preset={preset}")
+    with h5py.File(path) as file:
+        assert_bits_of(zm.run(file, fields="all", preset=preset), expected, expected)
+        plume = zm.convect(file, preset=preset)
+        assert ("mesoscale_heating" in plume) == ("e3sm3" in preset)
+        assert_bits_of(zm.evaporate(file, plume), expected, ["surface_precipitation"])
+    with pytest.raises(geokos.InputError, match="previous_temperature"):
+        zm.run(ZM, preset=preset, trigger="dcape", **ZM_SETTINGS)
+
+
 def test_single_precision_gives_the_commands_bits():
     expected = zm_by_command("architecture.precision=single")
     assert_bits_of(zm.run(ZM, fields="all", precision="single", **ZM_SETTINGS), expected, expected)
 
 
 def test_the_processes_are_separate_calls_that_keep_convections_settings():
-    plume = zm.convect(**{name: ZM[name] for name in zm._convection.from_state}, time_step=600, preset="cam3")
+    plume = zm.convect(**{name: ZM[name] for name in zm._convection.required}, time_step=600, preset="cam3")
     expected = zm_by_command("zm.preset=cam3", "zm.time_step=600")
     assert_bits_of(zm.evaporate(ZM, plume), expected, ["surface_precipitation", "evaporation_heating"])
     assert_bits_of(zm.transport_momentum(ZM, plume), expected, ["eastward_wind_tendency"])

@@ -76,9 +76,10 @@ Arrays roughened(Arrays inputs, unsigned seed, double strength) {
 }
 
 std::vector<zm::Params> presets(std::size_t levels) {
-  std::vector<zm::Params> both{zm::Params::cam3(), zm::Params::cam6()};
-  for (zm::Params& params : both) params.top_active_level = static_cast<int>(levels / 5);
-  return both;
+  std::vector<zm::Params> all{zm::Params::cam3(), zm::Params::e3sm3_no_microphysics(), zm::Params::cam6()};
+  all[1].mesoscale_moistening_coefficient = 0.2;
+  for (zm::Params& params : all) params.top_active_level = static_cast<int>(levels / 5);
+  return all;
 }
 
 }  // namespace geokos::test

@@ -69,6 +69,20 @@ TYPED_TEST(ZmBadInput, ABadColumnIsNamedAndSpoilsNoOther) {
   }
 }
 
+TYPED_TEST(ZmBadInput, ASettingsOwnInputsAreNeededAndCheckedOnlyWithIt) {
+  for (const char* name :
+       {"previous_temperature", "previous_specific_humidity", "pressure_velocity", "eastward_wind"}) {
+    Arrays in = global_case();
+    in.at(name, victim, 40) = NAN;
+    const Arrays out = run<TypeParam>(presets()[1], in);
+    EXPECT_THAT(zm::describe(out.convection[victim], victim), ::testing::HasSubstr(concat(name, " is nan")));
+    EXPECT_TRUE(is_blank(out, "mesoscale_heating") && is_blank(out, "cape_tendency"));
+    EXPECT_EQ(run<TypeParam>(presets().back(), in).convection[victim].fault, zm::Fault::none);
+    in.values.erase(name);
+    EXPECT_ERROR(run<TypeParam>(presets()[1], in), name);
+  }
+}
+
 TYPED_TEST(ZmBadInput, ASignallingNaNTrapsNeitherInTheCallNorInItsMessage) {
   Arrays in = global_case();
   in.at("temperature", victim, 40) = signalling_nan;

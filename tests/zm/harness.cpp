@@ -47,7 +47,9 @@ struct Step<Exec>::State {
     using Value = typename View::non_const_value_type;
     const auto given = inputs.values.find(info.name);
     const bool is_input = std::is_const_v<typename View::value_type>;
-    if (is_input ? given == inputs.values.end() : info.presence == Presence::optional && !options.diagnostics) return;
+    const bool is_wanted = info.presence == Presence::required || options.diagnostics ||
+                           (params.has_mesoscale() && info.name.starts_with("mesoscale"));
+    if (is_input ? given == inputs.values.end() : !is_wanted) return;
     std::vector<char> host((1 + leading() * rows(info)) * sizeof(Value), rubbish);
     for (std::size_t row = 0; is_input && grid.columns > 0 && row < rows(info); ++row) {
       std::memcpy(&host[(1 + row * leading()) * sizeof(Value)], &given->second[row * grid.columns],
@@ -99,6 +101,8 @@ Step<Exec>::Step(const Exec& exec, const zm::Params& params, const Arrays& input
                  s.momentum, s.tracers_in, s.tracers);
   s.evaporation_in.convective_heating = s.convection.convective_heating;
   s.evaporation_in.convective_moistening = s.convection.convective_moistening;
+  s.evaporation_in.mesoscale_heating = s.convection.mesoscale_heating;
+  s.evaporation_in.mesoscale_moistening = s.convection.mesoscale_moistening;
   std::vector<int> is_dry(inputs.tracers);
   for (std::size_t tracer = 0; tracer < is_dry.size(); ++tracer) is_dry[tracer] = tracer % 3 == 2 ? 0 : 1;
   s.is_dry = to_device<Exec>(is_dry);

@@ -41,7 +41,7 @@ Arrays global_case(std::size_t levels = 51, std::size_t tracers = 3);
 /// Unrealistic noise on top, which takes the rare branches.
 Arrays roughened(Arrays inputs, unsigned seed, double strength = 1);
 
-/// cam3 and cam6, with the top fifth of the levels inactive.
+/// cam3, E3SM with all its options, and cam6, with the top fifth of the levels inactive.
 std::vector<zm::Params> presets(std::size_t levels = 51);
 
 struct StepOptions {

@@ -30,7 +30,9 @@ std::vector<zm::Params> in_both_precisions(std::vector<zm::Params> all) {
 TYPED_TEST(ZmInvariance, HasTheBitsOfScalarSerialOnAnyGrid) {
   for (const std::size_t levels : {1, 2, 3, 5, 16, 51, 63, 128}) {
     const Arrays in = roughened(global_case(levels), levels);
-    for (const zm::Params& params : in_both_precisions(presets(levels))) {
+    std::vector<zm::Params> variants = presets(levels);
+    variants.push_back(variants[1]), variants.back().launch = zm::LaunchRule::mixed_layer;
+    for (const zm::Params& params : in_both_precisions(variants)) {
       EXPECT_TRUE(same_bits(run<TypeParam>(params, in), run<SerialGpu>(params, in))) << levels << " levels";
     }
   }

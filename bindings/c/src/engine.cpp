@@ -87,8 +87,10 @@ void describe(const Operation& operation, Engines& engines) {
                                   row.is_main ? 1 : 0, '\t', row.below_ground, '\n');
   }
   for (const auto& [row, value] : operation.keys) {
-    engines.description += concat(operation.name, '\t', row.name, "\tkey\toptional\t\t", row.units, '\t', row.meaning,
-                                  "\treal\t0\t", value, '\n');
+    engines.description +=
+        concat(operation.name, '\t', row.name, "\tkey\toptional\t\t", row.units, '\t', row.meaning,
+               row.choices.empty() ? "" : ": " + io::list_alternatives({row.choices.begin(), row.choices.end()}),
+               "\treal\t0\t", value, '\n');
   }
 }
 

@@ -1,4 +1,4 @@
-"""Zhang-McFarlane deep convection, as CAM computes it.
+"""Zhang-McFarlane deep convection, as CAM and E3SM compute it.
 
 A state is an xarray Dataset, or any mapping from the inputs' names to arrays, in SI unless they say their units.
 Arrays are (columns..., level), from the top or from the ground, and tracers (tracer, columns..., level); a number
@@ -17,14 +17,19 @@ backend, threads
 any input's name
     An array in place of the state's.
 any other name
-    A setting: `time_step` in seconds, which the state's attribute of that name may give instead; `preset` ("cam6" or
-    "cam3") and the keys of a configuration's [zm]; `level_order` ("top_first" or "ground_first"); `precision` ("double"
-    or "single"), of convection's arithmetic; or one of the host's constants, such as `gravity`. Those given to
-    `convect` hold for the processes that take its plume.
+    A setting: `time_step` in seconds, which the state's attribute of that name may give instead; `preset` ("cam6",
+    "cam3", "cam7", "e3sm2" or "e3sm3_no_microphysics") and the keys of a configuration's [zm]; `level_order`
+    ("top_first" or "ground_first"); `precision` ("double" or "single"), of convection's arithmetic; or one of the
+    host's constants, such as `gravity`. Those given to `convect` hold for the processes that take its plume.
+
+Some inputs and results belong to a setting, such as `previous_temperature` to `trigger="dcape"`. Without the setting,
+they are left out.
 
 A column that fails holds NaN, `status` says why, and there is an `ItemsFailedWarning`.
 """
 
+import dataclasses
+import functools
 import inspect
 import json
 from collections.abc import Iterable, Mapping
@@ -32,7 +37,7 @@ from typing import TYPE_CHECKING, Any, Protocol, overload
 
 import numpy as np
 
-from ._calls import Backend, Results, names_of, warn
+from ._calls import Backend, Results, call, names_of, plainest_backend, warn
 from ._catalogue import operation
 from ._cf import with_our_names
 from ._columns import ColumnOperation
@@ -50,13 +55,24 @@ Fields = str | Iterable[str]
 
 
 class _Process(ColumnOperation):
-    def __init__(self, name: str, layers: str, status: str) -> None:
-        super().__init__(operation(name), layers, status)
-        inputs = self.operation.inputs
+    def __init__(self, name: str, layers: str, status: str, unused: frozenset[str] = frozenset()) -> None:
+        """It lacks the optional fields that are `unused`."""
+        whole = operation(name)
+        inputs, outputs = (
+            {key: field for key, field in fields.items() if field.is_required or key not in unused}
+            for fields in (whole.inputs, whole.outputs)
+        )
+        super().__init__(dataclasses.replace(whole, inputs=inputs, outputs=outputs), layers, status)
+        self.every_input = whole.inputs
         self.from_plume = tuple(name for name in inputs if name in operation("zm_convect").outputs)
         self.from_state = tuple(name for name in inputs if name not in self.from_plume)
         self.required = [name for name in self.from_state if inputs[name].is_required]
         self.profiles = [name for name in self.profiles if name in self.from_state]
+
+    def under(self, plume: State | None, arguments: Mapping[str, Any]) -> "_Process":
+        """With only the fields that the settings use."""
+        unused = _unused_fields(_settings({}, plume, arguments, self.every_input))
+        return _narrowed(self.operation.name, self.layers, self.status, unused)
 
     def __call__(
         self,
@@ -68,7 +84,7 @@ class _Process(ColumnOperation):
         arguments: dict[str, Any],
     ) -> Any:
         state = _with_inputs(state, [self], arguments)
-        settings = _settings(state, plume, arguments, self.operation.inputs)
+        settings = _settings(state, plume, arguments, self.every_input)
         inputs = {name: state[name] for name in self.from_state if name in state}
         if plume is not None:
             inputs.update({name: plume[name] for name in self.from_plume if name in plume})
@@ -119,6 +135,26 @@ class _Process(ColumnOperation):
         return Labels(state.assign({self.layers: inputs[self.layers]}), inputs[self.layers].dims, axes)
 
 
+_narrowed = functools.cache(_Process)
+
+
+def _unused_fields(settings: Mapping[str, Any]) -> frozenset[str]:
+    keys = operation("zm_convect").keys
+    chosen = {name: value for name, value in settings.items() if name in keys or name == "preset"} | {"time_step": 1}
+    try:
+        return _unused_with(
+            *((name, value if isinstance(value, str) else float(value)) for name, value in chosen.items())
+        )
+    except (InputError, TypeError, ValueError):  # the process itself says what is wrong with a setting
+        return frozenset()
+
+
+@functools.lru_cache
+def _unused_with(*settings: tuple[str, Any]) -> frozenset[str]:
+    uses = call("zm_uses", dict(settings), tuple(operation("zm_uses").outputs), plainest_backend())
+    return frozenset(name for name, is_used in uses.items() if not is_used)
+
+
 def _with_inputs(state: State, processes: list[_Process], arguments: dict[str, Any]) -> State:
     """A Dataset that has all that the first process needs is used as it is. Any other is completed."""
     if not is_dataset(state):
@@ -139,7 +175,7 @@ def _with_inputs(state: State, processes: list[_Process], arguments: dict[str, A
 
 
 def _settings(
-    state: State, plume: State | None, arguments: dict[str, Any], inputs: Mapping[str, Any]
+    state: State, plume: State | None, arguments: Mapping[str, Any], inputs: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The keywords' settings, over the plume's, over the state's attributes."""
     attributes = getattr(state, "attrs", {})
@@ -206,7 +242,7 @@ def _follower(name: str, process: _Process, summary: str) -> _Follower:
         threads: int = 0,
         **arguments: Any,
     ) -> Any:
-        return process(state, plume, fields, out, (backend, threads), arguments)
+        return process.under(plume, arguments)(state, plume, fields, out, (backend, threads), arguments)
 
     follow.__name__ = follow.__qualname__ = name
     advice = "`plume` is what `convect` returned. The module lists the keywords."
@@ -248,7 +284,8 @@ def convect(
 
     The module lists the keywords.
     """
-    return _convection({} if state is None else state, None, fields, out, (backend, threads), arguments)
+    process = _convection.under(None, arguments)
+    return process({} if state is None else state, None, fields, out, (backend, threads), arguments)
 
 
 convect.__doc__ = f"{inspect.getdoc(convect)}\n{_convection.operation.describe()}"
@@ -268,19 +305,19 @@ def run(state: State, *, fields: Fields = (), backend: Backend = "auto", threads
         raise InputError("run takes no out; call the processes one by one")
     fields = fields if isinstance(fields, str) else tuple(fields)
     own_names = set(state)
-    state = _with_inputs(state, [_convection, *_followers.values()], settings)
+    every_name = {name for each in (_convection, *_followers.values()) for name in each.every_input}
+    keys = {name: value for name, value in settings.items() if name not in every_name}
+    convection, *followers = (each.under(None, keys) for each in (_convection, *_followers.values()))
+    state = _with_inputs(state, [convection, *followers], settings)
     given = {*state, *settings}
-    common = {*_convection.from_state, *_convection.operation.outputs}
+    common = {*convection.from_state, *_convection.operation.outputs}
 
     def is_asked_for(process: _Process) -> bool:
         """An input under our own name asks for its process, even if others are missing."""
         own = process.operation.inputs.keys() - common
         return bool(own & {*own_names, *settings}) or given >= set(process.required)
 
-    processes = [
-        _convection,
-        *(each for each in _followers.values() if is_asked_for(each)),
-    ]
+    processes = [convection, *filter(is_asked_for, followers)]
     every_input = {name for process in processes for name in process.from_state}
     unclaimed = set() if fields == "all" else set(names_of(fields))
     results: Any = None
@@ -295,5 +332,5 @@ def run(state: State, *, fields: Fields = (), backend: Backend = "auto", threads
             results = found
         else:
             results.update(found)
-    _convection.operation.require_outputs(tuple(unclaimed))
+    convection.operation.require_outputs(tuple(unclaimed))
     return results

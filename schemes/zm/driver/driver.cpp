@@ -6,44 +6,58 @@
 namespace geokos::driver {
 namespace {
 
+/// The scheme with a preset's keys and fields.
+ZmScheme with_preset(std::string_view preset) {
+  Config keys(concat("zm.preset = '", preset, "'"), "the benchmark");
+  ZmScheme scheme(keys);
+  scheme.choose_fields();
+  return scheme;
+}
+
 BenchResult bench(const BenchOptions& options) {
-  Config defaults("", "the benchmark");
-  ZmScheme scheme(defaults);
-  std::set<std::string> allowed = scheme.process_names();
-  Columns input = bench_columns(options, scheme.request(allowed));
-  std::erase_if(allowed, [&](const std::string& process) { return !scheme.missing_input(input, process).empty(); });
+  ZmScheme usual = with_preset("cam6");
+  std::set<std::string> allowed = usual.process_names();
+  ColumnRequest request = usual.request(allowed);
+  std::ranges::copy(with_preset("e3sm3_no_microphysics").request({}).required, std::back_inserter(request.wanted));
+  Columns input = bench_columns(options, request);
+  std::erase_if(allowed, [&](const std::string& process) { return !usual.missing_input(input, process).empty(); });
   // The step changes no kernel's work, so a file need not have one.
-  defaults.set(concat("zm.time_step=", scheme.params.time_step));
-  scheme.adapt_to(input, defaults);
-  const zm::Params adapted = scheme.params;
+  Config defaults(concat("zm.time_step = ", usual.params.time_step), "the benchmark");
+  usual.adapt_to(input, defaults);
 
   // With these, convection writes all of its tendencies, mass fluxes and rain: 12 profiles, and 10 numbers a column.
   const std::set<std::string> results{
       "updraft_condensation", "downdraft_evaporation",         "updraft_condensate", "cape",     "triggered",
       "cloud_base_mass_flux", "column_condensate_detrainment", "equilibrium_level",  "lcl_level"};
-  const ColumnLayout convection(input.grid, scheme.batch_fields(input, {}, results)),
-      unpadded(input.grid, scheme.batch_fields(input, {}, results), false);
   BenchResult result{"columns", fmt::format("{} columns of {} levels from {}; leading dimension {}; best of {}",
                                             format_count(input.grid.columns), input.grid.levels, input.origin,
-                                            format_count(convection.leading), options.repeats)};
-
-  const auto time = [&](const std::string& name, const char* preset, bool is_single, const ColumnLayout& layout) {
-    scheme.params = zm::Params::preset(preset);
-    scheme.params.level_order = adapted.level_order;
-    scheme.params.top_active_level = adapted.top_active_level;
-    scheme.params.single_precision = is_single;
-    BenchRow& row = result.rows.emplace_back(
-        time_columns(name, options, input, scheme.kernels(input), layout, !is_single && &layout != &unpadded));
-    // The operations were counted for convection alone, on the built-in case of 51 levels.
-    row.least = {row.least.bytes, options.input.empty() ? (scheme.params.dilute_parcel ? 40e3 : 18e3) : 0, is_single};
+                                            format_count(padded_leading(input.grid.columns)), options.repeats)};
+  struct Variant {
+    bool is_single = false, is_padded = true;
+    std::set<std::string> processes{};
   };
-  for (const char* preset : {"cam6", "cam3"}) time(concat("convection, ", preset), preset, false, convection);
+  const auto time = [&](const std::string& name, std::string_view preset, const Variant& variant) {
+    ZmScheme scheme = with_preset(preset);
+    if (!scheme.missing_input(input, "convection").empty()) return;
+    scheme.params.level_order = usual.params.level_order;
+    scheme.params.top_active_level = usual.params.top_active_level;
+    scheme.params.single_precision = variant.is_single;
+    usual.params = scheme.params;  // that one knows the input's tracers
+    const ColumnLayout layout(input.grid, scheme.batch_fields(input, variant.processes, results), variant.is_padded);
+    BenchRow& row = result.rows.emplace_back(
+        time_columns(name, options, input, usual.kernels(input), layout, !variant.is_single && variant.is_padded));
+    // The operations were counted for one parcel and its cloud, on the built-in case of 51 levels.
+    row.least = {row.least.bytes, options.input.empty() ? (scheme.params.dilute_parcel ? 40e3 : 18e3) : 0,
+                 variant.is_single};
+  };
+  for (const char* preset : {"cam6", "cam3", "cam7", "e3sm2", "e3sm3_no_microphysics"})
+    time(concat("convection, ", preset), preset, {});
   for (const char* preset : {"cam6", "cam3"})
-    time(concat("convection, ", preset, ", single"), preset, true, convection);
+    time(concat("convection, ", preset, ", single"), preset, {.is_single = true});
   for (const char* preset : {"cam6", "cam3"})
-    time(concat("convection, ", preset, ", unpadded"), preset, false, unpadded);
-  time(fmt::format("{} processes, cam6, {} tracers", allowed.size(), input.grid.tracers), "cam6", false,
-       ColumnLayout(input.grid, scheme.batch_fields(input, allowed, results)));
+    time(concat("convection, ", preset, ", unpadded"), preset, {.is_padded = false});
+  time(fmt::format("{} processes, cam6, {} tracers", allowed.size(), input.grid.tracers), "cam6",
+       {.processes = allowed});
   return result;
 }
 
@@ -55,7 +69,7 @@ ZmScheme::ZmScheme(Config& config)
                     Process::of<zm::EvaporationInputs<void>, zm::EvaporationOutputs<void>>("evaporation"),
                     Process::of<zm::MomentumInputs<void>, zm::MomentumOutputs<void>>("momentum"),
                     Process::of<zm::TracerInputs<void>, zm::TracerOutputs<void>>("tracers")}) {
-  variant = config.choice({"zm.preset", "the version of CAM whose values are the other keys' defaults"},
+  variant = config.choice({"zm.preset", "the model whose values are the other keys' defaults"},
                           {zm::preset_names.begin(), zm::preset_names.end()}, "cam6");
   params = zm::Params::preset(variant);
   config.read_table(name, params);

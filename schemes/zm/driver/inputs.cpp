@@ -115,6 +115,20 @@ void warn_of_a_thin_lowest_layer(Columns& columns) {
 
 }  // namespace
 
+void ZmScheme::choose_fields() {
+  for (const zm::ConditionalField& conditional : zm::conditional_fields(params)) {
+    for (Process& process : processes) {
+      const auto row = std::ranges::find(process.fields, conditional.name, &FieldInfo::name);
+      if (row == process.fields.end() || row->is_required()) continue;
+      if (!conditional.is_used) {
+        process.fields.erase(row);
+      } else if (!conditional.optional) {
+        row->presence = Presence::required;
+      }
+    }
+  }
+}
+
 void ZmScheme::adapt_to(Columns& input, Config& config) {
   if (input.air) warn_of_missing_levels(*input.air, input);
   if (input.has_levels_below_ground()) {

@@ -14,6 +14,7 @@ class ZmScheme final : public ColumnScheme {
   zm::Params params;
 
   // In inputs.cpp.
+  void choose_fields() override;
   void adapt_to(Columns& input, Config& config) override;
   [[nodiscard]] std::size_t fewest_levels() const override { return params.top_active_level + 1; }
   // In engine.cpp, the only part of the driver that includes Kokkos.

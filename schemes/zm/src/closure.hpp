@@ -2,6 +2,7 @@
 // The closure: the cloud-base mass flux M that consumes the excess CAPE in the adjustment time tau (Zhang and McFarlane
 // 1995, section 3c). With A the CAPE, A0 its threshold, and dA its rate of change per unit mass flux,
 //   M = -(A - A0) / (tau dA),  but never enough to empty a layer in one time step.
+// E3SM 3 then adds the large-scale ascent at the top of the boundary layer (Song and others 2023).
 
 #include "downdraft.hpp"
 #include "parcel.hpp"
@@ -121,11 +122,12 @@ KOKKOS_FUNCTION void close_cloud(const Setup& c, const Column<T>& column, const 
     rain += p.up.condensation[k] - p.down.evaporation[k];
   }
   const T wanted = (c.cape_threshold - parcel.cape) / (c.adjustment_time * cloud.cape_response);
-  auto active = cloud.exists && cloud.cape_response < 0;
+  // No layer may be emptied in one step, unless the ascent asks for that.
+  T& flux = cloud.base_mass_flux;
+  flux = select(cloud.exists && cloud.cape_response < 0, min(wanted, 1 / (c.time_step * fastest_turnover)), 0);
+  if (c.mass_flux_adjustment) flux = select(cloud.exists, max(flux + parcel.ascent, 0), 0);
   if (c.suppress_inside_boundary_layer)
-    active = active && column.height.at(cloud.top_level) >= parcel.boundary_layer_top;
-  // No layer may be emptied in one step.
-  cloud.base_mass_flux = select(active, min(wanted, 1 / (c.time_step * fastest_turnover)), 0);
+    flux = select(column.height.at(cloud.top_level) >= parcel.boundary_layer_top, flux, 0);
   cloud.detrained_condensate = cloud.base_mass_flux * detrained;
   cloud.precipitation = max(0, cloud.base_mass_flux * (rain - detrained));
 }

@@ -43,7 +43,9 @@ GEOKOS_INLINE void copy_layer(const Column<From>& from, const Column<To>& to, in
 template <class T>
 struct Parcel {
   T boundary_layer_top;  ///< [m] above sea level
-  T boundary_layer_level, perturbation, land_fraction;
+  T boundary_layer_level, land_fraction;
+  T perturbation;  ///< [K] as it is given, until the parcel is launched; then as it applies
+  T ascent;        ///< [kg m-2 s-1] of the air at the boundary layer's top, if that adjusts the mass flux
   T launch_level;  ///< b
   T lcl_level, lcl_temperature, lcl_pressure;
   T cape, equilibrium_level;
@@ -74,6 +76,25 @@ KOKKOS_FUNCTION void screen_levels(const Setup& c, const Inputs& inputs, const C
     height_above = height;
     top_pressure = base_pressure;
     top_height = base_height;
+  }
+}
+
+/// Checks the inputs that only some settings read, and finds the ascent.
+template <class T, class Inputs>
+KOKKOS_FUNCTION void load_conditional_inputs(const Setup& c, const Inputs& inputs, const ColumnRun<T>& run,
+                                             Parcel<T>& parcel, Screen<T>& screen) {
+  for (int k = 0; k < c.levels; ++k) {
+    if (c.trigger == Trigger::dcape) {
+      screen.layer(k, valid<Input::previous_temperature>(run.load(inputs.previous_temperature, k)),
+                   valid<Input::previous_specific_humidity>(run.load(inputs.previous_specific_humidity, k)));
+    }
+    if (c.mass_flux_adjustment) {
+      const T velocity = run.load(inputs.pressure_velocity, k);
+      screen.layer(k, valid<Input::pressure_velocity>(velocity));
+      parcel.ascent = select(k == parcel.boundary_layer_level, velocity * (-1 / c.g), parcel.ascent);
+    }
+    if (inputs.eastward_wind.data() != nullptr)
+      screen.layer(k, valid<Input::eastward_wind>(run.load(inputs.eastward_wind, k)));
   }
 }
 
@@ -125,6 +146,9 @@ KOKKOS_FUNCTION void load_column(const Setup& c, const Inputs& inputs, const Col
                  valid<Input::temperature_perturbation>(parcel.perturbation),
                  valid<Input::land_fraction>(parcel.land_fraction));
   if (!all(plain)) screen_levels(c, inputs, run, screen);
+  parcel.ascent = 0;
+  if (c.trigger == Trigger::dcape || c.mass_flux_adjustment || inputs.eastward_wind.data() != nullptr)
+    load_conditional_inputs(c, inputs, run, parcel, screen);
   raised = select(screen.failed(), 0, raised);
   for (int lane = 0; lane < T::size; ++lane) screen.status(lane).raised_humidities = static_cast<int>(raised[lane]);
 }

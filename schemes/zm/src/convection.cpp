@@ -1,5 +1,6 @@
 #include "call.hpp"
 #include "convection_launch.hpp"
+#include "mesoscale.hpp"
 
 namespace geokos::zm {
 
@@ -21,12 +22,17 @@ template <class Exec, class Real>
 void convect(const Exec& exec, const Params& params, const ConvectionInputs<Exec, Real>& inputs,
              const Plume<Exec, Real>& plume, const ConvectionOutputs<Exec, Real>& outputs, Workspace<Exec>& workspace,
              const Launch& launch) {
+  constexpr const char* label = "geokos::zm::convect";
   const DefaultFloatingPoint environment;
   const Grid grid = grid_of(inputs.temperature);
-  if (!check_call("geokos::zm::convect", params, grid, inputs, plume, outputs)) return;
-  const Convection<Exec, Real> job{Setup(params, grid.levels), inputs, plume, outputs};
+  if (!check_call(label, params, grid, inputs, plume, outputs)) return;
+  const Convection<Exec, Real> job{Setup(params, grid.levels), settle_conditional_fields(label, params, inputs), plume,
+                                   settle_conditional_fields(label, params, outputs)};
   params.single_precision ? launch_convection<float>(exec, grid, job, workspace, launch)
                           : launch_convection<Real>(exec, grid, job, workspace, launch);
+  if (params.has_mesoscale())
+    for_each_column<Real>("geokos::zm::mesoscale", exec, launch, grid, params.level_order, workspace,
+                          Mesoscale<Exec, Real>(job));
 }
 
 #define GEOKOS_INSTANTIATE(Exec)                                                                            \

@@ -38,9 +38,9 @@ struct Convection {
                                     const Then& then = {}) const {
     const bool wants_profiles = out.parcel_temperature.data() != nullptr || out.parcel_buoyancy.data() != nullptr ||
                                 out.parcel_specific_humidity.data() != nullptr;
-    const int reached = lift_parcel(c, column, profiles, parcel, valid, wants_profiles, prefetch);
+    const LaunchedAir<T> launched = launch_parcel(c, inputs, run, column, parcel);
+    const int reached = lift_parcel(c, column, profiles, launched, parcel, valid, wants_profiles, prefetch);
     then();
-    const auto triggered = parcel.cape > c.cape_threshold;
     run.store(c.reorder(parcel.launch_level), plume.launch_level);
     run.store(c.reorder(parcel.boundary_layer_level), out.boundary_layer_top_level);
     run.store(c.reorder(parcel.lcl_level), out.lcl_level);
@@ -48,7 +48,6 @@ struct Convection {
     run.store(parcel.lcl_temperature, out.lcl_temperature);
     run.store(parcel.lcl_pressure, out.lcl_pressure);
     run.store(parcel.cape, out.cape);
-    run.store(select(triggered, 1, 0), out.triggered);
 
     T checksum = parcel.cape + parcel.lcl_temperature + parcel.lcl_pressure;
     for (int k = 0, bottom = lowest(parcel.launch_level); wants_profiles && k < c.levels; ++k) {
@@ -59,6 +58,17 @@ struct Convection {
       run.store(buoyancy, out.parcel_buoyancy, k);
       checksum += buoyancy;
     }
+
+    auto triggered = parcel.cape > c.cape_threshold;
+    const auto compared = valid && (triggered || MaskOf<T>(out.cape_tendency.data() != nullptr));
+    if (c.trigger == Trigger::dcape && any(compared)) {
+      const T previous = find_previous_cape(c, inputs, run, column, profiles, parcel, compared, prefetch);
+      const T tendency = select(compared, (parcel.cape - previous) / c.time_step, 0);
+      run.store(tendency, out.cape_tendency);
+      triggered = triggered && tendency > 0;
+      checksum += tendency;
+    }
+    run.store(select(triggered, 1, 0), out.triggered);
     blanks.mark_failed(run, !valid);
     reject(run, valid && !is_finite(checksum));
     return triggered && valid && is_finite(checksum);

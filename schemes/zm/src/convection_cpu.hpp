@@ -37,6 +37,8 @@ struct WaitingPack {
       copy_layer(from, column, k, true, copy);
     copy(from_parcel.boundary_layer_top, parcel.boundary_layer_top);
     copy(from_parcel.land_fraction, parcel.land_fraction);
+    copy(from_parcel.perturbation, parcel.perturbation);
+    copy(from_parcel.ascent, parcel.ascent);
     copy(from_parcel.launch_level, parcel.launch_level);
     copy(from_parcel.lcl_level, parcel.lcl_level);
     copy(from_parcel.lcl_temperature, parcel.lcl_temperature);

@@ -50,9 +50,10 @@ GEOKOS_INLINE void describe_intake(const Setup& c, const Column<T>& column, cons
 }
 
 template <class T>
-GEOKOS_INLINE void mix_parcel(const Setup& c, const Column<T>& column, const DiluteScratch<T>& scratch, const T& b) {
-  T water = column.humidity.at(b);
-  T total = entropy(c, air_at(c, column.temperature.at(b), column.pressure.at(b), water), water);
+GEOKOS_INLINE void mix_parcel(const Setup& c, const Column<T>& column, const DiluteScratch<T>& scratch,
+                              const LaunchedAir<T>& launched, const T& b) {
+  T water = launched.humidity;
+  T total = entropy(c, air_at(c, launched.temperature, column.pressure.at(b), water), water);
   T mass = 1;
   const int bottom = lowest(b);
   scratch.entropy[bottom] = total;
@@ -72,11 +73,11 @@ GEOKOS_INLINE void mix_parcel(const Setup& c, const Column<T>& column, const Dil
 /// Returns the highest layer where the finished parcel could be buoyant.
 template <class T, class Prefetch>
 KOKKOS_FUNCTION T find_mixture_temperatures(const Setup& c, const Column<T>& column, const Buoyancy<T>& profiles,
-                                            const DiluteScratch<T>& scratch, Parcel<T>& parcel, const MaskOf<T>& valid,
-                                            Prefetch& prefetch) {
+                                            const DiluteScratch<T>& scratch, const LaunchedAir<T>& launched,
+                                            Parcel<T>& parcel, const MaskOf<T>& valid, Prefetch& prefetch) {
   const T b = parcel.launch_level;
   T below = column.temperature.at(b);
-  T forecast = below;
+  T forecast = launched.temperature;
   T forecast_error = 0;
   T excess_below = 0;
   T lcl_level = b;
@@ -119,7 +120,7 @@ KOKKOS_FUNCTION T find_mixture_temperatures(const Setup& c, const Column<T>& col
 
 template <class T>
 KOKKOS_FUNCTION void find_dilute_lcl(const Setup& c, const Column<T>& column, const DiluteScratch<T>& scratch,
-                                     Parcel<T>& parcel, const MaskOf<T>& valid) {
+                                     const LaunchedAir<T>& launched, Parcel<T>& parcel, const MaskOf<T>& valid) {
   const T& above = parcel.lcl_level;
   const T below = min(above + 1, parcel.launch_level);
   const auto condenses = above < parcel.launch_level;
@@ -134,7 +135,7 @@ KOKKOS_FUNCTION void find_dilute_lcl(const Setup& c, const Column<T>& column, co
   const Nearby<T> root = invert_entropy(c, interpolate(scratch.entropy), pressure, water, scratch.temperature.at(above),
                                         air, valid && condenses);
   parcel.lcl_pressure = pressure;
-  parcel.lcl_temperature = select(condenses, root.temperature, column.temperature.at(parcel.launch_level));
+  parcel.lcl_temperature = select(condenses, root.temperature, launched.temperature);
 }
 
 /// What the second pass carries from one layer to the next.
@@ -160,11 +161,12 @@ struct RainAndIce {
 /// Lifts the dilute parcel and records its buoyancy. Returns the highest layer that was recorded.
 template <class T, class Prefetch>
 KOKKOS_FUNCTION int lift_dilute_parcel(const Setup& c, const Column<T>& column, const Buoyancy<T>& profiles,
-                                       const DiluteScratch<T>& scratch, Parcel<T>& parcel, const MaskOf<T>& valid,
-                                       bool to_the_top, Prefetch& prefetch) {
-  mix_parcel(c, column, scratch, parcel.launch_level);
-  const T highest_possibly_buoyant = find_mixture_temperatures(c, column, profiles, scratch, parcel, valid, prefetch);
-  find_dilute_lcl(c, column, scratch, parcel, valid);
+                                       const DiluteScratch<T>& scratch, const LaunchedAir<T>& launched,
+                                       Parcel<T>& parcel, const MaskOf<T>& valid, bool to_the_top, Prefetch& prefetch) {
+  mix_parcel(c, column, scratch, launched, parcel.launch_level);
+  const T highest_possibly_buoyant =
+      find_mixture_temperatures(c, column, profiles, scratch, launched, parcel, valid, prefetch);
+  find_dilute_lcl(c, column, scratch, launched, parcel, valid);
 
   // The second pass: rain falls out and condensate freezes.
   Ascent<T> ascent(c, column, profiles, parcel, valid, to_the_top);
@@ -186,7 +188,8 @@ KOKKOS_FUNCTION int lift_dilute_parcel(const Setup& c, const Column<T>& column, 
     }
     below = {select(above_launch, here.rain, 0), select(above_launch, here.rain_entropy, 0),
              select(above_launch, here.freezing_entropy, 0), state.saturation};
-    const T water = scratch.water[k] - below.rain;
+    // At the launch level even a mixed parcel counts with the layer's own water.
+    const T water = select(above_launch, scratch.water[k] - below.rain, column.humidity[k]);
     ascent.record(select(above_launch, state.temperature, scratch.temperature[k]),
                   select(above_launch, min(water, state.saturation), water), water, k <= highest_possibly_buoyant);
   }

@@ -1,7 +1,7 @@
 #pragma once
 // The saturated downdraft that the updraft's rain drives (Zhang and McFarlane 1995). It starts at interface d. At the
 // depth y below d, per unit cloud-base mass flux, and before it is scaled to the rain that there is, its mass flux is
-//   W = -0.1 (exp(2 lambda_max y) - 1) / (2 lambda_max y).
+//   W = -alpha (exp(2 lambda_max y) - 1) / (2 lambda_max y).
 
 #include "environment.hpp"
 #include "geokos/core/expm1.hpp"
@@ -18,7 +18,7 @@ struct Downdraft {
 template <class T>
 KOKKOS_FUNCTION void find_downdraft(const Setup& c, const Column<T>& column, const Environment<T>& air,
                                     const Parcel<T>& parcel, const Downdraft<T>& down, Cloud<T>& cloud) {
-  constexpr double starting_flux = -0.1;
+  const double starting_flux = -c.downdraft_strength;
   const T& b = parcel.launch_level;
   const T d = min(max(cloud.detrainment_level, cloud.top_level + 1), b);
   cloud.downdraft_level = d;

@@ -59,6 +59,12 @@ struct Evaporation {
     T total, snow, left_to_evaporate;
   };
 
+  /// [kg kg-1 s-1] What happens to it in a layer.
+  template <class T>
+  struct Conversions {
+    T evaporation, snow_formed, snow_lost, net_snow;
+  };
+
   template <class T>
   KOKKOS_FUNCTION void operator()(const ColumnRun<T>& run, const Tile<T>& /*tile*/) const {
     Screen<T> screen(c.level_order, c.levels);
@@ -74,8 +80,7 @@ struct Evaporation {
       if (any(fall.total > 0 || fall.snow > 0 || production != 0)) {
         fall = fall_through_layer(run, fall, cloud, production, k);
       } else {
-        run.store(T(0), out.evaporation_heating, k);
-        run.store(T(0), out.evaporation_moistening, k);
+        store_layer<T>(run, {0, 0, 0, 0}, k);
       }
       store_fluxes(run, fall, k + 1);
     }
@@ -88,9 +93,14 @@ struct Evaporation {
   template <class T>
   GEOKOS_INLINE Precipitation<T> fall_through_layer(const ColumnRun<T>& run, const Precipitation<T>& above,
                                                     const T& cloud, const T& production, int k) const {
-    const T temperature = run.stream(in.temperature, k) + c.time_step / c.cp * run.stream(in.convective_heating, k);
+    const auto tendency = [&](const auto& convective, const auto& mesoscale) {
+      return mesoscale.data() == nullptr ? run.stream(convective, k)
+                                         : run.stream(convective, k) + run.stream(mesoscale, k);
+    };
+    const T temperature =
+        run.stream(in.temperature, k) + c.time_step / c.cp * tendency(in.convective_heating, in.mesoscale_heating);
     const T humidity = max(max(run.stream(in.specific_humidity, k), smallest_humidity) +
-                               c.time_step * run.stream(in.convective_moistening, k),
+                               c.time_step * tendency(in.convective_moistening, in.mesoscale_moistening),
                            smallest_humidity);
     const T mass = (run.stream(in.interface_pressure, k + 1) - run.load(in.interface_pressure, k)) * (1 / c.g);
     const T inverse_mass = 1 / mass;
@@ -105,13 +115,21 @@ struct Evaporation {
     const T melting = select(warm, above.snow * inverse_mass, 0);
     const T snow_share = select(above.total > 0, min(above.snow / above.total, 1), 0);
     const T frozen_share = select(melting > 0, 0, max(snow_share, clamp((c.freezing - temperature) * 0.2, 0, 1)));
-    const T net_snow = frozen_share * production - select(warm, 0, snow_share * evaporation) - melting;
-
-    // Adding 0 turns -0 into the 0 that a layer without precipitation gets.
-    run.store(c.fusion * net_snow - c.latent * evaporation + 0, out.evaporation_heating, k);
-    run.store(evaporation, out.evaporation_moistening, k);
+    const T formed = frozen_share * production, sublimation = select(warm, 0, snow_share * evaporation);
+    const T net_snow = formed - sublimation - melting;
+    store_layer<T>(run, {evaporation, formed, sublimation + melting, net_snow}, k);
     return {max(above.total + mass * (production - evaporation), 0), max(above.snow + mass * net_snow, 0),
             above.left_to_evaporate - mass * evaporation};
+  }
+
+  /// Adding 0 turns -0 into the 0 that a layer without precipitation gets.
+  template <class T>
+  GEOKOS_INLINE void store_layer(const ColumnRun<T>& run, const Conversions<T>& rates, int k) const {
+    run.store(c.fusion * rates.net_snow - c.latent * rates.evaporation + 0, out.evaporation_heating, k);
+    run.store(rates.evaporation, out.evaporation_moistening, k);
+    run.store(rates.net_snow + 0, out.net_snow_production, k);
+    run.store(c.fusion * rates.snow_formed + 0, out.freezing_heating, k);
+    run.store(0 - c.fusion * rates.snow_lost, out.melting_heating, k);
   }
 
   template <class T>
@@ -131,13 +149,14 @@ void evaporate(const Exec& exec, const Params& params, const EvaporationInputs<E
   const DefaultFloatingPoint environment;
   const Grid grid = grid_of(inputs.temperature);
   if (!check_call(label, params, grid, inputs, PartOf{plume, PlumePart::rain}, outputs)) return;
+  const auto settled = settle_conditional_fields(label, params, inputs);
   const Setup setup(params, grid.levels);
   typename Workspace<Exec>::Frame frame(workspace);
   using Table = VapourPressureTable<Exec, Real>;
   const Table table{setup.freezing, frame.template take<Real*>(label, table_size)};
   for_each_item("geokos::zm::vapour_pressure_table", exec, Table::packs, table);
   for_each_column<Real>(label, exec, launch, grid, params.level_order, workspace,
-                        Evaporation<Exec, Real>{setup, inputs, plume, outputs, table});
+                        Evaporation<Exec, Real>{setup, settled, plume, outputs, table});
 }
 
 #define GEOKOS_INSTANTIATE(Exec)                                                                          \

@@ -1,9 +1,9 @@
 #pragma once
-// What the undilute and the dilute parcel share: the launch level b, the buoyancy B, and CAPE (Zhang and McFarlane
-// 1995). B is the parcel's excess of virtual temperature, plus an offset. From b up to a layer where B stops being
-// positive, CAPE is the sum of Rd B ln(pressure at the layer's bottom / pressure at its top).
+// What the undilute and the dilute parcel share: the buoyancy B, and CAPE (Zhang and McFarlane
+// 1995). B is the parcel's excess of virtual temperature, plus an offset. From the launch level b up to a layer where B
+// stops being positive, CAPE is the sum of Rd B ln(pressure at the layer's bottom / pressure at its top).
 
-#include "column.hpp"
+#include "launch.hpp"
 
 namespace geokos::zm {
 
@@ -20,20 +20,6 @@ inline constexpr double highest_cloud_base = 60000;
 template <class T>
 GEOKOS_INLINE T virtual_temperature(const T& temperature, const T& vapour, const T& water) {
   return temperature * fma(vapour, 1.608, 1) / (1 + water);
-}
-
-/// The launch level: the level in the boundary layer with the most moist static energy. On a tie it is the lowest.
-template <class T>
-GEOKOS_INLINE T find_launch_level(const Setup& c, const Column<T>& column, const T& boundary_layer_level) {
-  T level = c.levels - 1;
-  T most = -HUGE_VAL;
-  for (int k = c.levels - 1, top = highest(boundary_layer_level); k >= top; --k) {
-    const T energy = column.static_energy(c, k, column.humidity[k]);
-    const auto better = energy > most && k >= boundary_layer_level;
-    level = select(better, k, level);
-    most = select(better, energy, most);
-  }
-  return level;
 }
 
 /// Records the parcel's way up, and knows when the rest of it cannot change CAPE.

@@ -28,7 +28,9 @@ struct Setup : Params {
         epsilon(rd / rv),
         latent_slope(cl - constants.vapour_heat_capacity),
         latent_at_0k(latent + latent_slope * freezing),
-        log_freezing(log(ScalarPack<double>(freezing))[0]) {}
+        log_freezing(log(ScalarPack<double>(freezing))[0]) {
+    if (trigger == Trigger::dcape) cape_threshold = 0;
+  }
 
   /// Maps a layer's index between the kernels' order and the caller's, either way; -1 stays.
   template <class T>

@@ -32,10 +32,10 @@ GEOKOS_INLINE T adjust_to_saturation(const Setup& c, const T& t, const T& humidi
 }
 
 template <class T>
-GEOKOS_INLINE void find_undilute_lcl(const Setup& c, const Column<T>& column, Parcel<T>& parcel) {
+GEOKOS_INLINE void find_undilute_lcl(const Setup& c, const Column<T>& column, const LaunchedAir<T>& launched,
+                                     Parcel<T>& parcel) {
   const T& b = parcel.launch_level;
-  const T temperature = column.temperature.at(b);
-  const T humidity = column.humidity.at(b);
+  const auto& [temperature, humidity] = launched;
   const T pressure = column.pressure.at(b);
   parcel.lcl_temperature = min(2840 / bolton_denominator(c, temperature, humidity, pressure) + 55, temperature);
   parcel.lcl_pressure = pressure * pow(parcel.lcl_temperature / temperature, 1 / adiabatic_exponent(humidity));
@@ -50,9 +50,10 @@ GEOKOS_INLINE void find_undilute_lcl(const Setup& c, const Column<T>& column, Pa
 /// Lifts the undilute parcel and records its buoyancy. Returns the highest layer that was recorded.
 template <class T, class Prefetch>
 KOKKOS_FUNCTION int lift_undilute_parcel(const Setup& c, const Column<T>& column, const Buoyancy<T>& profiles,
-                                         const UndiluteScratch<T>& scratch, Parcel<T>& parcel, const MaskOf<T>& valid,
-                                         bool to_the_top, Prefetch& prefetch) {
-  find_undilute_lcl(c, column, parcel);
+                                         const UndiluteScratch<T>& scratch, const LaunchedAir<T>& launched,
+                                         Parcel<T>& parcel, const MaskOf<T>& valid, bool to_the_top,
+                                         Prefetch& prefetch) {
+  find_undilute_lcl(c, column, launched, parcel);
   Ascent<T> ascent(c, column, profiles, parcel, valid, to_the_top);
   T coldest = HUGE_VAL;
   for (int k = c.top_active_level; k <= ascent.level(); ++k) {
@@ -61,8 +62,8 @@ KOKKOS_FUNCTION int lift_undilute_parcel(const Setup& c, const Column<T>& column
   }
 
   // Where the dry lift into the next layer starts: the launch level, the condensation level, then the layer below.
-  const T water = column.humidity.at(parcel.launch_level);
-  T from_temperature = column.temperature.at(parcel.launch_level);
+  const T water = launched.humidity;
+  T from_temperature = launched.temperature;
   T from_pressure = column.pressure.at(parcel.launch_level);
   T vapour = water;
   while (ascent.goes_on()) {

@@ -18,6 +18,13 @@ struct Updraft {
   Profile<T> condensate, condensation, rain;
 };
 
+/// The moist static energy with which the updraft starts.
+template <class T>
+GEOKOS_INLINE T base_energy_of(const Setup& c, const Environment<T>& air, const Parcel<T>& parcel) {
+  const T warmer = air.energy.at(parcel.launch_level) + c.cp * c.buoyancy_offset;
+  return c.perturbation_in_updraft ? fma(parcel.perturbation, c.cp, warmer) : warmer;
+}
+
 /// The layer where updrafts start to detrain (j): that of least saturation moist static energy. It is kept two layers
 /// below the equilibrium level and, if there is room, two above the launch level.
 template <class T>
@@ -104,7 +111,7 @@ KOKKOS_FUNCTION void find_updraft_mass_flux(const Setup& c, const Column<T>& col
   constexpr double overshoot = 2000;  // [J kg-1] a plume this far below saturation stops a layer lower
   const T& b = parcel.launch_level;
   const T base_height = column.interface_height.at(b);
-  const T base_energy = air.energy.at(b) + c.cp * c.buoyancy_offset;
+  const T base_energy = base_energy_of(c, air, parcel);
 
   T top = select(cloud.exists, parcel.equilibrium_level, b - 1);
   auto rising = cloud.exists;
@@ -157,7 +164,7 @@ KOKKOS_FUNCTION void find_updraft_water(const Setup& c, const Column<T>& column,
                                         const Parcel<T>& parcel, const Updraft<T>& up, Cloud<T>& cloud) {
   const T& b = parcel.launch_level;
   const T base_humidity = column.humidity.at(b);
-  const T base_dry_energy = (air.energy.at(b) + c.cp * c.buoyancy_offset - c.latent * base_humidity) * (1 / c.cp);
+  const T base_dry_energy = (base_energy_of(c, air, parcel) - c.latent * base_humidity) * (1 / c.cp);
   const T autoconversion =
       c.autoconversion_ocean * (1 - parcel.land_fraction) + c.autoconversion_land * parcel.land_fraction;
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace geokos {
@@ -95,6 +96,7 @@ struct KeyInfo {
   std::string_view name;
   double lowest, highest;
   std::string_view units{}, meaning{};
+  std::span<const std::string_view> choices{};  ///< of an enumeration, in the order of its values
 };
 
 }  // namespace geokos

@@ -95,6 +95,14 @@ struct MemberType {
 };
 
 template <class Value>
+  requires std::is_enum_v<Value>
+constexpr KeyInfo key_row(std::string_view name, std::string_view units, std::string_view meaning) {
+  const std::span<const std::string_view> choices = choice_names(Value{});
+  return {name, 0, static_cast<double>(choices.size()) - 1, units, meaning, choices};
+}
+
+template <class Value>
+  requires std::is_arithmetic_v<Value>
 constexpr KeyInfo key_row(std::string_view name, std::string_view units, std::string_view meaning,
                           double lowest = std::numeric_limits<Value>::lowest(),
                           double highest = std::numeric_limits<Value>::max()) {
@@ -117,7 +125,8 @@ constexpr KeyInfo key_row(std::string_view name, std::string_view units, std::st
 #define GEOKOS_RESCAN_1(...) __VA_ARGS__
 
 /// Declares `struct Name`. A row is (type, name, default, units, meaning), and then perhaps the lowest and the highest
-/// value. The type is double, int or bool.
+/// value. The type is double, int or bool; or an unscoped enumeration, beside which `choice_names(value)` lists its
+/// names.
 #define GEOKOS_KEYS(Name, ...)   \
   struct Name {                  \
     GEOKOS_KEY_ROWS(__VA_ARGS__) \
@@ -133,14 +142,15 @@ constexpr KeyInfo key_row(std::string_view name, std::string_view units, std::st
 
 #define GEOKOS_KEY_INFO(Type, name, ...) ::geokos::detail::key_row<Type>(#name, __VA_ARGS__)
 #define GEOKOS_KEY_VISIT(Type, name, value, ...) visit(GEOKOS_KEY_INFO(Type, name, __VA_ARGS__), self.name);
-#define GEOKOS_KEY_MEMBER(Type, name, value, ...)                                                                 \
-  static_assert(std::is_same_v<Type, double> || std::is_same_v<Type, int> || std::is_same_v<Type, bool>,          \
-                "the key " #name " is of type " #Type "; expected double, int or bool");                          \
-  static_assert(GEOKOS_COUNT(__VA_ARGS__) == 2 || GEOKOS_COUNT(__VA_ARGS__) == 4,                                 \
-                "the key " #name " needs its units and its meaning, and then both ends of its range or neither"); \
-  static_assert(static_cast<double>(value) >= GEOKOS_KEY_INFO(Type, name, __VA_ARGS__).lowest &&                  \
-                    static_cast<double>(value) <= GEOKOS_KEY_INFO(Type, name, __VA_ARGS__).highest,               \
-                "the default of the key " #name ", " #value ", is outside its range");                            \
+#define GEOKOS_KEY_MEMBER(Type, name, value, ...)                                                                      \
+  static_assert(                                                                                                       \
+      std::is_same_v<Type, double> || std::is_same_v<Type, int> || std::is_same_v<Type, bool> || std::is_enum_v<Type>, \
+      "the key " #name " is of type " #Type "; expected double, int or bool");                                         \
+  static_assert(GEOKOS_COUNT(__VA_ARGS__) == 2 || GEOKOS_COUNT(__VA_ARGS__) == 4,                                      \
+                "the key " #name " needs its units and its meaning, and then both ends of its range or neither");      \
+  static_assert(static_cast<double>(value) >= GEOKOS_KEY_INFO(Type, name, __VA_ARGS__).lowest &&                       \
+                    static_cast<double>(value) <= GEOKOS_KEY_INFO(Type, name, __VA_ARGS__).highest,                    \
+                "the default of the key " #name ", " #value ", is outside its range");                                 \
   Type name{value};
 #define GEOKOS_COUNT(...) GEOKOS_SEVENTH(__VA_ARGS__, 6, 5, 4, 3, 2, 1, 0)
 #define GEOKOS_SEVENTH(a, b, c, d, e, f, seventh, ...) seventh

@@ -63,6 +63,8 @@ class ColumnScheme {
   std::string profile_group{};
   std::vector<std::string> profile_fields{};
 
+  /// May drop the processes' rows that the keys leave unused, or require others, before the input is opened.
+  virtual void choose_fields() {}
   /// Completes the keys from the input, once that is open.
   virtual void adapt_to(Columns& /*input*/, Config& /*config*/) {}
   [[nodiscard]] virtual ColumnKernels kernels(const Columns& input) const = 0;

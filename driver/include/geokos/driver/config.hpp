@@ -92,7 +92,7 @@ class Config {
   template <class Enum>
   Enum enumerated(const Key& key, const auto& names, Enum otherwise) {
     const std::string chosen =
-        choice(key, {names.begin(), names.end()}, std::string(names.at(static_cast<std::size_t>(otherwise))));
+        choice(key, {names.begin(), names.end()}, std::string(names[static_cast<std::size_t>(otherwise)]));
     return static_cast<Enum>(std::ranges::find(names, chosen) - names.begin());
   }
 
@@ -103,6 +103,8 @@ class Config {
       const Key key{concat(table, ".", row.name), std::string(row.meaning), std::string(row.units)};
       if constexpr (std::is_same_v<Value, bool>) {
         value = flag(key, value);
+      } else if constexpr (std::is_enum_v<Value>) {
+        value = enumerated(key, row.choices, value);
       } else if constexpr (std::is_same_v<Value, int>) {
         value = static_cast<int>(integer(key, std::llround(row.lowest), std::llround(row.highest), value));
       } else {

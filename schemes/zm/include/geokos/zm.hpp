@@ -17,7 +17,8 @@ namespace geokos::zm {
 template <class Exec, class Real = double>
 std::size_t workspace_bytes(const Exec& exec, std::size_t columns, std::size_t levels, const Launch& launch = {});
 
-/// Parcel, trigger, updraft, downdraft and closure: the tendencies of heat and moisture, and the plume.
+/// Parcel, trigger, updraft, downdraft and closure: the tendencies of heat and moisture, and the plume. Some settings
+/// need more fields, which `conditional_fields` lists.
 template <class Exec, class Real>
 void convect(const Exec& exec, const Params& params, const ConvectionInputs<Exec, Real>& inputs,
              const Plume<Exec, Real>& plume, const ConvectionOutputs<Exec, Real>& outputs, Workspace<Exec>& workspace,

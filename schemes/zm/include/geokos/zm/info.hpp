@@ -33,6 +33,7 @@ GEOKOS_ZM_RESULTS(Plume,
   (output, precipitation_production, layers, "kg kg-1 s-1", "net production of precipitation", .main = false),
   (output, convective_precipitation, column, "kg m-2 s-1", "precipitation before evaporation"));
 
+/// `conditional_fields` says which settings need the optional ones.
 GEOKOS_FIELDS(ConvectionInputs,
   (input, temperature, info::temperature),
   (input, specific_humidity, info::specific_humidity),
@@ -43,7 +44,11 @@ GEOKOS_FIELDS(ConvectionInputs,
   (input, surface_geopotential, info::surface_geopotential),
   (input, boundary_layer_height, info::boundary_layer_height),
   (input, temperature_perturbation, info::temperature_perturbation),
-  (input, land_fraction, info::land_fraction));
+  (input, land_fraction, info::land_fraction),
+  (input, previous_temperature, optional(info::previous_temperature)),
+  (input, previous_specific_humidity, optional(info::previous_specific_humidity)),
+  (input, pressure_velocity, optional(info::pressure_velocity)),
+  (input, eastward_wind, optional(info::eastward_wind)));
 
 /// The parcel's profiles cost the most, because they make it climb to the top.
 GEOKOS_ZM_RESULTS(ConvectionOutputs,
@@ -53,7 +58,7 @@ GEOKOS_ZM_RESULTS(ConvectionOutputs,
   (output, column_condensate_detrainment, column, "kg m-2 s-1", "column total of detrained cloud water",
    .optional = true, .main = true),
   (output, cape, column, "J kg-1", "convective available potential energy", .optional = true, .main = true),
-  (output, triggered, column, "1", "1 if CAPE exceeds the threshold", .optional = true, .main = true, .trigger = true),
+  (output, triggered, column, "1", "1 if convection is triggered", .optional = true, .main = true, .trigger = true),
   (output, cloud_base_mass_flux, column, "kg m-2 s-1", "cloud-base mass flux", .optional = true, .main = true),
   (output, boundary_layer_top_level, column, "1", "layer at the top of the boundary layer",
    .optional = true, .level_index = true),
@@ -77,7 +82,12 @@ GEOKOS_ZM_RESULTS(ConvectionOutputs,
   (output, updraft_condensation, layers, "kg kg-1 s-1", "condensation in the updraft", .optional = true),
   (output, downdraft_dry_static_energy, layers, "J kg-1", "downdraft dry static energy, layer top", .optional = true),
   (output, downdraft_specific_humidity, layers, "kg kg-1", "downdraft water vapour, layer top", .optional = true),
-  (output, downdraft_evaporation, layers, "kg kg-1 s-1", "evaporation into the downdraft", .optional = true));
+  (output, downdraft_evaporation, layers, "kg kg-1 s-1", "evaporation into the downdraft", .optional = true),
+  (output, cape_tendency, column, "J kg-1 s-1", "gain of CAPE since the previous state, for the dcape trigger",
+   .optional = true, .main = true),
+  (output, mesoscale_heating, layers, "W kg-1", "heating by organised convection", .optional = true, .main = true),
+  (output, mesoscale_moistening, layers, "kg kg-1 s-1", "moistening by organised convection",
+   .optional = true, .main = true));
 
 /// The state that `convect` was given, and the tendencies that it returned.
 GEOKOS_FIELDS(EvaporationInputs,
@@ -87,7 +97,9 @@ GEOKOS_FIELDS(EvaporationInputs,
   (input, interface_pressure, info::interface_pressure),
   (input, cloud_fraction, info::cloud_fraction),
   (input, convective_heating, info::convective_heating),
-  (input, convective_moistening, info::convective_moistening));
+  (input, convective_moistening, info::convective_moistening),
+  (input, mesoscale_heating, info::mesoscale_heating),
+  (input, mesoscale_moistening, info::mesoscale_moistening));
 
 GEOKOS_ZM_RESULTS(EvaporationOutputs,
   (output, status, info::status),
@@ -96,7 +108,10 @@ GEOKOS_ZM_RESULTS(EvaporationOutputs,
   (output, surface_precipitation, column, "kg m-2 s-1", "surface precipitation, snow included"),
   (output, surface_snow, column, "kg m-2 s-1", "surface snowfall"),
   (output, precipitation_flux, interfaces, "kg m-2 s-1", "precipitation flux, snow included", .optional = true),
-  (output, snow_flux, interfaces, "kg m-2 s-1", "snow flux", .optional = true));
+  (output, snow_flux, interfaces, "kg m-2 s-1", "snow flux", .optional = true),
+  (output, net_snow_production, layers, "kg kg-1 s-1", "snow formed, less snow melted or sublimated", .optional = true),
+  (output, freezing_heating, layers, "W kg-1", "heating by the formation of snow", .optional = true),
+  (output, melting_heating, layers, "W kg-1", "heat of fusion of the snow that is lost (negative)", .optional = true));
 
 /// `interface_pressure` is the one that `convect` was given.
 GEOKOS_FIELDS(MomentumInputs,
@@ -108,7 +123,15 @@ GEOKOS_ZM_RESULTS(MomentumOutputs,
   (output, status, info::status),
   (output, eastward_wind_tendency, layers, "m s-2", "eastward wind tendency"),
   (output, northward_wind_tendency, layers, "m s-2", "northward wind tendency"),
-  (output, dissipation_heating, layers, "W kg-1", "heating by lost kinetic energy"));
+  (output, dissipation_heating, layers, "W kg-1", "heating by lost kinetic energy"),
+  (output, updraft_eastward_wind, layers, "m s-1", "eastward wind in the updraft, layer top", .optional = true),
+  (output, updraft_northward_wind, layers, "m s-1", "northward wind in the updraft, layer top", .optional = true),
+  (output, downdraft_eastward_wind, layers, "m s-1", "eastward wind in the downdraft, layer top", .optional = true),
+  (output, downdraft_northward_wind, layers, "m s-1", "northward wind in the downdraft, layer top", .optional = true),
+  (output, updraft_eastward_drag, layers, "m s-2", "the updraft's pressure force on the air", .optional = true),
+  (output, updraft_northward_drag, layers, "m s-2", "the updraft's pressure force on the air", .optional = true),
+  (output, downdraft_eastward_drag, layers, "m s-2", "the downdraft's pressure force on the air", .optional = true),
+  (output, downdraft_northward_drag, layers, "m s-2", "the downdraft's pressure force on the air", .optional = true));
 
 /// `interface_pressure` is the one that `convect` was given. Without `tracer_insoluble_fraction`, all of each tracer is
 /// carried. `specific_humidity` is needed with `tracer_is_dry`.

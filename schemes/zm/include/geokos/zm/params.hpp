@@ -11,6 +11,21 @@ namespace geokos::zm {
 
 using ParameterInfo = KeyInfo;
 
+namespace choices {
+/// Where the parcel starts: from the layer of most moist static energy in the boundary layer, or below 600 hPa if
+/// `unrestricted`; or as the mean of the air near the ground.
+enum LaunchRule : std::uint8_t { boundary_layer, mixed_layer, unrestricted };
+/// What must be positive for convection to start: CAPE less its threshold, or both CAPE and its gain from the dynamics.
+enum Trigger : std::uint8_t { cape, dcape };
+
+inline constexpr std::array<std::string_view, 3> launch_names{"boundary_layer", "mixed_layer", "unrestricted"};
+inline constexpr std::array<std::string_view, 2> trigger_names{"cape", "dcape"};
+constexpr const auto& choice_names(LaunchRule /*any*/) { return launch_names; }
+constexpr const auto& choice_names(Trigger /*any*/) { return trigger_names; }
+}  // namespace choices
+using choices::LaunchRule;
+using choices::Trigger;
+
 /// The defaults are CAM6's. A new key is a row here, and its use in a kernel.
 struct Params {
   // clang-format off
@@ -28,7 +43,18 @@ struct Params {
     (double, adjustment_time, 3600, "s", "the time over which convection consumes CAPE (tau)", 1, 1e7),
     (double, buoyancy_offset, 0.5, "K", "added to the parcel's and the updraft's temperature", -20, 20),
     (double, parcel_entrainment_rate, 1e-3, "m-1", "entrainment into the dilute parcel", 0, 1),
-    (bool, suppress_inside_boundary_layer, false, "", "no mass flux if the cloud's top is in the boundary layer"))
+    (bool, suppress_inside_boundary_layer, false, "", "no mass flux if the cloud's top is in the boundary layer"),
+    (LaunchRule, launch, LaunchRule::boundary_layer, "", "where the parcel starts"),
+    (double, mixed_layer_fraction, 0.5, "1", "the share of the boundary layer that a mixed parcel averages", 0, 1),
+    (int, layers_below_launch, 0, "", "how many layers at the ground a parcel cannot start from", 0, 1e6),
+    (double, perturbation_factor, 1, "1", "a factor on temperature_perturbation", 0, 100),
+    (bool, perturbation_in_updraft, false, "", "whether the perturbation warms the updraft too"),
+    (bool, perturbation_above_boundary_layer, true, "", "whether a parcel that starts up there is perturbed"),
+    (double, downdraft_strength, 0.1, "1", "the downdraft's first mass flux over the cloud base's (alpha)", 1e-6, 10),
+    (Trigger, trigger, Trigger::cape, "", "what starts convection"),
+    (bool, mass_flux_adjustment, false, "", "whether ascent at the boundary layer's top adds to the mass flux"),
+    (double, mesoscale_heating_coefficient, 0, "1", "how much heat organised convection moves upward", 0, 100),
+    (double, mesoscale_moistening_coefficient, 0, "1", "likewise for moisture", 0, 100))
   // clang-format on
 
   LevelOrder level_order = LevelOrder::top_first;
@@ -37,11 +63,27 @@ struct Params {
 
   static Params cam3();
   static Params cam6() { return {}; }
-  /// By one of `preset_names`.
-  static Params preset(std::string_view name) { return name == "cam3" ? cam3() : cam6(); }
+  static Params cam7();
+  static Params e3sm2();
+  static Params e3sm3_no_microphysics();
+  /// Throws unless the name is one of `preset_names`.
+  static Params preset(std::string_view name);
+
+  [[nodiscard]] constexpr bool has_mesoscale() const {
+    return mesoscale_heating_coefficient > 0 || mesoscale_moistening_coefficient > 0;
+  }
 };
 
-inline constexpr std::array<std::string_view, 2> preset_names{"cam3", "cam6"};
+inline constexpr std::array<std::string_view, 5> preset_names{"cam3", "cam6", "cam7", "e3sm2", "e3sm3_no_microphysics"};
+
+/// A field of convection that belongs to a setting. With the setting it is needed, unless it is `optional`. Without
+/// it, an input is not read and a result is 0.
+struct ConditionalField {
+  std::string_view name, setting;
+  bool is_used;
+  bool optional = false;
+};
+std::array<ConditionalField, 7> conditional_fields(const Params& params);
 
 /// CAM's `top_active_level`, from a reference column's interface pressures [Pa] in either order: convection stays
 /// below 40 hPa.

@@ -29,7 +29,13 @@ inline constexpr auto fault_names = column_fault_names;
   (input, northward_wind, layers, "m s-1", "northward wind", .lowest = -1e4, .highest = 1e4), \
   (input, tracer_mixing_ratio, tracer_layers, "kg kg-1", "tracer mixing ratio", .lowest = -1e30, .highest = 1e30), \
   (input, tracer_insoluble_fraction, tracer_layers, "1", "fraction that the plumes can carry", \
-   .lowest = -1e-6, .highest = 1 + 1e-6)
+   .lowest = -1e-6, .highest = 1 + 1e-6), \
+  (input, previous_temperature, layers, "K", "air temperature as the physics left it one step ago", \
+   .lowest = 50, .highest = 3000), \
+  (input, previous_specific_humidity, layers, "kg kg-1", "water vapour as the physics left it one step ago", \
+   .lowest = -1e-6, .highest = 0.5), \
+  (input, pressure_velocity, layers, "Pa s-1", "vertical velocity in pressure, negative upward", \
+   .lowest = -1e4, .highest = 1e4)
 // clang-format on
 
 #define GEOKOS_ZM_INFO(role, name, ...) inline constexpr FieldInfo name = GEOKOS_FIELD_INFO(role, name, __VA_ARGS__);
