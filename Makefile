@@ -83,6 +83,7 @@ bench: all
 	@$(call build,release,core_limits tdma_cube zm_chunks geokos_python)
 	@rm -f $(GEOKOS_RATIOS)
 	@LD_LIBRARY_PATH="$$LD_LIBRARY_PATH$${LD_LIBRARY_PATH:+:}$(CACHE)/peers/lib" "$(CACHE)/python/bin/python" benchmarks/kernels.py build/release/bin
+	@OPENBLAS_NUM_THREADS=1 "$(CACHE)/python/bin/python" benchmarks/tdma/forms.py
 	@build/release/bin/tdma_cube
 	@$(MPIEXEC) -n 2 build/release/bin/tdma_cube
 	@"$(CACHE)/peers/bin/python" benchmarks/gravity/peers.py build/release/bin/geokos

@@ -120,6 +120,7 @@ set_tests_properties(objects_outlive_kokkos PROPERTIES SKIP_RETURN_CODE 77)
 
 geokos_add_kernel_tests(tdma_tests
   SOURCES tdma/cases.cpp tdma/distributed_test.cpp tdma/embedding_test.cpp tdma/harness.cpp tdma/properties_test.cpp
+          tdma/pressure_test.cpp tdma/wider_test.cpp
   LIBRARIES geokos::tdma_distributed heap_counter recorder)
 if(GEOKOS_WITH_NETCDF)
   target_sources(tdma_tests PRIVATE tdma/reference_test.cpp)
@@ -144,6 +145,11 @@ if(GEOKOS_WITH_MPI)
   geokos_build_example(heat_adi.cpp geokos::tdma_distributed MPI::MPI_CXX)
   geokos_finish_program(heat_adi)
   geokos_add_mpi_tests(example_heat_adi "1;4;8" $<TARGET_FILE:heat_adi>)
+  if(GEOKOS_WITH_FFTW AND NOT geokos_gpu)
+    geokos_build_example(channel_pressure.cpp geokos::fft geokos::tdma_distributed MPI::MPI_CXX)
+    geokos_finish_program(channel_pressure)
+    geokos_add_mpi_tests(example_channel_pressure "1;2;5" $<TARGET_FILE:channel_pressure>)
+  endif()
   geokos_add_mpi_tests(tdma_cube "1;2" $<TARGET_FILE:tdma_cube> 37)
 endif()
 

@@ -43,7 +43,7 @@ struct Part {
   }
 };
 
-bool solve_along(int axis, std::size_t side, const Ranks& ranks) {
+bool solve_along(int axis, std::size_t side, const Ranks& ranks, bool with_factors = false) {
   const Exec exec;
   tdma::Problem problem{.extents = {side, side, side}, .axis = axis};
   problem.extents[axis] = ranks.share(side).count;
@@ -59,14 +59,19 @@ bool solve_along(int axis, std::size_t side, const Ranks& ranks) {
   const Everywhere everywhere({0, 0, 0}, {part.x.extent_int(0), part.x.extent_int(1), part.x.extent_int(2)});
 
   tdma::DistributedPlan<Exec> plan(exec, ranks, problem);
-  Workspace<Exec> workspace(exec, plan.workspace_bytes());
+  const tdma::Matrix<Exec> matrix{part.lower, part.diagonal, part.upper};
+  Workspace<Exec> workspace(exec, plan.workspace_bytes() + (with_factors ? plan.factor_bytes(matrix) : 0));
+  Workspace<Exec>::Frame storage(workspace);
+  tdma::DistributedFactors<Exec> factors;
   tdma::Traffic traffic;
   double seconds = HUGE_VAL;
   for (int repeat = 0; repeat < 3; ++repeat) {
     checked_launch<Exec>("fill", [&] { Kokkos::parallel_for("fill", everywhere, part); });
+    if (with_factors && repeat == 0) factors = plan.factor(exec, matrix, storage);
     ranks.together([] { Kokkos::fence(); });
     const auto start = std::chrono::steady_clock::now();
-    traffic = plan.solve(exec, {part.lower, part.diagonal, part.upper}, part.x, status, workspace);
+    traffic = with_factors ? plan.solve(exec, factors, part.x, status, workspace)
+                           : plan.solve(exec, matrix, part.x, status, workspace);
     Kokkos::fence();
     seconds =
         std::min(seconds, ranks.max(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()));
@@ -78,8 +83,8 @@ bool solve_along(int axis, std::size_t side, const Ranks& ranks) {
   const std::string scratch = format_bytes(ranks.max(static_cast<double>(workspace.peak_bytes())));
   if (ranks.is_first()) {
     std::printf(
-        "  axis %d: %.3f s, %.2f ns an unknown, error %.1e; a rank used %s of scratch, and sent %s in %zu messages\n",
-        axis, seconds, 1e9 * seconds / std::pow(side, 3), error, scratch.c_str(),
+        "  axis %d%s: %.3f s, %.2f ns an unknown, error %.1e; a rank used %s of scratch, and sent %s in %zu messages\n",
+        axis, with_factors ? ", with factors" : "", seconds, 1e9 * seconds / std::pow(side, 3), error, scratch.c_str(),
         format_bytes(static_cast<double>(traffic.bytes)).c_str(), traffic.messages);
   }
   return error < 1e-14;
@@ -98,6 +103,7 @@ int main(int argc, char** argv) try {
     std::printf("tdma: a cube of %ld^3 on %d ranks (%s); best of 3\n", side, ranks.size(), Exec::name());
   bool right = true;
   for (int axis = 0; axis < 3; ++axis) right = solve_along(axis, side, ranks) && right;
+  if (ranks.size() > 1) right = solve_along(2, side, ranks, true) && right;
   return right ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "tdma_cube: %s\n", error.what());

@@ -10,7 +10,7 @@ module geokos_library
   integer, parameter, public :: geokos_ok = 0, geokos_bad_input = 2, geokos_items_failed = 3, &
                                 geokos_machine_failed = 4, geokos_busy = 5
   integer, parameter, public :: type_float64 = 1, type_float32 = 2, type_int32 = 3, type_number = 4, type_text = 5, &
-                                type_address = 6
+                                type_address = 6, type_complex128 = 8, type_complex64 = 9
   integer, parameter, public :: host_memory = 0, device_memory = 1, name_size = 64
 
   type, bind(c) :: c_argument

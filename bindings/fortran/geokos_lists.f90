@@ -2,8 +2,8 @@
 module geokos_lists
   use, intrinsic :: iso_c_binding, only: c_double, c_float, c_int32_t, c_int64_t, c_intptr_t, c_loc, c_null_char, &
                                          c_null_ptr, c_ptr
-  use geokos_library, only: c_argument, host_memory, name_size, type_address, type_float32, type_float64, type_int32, &
-                            type_number, type_text
+  use geokos_library, only: c_argument, host_memory, name_size, type_address, type_complex128, type_complex64, &
+                            type_float32, type_float64, type_int32, type_number, type_text
   implicit none(type, external)
   private
 
@@ -30,8 +30,8 @@ module geokos_lists
     integer :: memory !< of the arrays that are added next
   contains
     procedure :: start, add_address, add_number, add_settings, add_switch, add_text
-    procedure, private :: add_double, add_float, add_integer
-    generic :: add => add_double, add_float, add_integer
+    procedure, private :: add_double, add_float, add_integer, add_double_complex, add_float_complex
+    generic :: add => add_double, add_float, add_integer, add_double_complex, add_float_complex
   end type argument_list
 
 contains
@@ -187,7 +187,7 @@ contains
     associate (array => list%items(list%count))
       array%memory = list%memory
       array%rank = size(extents)
-      do axis = 1, min(size(extents), 3)
+      do axis = 1, min(size(extents), 4)
         array%extents(axis) = max(extents(axis), 0_c_int64_t)
         array%strides(axis) = (transfer(places(axis), 0_c_intptr_t) - transfer(places(0), 0_c_intptr_t))/bytes
       end do
@@ -221,4 +221,22 @@ contains
     integer, parameter :: element = type_int32
     include "add_array.inc"
   end subroutine add_integer
+
+  recursive subroutine add_double_complex(list, name, array, items)
+    class(argument_list), intent(inout) :: list
+    character(len=*), intent(in) :: name
+    complex(c_double), intent(in), target :: array(..)
+    integer, intent(in), optional :: items
+    integer, parameter :: element = type_complex128
+    include "add_array.inc"
+  end subroutine add_double_complex
+
+  recursive subroutine add_float_complex(list, name, array, items)
+    class(argument_list), intent(inout) :: list
+    character(len=*), intent(in) :: name
+    complex(c_float), intent(in), target :: array(..)
+    integer, intent(in), optional :: items
+    integer, parameter :: element = type_complex64
+    include "add_array.inc"
+  end subroutine add_float_complex
 end module geokos_lists

@@ -1,4 +1,4 @@
-geokos_add_library(tdma src/arrangement.cpp src/local.cpp src/plan.cpp)
+geokos_add_library(tdma src/arrangement.cpp src/banded_plan.cpp src/local.cpp src/placement.cpp src/plan.cpp)
 target_link_libraries(geokos_tdma PUBLIC geokos::core)
 
 geokos_add_library(tdma_distributed src/distributed.cpp src/exchange.cpp)

@@ -1,129 +1,22 @@
-// Tridiagonal solves: at once, with factors that are kept, or over MPI ranks.
+// Tridiagonal solves: at once, with factors that are kept, or over MPI ranks. Wider bands are solved at once.
 
 #include <climits>
 
-#include "geokos/c/call.hpp"
+#include "geokos/tdma/banded.hpp"
 #include "geokos/tdma/distributed.hpp"
+#include "operation_arrays.hpp"
 
 namespace geokos::c {
 namespace {
 
-tdma::Problem read_problem(Arguments& arguments, const Shape& shape, int base) {
-  if (shape.rank == 0) fail("the right-hand sides have no axis; expected 1, 2 or 3");
-  const int axis = arguments.integer("axis", -shape.rank, shape.rank - 1 + base).value_or(-1);
-  if (axis >= 0 && axis < base) fail("axis is ", axis, "; expected one counted from ", base, ", or back from -1");
-  return {shape.extents, axis < 0 ? axis + shape.rank : axis - base, arguments.flag("periodic").value_or(false),
-          static_cast<tdma::Method>(arguments.choice("method", tdma::method_names).value_or(0))};
-}
+bool has_complex_sides(Arguments& arguments) { return is_complex(right_hand_sides(arguments).type); }
 
-/// The shape of the right-hand sides to come.
-Shape read_extents(Arguments& arguments) {
-  const std::vector<int> sizes = gather<int>(Region::of(arguments.require("extents"), {1}));
-  if (sizes.empty() || sizes.size() > 3 || std::ranges::min(sizes) < 0)
-    fail("extents has ", sizes.size(), " values; expected 1 to 3, none of them negative");
-  Shape shape = Shape::of_rank(static_cast<int>(sizes.size()));
-  std::ranges::copy(sizes, shape.extents.begin());
-  return shape;
-}
-
-/// Whether some of these are arrays, and all that are hold float32.
-bool are_single(Arguments& arguments, std::initializer_list<std::string_view> names) {
-  bool any = false;
-  for (const std::string_view name : names) {
+bool has_complex_matrix(Arguments& arguments) {
+  return std::ranges::any_of(coefficient_names, [&](std::string_view name) {
     const Argument* found = arguments.find(name);
-    if (found == nullptr || !is_array(*found)) continue;
-    if (found->type != GEOKOS_FLOAT32) return false;
-    any = true;
-  }
-  return any;
+    return found != nullptr && is_complex(found->type);
+  });
 }
-
-template <class Real, class Exec>
-tdma::Matrix<Exec, Real> take_matrix(Call<Exec>& call) {
-  const auto take = [&](std::string_view name) {
-    return as_array<const Real, Exec>(call.operands.input({name, type_code<Real>, Fit::strided}, {1}));
-  };
-  return {take("lower"), take("diagonal"), take("upper")};
-}
-
-/// `rhs`, or `solution` if that holds the right-hand sides on entry.
-Region right_hand_sides(Arguments& arguments) {
-  const Argument* rhs = arguments.find("rhs");
-  const Argument* solution = arguments.find("solution");
-  if (rhs == nullptr && (solution == nullptr || !is_array(*solution))) fail("rhs is missing");
-  return Region::of(rhs != nullptr ? *rhs : *solution);
-}
-
-struct ExportSystems {
-  const tdma::Status* statuses;
-  Strided<int> codes;
-  std::size_t first_extent;
-
-  GEOKOS_INLINE void operator()(std::size_t system, std::size_t /*row*/) const {
-    codes(system % first_extent, system / first_extent) = static_cast<int>(statuses[system]);
-  }
-};
-
-/// The arrays of a solve but the matrix, and its scratch.
-template <class Exec, class Real>
-class Unknowns {
- public:
-  Unknowns(Call<Exec>& call, const tdma::Problem& problem, std::size_t workspace_bytes)
-      : workspace(call.session.workspace(workspace_bytes + footprint<tdma::Status>(problem.systems()))),
-        call_(call),
-        frame_(workspace),
-        statuses_(frame_.template take<tdma::Status*>("the status", problem.systems())),
-        systems_(problem.system_extents()) {
-    const Region given = right_hand_sides(call.arguments);
-    if (problem.axis >= given.shape.rank) given.require_rank(problem.axis + 1);
-    const auto sides = call.operands.input({"rhs", type_code<Real>, Fit::strided, Presence::optional}, {});
-    call.operands.allow_overwriting("rhs");
-    const Need need{"solution", type_code<Real>, Fit::strided};
-    solution = as_array<Real, Exec>(sides ? call.operands.output(need, given.shape, given.nearest_order())
-                                          : call.operands.update(need, given.shape));
-    rhs = sides ? as_array<const Real, Exec>(sides) : solution;
-    status = statuses_;
-    const auto for_each_system = [&](std::string_view name, int type) {
-      return call.operands.output({name, type, Fit::strided, Presence::optional},
-                                  Shape::of_rank(given.shape.rank - 1, systems_), given.nearest_order());
-    };
-    codes_ = as_strided<int>(for_each_system("status", GEOKOS_INT32));
-    if (const auto wanted = for_each_system("condition", type_code<Real>)) {
-      if (call.request.plan != nullptr) fail("condition is wanted of a plan; expected a solve without one");
-      condition.emplace(static_cast<Real*>(wanted->data), 2, systems_, wanted->strides);
-    }
-    call.arguments.refuse_unknown();
-  }
-
-  void report() {
-    if (codes_)
-      call_.each("geokos::c::export_systems", statuses_.size(), ExportSystems{statuses_.data(), codes_, systems_[0]});
-    const auto describe = [&](tdma::Status fault, std::size_t system) {
-      const std::size_t base = call_.index_base;
-      const std::string place =
-          systems_[1] == 1 ? concat(system)
-                           : format({(system - base) % systems_[0] + base, (system - base) / systems_[0] + base});
-      return concat("system ", place, " ",
-                    fault == tdma::Status::not_finite ? "is not finite" : describe_failure(fault));
-    };
-    call_.report(
-        std::span<const tdma::Status>(statuses_.data(), statuses_.size()), "systems",
-        [](tdma::Status fault) { return fault >= tdma::Status::singular; }, describe);
-  }
-
-  Workspace<Exec>& workspace;
-  Array<const Real, Exec> rhs;
-  Array<Real, Exec> solution;
-  Array<tdma::Status, Exec> status;
-  std::optional<Array<Real, Exec>> condition;
-
- private:
-  Call<Exec>& call_;
-  typename Workspace<Exec>::Frame frame_;
-  Field<tdma::Status*, Exec> statuses_;
-  Extents systems_;
-  Strided<int> codes_;
-};
 
 std::unique_lock<std::mutex> lock_for(const tdma::Problem& problem) {
   return problem.method == tdma::Method::team ? guest::lock_shared_scratch() : std::unique_lock<std::mutex>();
@@ -134,11 +27,66 @@ void solve_at_once(Call<Exec>& call) {
   const tdma::Problem problem = read_problem(call.arguments, right_hand_sides(call.arguments).shape, call.index_base);
   const tdma::Plan<Exec, Real> plan(call.exec, problem, call.session.launch);
   const auto matrix = take_matrix<Real>(call);
-  Unknowns<Exec, Real> x(call, problem, plan.workspace_bytes());
+  Unknowns<Exec, Real> x(call, problem.system_extents(), plan.workspace_bytes(matrix),
+                         has_complex_sides(call.arguments));
+  const std::optional<Region> condition = x.for_each_system("condition", type_code<Real>);
+  const tdma::Sides sides = x.sides(problem);
   const auto lock = lock_for(problem);
-  plan.solve(call.exec, matrix, x.rhs, x.solution, x.status, x.workspace);
-  if (x.condition) plan.estimate_condition(call.exec, matrix, *x.condition, x.workspace);
+  plan.solve(call.exec, matrix, sides, x.workspace);
+  if (condition) plan.estimate_condition(call.exec, matrix, as_array<Real, Exec>(condition), x.workspace);
   x.report();
+}
+
+tdma::BandedProblem read_banded_problem(Arguments& arguments, const Shape& shape, int base) {
+  const std::optional<int> block_axis = read_axis(arguments, "block_axis", shape.rank, base);
+  tdma::Problem plain = read_problem(arguments, shape, base);
+  if (plain.axis == block_axis && arguments.find("axis") == nullptr && plain.axis > 0) --plain.axis;
+  if (plain.method != tdma::Method::thomas || plain.singular != tdma::Singular::fail ||
+      arguments.find("condition") != nullptr || arguments.find("residual") != nullptr)
+    fail(
+        "the matrix is complex, pentadiagonal or of blocks; expected a real tridiagonal one with method, singular, "
+        "condition or residual");
+  return {
+      plain.extents,           plain.axis,
+      plain.periodic,          arguments.find("second_lower") != nullptr || arguments.find("second_upper") != nullptr,
+      block_axis.value_or(-1), plain.fourth_extent};
+}
+
+template <class Real, class Number, class Exec>
+void solve_bands(Call<Exec>& call) {
+  constexpr bool is_complex = !std::is_same_v<Real, Number>;
+  const Shape shape = right_hand_sides(call.arguments).shape;
+  const tdma::BandedProblem problem = read_banded_problem(call.arguments, shape, call.index_base);
+  const tdma::BandedPlan<Exec, Number> plan(call.exec, problem, call.session.launch);
+  const auto take = [&](std::string_view name, bool is_required) {
+    return take_coefficient<Number>(call, name, number_code<Real>(is_complex),
+                                    is_required ? Presence::required : Presence::optional);
+  };
+  const tdma::Bands<Exec, Number> bands{take("lower", true),
+                                        take("diagonal", true),
+                                        take("upper", true),
+                                        take("second_lower", problem.pentadiagonal),
+                                        take("second_upper", problem.pentadiagonal),
+                                        take("shift", false)};
+  Extents systems(1);
+  for (int axis = 0, n = 0; axis < shape.rank; ++axis) {
+    if (axis != problem.axis && axis != problem.block_axis) systems.at(n++) = shape.extent(axis);
+  }
+  Unknowns<Exec, Real> x(call, systems, plan.workspace_bytes(), is_complex, problem.block_axis < 0 ? 1 : 2);
+  call.arguments.refuse_unknown();
+  plan.solve(call.exec, bands, as_array<const Number, Exec>(x.rhs), as_array<Number, Exec>(x.solution), x.status,
+             x.workspace);
+  x.report();
+}
+
+template <class Real, class Exec>
+void solve_any(Call<Exec>& call) {
+  Arguments& given = call.arguments;
+  const bool is_wider = given.find("second_lower") != nullptr || given.find("second_upper") != nullptr ||
+                        given.find("block_axis") != nullptr;
+  if (has_complex_matrix(given) || (is_wider && has_complex_sides(given)))
+    return solve_bands<Real, Kokkos::complex<Real>>(call);
+  is_wider ? solve_bands<Real, Real>(call) : solve_at_once<Real>(call);
 }
 
 template <class Exec>
@@ -153,17 +101,17 @@ class KeptFactors final : public TdmaPlan<Exec> {
   KeptFactors(Call<Exec>& call, const tdma::Matrix<Exec, Real>& matrix)
       : problem_(read_problem(call.arguments, read_extents(call.arguments), call.index_base)),
         plan_(call.exec, problem_, call.session.launch),
-        storage_(call.exec, plan_.factor_bytes(matrix) + plan_.workspace_bytes()),
+        storage_(call.exec, plan_.factor_bytes(matrix) + plan_.workspace_bytes(matrix)),
         frame_(storage_) {
     call.arguments.refuse_unknown();
     factors_ = plan_.factor(call.exec, matrix, frame_);
   }
 
   void solve(Call<Exec>& call) override {
-    if (std::is_same_v<Real, float> && right_hand_sides(call.arguments).type != GEOKOS_FLOAT32)
+    if (std::is_same_v<Real, float> && !are_single(call.arguments))
       fail("the factors are of float32; expected right-hand sides of that type");
-    Unknowns<Exec, Real> x(call, problem_, plan_.workspace_bytes());
-    plan_.solve(call.exec, factors_, x.rhs, x.solution, x.status, x.workspace);
+    Unknowns<Exec, Real> x(call, problem_.system_extents(), plan_.workspace_bytes(), has_complex_sides(call.arguments));
+    plan_.solve(call.exec, factors_, x.sides(problem_), x.workspace);
     x.report();
   }
 
@@ -179,40 +127,60 @@ class KeptFactors final : public TdmaPlan<Exec> {
 template <class Exec, class Real>
 class CutSystems final : public TdmaPlan<Exec> {
  public:
-  CutSystems(Call<Exec>& call, const Ranks& ranks, const tdma::Problem& part)
-      : own_(ranks), part_(part), plan_(call.exec, ranks, part, call.session.launch) {}
+  CutSystems(Call<Exec>& call, const Ranks& ranks, const tdma::Problem& part, bool has_matrix)
+      : own_(ranks), part_(part), plan_(call.exec, ranks, part, call.session.launch) {
+    tdma::Matrix<Exec, Real> matrix;
+    ranks.together([&] {
+      if (has_matrix) {
+        check_precision(call);
+        matrix = take_matrix<Real>(call);
+        frame_.emplace(storage_.emplace(call.exec, plan_.factor_bytes(matrix) + plan_.workspace_bytes()));
+      }
+      call.arguments.refuse_unknown();
+    });
+    if (has_matrix) factors_ = plan_.factor(call.exec, matrix, *frame_);
+  }
 
   void solve(Call<Exec>& call) override {
     tdma::Matrix<Exec, Real> matrix;
     std::optional<Unknowns<Exec, Real>> x;
+    tdma::Sides sides;
     own_.ranks().together([&] {
-      if (std::is_same_v<Real, float> && !are_single(call.arguments, {"lower", "diagonal", "upper", "rhs", "solution"}))
-        fail("the plan's precision is single; expected arrays of float32");
-      matrix = take_matrix<Real>(call);
-      x.emplace(call, part_, plan_.workspace_bytes());
+      check_precision(call);
+      if (!frame_) matrix = take_matrix<Real>(call);
+      sides = x.emplace(call, part_.system_extents(), plan_.workspace_bytes(), has_complex_sides(call.arguments))
+                  .sides(part_);
     });
     const auto lock = lock_for(part_);
-    plan_.solve(call.exec, matrix, x->rhs, x->solution, x->status, x->workspace);
+    frame_ ? plan_.solve(call.exec, factors_, sides, x->workspace)
+           : plan_.solve(call.exec, matrix, sides, x->workspace);
     x->report();
   }
 
  private:
+  static void check_precision(Call<Exec>& call) {
+    if (std::is_same_v<Real, float> && !are_single(call.arguments))
+      fail("the plan's precision is single; expected arrays of float32");
+  }
+
   DuplicatedRanks own_;
   tdma::Problem part_;
   tdma::DistributedPlan<Exec, Real> plan_;
+  std::optional<Workspace<Exec>> storage_;  ///< of the factors, if there are any
+  std::optional<typename Workspace<Exec>::Frame> frame_;
+  tdma::DistributedFactors<Exec, Real> factors_;
 };
 
 template <class Exec>
 void solve_systems(Call<Exec>& call) {
   if (call.request.plan != nullptr)
     return call.template plan<TdmaPlan<Exec>>("none, tdma_factors or tdma_distributed").solve(call);
-  are_single(call.arguments, {"lower", "diagonal", "upper", "rhs", "solution"}) ? solve_at_once<float>(call)
-                                                                                : solve_at_once<double>(call);
+  are_single(call.arguments) ? solve_any<float>(call) : solve_any<double>(call);
 }
 
 template <class Exec>
 void keep_factors(Call<Exec>& call) {
-  if (are_single(call.arguments, {"lower", "diagonal", "upper"})) {
+  if (are_single(call.arguments)) {
     call.request.made = std::make_unique<KeptFactors<Exec, float>>(call, take_matrix<float>(call));
   } else {
     call.request.made = std::make_unique<KeptFactors<Exec, double>>(call, take_matrix<double>(call));
@@ -225,18 +193,20 @@ void cut_systems(Call<Exec>& call) {
   if (!communicator) fail("communicator is missing; expected a Fortran handle, from MPI_Comm_c2f");
   const Ranks ranks(*communicator);
   tdma::Problem part;
-  bool is_single = false;
+  bool is_single = false, has_matrix = false;
   ranks.together([&] {
     part = read_problem(call.arguments, read_extents(call.arguments), call.index_base);
     is_single = wants_single_precision(call.arguments);
-    call.arguments.refuse_unknown();
+    has_matrix = call.arguments.find("diagonal") != nullptr;
   });
+  if (const double count = ranks.sum(has_matrix ? 1 : 0); count != 0 && count != ranks.size())
+    fail("only some ranks give a matrix to factor; expected all or none");
   const double singles = ranks.sum(is_single ? 1 : 0);
   if (singles != 0 && singles != ranks.size()) fail("precision differs between the ranks; expected the same on all");
   if (is_single) {
-    call.request.made = std::make_unique<CutSystems<Exec, float>>(call, ranks, part);
+    call.request.made = std::make_unique<CutSystems<Exec, float>>(call, ranks, part, has_matrix);
   } else {
-    call.request.made = std::make_unique<CutSystems<Exec, double>>(call, ranks, part);
+    call.request.made = std::make_unique<CutSystems<Exec, double>>(call, ranks, part, has_matrix);
   }
 }
 

@@ -123,7 +123,7 @@ TEST_F(TdmaHost, ArraysThatDoNotFitAreRefusedBeforeAnyWork) {
   EXPECT_ERROR(plan.solve(exec, matrix, Array(x.data(), 2, {6, 4}, {4, 1}), x, status, workspace), "rhs starts where");
   EXPECT_ERROR(plan.solve(exec, matrix, x, status, small), "size it with");
   EXPECT_ERROR(plan.solve(exec, tdma::Factors<Exec>(), x, status, workspace), "the factors are empty");
-  EXPECT_ERROR(tdma::Plan<Exec>(exec, {.extents = {6, 4}, .axis = 3}), "axis is 3");
+  EXPECT_ERROR(tdma::Plan<Exec>(exec, {.extents = {6, 4}, .axis = 4}), "axis is 4");
   EXPECT_ERROR(tdma::Plan<Exec>(exec, {.extents = {1U << 31}}), "expected at most 2000000000");
   const auto stale = [&] {
     Workspace<Exec>::Frame ended(workspace);

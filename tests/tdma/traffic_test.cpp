@@ -57,7 +57,7 @@ TEST_F(TdmaRanksTraffic, FollowsTheCostModel) {
       EXPECT_EQ(seen.exchanges, ranks > 1 ? 2U : 0U);
       EXPECT_EQ(seen.messages, 2 * (ranks - 1));
       EXPECT_EQ(seen.bytes, 10 * (single ? 4 : 8) * ((systems + ranks - 1) / ranks) * (ranks - 1));
-      EXPECT_EQ(seen.reductions, ranks > 1 ? 5U : 0U);
+      EXPECT_EQ(seen.reductions, ranks > 1 ? 6U : 0U);
       EXPECT_EQ(seen.reduced_numbers, seen.reductions);
       EXPECT_EQ(prepared->result().traffic.messages, seen.messages);
       EXPECT_EQ(prepared->result().traffic.bytes, seen.bytes);

@@ -29,6 +29,8 @@ enum {
 /* ---- Arguments ---- */
 
 enum { GEOKOS_FLOAT64 = 1, GEOKOS_FLOAT32, GEOKOS_INT32, GEOKOS_NUMBER, GEOKOS_TEXT, GEOKOS_ADDRESS, GEOKOS_NEW };
+/* Pairs of a real and an imaginary part, for the solvers. */
+enum { GEOKOS_COMPLEX128 = GEOKOS_NEW + 1, GEOKOS_COMPLEX64 };
 enum { GEOKOS_HOST = 0, GEOKOS_DEVICE = 1 };
 enum { GEOKOS_NAME_SIZE = 64, GEOKOS_MAX_RANK = 4 };
 

@@ -11,10 +11,10 @@ namespace geokos::c {
 std::string_view name_of(const Argument& argument) { return {argument.name, strnlen(argument.name, GEOKOS_NAME_SIZE)}; }
 
 std::string_view describe_type(int type) {
-  constexpr std::array<std::string_view, 8> names{
-      "of no known type", "an array of float64", "an array of float32", "an array of int32", "a number", "text",
-      "an address",       "a new array"};
-  return names.at(type > 0 && type <= GEOKOS_NEW ? type : 0);
+  constexpr std::array<std::string_view, 10> names{
+      "of no known type", "an array of float64", "an array of float32",    "an array of int32",    "a number", "text",
+      "an address",       "a new array",         "an array of complex128", "an array of complex64"};
+  return names.at(type > 0 && type <= GEOKOS_COMPLEX64 ? type : 0);
 }
 
 Arguments::Arguments(const Argument* list, std::size_t count) : list_(list), count_(count) {

@@ -15,12 +15,14 @@ void add_time(double& seconds, const auto& work) {
   seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-bool lie_alike(const Region& a, const Region& b) { return a.type == b.type && a.strides == b.strides; }
+bool lie_alike(const Region& a, const Region& b) {
+  return a.type == b.type && a.strides == b.strides && a.fourth_stride == b.fourth_stride;
+}
 
 /// The same array, laid out on the host as it is on the device.
 Region mirror(const Region& device, std::vector<std::byte>& storage) {
   storage.resize(device.span_bytes());
-  return {device.name, device.type, storage.data(), device.shape, device.strides};
+  return {device.name, device.type, storage.data(), device.shape, device.strides, false, device.fourth_stride};
 }
 
 /// Why the kernels cannot use it in place.
@@ -104,7 +106,7 @@ void Operands::copy_out(const Region& to, const Region& from) {
 std::optional<Region> Operands::input(const Need& need, const Shape& of_number) {
   const Argument* argument = find(need);
   if (argument == nullptr) return std::nullopt;
-  Region array = Region::of(*argument, of_number);
+  Region array = Region::of(*argument, of_number, need.takes);
   const bool is_number = argument->type == GEOKOS_NUMBER || argument->rank == 0;
   if (is_number) array.shape = of_number;
   seen_.push_back(array);
@@ -124,11 +126,11 @@ Region Operands::writable(const Argument& argument, const Need& need, const Shap
   if (argument.type != need.type)
     fail("the output ", need.name, " is ", describe_type(argument.type), "; expected ", describe_type(need.type));
   if (argument.read_only != 0) fail(need.name, " is an output, but is given as read-only");
-  const Region array = Region::of(argument);
+  const Region array = Region::of(argument, {}, need.takes);
   array.require_shape(shape);
   if (shape.count() == 0) return array;
   for (int axis = 0; axis < shape.rank; ++axis) {
-    if (shape.extents.at(axis) > 1 && array.strides.at(axis) == 0)
+    if (shape.extent(axis) > 1 && array.stride(axis) == 0)
       fail("the output ", need.name, " has the stride 0; expected elements that lie apart");
   }
   const auto other = std::ranges::find(seen_, array.data, &Region::data);
@@ -177,8 +179,10 @@ void Operands::deliver() {
     *result = geokos_array("", array.type, array.data, 0, nullptr, nullptr);
     std::ranges::copy(array.name, result->name);
     result->rank = array.shape.rank;
-    std::ranges::copy(array.shape.extents, result->extents);
-    std::ranges::copy(array.strides, result->strides);
+    for (int axis = 0; axis < GEOKOS_MAX_RANK; ++axis) {
+      result->extents[axis] = static_cast<std::int64_t>(array.shape.extent(axis));
+      result->strides[axis] = array.stride(axis);
+    }
   }
   new_arrays_.clear();
 }

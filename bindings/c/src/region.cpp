@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 
 #include "geokos/core/error.hpp"
 
 namespace geokos::c {
 namespace {
+
+template <class Value>
+constexpr bool has_parts = !std::is_arithmetic_v<Value>;
 
 template <class To, class From>
 To converted(From value, std::string_view name) {
@@ -14,19 +18,25 @@ To converted(From value, std::string_view name) {
     if (!(std::abs(value) < 2e9 && value == std::floor(value)))
       fail(name, " holds ", value, "; expected whole numbers");
   }
-  return static_cast<To>(value);
+  if constexpr (has_parts<To> && !has_parts<From>) {
+    return static_cast<typename To::value_type>(value);
+  } else {
+    return static_cast<To>(value);
+  }
 }
 
 /// In blocks of the first axis, so that a transposition stays in cache.
 template <class To, class From>
 void copy_as(const Region& to, const Region& from) {
   constexpr std::ptrdiff_t block = 32;
-  const auto extent = [&](int axis) { return static_cast<std::ptrdiff_t>(from.shape.extents[axis]); };
+  const auto extent = [&](int axis) { return static_cast<std::ptrdiff_t>(from.shape.extent(axis)); };
   for (std::ptrdiff_t first = 0; first < extent(0); first += block) {
-    for (std::ptrdiff_t k = 0; k < extent(2); ++k) {
+    for (std::ptrdiff_t outer = 0; outer < extent(2) * extent(3); ++outer) {
+      const std::ptrdiff_t k = outer % extent(2), l = outer / extent(2);
       for (std::ptrdiff_t j = 0; j < extent(1); ++j) {
-        To* const target = static_cast<To*>(to.data) + j * to.strides[1] + k * to.strides[2];
-        const From* const source = static_cast<const From*>(from.data) + j * from.strides[1] + k * from.strides[2];
+        To* const target = static_cast<To*>(to.data) + j * to.strides[1] + k * to.strides[2] + l * to.fourth_stride;
+        const From* const source =
+            static_cast<const From*>(from.data) + j * from.strides[1] + k * from.strides[2] + l * from.fourth_stride;
         for (std::ptrdiff_t i = first; i < std::min(first + block, extent(0)); ++i)
           target[i * to.strides[0]] = converted<To>(source[i * from.strides[0]], from.name);
       }
@@ -35,6 +45,7 @@ void copy_as(const Region& to, const Region& from) {
 }
 
 void with_element(int type, const auto& body) {
+  if (is_complex(type)) return type == GEOKOS_COMPLEX128 ? body(std::complex<double>()) : body(std::complex<float>());
   type == GEOKOS_FLOAT64 ? body(double{}) : type == GEOKOS_FLOAT32 ? body(float{}) : body(std::int32_t{});
 }
 
@@ -42,15 +53,19 @@ void with_element(int type, const auto& body) {
 
 std::string format(const Shape& shape) {
   std::string text;
-  for (int axis = 0; axis < shape.rank; ++axis) text += concat(axis > 0 ? ", " : "", shape.extents.at(axis));
+  for (int axis = 0; axis < shape.rank; ++axis) text += concat(axis > 0 ? ", " : "", shape.extent(axis));
   return concat('(', text, ')');
 }
 
-Region Region::of(const Argument& argument, const Shape& of_number) {
+Region Region::of(const Argument& argument, const Shape& of_number, Takes takes) {
   const std::string_view name = name_of(argument);
   if (argument.type == GEOKOS_NUMBER) return {name, GEOKOS_FLOAT64, const_cast<double*>(&argument.number), of_number};
   if (!is_array(argument)) fail(name, " is ", describe_type(argument.type), "; expected an array");
-  if (argument.rank < 0 || argument.rank > 3) fail(name, " has ", argument.rank, " axes; expected at most 3");
+  if (is_complex(argument.type) && takes == Takes::plain)
+    fail(name, " holds ", argument.type == GEOKOS_COMPLEX128 ? "complex128" : "complex64", "; expected real numbers");
+  const int most_axes = takes == Takes::any ? GEOKOS_MAX_RANK : 3;
+  if (argument.rank < 0 || argument.rank > most_axes)
+    fail(name, " has ", argument.rank, " axes; expected at most ", most_axes);
   if (argument.memory != GEOKOS_HOST && argument.memory != GEOKOS_DEVICE)
     fail(name, " is in memory ", argument.memory, "; expected GEOKOS_HOST or GEOKOS_DEVICE");
   Region region{
@@ -60,13 +75,14 @@ Region Region::of(const Argument& argument, const Shape& of_number) {
     const std::int64_t extent = argument.extents[axis];
     count *= static_cast<double>(std::max<std::int64_t>(extent, 1));
     if (extent < 0 || count > 1e15) fail(name, " has the extent ", extent, "; expected 0 to 1e15 elements in all");
-    region.shape.extents.at(axis) = extent;
-    region.strides.at(axis) = extent > 1 ? argument.strides[axis] : 0;
+    region.shape.extent(axis) = extent;
+    region.stride(axis) = extent > 1 ? argument.strides[axis] : 0;
   }
   if (region.shape.count() == 0) return region;
   if (region.data == nullptr) fail(name, " is a null pointer");
-  if (reinterpret_cast<std::uintptr_t>(region.data) % region.element_bytes() != 0)
-    fail(name, " starts at ", region.data, "; expected a multiple of ", region.element_bytes());
+  const std::size_t alignment = region.element_bytes() / (is_complex(region.type) ? 2 : 1);
+  if (reinterpret_cast<std::uintptr_t>(region.data) % alignment != 0)
+    fail(name, " starts at ", region.data, "; expected a multiple of ", alignment);
   return region;
 }
 
@@ -75,15 +91,15 @@ Region Region::dense(std::string_view name, int type, void* data, const Shape& s
   std::size_t stride = 1;
   for (int n = 0; n < shape.rank; ++n) {
     const int axis = order == Order::first_axis ? n : shape.rank - 1 - n;
-    region.strides.at(axis) = static_cast<std::ptrdiff_t>(stride);
-    stride *= shape.extents.at(axis);
+    region.stride(axis) = static_cast<std::ptrdiff_t>(stride);
+    stride *= shape.extent(axis);
   }
   return region;
 }
 
 std::size_t Region::span_bytes() const {
   std::size_t last = 0;
-  for (int axis = 0; axis < shape.rank; ++axis) last += (shape.extents.at(axis) - 1) * strides.at(axis);
+  for (int axis = 0; axis < shape.rank; ++axis) last += (shape.extent(axis) - 1) * stride(axis);
   return shape.count() == 0 ? 0 : (last + 1) * element_bytes();
 }
 
@@ -103,7 +119,13 @@ void Region::require_rank(int rank) const {
 void copy_elements(const Region& to, const Region& from) {
   if (from.on_device) fail(from.name, " is on the device; expected host memory");
   with_element(to.type, [&](auto target) {
-    with_element(from.type, [&](auto source) { copy_as<decltype(target), decltype(source)>(to, from); });
+    with_element(from.type, [&](auto source) {
+      if constexpr (has_parts<decltype(source)> && !has_parts<decltype(target)>) {
+        fail(from.name, " is ", describe_type(from.type), "; expected real numbers");
+      } else {
+        copy_as<decltype(target), decltype(source)>(to, from);
+      }
+    });
   });
 }
 

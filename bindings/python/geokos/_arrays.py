@@ -57,7 +57,7 @@ def described_on_gpu(name: str, value: Any) -> Described | None:
         return None
     element, shape = np.dtype(interface["typestr"]), tuple(interface["shape"])
     strides = interface.get("strides") or [element.itemsize * math.prod(shape[n + 1 :]) for n in range(len(shape))]
-    if element not in (np.float64, np.float32, np.int32):
+    if element not in (np.float64, np.float32, np.int32, np.complex128, np.complex64):
         raise InputError(f"{name} is on the GPU, and holds {element}; expected float64, float32 or int32")
     if interface.get("mask") is not None or any(stride % element.itemsize for stride in strides):
         raise InputError(f"{name} is on the GPU, and is masked or not aligned; expected a plain array")
@@ -68,7 +68,7 @@ def described_on_gpu(name: str, value: Any) -> Described | None:
     return Described(address, element.name, shape, strides, bool(is_read_only), 1 if stream == 2 else stream)
 
 
-def on_host(name: str, value: Any) -> NDArray[Any]:
+def on_host(name: str, value: Any, may_be_complex: bool = False) -> NDArray[Any]:
     """A NumPy array of real numbers, with NaN where `value` is masked. It is no copy if it need not be."""
     if type(value) is np.ndarray and value.dtype.kind == "f":
         return value
@@ -80,10 +80,14 @@ def on_host(name: str, value: Any) -> NDArray[Any]:
         elif hasattr(value, "__dlpack__"):
             array = np.from_dlpack(value)
         else:
-            array = np.stack([on_host(name, row) for row in value]) if _holds_masks(value) else np.asarray(value)
+            array = (
+                np.stack([on_host(name, row, may_be_complex) for row in value])
+                if _holds_masks(value)
+                else np.asarray(value)
+            )
     except (TypeError, ValueError, BufferError) as error:
         raise InputError(f"{name} is no array of numbers: {error}") from None
-    if array.dtype.kind not in "fiub":
+    if array.dtype.kind not in ("fiubc" if may_be_complex else "fiub"):
         raise InputError(f"{name} holds {array.dtype}; expected real numbers")
     if isinstance(array, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(array), np.float64("nan"), array.data)

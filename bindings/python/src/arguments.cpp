@@ -3,12 +3,14 @@
 #include "arguments.hpp"
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 #include <numpy/arrayobject.h>
 
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <string>
 #include <utility>
 
@@ -18,6 +20,27 @@ namespace geokos::python {
 namespace {
 
 using Sizes = std::array<std::int64_t, GEOKOS_MAX_RANK>;
+
+struct Element {
+  int type, numpy_type, bytes;
+  std::string_view name;
+  nb::dlpack::dtype dlpack;
+};
+
+const std::array<Element, 5> elements{{
+    {GEOKOS_FLOAT64, NPY_FLOAT64, 8, "float64", nb::dtype<double>()},
+    {GEOKOS_FLOAT32, NPY_FLOAT32, 4, "float32", nb::dtype<float>()},
+    {GEOKOS_INT32, NPY_INT32, 4, "int32", nb::dtype<std::int32_t>()},
+    {GEOKOS_COMPLEX128, NPY_COMPLEX128, 16, "complex128", nb::dtype<std::complex<double>>()},
+    {GEOKOS_COMPLEX64, NPY_COMPLEX64, 8, "complex64", nb::dtype<std::complex<float>>()},
+}};
+
+/// Null if the library knows no such element.
+template <class Value>
+const Element* element_with(Value Element::* member, const std::type_identity_t<Value>& value) {
+  const auto* const found = std::ranges::find_if(elements, [&](const Element& each) { return each.*member == value; });
+  return found == elements.end() ? nullptr : found;
+}
 
 const char* name_of(nb::handle key) {
   Py_ssize_t length = 0;
@@ -75,19 +98,17 @@ Arguments::~Arguments() {
 
 bool Arguments::add_numpy(const char* name, nb::handle value, bool is_written) {
   auto* const array = reinterpret_cast<PyArrayObject*>(value.ptr());
-  const int element = PyArray_TYPE(array);
-  const int type = element == NPY_FLOAT64   ? GEOKOS_FLOAT64
-                   : element == NPY_FLOAT32 ? GEOKOS_FLOAT32
-                   : element == NPY_INT32   ? GEOKOS_INT32
-                                            : 0;
+  const Element* const element = element_with(&Element::numpy_type, PyArray_TYPE(array));
   const bool has_mask = !PyArray_CheckExact(value.ptr()) && nb::hasattr(value, "mask");
-  if (type == 0 || has_mask || !PyArray_ISALIGNED(array) || !PyArray_ISNOTSWAPPED(array)) return false;
+  if (element == nullptr || has_mask || !PyArray_ISALIGNED(array) || !PyArray_ISNOTSWAPPED(array)) return false;
   Sizes extents{}, strides{};
   for (int axis = 0; axis < std::min<int>(PyArray_NDIM(array), GEOKOS_MAX_RANK); ++axis) {
     extents.at(axis) = PyArray_DIM(array, axis);
-    strides.at(axis) = PyArray_STRIDE(array, axis) / (type == GEOKOS_FLOAT64 ? 8 : 4);
+    strides.at(axis) = PyArray_STRIDE(array, axis) / element->bytes;
+    if (extents.at(axis) > 1 && PyArray_STRIDE(array, axis) % element->bytes != 0) return false;
   }
-  list_.push_back(geokos_array(name, type, PyArray_DATA(array), PyArray_NDIM(array), extents.data(), strides.data()));
+  list_.push_back(
+      geokos_array(name, element->type, PyArray_DATA(array), PyArray_NDIM(array), extents.data(), strides.data()));
   list_.back().read_only = is_written && PyArray_ISWRITEABLE(array) ? 0 : 1;
   objects_.push_back(nb::borrow(value));
   return true;
@@ -99,15 +120,12 @@ bool Arguments::add_dlpack(const char* name, nb::handle given, bool is_written) 
   nb::ndarray<> writable;
   if (!(is_written ? nb::try_cast(value, writable, false) : nb::try_cast(value, tensor, false))) return false;
   if (is_written) tensor = nb::ndarray<nb::ro>(writable);
-  const int type = tensor.dtype() == nb::dtype<double>()         ? GEOKOS_FLOAT64
-                   : tensor.dtype() == nb::dtype<float>()        ? GEOKOS_FLOAT32
-                   : tensor.dtype() == nb::dtype<std::int32_t>() ? GEOKOS_INT32
-                                                                 : 0;
+  const Element* const element = element_with(&Element::dlpack, tensor.dtype());
   const GpuBackend* const gpu = gpu_of(tensor.device_type());
   const bool on_gpu = gpu != nullptr;
-  if (type == 0 || !(on_gpu || is_host_memory(tensor.device_type()))) return false;
+  if (element == nullptr || !(on_gpu || is_host_memory(tensor.device_type()))) return false;
   if (on_gpu && gpu->default_stream && tensor.device_type() == gpu->dlpack_device) device_ = tensor.device_id();
-  list_.push_back(geokos_array(name, type, tensor.data(), static_cast<int>(tensor.ndim()), tensor.shape_ptr(),
+  list_.push_back(geokos_array(name, element->type, tensor.data(), static_cast<int>(tensor.ndim()), tensor.shape_ptr(),
                                tensor.stride_ptr()));
   list_.back().memory = on_gpu ? GEOKOS_DEVICE : GEOKOS_HOST;
   list_.back().read_only = is_written ? 0 : 1;
@@ -121,7 +139,7 @@ bool Arguments::add_described(const char* name, nb::handle value, bool is_writte
   const auto extents = nb::cast<std::vector<std::int64_t>>(array.attr("shape"));
   const auto strides = nb::cast<std::vector<std::int64_t>>(array.attr("strides"));
   const auto element = nb::cast<std::string>(array.attr("element"));
-  const int type = element == "float64" ? GEOKOS_FLOAT64 : element == "float32" ? GEOKOS_FLOAT32 : GEOKOS_INT32;
+  const int type = element_with(&Element::name, element)->type;
   void* const data = PyLong_AsVoidPtr(array.attr("address").ptr());
   list_.push_back(geokos_on_device(
       geokos_array(name, type, data, static_cast<int>(extents.size()), extents.data(), strides.data())));
@@ -178,17 +196,16 @@ void Arguments::take_new(nb::dict& results) {
   for (std::size_t n = 0; n < new_arrays_.size(); ++n) {
     geokos_argument& made = new_arrays_[n];
     if (made.data == nullptr) throw InputError(std::string(name_of(new_names_[n])) + " is no result of this call");
-    const bool is_double = made.type == GEOKOS_FLOAT64;
+    const Element& element = *element_with(&Element::type, made.type);
     std::array<npy_intp, GEOKOS_MAX_RANK> extents{}, strides{};
     for (int axis = 0; axis < made.rank; ++axis) {
       extents.at(axis) = made.extents[axis];
-      strides.at(axis) = made.strides[axis] * (is_double ? 8 : 4);
+      strides.at(axis) = made.strides[axis] * element.bytes;
     }
     nb::object owner = checked(PyCapsule_New(made.data, nullptr, free_capsule));
     void* const data = std::exchange(made.data, nullptr);
-    const int element = is_double ? NPY_FLOAT64 : made.type == GEOKOS_FLOAT32 ? NPY_FLOAT32 : NPY_INT32;
-    const nb::object array = checked(PyArray_New(&PyArray_Type, made.rank, extents.data(), element, strides.data(),
-                                                 data, 0, NPY_ARRAY_WRITEABLE, nullptr));
+    const nb::object array = checked(PyArray_New(&PyArray_Type, made.rank, extents.data(), element.numpy_type,
+                                                 strides.data(), data, 0, NPY_ARRAY_WRITEABLE, nullptr));
     PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(array.ptr()), owner.release().ptr());
     results[new_names_[n]] = array;
   }

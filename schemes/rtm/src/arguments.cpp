@@ -25,6 +25,7 @@ struct Checker {
       if (!is_required && layout.extents[0] == 0) return {};  // an empty View
       refuse(" is missing");
     }
+    if (layout.rank > 3) refuse(" has ", layout.rank, " axes; expected ", info.rank());
     const int rank = info.rank();
     const Extents expected{call.profiles, extent(info.axes[0]), extent(info.axes[1])};
     const Layout given = layout;

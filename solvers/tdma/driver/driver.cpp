@@ -60,11 +60,10 @@ class TdmaJob final : public Job {
     rows_ = cut ? ranks.share(input_.rows()) : ItemRange{0, input_.rows()};
     summary_ = {};
     advise(execution);
-    TdmaRun run{execution.backend,
-                execution.launch(),
-                periodic_,
-                settings_.method,
-                {rows_.count, settings_.single_precision, input_.one_matrix(), settings_.with_condition}};
+    TdmaRun run{
+        execution.backend,  execution.launch(),
+        periodic_,          settings_.method,
+        settings_.singular, {rows_.count, settings_.single_precision, input_.one_matrix(), settings_.with_condition}};
     const Ranks lockstep = cut ? ranks : Ranks();
     lockstep.together([&] { run.layout.systems = batch_size(execution, systems.count, run); });
     run.layout.hold(static_cast<std::size_t>(lockstep.min(static_cast<double>(run.layout.systems))));

@@ -66,7 +66,7 @@ class Engine {
 
   [[nodiscard]] bool factors_once() const { return run_.layout.one_matrix && run_.method == tdma::Method::thomas; }
   [[nodiscard]] tdma::Problem problem(std::size_t systems) const {
-    return {{run_.layout.rows, systems}, 0, run_.periodic, run_.method};
+    return {{run_.layout.rows, systems}, 0, run_.periodic, run_.method, run_.singular};
   }
   [[nodiscard]] Array rows(std::byte* start) const {
     return {reinterpret_cast<Real*>(start), 1, run_.layout.rows, {1}};

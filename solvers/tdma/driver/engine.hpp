@@ -32,6 +32,7 @@ struct TdmaRun {
   Launch launch;
   bool periodic;
   tdma::Method method;
+  tdma::Singular singular;
   SystemsLayout layout;                 ///< of a full batch
   std::optional<Ranks> sharing_rows{};  ///< the ranks across which the rows are cut; the run is then collective
 };

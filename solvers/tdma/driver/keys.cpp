@@ -7,6 +7,8 @@ namespace geokos::driver {
 TdmaSettings::TdmaSettings(Config& config)
     : method(config.enumerated({"tdma.method", "a thread for each system, or a team"}, tdma::method_names,
                                tdma::Method::thomas)),
+      singular(config.enumerated({"tdma.singular", "whether a singular system fails, or has its last unknown set to 0"},
+                                 tdma::singular_names, tdma::Singular::fail)),
       cut_rows(config.choice({"tdma.partition", "what MPI ranks split"}, {"systems", "rows"}, "systems") == "rows"),
       periodic(config.flag({"tdma.periodic", "whether the ends are joined", "", "the file's attribute, else false"})),
       single_precision(read_single_precision(config)),

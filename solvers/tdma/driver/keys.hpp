@@ -8,6 +8,7 @@ namespace geokos::driver {
 /// The keys of a tdma run. The methods note what is in effect in the configuration.
 struct TdmaSettings {
   tdma::Method method;
+  tdma::Singular singular;
   bool cut_rows;  ///< whether MPI ranks split the rows rather than the systems
   std::optional<bool> periodic;
   bool single_precision;

@@ -10,7 +10,7 @@ namespace geokos::driver {
 void TdmaSummary::add_statuses(ItemRange systems, const tdma::Status* statuses) {
   for (std::size_t i = 0; i < systems.count; ++i) {
     ++counts.at(static_cast<std::size_t>(statuses[i]));
-    if (statuses[i] <= tdma::Status::pivoted) continue;
+    if (!is_failure(statuses[i])) continue;
     failures.add([&] { return concat("system ", systems.first + i, " ", describe_failure(statuses[i])); });
   }
 }
@@ -26,6 +26,7 @@ Report TdmaSummary::report(const SystemsInput& input, const Ranks& ranks, const 
   for (const tdma::Status status : tdma::all_statuses)
     report.findings.push_back({std::string(name(status)), totals.at(static_cast<std::size_t>(status))});
   const double plain = totals[0], pivoted = totals[1];
+  const double pinned = totals[static_cast<std::size_t>(tdma::Status::pinned)];
   const double largest = ranks.max(largest_unknown);
   const double bytes = ranks.max(static_cast<double>(traffic.bytes));
   const double messages = ranks.max(static_cast<double>(traffic.messages));
@@ -37,7 +38,9 @@ Report TdmaSummary::report(const SystemsInput& input, const Ranks& ranks, const 
   report.items = input.systems();
   const std::string systems = format_count(input.systems());
   report.summary = fmt::format("{}\n{} of {} systems solved, {} of them with pivoting; |x| up to {:.6g}\n", title,
-                               format_count(plain + pivoted), systems, format_count(pivoted), largest);
+                               format_count(plain + pivoted + pinned), systems, format_count(pivoted), largest);
+  if (pinned > 0)
+    report.summary += fmt::format("{} were singular, and have a last unknown of 0\n", format_count(pinned));
   if (messages > 0) {
     report.summary += fmt::format("a rank sent up to {} in {} messages; {} systems were gathered on one rank\n",
                                   format_bytes(bytes), format_count(messages), format_count(gathered));

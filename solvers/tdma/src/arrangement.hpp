@@ -1,84 +1,71 @@
 #pragma once
-// Checks a caller's arrays against the problem, and sees them as lines. Nothing is moved.
+// Sees placed arrays as lines. The kernels know two axes of systems, so they take the shortest of three in slices.
 
-#include <span>
-
-#include "geokos/tdma/array.hpp"
-#include "lines.hpp"
+#include "placement.hpp"
 
 namespace geokos::tdma {
 
-void check(std::string_view caller, const Problem& problem);
-
-/// Each of these throws unless the array fits, and gives its strides along the problem's axes: 0 where it is shared.
-Strides coefficient_strides(std::string_view caller, std::string_view name, const Problem& problem,
-                            const Layout& array);
-Strides rhs_strides(std::string_view caller, const Problem& problem, const Layout& rhs);
-Strides solution_strides(std::string_view caller, const Problem& problem, const Layout& solution, const Layout& rhs);
-Strides status_strides(std::string_view caller, const Problem& problem, const Layout& status,
-                       std::string_view name = "status");
-
-void check_distinct(std::string_view caller, const Layout& solution, std::span<const Layout> coefficients);
-
-/// The strides that number the systems.
-Strides numbering(const Problem& problem);
-
-/// Of the two axes of the systems, the one along which `strides` are shorter.
-int nearer_axis(const Problem& problem, const Strides& strides);
-
-/// Which of a problem's axes the lanes run along, and which counts the planes.
+/// Which of a problem's axes the lanes run along, which counts the planes, and which the slices.
 class Arrangement {
  public:
+  /// The lanes run where these steps are shorter.
+  Arrangement(const Problem& problem, const Steps& nearest = {});
   Arrangement(const Problem& problem, int lane_axis);
 
   /// Makes one plane of all, if that is how all these arrays lie. Packs are then full even if the lanes' axis is short.
-  void merge_planes(std::initializer_list<Strides> arrays);
+  void merge_planes(std::initializer_list<Placed> arrays);
+  /// Leaves out the axes over which the whole matrix is shared.
+  void keep_distinct(const PlacedMatrix& matrix);
 
   [[nodiscard]] const Batch& batch() const { return batch_; }
-  [[nodiscard]] int plane_axis() const { return 3 - row_axis_ - lane_axis_; }
-  [[nodiscard]] LineStrides reorder(const Strides& strides) const {
-    return {strides[lane_axis_], strides[row_axis_], strides[plane_axis()]};
+  [[nodiscard]] Index slices() const { return slices_; }
+  [[nodiscard]] int lane_axis() const { return lane_axis_; }
+  /// The steps that number the systems of a slice.
+  [[nodiscard]] Placed numbering() const;
+
+  [[nodiscard]] LineStrides reorder(const Steps& steps) const {
+    return {steps.at(lane_axis_), steps.at(problem_.axis), steps.at(plane_axis())};
   }
 
-  template <class Value, class Exec>
-  [[nodiscard]] Lines<Value> lines(const Array<Value, Exec>& array, const Strides& strides) const {
-    return {const_cast<Value*>(static_cast<const Value*>(array.layout().data)), reorder(strides)};
+  template <class Value>
+  [[nodiscard]] Lines<Value> lines(const Placed& array, Index slice) const {
+    auto* const data = static_cast<Value*>(const_cast<void*>(array.data));
+    return {data == nullptr ? data : data + slice * array.steps.at(slice_axis_), reorder(array.steps)};
+  }
+
+  template <class Real>
+  [[nodiscard]] Coefficients<Real> coefficients(const PlacedMatrix& matrix, Index slice) const {
+    const auto read = [&](const Placed& array) { return lines<const Real>(array, slice); };
+    return {read(matrix.lower), read(matrix.diagonal), read(matrix.upper), read(matrix.shift)};
+  }
+
+  template <class Real>
+  [[nodiscard]] Unknowns<Real> unknowns(const PlacedSides& sides, Index slice) const {
+    return {batch_,
+            lines<const Real>(sides.rhs, slice),
+            lines<Real>(sides.solution, slice),
+            lines<Status>(sides.status, slice),
+            problem_.periodic,
+            problem_.singular == Singular::pin,
+            lines<Real>(sides.residual, slice),
+            sides.are_complex ? 1 : 0};
+  }
+
+  template <class Real>
+  [[nodiscard]] Systems<Real> systems(const PlacedMatrix& matrix, const PlacedSides& sides, Index slice) const {
+    return {unknowns<Real>(sides, slice), coefficients<Real>(matrix, slice), reorder(numbering().steps)};
   }
 
  private:
-  int row_axis_, lane_axis_;
+  [[nodiscard]] int plane_axis() const { return 6 - problem_.axis - lane_axis_ - slice_axis_; }
+
+  Problem problem_;
+  int slice_axis_, lane_axis_;
+  Index slices_;
   Batch batch_;
 };
 
-template <class Exec, class Real>
-std::array<Strides, 3> matrix_strides(std::string_view caller, const Problem& problem,
-                                      const Matrix<Exec, Real>& matrix) {
-  return {coefficient_strides(caller, "lower", problem, matrix.lower.layout()),
-          coefficient_strides(caller, "diagonal", problem, matrix.diagonal.layout()),
-          coefficient_strides(caller, "upper", problem, matrix.upper.layout())};
-}
-
-template <class Exec, class Real>
-Systems<Real> arrange(std::string_view caller, const Problem& problem, const Matrix<Exec, Real>& matrix,
-                      const Array<const Real, Exec>& rhs, const Array<Real, Exec>& solution,
-                      const Array<Status, Exec>& status) {
-  const Strides x = solution_strides(caller, problem, solution.layout(), rhs.layout());
-  const Strides d = rhs_strides(caller, problem, rhs.layout());
-  const auto [a, b, c] = matrix_strides(caller, problem, matrix);
-  const Strides flags = status_strides(caller, problem, status.layout());
-  check_distinct(caller, solution.layout(),
-                 std::array{matrix.lower.layout(), matrix.diagonal.layout(), matrix.upper.layout()});
-  Arrangement order(problem, nearer_axis(problem, x));
-  order.merge_planes({a, b, c, d, x, flags, numbering(problem)});
-  return {order.batch(),
-          order.lines(matrix.lower, a),
-          order.lines(matrix.diagonal, b),
-          order.lines(matrix.upper, c),
-          order.lines(rhs, d),
-          order.lines(solution, x),
-          order.lines(status, flags),
-          order.reorder(numbering(problem)),
-          problem.periodic};
-}
+/// For a solve with the matrix itself.
+Arrangement arrange(const Problem& problem, const PlacedMatrix& matrix, const PlacedSides& sides);
 
 }  // namespace geokos::tdma

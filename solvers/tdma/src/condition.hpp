@@ -25,9 +25,12 @@ class ConditionEstimate {
   static constexpr Real infinity = HUGE_VALF;
 
   [[nodiscard]] KOKKOS_FUNCTION Row<T> row(int i, bool transposed) const {
-    Row<T> found{T::load(transposed ? systems_.upper.at(system_, solver_.before(i)) : systems_.lower.at(system_, i)),
-                 T::load(systems_.diagonal.at(system_, i)),
-                 T::load(transposed ? systems_.lower.at(system_, solver_.after(i)) : systems_.upper.at(system_, i))};
+    const Coefficients<Real>& matrix = systems_.matrix;
+    Row<T> found = matrix.row(system_, i);
+    if (transposed) {
+      found.lower = T::load(matrix.upper.at(system_, solver_.before(i)));
+      found.upper = T::load(matrix.lower.at(system_, solver_.after(i)));
+    }
     if (!systems_.periodic) cut_corners(systems_.batch.place(i), found);
     return found;
   }

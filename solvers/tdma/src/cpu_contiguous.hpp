@@ -10,7 +10,8 @@ namespace geokos::tdma {
 template <class Sweep>
 struct Squares {
   using T = LinePack<typename Sweep::Real>;
-  T rows[2][input_count<Sweep>][T::size];
+  /// The two squares of a complex right-hand side hold its parts in turn, as memory does.
+  T rows[2][input_count<Sweep> * T::size];
   int now = 0;
   bool loaded = false;  ///< whether rows[now] was filled beforehand
 };
@@ -39,19 +40,27 @@ class PackPrefetcher {
 template <class Sweep>
 bool has_squares(const Sweep& sweep, const Group& group) {
   constexpr int side = Squares<Sweep>::T::size;
-  return group.count == side && sweep.batch.rows >= side &&
-         std::ranges::all_of(sweep.inputs, [](const auto& input) { return input.stride.row == 1; });
+  return group.count == side && sweep.batch.rows >= side && is_dense(sweep, &LineStrides::row);
 }
 
+/// At each row, a cache line of one of the next pack's systems is fetched.
 template <class Sweep, class State, class Kept>
-[[gnu::noinline]] void forward_by_lanes(const Sweep& sweep, State& state, const Group& group, Kept* kept) {
+GEOKOS_HOST_OUTLINE void forward_by_lanes(const Sweep& shared, State& result, const Group& group, Kept* kept) {
   using T = LinePack<typename Sweep::Real>;
+  constexpr int inputs = input_count<Sweep>;
+  const Sweep sweep = shared;  // copies of their own stay in registers
+  State state{};
   for (int i = 0; i < sweep.batch.rows; ++i) {
-    T in[input_count<Sweep>];
-    for (int k = 0; k < input_count<Sweep>; ++k)
+    const Group ahead{group.system + T::size + i % T::size, group.plane};
+    T in[inputs];
+    GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) {
+      const bool is_imaginary = Sweep::parts == 2 && k + 1 == inputs;
+      simd::prefetch(address_of(sweep.inputs[k], ahead, i - i % T::size + (is_imaginary ? T::size / 2 : 0)));
       in[k] = load_lanes<T>(sweep.inputs[k].at(group, i), sweep.inputs[k].stride.system, group.count);
+    }
     advance(sweep, state, group, sweep.batch.place(i), in, kept, i);
   }
+  result = state;
 }
 
 /// While a few rows wait for their divisions, one input's next square is transposed, and a part of the next pack is
@@ -62,7 +71,8 @@ GEOKOS_HOST_OUTLINE void forward_in_squares(const Sweep& shared, State& result, 
   using Real = typename Sweep::Real;
   using T = LinePack<Real>;
   constexpr int inputs = input_count<Sweep>, pieces = 4, rows_in_piece = T::size / pieces;
-  static_assert(inputs <= pieces);
+  constexpr int parts = Sweep::parts, first_side = inputs - parts;
+  static_assert(first_side < pieces);
   const Sweep sweep = shared;  // copies of their own stay in registers
   State state{};
   const int rows = sweep.batch.rows;
@@ -73,32 +83,43 @@ GEOKOS_HOST_OUTLINE void forward_in_squares(const Sweep& shared, State& result, 
     starts[k] = sweep.inputs[k].at(group), next_starts[k] = sweep.inputs[k].at(coming);
     strides[k] = sweep.inputs[k].stride.system;
   }
-  const auto transpose = [&](const Real* start, int k, T* to) {
-    GEOKOS_UNROLL for (int r = 0; r < T::registers; ++r) T::load_transposed(start, strides[k], r, to);
+  const auto transpose = [&](const Real* start, int row, int k, T* all) {
+    const int count = k < first_side ? 1 : parts;
+    GEOKOS_NO_UNROLL for (int n = 0; n < count; ++n) {
+      GEOKOS_UNROLL for (int r = 0; r < T::registers; ++r)
+          T::load_transposed(start + count * row + n * T::size, strides[k], r, all + (k + n) * T::size);
+    }
   };
-  for (int k = 0; k < inputs && !squares.loaded; ++k) transpose(starts[k], k, squares.rows[squares.now][k]);
+  for (int k = 0; k <= first_side && !squares.loaded; ++k) transpose(starts[k], 0, k, squares.rows[squares.now]);
   squares.loaded = &coming == &next;
-  const PackPrefetcher<T> prefetch(strides[inputs - 1], rows);
+  const PackPrefetcher<T> prefetch_sides(strides[first_side], Index{parts} * rows);
+  const PackPrefetcher<T> prefetch_bands =
+      parts == 1 ? prefetch_sides : PackPrefetcher<T>(strides[std::max(first_side - 2, 0)], rows);
   int now = squares.now;
 
-  const auto eliminate = [&](const T(&square)[inputs][T::size], int i, const Place& place) {
+  const auto eliminate = [&](const T* square, int i, const Place& place) {
     T in[inputs];
-    GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) in[k] = square[k][i];
+    GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) in[k] =
+        square[k < first_side ? k * T::size + i : first_side * T::size + parts * i + k - first_side];
     advance(sweep, state, group, place, in, kept, place.row);
   };
   for (int done = 0; done < rows; done += T::size, now ^= 1) {
     const int first = std::min(done, rows - T::size), following = std::min(done + T::size, rows - T::size);
     const Real* const* const sources = done + T::size < rows ? starts : next_starts;
     const int offset = done + T::size < rows ? following : 0;
-    const auto& square = squares.rows[now];
+    const T* const square = squares.rows[now];
     GEOKOS_NO_UNROLL for (int k = 0; k < pieces; ++k) {
-      if (k < inputs) transpose(sources[k] + offset, k, squares.rows[now ^ 1][k]);
+      if (k <= first_side) transpose(sources[k], offset, k, squares.rows[now ^ 1]);
       const int i = k * rows_in_piece, row = first + i;
-      GEOKOS_UNROLL for (const Real* const start : next_starts) {
-        GEOKOS_UNROLL for (int n = 0; n < rows_in_piece; ++n) prefetch(start, first, i + n);
+      GEOKOS_UNROLL for (int input = 0; input < inputs; ++input) {
+        GEOKOS_UNROLL for (int n = i; n < i + rows_in_piece; ++n) {
+          input < first_side
+              ? prefetch_bands(next_starts[input], first, n)
+              : prefetch_sides(next_starts[first_side], parts * first + (input - first_side) * T::size, n);
+        }
       }
       if (row >= std::max(done, 1) && row + rows_in_piece < rows && !sweep.batch.reduced) [[likely]] {
-        constexpr int at_once = sizeof(State) <= 4 * sizeof(T) ? 2 : 1;  // as registers allow
+        constexpr int at_once = sizeof(State) <= 5 * sizeof(T) ? 2 : 1;  // as registers allow
         GEOKOS_NO_UNROLL for (int n = 0; n < rows_in_piece; n += at_once) {
           GEOKOS_UNROLL for (int m = n; m < n + at_once; ++m) eliminate(square, i + m, {.row = row + m});
         }
@@ -115,26 +136,26 @@ GEOKOS_HOST_OUTLINE void forward_in_squares(const Sweep& shared, State& result, 
 template <class Sweep, class State, class Kept>
 GEOKOS_HOST_INLINE void backward_in_squares(const Sweep& sweep, State& state, const Group& group, const Kept* kept) {
   using T = LinePack<typename Sweep::Real>;
-  constexpr int side = T::Register::lanes;
+  constexpr int parts = Sweep::parts, side = T::Register::lanes / parts;
   const auto solution = sweep.solution;
-  const bool transposes = solution.stride.row == 1 && state.accepted == all_lanes<T>;
+  const bool transposes = writes_densely(sweep, &LineStrides::row) && state.accepted == all_lanes<T>;
   int end = sweep.batch.rows;
-  for (const int squared = transposes ? end - end % side : 0; end > squared; --end) {
-    store_lanes(sweep.backward(state, end - 1, kept[end - 1]), solution.at(group, end - 1), solution.stride.system,
-                state.accepted);
-  }
+  for (const int squared = transposes ? end - end % side : 0; end > squared; --end)
+    retreat(sweep, state, group, end - 1, kept[end - 1]);
   for (int first = end - side; first >= 0; first -= side) {
-    T x[side];
-    GEOKOS_UNROLL for (int i = side - 1; i >= 0; --i) x[i] = sweep.backward(state, first + i, kept[first + i]);
-    T::store_transposed(x, solution.at(group) + first, solution.stride.system);
+    T x[parts * side];
+    GEOKOS_UNROLL for (int i = side - 1; i >= 0; --i)
+        for_each_part(sweep.backward(state, first + i, kept[first + i]),
+                      [&](int part, const T& value) { x[parts * i + part] = value; });
+    T::store_transposed(x, solution.at(group) + parts * first, solution.stride.system);
   }
 }
 
 /// `next` is the pack that this thread sweeps next, with no systems if there is none. It returns false if a tentative
 /// sweep gave up.
 template <class Sweep>
-[[gnu::noinline]] bool sweep_contiguous(const Sweep& sweep, const Group group, const Group next,
-                                        Squares<Sweep>& squares, void* scratch) {
+GEOKOS_HOST_OUTLINE bool sweep_contiguous(const Sweep& sweep, const Group group, const Group next,
+                                          Squares<Sweep>& squares, void* scratch) {
   using T = LinePack<typename Sweep::Real>;
   auto* const kept = static_cast<typename Sweep::template Kept<T>*>(scratch);
   typename Sweep::template State<T> eliminated{};

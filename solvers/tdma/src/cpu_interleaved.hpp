@@ -65,7 +65,7 @@ class InterleavedSweeps {
  private:
   using State = typename Sweep::template State<T>;
   using Kept = typename Sweep::template Kept<T>;
-  static constexpr int inputs = input_count<Sweep>;
+  static constexpr int inputs = input_count<Sweep>, parts = Sweep::parts, first_side = inputs - parts;
   /// Whether whole packs take their state from the row before, which saves a third of the stores. They then share
   /// one record of the systems that are not accepted.
   static constexpr bool is_stateless = is_tentative<Sweep>;
@@ -83,14 +83,12 @@ class InterleavedSweeps {
 
   /// How many of a block's first packs are full, unshared and accepted, so that they need no test in the inner loop.
   [[nodiscard]] Index whole_packs_entering() const {
-    const bool are_adjacent =
-        std::ranges::all_of(sweep_.inputs, [](const auto& input) { return input.stride.system == 1; });
-    return are_adjacent ? entering_.block.count / T::size : 0;
+    return is_dense(sweep_, &LineStrides::system) ? entering_.block.count / T::size : 0;
   }
   [[nodiscard]] Index whole_packs_leaving() const {
     if constexpr (Sweep::goes_back) {
       const auto has_gaps = [](const State& state) { return state.accepted != all_lanes<T>; };
-      const Index packs = sweep_.solution.stride.system == 1 ? leaving_.packs() : 0;
+      const Index packs = writes_densely(sweep_, &LineStrides::system) ? leaving_.packs() : 0;
       return std::find_if(leaving_.states, leaving_.states + packs, has_gaps) - leaving_.states;
     }
     return capacity_;
@@ -115,7 +113,7 @@ class InterleavedSweeps {
   /// Such packs from `first` to before `end`, in the plain row `i` of the entering block, and as far from the last row
   /// in the leaving one.
   template <bool Forward, bool Backward>
-  [[gnu::noinline]] void whole_packs(int i, Index first, Index end, Lead lead = {}) const {
+  GEOKOS_HOST_OUTLINE void whole_packs(int i, Index first, Index end, Lead lead = {}) const {
     if (first >= end) return;
     const Sweep sweep = sweep_;
     const Side entering = entering_;
@@ -131,24 +129,28 @@ class InterleavedSweeps {
     for (int k = 0; k < inputs && Forward; ++k) {
       rows[k] = sweep.inputs[k].at(entering.block, i);
       ahead[k] = address_of(sweep.inputs[k], entering.group(lead.packs), i + static_cast<int>(lead.rows));
+      if (k > first_side) ahead[k] = ahead[first_side] + sizeof(T);  // a complex pack has two cache lines
     }
     [[maybe_unused]] State going_out{}, going_back{};
     if constexpr (is_stateless && Forward) going_out = entering.states[first];
     for (Index p = first; p < end; ++p) {
       if constexpr (Backward) {
         if constexpr (is_stateless) going_back.elimination.rhs.value = T::load(solution_below + p * T::size);
-        sweep.backward(is_stateless ? going_back : leaving[p], back, slots[p]).store(solution + p * T::size);
+        sweep.backward(is_stateless ? going_back : leaving[p], back, slots[p]).store(solution + p * parts * T::size);
       }
       if constexpr (Forward) {
         T in[inputs];
         GEOKOS_UNROLL for (int k = 0; k < inputs; ++k) {
-          // The last input may be the solution's array too. A lone block is small, and likely in the caches.
-          if (Backward && k + 1 == inputs)
-            simd::prefetch<simd::Cache::first>(ahead[k] + p * sizeof(T));
+          const std::uintptr_t coming = ahead[k] + p * (k < first_side ? 1 : parts) * sizeof(T);
+          // The right-hand sides may be the solution's array too. A lone block is small, and likely in the caches.
+          if (Backward && k >= first_side)
+            simd::prefetch<simd::Cache::first>(coming);
           else if (Backward == Sweep::goes_back)
-            simd::prefetch<simd::Cache::once>(ahead[k] + p * sizeof(T));
-          in[k] = T::load(rows[k] + p * T::size);
+            simd::prefetch<simd::Cache::once>(coming);
+          if (k < first_side) in[k] = T::load(rows[k] + p * T::size);
         }
+        for_each_part(NumberOf<T, parts>::load(rows[first_side] + p * parts * T::size),
+                      [&](int part, const T& side) { in[first_side + part] = side; });
         if constexpr (is_stateless) going_out.elimination.resume(slots_above[p]);
         advance(sweep, is_stateless ? going_out : entering.states[p], entering.group(p), {.row = i}, in, slots, p);
       }
@@ -156,7 +158,7 @@ class InterleavedSweeps {
     if constexpr (is_stateless && Forward) entering.states[first] = going_out;
   }
 
-  [[gnu::noinline]] void forward(int i, Kept* slots, Index first) const {
+  GEOKOS_HOST_OUTLINE void forward(int i, Kept* slots, Index first) const {
     const Sweep sweep = sweep_;
     const Side side = entering_;
     for (Index p = first; p < side.packs(); ++p) {
@@ -170,13 +172,12 @@ class InterleavedSweeps {
     }
   }
 
-  [[gnu::noinline]] void backward(int i, const Kept* slots, Index first) const {
+  GEOKOS_HOST_OUTLINE void backward(int i, const Kept* slots, Index first) const {
     const Sweep sweep = sweep_;
     const Side side = leaving_;
     for (Index p = first; p < side.packs(); ++p) {
       simd::prefetch(address_of(sweep.solution, side.group(p), i - 1));
-      store_lanes(sweep.backward(side.states[p], i, slots[p]), sweep.solution.at(side.group(p), i),
-                  sweep.solution.stride.system, side.states[p].accepted);
+      retreat(sweep, side.states[p], side.group(p), i, slots[p]);
     }
   }
 

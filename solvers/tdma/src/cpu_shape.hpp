@@ -17,8 +17,8 @@ struct CpuBlocking {
   Index width;  ///< the most systems in a block
   std::size_t bytes_per_thread;
 
-  CpuBlocking(Index systems, Index rows, bool periodic) {
-    const Index bytes_per_system = (rows * most_kept(periodic) + most_state) * Index{sizeof(Real)};
+  CpuBlocking(Index systems, Index rows, int kept) {
+    const Index bytes_per_system = (rows * kept + most_state) * Index{sizeof(Real)};
     const Index packs = std::clamp<Index>(block_bytes / bytes_per_system / lanes, 1, most_packs);
     width = systems < fewest_for_packs ? 1 : lanes * std::min(packs, divide_up(systems, lanes));
     bytes_per_thread = divide_up((width == 1 ? 1 : width + lanes) * bytes_per_system, 128) * 128;
@@ -81,7 +81,8 @@ template <class Sweep>
 void sweep_share(const Sweep& sweep, Share share, void* scratch) {
   using Real = typename Sweep::Real;
   if constexpr (std::is_same_v<Sweep, Solve<Real, Thomas>>) {
-    if (!sweep.batch.reduced && sweep.batch.rows <= ScreenedThomas<ScalarPack<Real>>::most_rows)
+    if (!sweep.batch.reduced && sweep.shift.data == nullptr &&
+        sweep.batch.rows <= ScreenedThomas<ScalarPack<Real>>::most_rows)
       share.run(Solve<Real, ScreenedThomas>(sweep), scratch);
   }
   share.run(sweep, scratch);

@@ -3,12 +3,12 @@
 // for a row that has been eliminated, Thomas's algorithm is
 //   p = b - a c'[i-1],   c' = c / p,   d' = (d - a d'[i-1]) / p,   and on the way back x[i] = d' - c' x[i+1].
 // Each method has two halves. `Factoring` turns the matrix's rows into steps, and tests them (the guards).
-// `Substitution` applies the steps to a right-hand side.
+// `Substitution` applies the steps to a right-hand side, whose `Number` is real or complex.
 //
 // One guard is a running bound on the rounding errors of the pivots. A singular matrix has a pivot that is nothing but
 // such error, and yet may be large, because the errors can grow from row to row.
 
-#include "geokos/core/pack.hpp"
+#include "complex.hpp"
 
 namespace geokos::tdma {
 
@@ -127,20 +127,21 @@ struct Thomas {
     [[nodiscard]] GEOKOS_INLINE T close(const Place& /*place*/) const { return nan_unless(is_sound(), T(1)); }
   };
 
+  template <class Number>
   struct Substitution {
-    T value;  ///< y on the way out, x on the way back
+    Number value;  ///< y on the way out, x on the way back
 
-    GEOKOS_INLINE T forward(const Place& place, const Step& step, const T& rhs) {
+    GEOKOS_INLINE Number forward(const Place& place, const Step& step, const Number& rhs) {
       if (place.first) value = 0;
       return value = fma(-step.lower, value, step.inverse_pivot * rhs);
     }
 
     /// The lanes fit for back substitution. A value that is not finite reaches all later rows, so the last is tested.
-    GEOKOS_INLINE MaskOf<T> turn(const T& closing) { return is_finite(value * closing); }
+    GEOKOS_INLINE MaskOf<T> turn(const T& closing) { return is_finite(closing * value); }
 
-    GEOKOS_INLINE T backward(const Link& link, const T& y) { return value = fma(-link.upper, value, y); }
+    GEOKOS_INLINE Number backward(const Link& link, const Number& y) { return value = fma(-link.upper, value, y); }
 
-    [[nodiscard]] GEOKOS_INLINE T latest() const { return value; }
+    [[nodiscard]] GEOKOS_INLINE Number latest() const { return value; }
   };
 };
 
@@ -253,71 +254,73 @@ struct Bordered {
     }
   };
 
+  template <class Number>
   struct Substitution {
-    typename Thomas<T>::Substitution chain;
-    T first;  ///< the first row's right-hand side on the way out, x[0] on the way back
+    typename Thomas<T>::template Substitution<Number> chain;
+    Number first;  ///< the first row's right-hand side on the way out, x[0] on the way back
 
-    GEOKOS_INLINE T forward(const Place& place, const Step& step, const T& rhs) {
-      const T y = chain.forward(place, {step.inverse_pivot, step.lower, {step.link.upper}}, rhs);
+    GEOKOS_INLINE Number forward(const Place& place, const Step& step, const Number& rhs) {
+      const Number y = chain.forward(place, {step.inverse_pivot, step.lower, {step.link.upper}}, rhs);
       if (place.first) return first = y, chain.value = 0;
       first = fma(-step.weight, y, first);
       return y;
     }
 
-    GEOKOS_INLINE MaskOf<T> turn(const T& closing) { return is_finite(first *= closing); }
+    GEOKOS_INLINE MaskOf<T> turn(const T& closing) { return is_finite(first = closing * first); }
 
-    GEOKOS_INLINE T backward(const Link& link, const T& y) {
+    GEOKOS_INLINE Number backward(const Link& link, const Number& y) {
       return chain.backward({link.upper}, fma(-link.spike, first, y));
     }
 
-    [[nodiscard]] GEOKOS_INLINE T latest() const { return chain.value; }
+    [[nodiscard]] GEOKOS_INLINE Number latest() const { return chain.value; }
   };
 };
 
-template <class T>
+template <class T, class Number = T>
 struct Equation {
   Row<T> row;
-  T rhs;
+  Number rhs;
 };
 
 /// What a row's unknown is found from, on the way back.
-template <class Method, class T>
+template <class Method, class Number>
 struct Eliminated {
   typename Method::Link link;
-  T y;
+  Number y;
 };
 
 /// Both halves of a method, for a matrix that is used once.
-template <class Method, class T>
+template <class Method, class T, class Number = T>
 struct Elimination {
   typename Method::Factoring matrix;
-  typename Method::Substitution rhs;
+  typename Method::template Substitution<Number> rhs;
 
-  GEOKOS_INLINE Eliminated<Method, T> forward(const Place& place, const Equation<T>& equation) {
+  GEOKOS_INLINE Eliminated<Method, Number> forward(const Place& place, const Equation<T, Number>& equation) {
     const auto step = matrix.eliminate(place, equation.row);
     return {step.link, rhs.forward(place, step, equation.rhs)};
   }
   /// Goes on from a row that is eliminated. The method's arithmetic must need nothing else of earlier rows.
-  GEOKOS_INLINE void resume(const Eliminated<Method, T>& row) { matrix.upper = row.link.upper, rhs.value = row.y; }
+  GEOKOS_INLINE void resume(const Eliminated<Method, Number>& row) { matrix.upper = row.link.upper, rhs.value = row.y; }
   GEOKOS_INLINE MaskOf<T> turn(const Place& place) { return rhs.turn(matrix.close(place)); }
-  GEOKOS_INLINE T backward(const Eliminated<Method, T>& row) { return rhs.backward(row.link, row.y); }
+  GEOKOS_INLINE Number backward(const Eliminated<Method, Number>& row) { return rhs.backward(row.link, row.y); }
 };
 
 /// Sums up consecutive rows in two, which hold only their first and last unknowns and their neighbours'.
 /// In order, the reduced rows of all parts are again a tridiagonal system. A part of one row has only `top`.
-template <class T>
+template <class T, class Number = T>
 struct Reduction {
-  using Inner = Eliminated<Bordered<T>, T>;
+  using Inner = Eliminated<Bordered<T>, Number>;
+  using Substitution = typename Bordered<T>::template Substitution<Number>;
   typename Bordered<T>::Factoring matrix;
-  typename Bordered<T>::Substitution rhs;
-  Equation<T> bottom;
+  Substitution rhs;
+  Equation<T, Number> bottom;
   T bottom_error;
 
-  GEOKOS_INLINE Inner add(const Place& place, const Equation<T>& equation) {
+  GEOKOS_INLINE Inner add(const Place& place, const Equation<T, Number>& equation) {
     auto step = place.first ? matrix.start(place, equation.row) : matrix.next(place, equation.row);
     if (place.last) step.weight = 0;
     if (!place.first && !place.last) matrix.absorb(step);
-    const T y = rhs.forward(place, step, equation.rhs);
+    const Number y = rhs.forward(place, step, equation.rhs);
     if (place.last) {
       const T scale = 1 / (place.reduced ? step.inverse_pivot : step.inverse_pivot * equation.row.diagonal);
       bottom = {{scale * step.link.spike, scale, scale * step.link.upper}, scale * y};
@@ -327,7 +330,7 @@ struct Reduction {
   }
 
   /// The first reduced row. Its diagonal is NaN where a guard failed, which fails the reduced system's guards too.
-  [[nodiscard]] GEOKOS_INLINE Equation<T> top(const Place& place) const {
+  [[nodiscard]] GEOKOS_INLINE Equation<T, Number> top(const Place& place) const {
     const Row<T>& first = matrix.first;
     const T scale = place.reduced ? matrix.first_diagonal : T(1);
     const auto sound = matrix.chain.is_sound() && abs(1 - first.diagonal) <= 2;
@@ -340,8 +343,8 @@ struct Reduction {
   }
 
   /// The unknown of a row between the two, from the part's first unknown and the next row's.
-  GEOKOS_INLINE static T fill_in(const Inner& row, const T& first, const T& next) {
-    return typename Bordered<T>::Substitution{{next}, first}.backward(row.link, row.y);
+  GEOKOS_INLINE static Number fill_in(const Inner& row, const Number& first, const Number& next) {
+    return Substitution{{next}, first}.backward(row.link, row.y);
   }
 };
 

@@ -16,7 +16,7 @@ Exchange::Exchange(const Ranks& ranks, std::vector<std::size_t> rows, std::size_
       number_bytes_(number_bytes),
       cut_(ranks),
       whole_(ranks) {
-  const std::size_t bytes = std::max(cut_size(), whole_size()) * numbers_per_row * number_bytes;
+  const std::size_t bytes = std::max(cut_size(), whole_size()) * most_numbers * number_bytes;
   constexpr std::size_t most = std::numeric_limits<int>::max() * Ranks::Pieces::word_bytes;
   if (bytes > most) {
     fail("geokos::tdma::DistributedPlan: an exchange would take ", format_bytes(static_cast<double>(bytes)),
@@ -48,14 +48,14 @@ void Exchange::count(const Ranks::Pieces& sent, Traffic& traffic) const {
   }
 }
 
-void Exchange::collect(std::size_t systems, const void* cut, void* whole, Traffic& traffic) {
-  measure(systems, numbers_per_row);
+void Exchange::collect(std::size_t systems, int numbers, const void* cut, void* whole, Traffic& traffic) {
+  measure(systems, numbers);
   count(cut_, traffic);
   ranks_.all_to_all(cut, cut_, whole, whole_);
 }
 
-void Exchange::give_back(std::size_t systems, const void* whole, void* cut, Traffic& traffic) {
-  measure(systems, 1);
+void Exchange::give_back(std::size_t systems, int numbers, const void* whole, void* cut, Traffic& traffic) {
+  measure(systems, numbers);
   count(whole_, traffic);
   ranks_.all_to_all(whole, whole_, cut, cut_);
 }

@@ -11,7 +11,8 @@ namespace geokos::tdma {
 /// Rank r gets the systems from r * slots on. It counts in numbers, and knows nothing of kernels.
 class Exchange {
  public:
-  static constexpr int numbers_per_row = 4;
+  /// Three coefficients and a complex right-hand side.
+  static constexpr int most_numbers = 5;
 
   /// `rows` has the number of rows that each rank holds.
   Exchange(const Ranks& ranks, std::vector<std::size_t> rows, std::size_t slots, std::size_t number_bytes);
@@ -26,9 +27,9 @@ class Exchange {
   [[nodiscard]] std::size_t cut_size() const { return own_rows() * slots_ * ranks_.size(); }
   [[nodiscard]] std::size_t whole_size() const { return all_rows_ * slots_; }
 
-  /// Collective: the equations of this many systems, and then their unknowns.
-  void collect(std::size_t systems, const void* cut, void* whole, Traffic& traffic);
-  void give_back(std::size_t systems, const void* whole, void* cut, Traffic& traffic);
+  /// Collective: the equations of this many systems, and then their unknowns, with this many `numbers` in each row.
+  void collect(std::size_t systems, int numbers, const void* cut, void* whole, Traffic& traffic);
+  void give_back(std::size_t systems, int numbers, const void* whole, void* cut, Traffic& traffic);
 
  private:
   [[nodiscard]] std::size_t share(std::size_t systems, std::size_t rank) const;

@@ -109,12 +109,17 @@ struct ThroughTiles {
         if (me < all.count && first + i < rows) kept[i] = kept_at(team, shared, first + i)[me];
       }
       GEOKOS_UNROLL for (int i = tile_rows - 1; i >= 0; --i) {
-        if (me < all.count && first + i < rows) sweep.backward(state, first + i, kept[i]).store(&shared.tile[0][me][i]);
+        if (me < all.count && first + i < rows) {
+          for_each_part(sweep.backward(state, first + i, kept[i]),
+                        [&](int part, const T& x) { x.store(&shared.tile[part][me][i]); });
+        }
       }
       team.barrier();
       cover(team, all, first, [&](int /*n*/, int system, int i) {
-        if (shared.accepted[system])
-          *sweep.solution.at({all.system + system, all.plane}, first + i) = shared.tile[0][system][i];
+        if (!shared.accepted[system]) return;
+        Real* const unknown = sweep.solution.at({all.system + system, all.plane}, first + i);
+        GEOKOS_UNROLL for (int part = 0; part < Sweep::parts; ++part) unknown[part * sweep.to_imaginary] =
+            shared.tile[part][system][i];
       });
       team.barrier();
     }

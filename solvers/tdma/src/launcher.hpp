@@ -3,7 +3,7 @@
 
 #include "cpu_shape.hpp"
 #include "gpu_shape.hpp"
-#include "pivoting.hpp"
+#include "resolve.hpp"
 #include "team_solve.hpp"
 
 namespace geokos::tdma {
@@ -21,7 +21,8 @@ class Launcher {
         threads_(on_cpu_ ? std::min<Index>(host_threads(exec, launch), systems_) : 0) {}
 
   [[nodiscard]] std::size_t workspace_bytes(Method method = Method::thomas) const {
-    return footprint<char>(std::max({sweep_bytes(), resolve_bytes(), method == Method::team ? team_bytes() : 0}));
+    return footprint<char>(
+        std::max({sweep_bytes(1), sweep_bytes(2), resolve_bytes(), method == Method::team ? team_bytes() : 0}));
   }
 
   /// With `planes_first`, the same lanes of all planes are swept one after another, so that what they share is in
@@ -29,11 +30,11 @@ class Launcher {
   template <class Sweep>
   void sweep(const char* label, const Sweep& sweep, Workspace<Exec>& workspace, bool planes_first = false) const {
     Frame frame(workspace);
-    char* const scratch = frame.template take<char*>(label, sweep_bytes()).data();
+    char* const scratch = frame.template take<char*>(label, sweep_bytes(Sweep::parts)).data();
     if (!on_cpu_) {
       sweep_by_threads(label, sweep, scratch);
     } else if constexpr (runs_on_host<Exec>) {
-      const CpuBlocking<Real> blocking(systems_, rows_, periodic_);
+      const CpuBlocking<Real> blocking(systems_, rows_, most_kept(periodic_, Sweep::parts));
       on_host_threads(label, [&](int thread) {
         sweep_share(sweep, Share(sweep, blocking.width, planes_first, thread, threads_),
                     scratch + thread * blocking.bytes_per_thread);
@@ -98,14 +99,14 @@ class Launcher {
     return std::min(systems_, std::max(most / least, Index{1}) * least);
   }
 
-  [[nodiscard]] std::size_t kept_bytes() const { return rows_ * most_kept(periodic_) * sizeof(Real); }
-  [[nodiscard]] Index threads_at_once() const { return at_once(kept_bytes(), warp_size); }
-  [[nodiscard]] std::size_t sweep_bytes() const {
-    return on_cpu_ ? threads_ * CpuBlocking<Real>(systems_, rows_, periodic_).bytes_per_thread
-                   : threads_at_once() * kept_bytes();
+  [[nodiscard]] std::size_t kept_bytes(int parts) const { return rows_ * most_kept(periodic_, parts) * sizeof(Real); }
+  [[nodiscard]] Index threads_at_once(int parts) const { return at_once(kept_bytes(parts), warp_size); }
+  [[nodiscard]] std::size_t sweep_bytes(int parts) const {
+    return on_cpu_ ? threads_ * CpuBlocking<Real>(systems_, rows_, most_kept(periodic_, parts)).bytes_per_thread
+                   : threads_at_once(parts) * kept_bytes(parts);
   }
 
-  [[nodiscard]] Index workers() const { return on_cpu_ ? threads_ : divide_up(threads_at_once(), 2); }
+  [[nodiscard]] Index workers() const { return on_cpu_ ? threads_ : divide_up(threads_at_once(1), 2); }
   [[nodiscard]] std::size_t resolve_bytes() const { return workers() * pivoting_bytes<Real>(rows_, periodic_); }
 
   [[nodiscard]] std::size_t bytes_per_team() const {
@@ -125,7 +126,7 @@ class Launcher {
   template <class Sweep>
   void sweep_by_threads(const char* label, const Sweep& sweep, void* scratch) const {
     const Batch& batch = sweep.batch;
-    const Index width = threads_at_once();
+    const Index width = threads_at_once(Sweep::parts);
     using Tiles = ThroughTiles<Sweep>;
     const int size = team_size(exec_, static_cast<int>(std::min<Index>(warp_size, width)));
     const Index teams = divide_up(batch.systems, size) * batch.planes;

@@ -72,6 +72,12 @@ GEOKOS_INLINE T load_lanes(const typename T::Real* first, Index stride, int coun
   if (T::size == 1 || (stride == 1 && count == T::size)) return T::load(first);
   if (stride == 0) return T::broadcast(*first);
   T values;
+  if (count == T::size) {
+    constexpr int lanes = T::Register::lanes;
+    GEOKOS_UNROLL for (int r = 0; r < T::registers; ++r) values.values[r] =
+        T::Register::gather(first + r * lanes * stride, stride, lanes - 1);
+    return values;
+  }
   for (int lane = 0; lane < T::size; ++lane) values.set(lane, first[smaller(lane, count - 1) * stride]);
   return values;
 }
@@ -80,6 +86,10 @@ GEOKOS_INLINE T load_lanes(const typename T::Real* first, Index stride, int coun
 template <class T>
 GEOKOS_INLINE void store_lanes(const T& values, typename T::Real* first, Index stride, std::uint64_t lanes) {
   if ((T::size == 1 || stride == 1) && lanes == all_lanes<T>) return values.store(first);
+  if (lanes == all_lanes<T>) {
+    GEOKOS_UNROLL for (int lane = 0; lane < T::size; ++lane) first[lane * stride] = values[lane];
+    return;
+  }
   for (int lane = 0; lane < T::size; ++lane) {
     if (((lanes >> lane) & 1U) != 0) first[lane * stride] = values[lane];
   }
@@ -87,20 +97,51 @@ GEOKOS_INLINE void store_lanes(const T& values, typename T::Real* first, Index s
 
 GEOKOS_INLINE std::uint64_t lanes_of(const Group& group) { return (std::uint64_t{1} << group.count) - 1; }
 
-/// All the arrays of one solve.
+/// The arrays of one solve beside its matrix.
 template <class Real>
-struct Systems {
+struct Unknowns {
   Batch batch;
-  Lines<const Real> lower, diagonal, upper, rhs;
+  Lines<const Real> rhs;
   Lines<Real> solution;
   Lines<Status> status;
-  LineStrides number;  ///< each system's place among all, the same on every rank however its arrays are laid out
   bool periodic;
+  bool pins = false;
+  Lines<Real> residual{};  ///< null if it is not wanted
+  Index to_imaginary = 0;  ///< from a real part, in all three arrays; 0 if they are real
 
-  template <class T>
-  [[nodiscard]] GEOKOS_INLINE Equation<T> equation(const Group& system, int row) const {
-    return {{T::load(lower.at(system, row)), T::load(diagonal.at(system, row)), T::load(upper.at(system, row))},
-            T::load(rhs.at(system, row))};
+  [[nodiscard]] GEOKOS_INLINE int parts() const { return to_imaginary == 0 ? 1 : 2; }
+
+  GEOKOS_INLINE void spoil(const Group& system) const {
+    for (int part = 0; part < parts(); ++part) {
+      for (int i = 0; i < batch.rows; ++i) solution.at(system, i)[part * to_imaginary] = NAN;
+    }
+  }
+};
+
+/// Adding this changes no bit.
+inline constexpr double no_shift = -0.0;
+
+template <class Real>
+struct Coefficients {
+  Lines<const Real> lower, diagonal, upper;
+  Lines<const Real> shift{};  ///< null if there is none
+
+  [[nodiscard]] GEOKOS_INLINE Row<ScalarPack<Real>> row(const Group& system, int i) const {
+    using T = ScalarPack<Real>;
+    const T added = shift.data == nullptr ? T(no_shift) : T::load(shift.at(system));
+    return {T::load(lower.at(system, i)), T::load(diagonal.at(system, i)) + added, T::load(upper.at(system, i))};
+  }
+};
+
+/// All the arrays of one solve.
+template <class Real>
+struct Systems : Unknowns<Real> {
+  Coefficients<Real> matrix;
+  LineStrides number{};  ///< each system's place among all, the same on every rank however its arrays are laid out
+
+  /// With the real part of the right-hand side.
+  [[nodiscard]] GEOKOS_INLINE Equation<ScalarPack<Real>> equation(const Group& system, int i) const {
+    return {matrix.row(system, i), ScalarPack<Real>::load(this->rhs.at(system, i))};
   }
 };
 

@@ -5,9 +5,14 @@
 namespace geokos::tdma {
 namespace {
 
+template <class Real>
 struct MarkSolved {
-  Lines<Status> status;
-  KOKKOS_FUNCTION void operator()(const Group& system) const { *status.at(system) = Status::solved; }
+  Unknowns<Real> unknowns;
+  KOKKOS_FUNCTION void operator()(const Group& system) const {
+    *unknowns.status.at(system) = Status::solved;
+    for (int part = 0; part < unknowns.parts() && unknowns.residual.data != nullptr; ++part)
+      unknowns.residual.at(system)[part * unknowns.to_imaginary] = 0;
+  }
 };
 
 template <class Exec, class Real>
@@ -21,17 +26,19 @@ template <class Exec, class Real>
 void Local<Exec, Real>::eliminate(const Exec& exec, const Launch& launch, const Systems<Real>& systems,
                                   Workspace<Exec>& workspace) {
   const auto launcher = launcher_for(exec, launch, systems);
-  if (systems.periodic) {
-    launcher.sweep("geokos::tdma::periodic", Solve<Real, Bordered>(systems), workspace);
-  } else {
-    launcher.sweep("geokos::tdma::thomas", Solve<Real, Thomas>(systems), workspace);
-  }
+  with_parts(systems, [&]<int Parts>(std::integral_constant<int, Parts> /*parts*/) {
+    if (systems.periodic) {
+      launcher.sweep("geokos::tdma::periodic", Solve<Real, Bordered, Parts>(systems), workspace);
+    } else {
+      launcher.sweep("geokos::tdma::thomas", Solve<Real, Thomas, Parts>(systems), workspace);
+    }
+  });
 }
 
 template <class Exec, class Real>
 void Local<Exec, Real>::solve(const Exec& exec, const Launch& launch, Method method, const Systems<Real>& systems,
                               Workspace<Exec>& workspace) {
-  if (systems.batch.size() == 0 || systems.batch.rows == 0) return mark_solved(exec, systems.batch, systems.status);
+  if (systems.batch.size() == 0 || systems.batch.rows == 0) return mark_solved(exec, systems);
   const DefaultFloatingPoint environment;
   if (method == Method::team && systems.batch.rows > 1) {
     launcher_for(exec, launch, systems).solve_by_teams(systems, workspace);
@@ -42,8 +49,8 @@ void Local<Exec, Real>::solve(const Exec& exec, const Launch& launch, Method met
 }
 
 template <class Exec, class Real>
-void Local<Exec, Real>::mark_solved(const Exec& exec, const Batch& batch, const Lines<Status>& status) {
-  for_each_system("geokos::tdma::mark_solved", exec, batch, MarkSolved{status});
+void Local<Exec, Real>::mark_solved(const Exec& exec, const Unknowns<Real>& unknowns) {
+  for_each_system("geokos::tdma::mark_solved", exec, unknowns.batch, MarkSolved<Real>{unknowns});
 }
 
 #define GEOKOS_INSTANTIATE(Exec)       \

@@ -14,7 +14,7 @@ struct Local {
                         Workspace<Exec>& workspace);
   static void solve(const Exec& exec, const Launch& launch, Method method, const Systems<Real>& systems,
                     Workspace<Exec>& workspace);
-  static void mark_solved(const Exec& exec, const Batch& batch, const Lines<Status>& status);
+  static void mark_solved(const Exec& exec, const Unknowns<Real>& unknowns);
 };
 
 }  // namespace geokos::tdma

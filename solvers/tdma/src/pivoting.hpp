@@ -14,6 +14,7 @@ namespace geokos::tdma {
 template <class Real, int Reach>
 class PivotedSolve {
  public:
+  using T = ScalarPack<Real>;
   static constexpr int width = 2 * Reach + 1;
 
   /// The coefficients from some column on.
@@ -24,15 +25,22 @@ class PivotedSolve {
   KOKKOS_FUNCTION PivotedSolve(int rows, BandRow* scratch, Index stride)
       : rows_(rows), factored_(scratch), stride_(stride) {}
 
-  /// equation(i) gives a row, and solution(i) a reference. Nothing is written before all has been read.
-  template <class Equations, class Solution>
-  KOKKOS_FUNCTION Status operator()(const Equations& equation, const Solution& solution) const {
-    const Status status = screen(equation);
-    if (status != Status::pivoted) return status;
-    if (!solve(equation)) return Status::singular;
-    for (int i = 0; i < rows_; ++i) solution(i) = unknown(i);
-    if (!std::isfinite(unknown(0))) return Status::not_finite;
-    return is_uncertain(equation) ? Status::uncertain : Status::pivoted;
+  /// What would become of a system with this matrix and a finite right-hand side. row(i) gives a row.
+  template <class Rows>
+  [[nodiscard]] KOKKOS_FUNCTION Status judge(const Rows& row, bool pins) const {
+    Status verdicts[2]{};
+    for (int pinned = 0; pinned < (pins ? 2 : 1); ++pinned) {
+      const auto equation = [&](int i) { return with_pin({row(i), 0}, i, pinned == 1); };
+      Status& verdict = verdicts[pinned] = screen(equation);
+      if (verdict == Status::pivoted && is_uncertain(equation)) verdict = Status::uncertain;
+      if (verdict == Status::pivoted || verdict == Status::not_finite) break;
+    }
+    return verdicts[1] == Status::pivoted ? Status::pinned : verdicts[0];
+  }
+
+  /// The last row of a pinned system says that its unknown is 0.
+  [[nodiscard]] GEOKOS_INLINE Equation<T> with_pin(const Equation<T>& equation, int i, bool pinned) const {
+    return pinned && i == rows_ - 1 ? Equation<T>{{0, 1, 0}, 0} : equation;
   }
 
   /// `pivoted`, unless the system is not finite or is exactly singular.
@@ -204,33 +212,6 @@ struct PivotingScratch {
   template <class Real, int Reach>
   [[nodiscard]] GEOKOS_INLINE PivotedSolve<Real, Reach> solver(int worker, int rows) const {
     return {rows, static_cast<typename PivotedSolve<Real, Reach>::BandRow*>(data) + worker * worker_stride, row_stride};
-  }
-};
-
-/// Gives each system that the fast path left its final status, and its solution or NaN. A fixed number of workers
-/// search the statuses, so that no count has to reach the host. `Source` is like Systems.
-template <class Real, class Source>
-struct Resolve {
-  Source source;
-  PivotingScratch scratch;
-
-  KOKKOS_FUNCTION void operator()(int worker) const {
-    for (Index plane = 0, index = worker; plane < source.batch.planes; ++plane, index -= source.batch.systems) {
-      for (; index < source.batch.systems; index += scratch.workers) {
-        const Group system{index, plane};
-        Status& status = *source.status.at(system);
-        if (status == Status::solved) continue;
-        if (status == flagged) status = source.periodic ? solve<2>(system, worker) : solve<1>(system, worker);
-        for (int i = 0; i < source.batch.rows && !has_solution(status); ++i) *source.solution.at(system, i) = NAN;
-      }
-    }
-  }
-
-  template <int Reach>
-  [[nodiscard]] KOKKOS_FUNCTION Status solve(const Group& system, int worker) const {
-    const auto solver = scratch.solver<Real, Reach>(worker, source.batch.rows);
-    return solver([&](int i) { return source.template equation<ScalarPack<Real>>(system, i); },
-                  [&](int i) -> Real& { return *source.solution.at(system, i); });
   }
 };
 

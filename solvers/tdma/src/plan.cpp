@@ -1,37 +1,44 @@
 #include "arrangement.hpp"
+#include "band_copies.hpp"
 #include "condition.hpp"
 #include "factored.hpp"
 #include "geokos/tdma.hpp"
-#include "launcher.hpp"
 #include "local.hpp"
 
 namespace geokos::tdma {
 namespace {
 
-/// The problem of the distinct matrices: without the axes over which all three coefficients are shared.
-Problem distinct_matrices(const Problem& problem, const std::array<Strides, 3>& coefficients) {
-  Problem matrices = problem;
-  for (int axis = 0; axis < 3; ++axis) {
-    const bool shared = std::ranges::all_of(coefficients, [&](const Strides& strides) { return strides[axis] == 0; });
-    if (axis != problem.axis && shared) matrices.extents[axis] = std::min<std::size_t>(matrices.extents[axis], 1);
-  }
-  return matrices;
-}
+constexpr const char* solving = "geokos::tdma::Plan::solve";
 
-int lane_axis_of(const Problem& problem, const std::array<Strides, 3>& coefficients) {
-  Strides longest{};
-  for (const Strides& strides : coefficients) {
-    for (int axis = 0; axis < 3; ++axis) longest[axis] = std::max(longest[axis], std::abs(strides[axis]));
+/// Of the distinct matrices alone.
+Arrangement arrange_factors(const Problem& problem, const PlacedMatrix& matrix) {
+  Steps longest{};
+  for (const Placed& array : {matrix.lower, matrix.diagonal, matrix.upper, matrix.shift}) {
+    for (int axis = 0; axis < most_axes; ++axis)
+      longest.at(axis) = std::max(longest.at(axis), std::abs(array.steps.at(axis)));
   }
-  return nearer_axis(problem, longest);
+  Arrangement order(problem, longest);
+  order.keep_distinct(matrix);
+  return order;
 }
 
 template <class Real>
-StoredSteps<Real> stored_steps(Real* data, const Problem& matrices, int lane_axis, LaunchShape shape) {
+StoredSteps<Real> stored_steps(Real* data, const Batch& matrices, Index slice, bool periodic, LaunchShape shape) {
   using T = ScalarPack<Real>;
-  const int width = matrices.systems() == 1 ? 1 : shape == LaunchShape::cpu ? LinePack<Real>::size : 32;
-  return {data, Arrangement(matrices, lane_axis).batch(), width,
-          matrices.periodic ? Bordered<T>::Step::size : Thomas<T>::Step::size};
+  const int width = matrices.size() == 1 ? 1 : shape == LaunchShape::cpu ? LinePack<Real>::size : 32;
+  StoredSteps<Real> stored{data, matrices, width, periodic ? Bordered<T>::Step::size : Thomas<T>::Step::size};
+  stored.data += slice * stored.size();
+  return stored;
+}
+
+template <class Real>
+Index stored_size(const Arrangement& order, bool periodic, LaunchShape shape) {
+  return order.slices() * stored_steps<Real>(nullptr, order.batch(), 0, periodic, shape).size();
+}
+
+template <class Real, class Exec>
+Launcher<Exec, Real> launcher_for(const Exec& exec, const Launch& launch, const Arrangement& order, bool periodic) {
+  return Launcher<Exec, Real>(exec, launch, order.batch().size(), order.batch().rows, periodic);
 }
 
 }  // namespace
@@ -40,114 +47,126 @@ template <class Exec, class Real>
 Plan<Exec, Real>::Plan(const Exec& exec, const Problem& problem, const Launch& launch)
     : problem_(problem), launch_{shape_on(exec, launch), launch.max_threads} {
   check("geokos::tdma::Plan", problem);
-  workspace_bytes_ = Launcher<Exec, Real>(exec, launch_, problem.systems(), problem.rows(), problem.periodic)
-                         .workspace_bytes(problem.method);
+  workspace_bytes_ =
+      launcher_for<Real>(exec, launch_, Arrangement(problem), problem.periodic).workspace_bytes(problem.method);
 }
 
 template <class Exec, class Real>
-void Plan<Exec, Real>::solve(const Exec& exec, const Matrix<Exec, Real>& matrix, const Array<const Real, Exec>& rhs,
-                             const Array<Real, Exec>& solution, const Array<Status, Exec>& status,
+std::size_t Plan<Exec, Real>::workspace_bytes(const Matrix<Exec, Real>& matrix) const {
+  return workspace_bytes_ +
+         BandCopies<Exec, Real>(problem_, Placement(solving, problem_).matrix(matrix), false).bytes();
+}
+
+template <class Exec, class Real>
+void Plan<Exec, Real>::solve(const Exec& exec, const Matrix<Exec, Real>& matrix, const Sides& sides,
                              Workspace<Exec>& workspace) const {
-  constexpr const char* caller = "geokos::tdma::Plan::solve";
-  const Systems<Real> systems = arrange(caller, problem_, matrix, rhs, solution, status);
-  workspace.require(caller, workspace_bytes_);
-  Local<Exec, Real>::solve(exec, launch_, problem_.method, systems, workspace);
+  const Placement place(solving, problem_);
+  const PlacedSides unknowns = place.sides(sides);
+  const PlacedMatrix given = place.matrix(matrix);
+  place.check_apart(unknowns.solution, {given.lower, given.diagonal, given.upper, given.shift});
+  const BandCopies<Exec, Real> copies(problem_, given, false);
+  workspace.require(solving, workspace_bytes_ + copies.bytes());
+  Frame frame(workspace);
+  const PlacedMatrix bands = copies.make(exec, frame);
+  const Arrangement order = arrange(problem_, bands, unknowns);
+  for (Index slice = 0; slice < order.slices(); ++slice)
+    Local<Exec, Real>::solve(exec, launch_, problem_.method, order.systems<Real>(bands, unknowns, slice), workspace);
 }
 
 template <class Exec, class Real>
 std::size_t Plan<Exec, Real>::factor_bytes(const Matrix<Exec, Real>& matrix) const {
-  const auto strides = matrix_strides("geokos::tdma::Plan::factor_bytes", problem_, matrix);
-  return footprint<Real>(
-      stored_steps<Real>(nullptr, distinct_matrices(problem_, strides), lane_axis_of(problem_, strides), launch_.shape)
-          .size());
+  const PlacedMatrix given = Placement("geokos::tdma::Plan::factor_bytes", problem_).matrix(matrix);
+  return footprint<Real>(stored_size<Real>(arrange_factors(problem_, given), problem_.periodic, launch_.shape));
 }
 
 template <class Exec, class Real>
 Factors<Exec, Real> Plan<Exec, Real>::factor(const Exec& exec, const Matrix<Exec, Real>& matrix, Frame& storage) const {
   constexpr const char* caller = "geokos::tdma::Plan::factor";
   if (problem_.method != Method::thomas) fail(caller, ": the plan's method is team; expected thomas");
-  const auto strides = matrix_strides(caller, problem_, matrix);
-  storage.workspace().require(caller, factor_bytes(matrix) + workspace_bytes_);
+  const bool periodic = problem_.periodic;
+  const PlacedMatrix given = Placement(caller, problem_).matrix(matrix);
+  Workspace<Exec>& workspace = storage.workspace();
+  workspace.require(caller, factor_bytes(matrix) + workspace_bytes(matrix));
+  const Arrangement order = arrange_factors(problem_, given);
   Factors<Exec, Real> factors;
   factors.problem_ = problem_;
-  factors.matrices_ = distinct_matrices(problem_, strides);
-  factors.lane_axis_ = lane_axis_of(problem_, strides);
+  factors.matrices_ = {order.batch().systems, order.batch().planes, order.slices()};
+  factors.lane_axis_ = order.lane_axis();
   factors.shape_ = launch_.shape;
-  auto stored = stored_steps<Real>(nullptr, factors.matrices_, factors.lane_axis_, launch_.shape);
-  stored.data = factors.values_ = storage.template take<Real*>(caller, stored.size()).data();
+  factors.values_ = storage.template take<Real*>(caller, stored_size<Real>(order, periodic, launch_.shape)).data();
   if (problem_.systems() == 0 || problem_.rows() == 0) return factors;
 
   const DefaultFloatingPoint environment;
-  const Arrangement order(factors.matrices_, factors.lane_axis_);
-  const auto a = order.lines(matrix.lower, strides[0]);
-  const auto b = order.lines(matrix.diagonal, strides[1]);
-  const auto c = order.lines(matrix.upper, strides[2]);
-  const Launcher<Exec, Real> launcher(exec, launch_, factors.matrices_.systems(), problem_.rows(), problem_.periodic);
-  if (problem_.periodic) {
-    launcher.sweep(caller, Factor<Real, Bordered>{order.batch(), {a, b, c}, stored}, storage.workspace());
-  } else {
-    launcher.sweep(caller, Factor<Real, Thomas>{order.batch(), {a, b, c}, stored}, storage.workspace());
+  Frame frame(workspace);
+  const PlacedMatrix bands = BandCopies<Exec, Real>(problem_, given, false).make(exec, frame);
+  const auto launcher = launcher_for<Real>(exec, launch_, order, periodic);
+  for (Index slice = 0; slice < order.slices(); ++slice) {
+    const Coefficients<Real> lines = order.coefficients<Real>(bands, slice);
+    const auto stored = stored_steps(factors.values_, order.batch(), slice, periodic, launch_.shape);
+    const auto sweep = [&]<class Sweep>(std::type_identity<Sweep> /*method*/) {
+      launcher.sweep(caller, Sweep{order.batch(), {lines.lower, lines.diagonal, lines.upper}, lines.shift, stored},
+                     workspace);
+    };
+    periodic ? sweep(std::type_identity<Factor<Real, Bordered>>()) : sweep(std::type_identity<Factor<Real, Thomas>>());
+    const typename KeepFlagged<Real>::Source source{lines, stored, periodic, problem_.singular == Singular::pin};
+    launcher.template with_pivoting<KeepFlagged<Real>>("geokos::tdma::keep_flagged", source, workspace);
   }
   return factors;
 }
 
 template <class Exec, class Real>
-void Plan<Exec, Real>::solve(const Exec& exec, const Factors<Exec, Real>& factors, const Array<const Real, Exec>& rhs,
-                             const Array<Real, Exec>& solution, const Array<Status, Exec>& status,
+void Plan<Exec, Real>::solve(const Exec& exec, const Factors<Exec, Real>& factors, const Sides& sides,
                              Workspace<Exec>& workspace) const {
-  constexpr const char* caller = "geokos::tdma::Plan::solve";
   if (factors.problem_ != problem_ || factors.shape_ != launch_.shape)
-    fail(caller, ": the factors are empty or of another problem; expected those from this plan's factor()");
+    fail(solving, ": the factors are empty or of another problem; expected those from this plan's factor()");
   if (workspace.is_free(factors.values_))
-    fail(caller, ": the frame that held the factors has ended; expected it to outlive them");
-  const Strides x = solution_strides(caller, problem_, solution.layout(), rhs.layout());
-  const Strides d = rhs_strides(caller, problem_, rhs.layout());
-  const Strides flags = status_strides(caller, problem_, status.layout());
-  workspace.require(caller, workspace_bytes_);
-  const bool single = factors.matrices_.systems() == 1;
-  Arrangement order(problem_, single ? nearer_axis(problem_, x) : factors.lane_axis_);
-  if (single) order.merge_planes({d, x, flags});
-  const FactoredSystems<Real> systems{
-      order.batch(),
-      stored_steps(factors.values_, factors.matrices_, factors.lane_axis_, factors.shape_),
-      order.lines(rhs, d),
-      order.lines(solution, x),
-      order.lines(status, flags),
-      problem_.periodic};
-  if (problem_.systems() == 0 || problem_.rows() == 0)
-    return Local<Exec, Real>::mark_solved(exec, systems.batch, systems.status);
+    fail(solving, ": the frame that held the factors has ended; expected it to outlive them");
+  const PlacedSides unknowns = Placement(solving, problem_).sides(sides);
+  workspace.require(solving, workspace_bytes_);
+  const Batch matrices{factors.matrices_[0], factors.matrices_[1], static_cast<int>(problem_.rows())};
+  const bool single = matrices.size() == 1, planes_share = !single && matrices.planes == 1;
+  Arrangement order =
+      single ? Arrangement(problem_, unknowns.solution.steps) : Arrangement(problem_, factors.lane_axis_);
+  if (single) order.merge_planes({unknowns.rhs, unknowns.solution, unknowns.status, unknowns.residual});
 
   const DefaultFloatingPoint environment;
-  const Launcher<Exec, Real> launcher(exec, launch_, problem_.systems(), problem_.rows(), problem_.periodic);
-  const bool planes_share = !single && systems.stored.matrices.planes == 1;
-  if (problem_.periodic) {
-    launcher.sweep("geokos::tdma::apply_periodic", Apply<Real, Bordered>(systems), workspace, planes_share);
-  } else {
-    launcher.sweep("geokos::tdma::apply", Apply<Real, Thomas>(systems), workspace, planes_share);
+  const auto launcher = launcher_for<Real>(exec, launch_, order, problem_.periodic);
+  for (Index slice = 0; slice < order.slices(); ++slice) {
+    const FactoredSystems<Real> systems{order.unknowns<Real>(unknowns, slice),
+                                        stored_steps(factors.values_, matrices, factors.matrices_[2] == 1 ? 0 : slice,
+                                                     problem_.periodic, factors.shape_)};
+    if (problem_.systems() == 0 || problem_.rows() == 0) {
+      Local<Exec, Real>::mark_solved(exec, systems);
+      continue;
+    }
+    with_parts(systems, [&]<int Parts>(std::integral_constant<int, Parts> /*parts*/) {
+      if (problem_.periodic) {
+        launcher.sweep("geokos::tdma::apply_periodic", Apply<Real, Bordered, Parts>(systems), workspace, planes_share);
+      } else {
+        launcher.sweep("geokos::tdma::apply", Apply<Real, Thomas, Parts>(systems), workspace, planes_share);
+      }
+    });
+    launcher.resolve(systems, workspace);
   }
-  launcher.resolve(systems, workspace);
 }
 
 template <class Exec, class Real>
 void Plan<Exec, Real>::estimate_condition(const Exec& exec, const Matrix<Exec, Real>& matrix,
                                           const Array<Real, Exec>& condition, Workspace<Exec>& workspace) const {
   constexpr const char* caller = "geokos::tdma::Plan::estimate_condition";
-  const auto [a, b, c] = matrix_strides(caller, problem_, matrix);
-  const Strides each = status_strides(caller, problem_, condition.layout(), "condition");
-  workspace.require(caller, workspace_bytes_);
-  const Arrangement order(problem_, nearer_axis(problem_, b));
-  const Systems<Real> systems{order.batch(),
-                              order.lines(matrix.lower, a),
-                              order.lines(matrix.diagonal, b),
-                              order.lines(matrix.upper, c),
-                              {},
-                              order.lines(condition, each),
-                              {},
-                              {},
-                              problem_.periodic};
+  const Placement place(caller, problem_);
+  const BandCopies<Exec, Real> copies(problem_, place.matrix(matrix), false);
+  const PlacedSides results{{}, place.each("condition", condition.layout()), {}, {}, false};
+  workspace.require(caller, workspace_bytes_ + copies.bytes());
+  Frame frame(workspace);
+  const PlacedMatrix bands = copies.make(exec, frame);
+  const Arrangement order(problem_, bands.diagonal.steps);
   const DefaultFloatingPoint environment;
-  Launcher<Exec, Real>(exec, launch_, problem_.systems(), problem_.rows(), problem_.periodic)
-      .template with_pivoting<EstimateConditions<Real>>("geokos::tdma::condition", systems, workspace);
+  for (Index slice = 0; slice < order.slices(); ++slice) {
+    launcher_for<Real>(exec, launch_, order, problem_.periodic)
+        .template with_pivoting<EstimateConditions<Real>>("geokos::tdma::condition",
+                                                          order.systems<Real>(bands, results, slice), workspace);
+  }
 }
 
 #define GEOKOS_INSTANTIATE(Exec)     \

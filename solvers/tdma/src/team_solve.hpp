@@ -41,7 +41,7 @@ struct TeamSolve {
     Inner* kept;
     Index parts;
 
-    [[nodiscard]] GEOKOS_INLINE Equation<T> equation(int i) const { return systems.template equation<T>(system, i); }
+    [[nodiscard]] GEOKOS_INLINE Equation<T> equation(int i) const { return systems.equation(system, i); }
     GEOKOS_INLINE void keep(int /*i*/, int part, int n, const Inner& row) const { kept[n * parts + part] = row; }
     [[nodiscard]] GEOKOS_INLINE Inner recall(int /*i*/, int part, int n) const { return kept[n * parts + part]; }
     GEOKOS_INLINE void set_unknown(int i, const T& x) const { x.store(systems.solution.at(system, i)); }
@@ -190,7 +190,7 @@ struct TeamSolveOnChip : TeamSolve<Real> {
     const Group system = all.batch[this->first + team.index()];
     const RowsOnChip rows{shared};
     team.each(all.batch.rows, [&](int i) {
-      const auto [row, rhs] = all.template equation<T>(system, i);
+      const auto [row, rhs] = all.equation(system, i);
       rows.at(0, i) = row.lower, rows.at(1, i) = row.diagonal, rows.at(2, i) = row.upper, rows.at(3, i) = rhs;
     });
     team.barrier();

@@ -7,7 +7,7 @@
 
 namespace geokos {
 
-/// Borrowed memory that `Exec` can access, with up to three axes. Only its own elements are read or written, so it may
+/// Borrowed memory that `Exec` can access, with up to four axes. Only its own elements are read or written, so it may
 /// be the interior of a larger array. A Kokkos::View of any layout converts to it.
 template <class Value, class Exec>
 class Array {
@@ -15,17 +15,22 @@ class Array {
   Array() = default;
   Array(Value* data, int rank, const Extents& extents, const Strides& strides)
       : layout_{data, rank, extents, strides} {}
+  /// With four axes.
+  Array(Value* data, const Extents& extents, const Strides& strides, std::size_t fourth_extent,
+        std::ptrdiff_t fourth_stride)
+      : layout_{data, 4, extents, strides, fourth_extent, fourth_stride} {}
 
   template <class Data, class... Properties>
   Array(const Kokkos::View<Data, Properties...>& view)  // NOLINT(google-explicit-constructor)
       : Array(view.data(), Kokkos::View<Data, Properties...>::rank, {view.extent(0), view.extent(1), view.extent(2)},
               {}) {
     using View = Kokkos::View<Data, Properties...>;
-    static_assert(View::rank >= 1 && View::rank <= 3, "a View must have one, two or three axes");
+    static_assert(View::rank >= 1 && View::rank <= 4, "a View must have one to four axes");
     static_assert(Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible,
                   "a View must be in memory that the plan's execution space can access");
     for (int axis = 0; axis < layout_.rank; ++axis)
-      layout_.strides[axis] = static_cast<std::ptrdiff_t>(view.stride(axis));
+      (axis == 3 ? layout_.fourth_stride : layout_.strides[axis]) = static_cast<std::ptrdiff_t>(view.stride(axis));
+    layout_.fourth_extent = view.extent(3);
   }
 
   /// From an array of mutable values.

@@ -21,6 +21,12 @@ struct Layout {
   int rank = 0;
   Extents extents;
   Strides strides{};
+  /// Only the solvers take a fourth axis.
+  std::size_t fourth_extent = 1;
+  std::ptrdiff_t fourth_stride = 0;
+
+  [[nodiscard]] constexpr std::size_t extent(int axis) const { return axis == 3 ? fourth_extent : extents.at(axis); }
+  [[nodiscard]] constexpr std::ptrdiff_t stride(int axis) const { return axis == 3 ? fourth_stride : strides.at(axis); }
 };
 
 }  // namespace geokos

@@ -131,6 +131,8 @@ struct ScalarRegister {
   }
   GEOKOS_INLINE static Values gather(const Real* memory, std::ptrdiff_t /*stride*/, int /*last*/) { return *memory; }
   GEOKOS_INLINE static Values reverse(Values values) { return values; }
+  GEOKOS_INLINE static void unzip(Values& /*a*/, Values& /*b*/) {}
+  GEOKOS_INLINE static void zip(Values& /*a*/, Values& /*b*/) {}
   template <class... Others>
   GEOKOS_INLINE static Values of(Real first, Others... /*others*/) {
     return first;
@@ -211,6 +213,28 @@ struct VectorRegister {
   template <int... Lane>
   GEOKOS_INLINE static Values reverse(Values values, std::integer_sequence<int, Lane...> /*lanes*/) {
     return Values{values[lanes - 1 - Lane]...};
+  }
+
+  /// Of the lanes of both, `a` gets the even ones and `b` the odd ones. `zip` undoes that.
+  GEOKOS_INLINE static void unzip(Values& a, Values& b) {
+    regroup<false>(a, b, std::make_integer_sequence<int, lanes>());
+  }
+  GEOKOS_INLINE static void zip(Values& a, Values& b) { regroup<true>(a, b, std::make_integer_sequence<int, lanes>()); }
+  template <bool Zips, int... Lane>
+  GEOKOS_INLINE static void regroup(Values& a, Values& b, std::integer_sequence<int, Lane...> /*lanes*/) {
+    const Values first = shuffle<(Zips ? Lane / 2 + Lane % 2 * lanes : 2 * Lane)...>(a, b);
+    b = shuffle<(Zips ? (lanes + Lane) / 2 + Lane % 2 * lanes : 2 * Lane + 1)...>(a, b);
+    a = first;
+  }
+
+  /// The lanes of `b` are counted on from those of `a`.
+  template <int... Source>
+  GEOKOS_INLINE static Values shuffle(Values a, Values b) {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, Source...);
+#else
+    return __builtin_shuffle(a, b, Flags{Source...});
+#endif
   }
 
   GEOKOS_INLINE static Values fma(Values a, Values b, Values c) {
@@ -318,13 +342,8 @@ struct VectorRegister {
 
   template <int Block, int... Lane>
   GEOKOS_INLINE static void swap_blocks(Values& a, Values& b, std::integer_sequence<int, Lane...> /*lanes*/) {
-#ifdef __clang__
-    const Values low = __builtin_shufflevector(a, b, ((Lane & Block) == 0 ? Lane : lanes + Lane - Block)...);
-    b = __builtin_shufflevector(a, b, ((Lane & Block) == 0 ? Lane + Block : lanes + Lane)...);
-#else
-    const Values low = __builtin_shuffle(a, b, Flags{((Lane & Block) == 0 ? Lane : lanes + Lane - Block)...});
-    b = __builtin_shuffle(a, b, Flags{((Lane & Block) == 0 ? Lane + Block : lanes + Lane)...});
-#endif
+    const Values low = shuffle<((Lane & Block) == 0 ? Lane : lanes + Lane - Block)...>(a, b);
+    b = shuffle<((Lane & Block) == 0 ? Lane + Block : lanes + Lane)...>(a, b);
     a = low;
   }
 };

@@ -24,7 +24,8 @@ template <class Exec, class Real = double>
 class Factors {
   friend class Plan<Exec, Real>;
   Real* values_ = nullptr;
-  Problem problem_, matrices_;
+  Problem problem_;
+  std::array<std::ptrdiff_t, 3> matrices_{};  ///< how many are distinct along the lanes, the planes and the slices
   LaunchShape shape_ = LaunchShape::automatic;
   int lane_axis_ = 0;  ///< along which neighbouring matrices are stored side by side
 };
@@ -34,22 +35,44 @@ template <class Exec, class Real = double>
 class Plan {
  public:
   using Frame = typename Workspace<Exec>::Frame;
+  using Complex = Kokkos::complex<Real>;
 
   Plan(const Exec& exec, const Problem& problem, const Launch& launch = {});
 
   /// The scratch of any one call.
   [[nodiscard]] std::size_t workspace_bytes() const { return workspace_bytes_; }
+  /// The same, with room for copies of the bands that leave out their corner.
+  [[nodiscard]] std::size_t workspace_bytes(const Matrix<Exec, Real>& matrix) const;
 
-  /// `solution` may be `rhs` itself, but must not overlap anything otherwise. `status` has the two axes that are not
-  /// the rows', or else one axis over all systems, on which the first of those two runs fastest.
-  void solve(const Exec& exec, const Matrix<Exec, Real>& matrix, const Array<const Real, Exec>& rhs,
-             const Array<Real, Exec>& solution, const Array<Status, Exec>& status, Workspace<Exec>& workspace) const;
+  /// `matrix` is a Matrix, or Factors, which give the same bits without the divisions. `solution` may be `rhs` itself,
+  /// but must not overlap anything otherwise. `status` has the axes that are not the rows', or else one axis over all
+  /// systems, on which the first of those runs fastest. `residual` is optional, and shaped as a status. It gets the
+  /// right-hand side less the left of the row that a pinned system dropped, and 0 for any other system.
+  template <class Matrices = Matrix<Exec, Real>>
+  void solve(const Exec& exec, const Matrices& matrix, const Array<const Real, Exec>& rhs,
+             const Array<Real, Exec>& solution, const Array<Status, Exec>& status, Workspace<Exec>& workspace,
+             const Array<Real, Exec>& residual = {}) const {
+    solve(exec, matrix, Sides{rhs.layout(), solution.layout(), status.layout(), residual.layout()}, workspace);
+  }
 
   /// In place: `x` holds the right-hand sides, and then the solutions.
-  void solve(const Exec& exec, const Matrix<Exec, Real>& matrix, const Array<Real, Exec>& x,
-             const Array<Status, Exec>& status, Workspace<Exec>& workspace) const {
+  template <class Matrices = Matrix<Exec, Real>>
+  void solve(const Exec& exec, const Matrices& matrix, const Array<Real, Exec>& x, const Array<Status, Exec>& status,
+             Workspace<Exec>& workspace) const {
     solve(exec, matrix, x, x, status, workspace);
   }
+
+  /// Each part gets the bits of a real solve. Only for Method::thomas.
+  template <class Matrices = Matrix<Exec, Real>>
+  void solve_complex(const Exec& exec, const Matrices& matrix, const Array<const Complex, Exec>& rhs,
+                     const Array<Complex, Exec>& solution, const Array<Status, Exec>& status,
+                     Workspace<Exec>& workspace, const Array<Complex, Exec>& residual = {}) const {
+    solve(exec, matrix, Sides{rhs.layout(), solution.layout(), status.layout(), residual.layout(), true}, workspace);
+  }
+
+  void solve(const Exec& exec, const Matrix<Exec, Real>& matrix, const Sides& sides, Workspace<Exec>& workspace) const;
+  void solve(const Exec& exec, const Factors<Exec, Real>& factors, const Sides& sides,
+             Workspace<Exec>& workspace) const;
 
   /// What `factor` keeps of a frame, beside the scratch.
   [[nodiscard]] std::size_t factor_bytes(const Matrix<Exec, Real>& matrix) const;
@@ -57,15 +80,6 @@ class Plan {
   /// Factors each distinct matrix once: a single one if the coefficients have rank 1, or one per column if they are
   /// (column, level) and the solution is (column, level, tracer). Only for Method::thomas.
   [[nodiscard]] Factors<Exec, Real> factor(const Exec& exec, const Matrix<Exec, Real>& matrix, Frame& storage) const;
-
-  /// Gives the same bits as solving with the matrix itself, without its divisions.
-  void solve(const Exec& exec, const Factors<Exec, Real>& factors, const Array<const Real, Exec>& rhs,
-             const Array<Real, Exec>& solution, const Array<Status, Exec>& status, Workspace<Exec>& workspace) const;
-
-  void solve(const Exec& exec, const Factors<Exec, Real>& factors, const Array<Real, Exec>& x,
-             const Array<Status, Exec>& status, Workspace<Exec>& workspace) const {
-    solve(exec, factors, x, x, status, workspace);
-  }
 
   /// Estimates each matrix's condition number in the 1-norm, as LAPACK's ?gtcon does. It is infinite for a singular
   /// matrix, and NaN for one that is not finite. `condition` is shaped as a status is. This costs up to ten solves with

@@ -18,8 +18,10 @@ using Argument = geokos_argument;
 std::string_view name_of(const Argument& argument);
 /// "an array of float64", "a number".
 std::string_view describe_type(int type);
+inline bool is_complex(int type) { return type == GEOKOS_COMPLEX128 || type == GEOKOS_COMPLEX64; }
+
 inline bool is_array(const Argument& argument) {
-  return argument.type >= GEOKOS_FLOAT64 && argument.type <= GEOKOS_INT32;
+  return (argument.type >= GEOKOS_FLOAT64 && argument.type <= GEOKOS_INT32) || is_complex(argument.type);
 }
 
 /// A caller's list of arguments, by name. Each is checked when it is taken.
@@ -66,6 +68,8 @@ void read_keys(Arguments& arguments, Keys& keys) {
   Keys::for_each(keys, [&]<class Value>(const KeyInfo& row, Value& value) {
     if constexpr (std::is_same_v<Value, double>) {
       value = arguments.number(row.name).value_or(value);
+    } else if constexpr (std::is_enum_v<Value>) {
+      value = static_cast<Value>(arguments.choice(row.name, row.choices).value_or(value));
     } else if (const auto given =
                    arguments.integer(row.name, static_cast<int>(row.lowest), static_cast<int>(row.highest))) {
       value = static_cast<Value>(*given);

@@ -123,6 +123,9 @@ Strided<Value> as_strided(const std::optional<Region>& array) {
 template <class Value, class Exec>
 Array<Value, Exec> as_array(const std::optional<Region>& array) {
   if (!array) return {};
+  if (array->shape.rank == 4)
+    return {static_cast<Value*>(array->data), array->shape.extents, array->strides, array->shape.fourth_extent,
+            array->fourth_stride};
   return {static_cast<Value*>(array->data), array->shape.rank, array->shape.extents, array->strides};
 }
 

@@ -30,6 +30,7 @@ struct Need {
   int type;
   Fit fit;
   Presence presence = Presence::required;
+  Takes takes = Takes::plain;
 };
 
 /// Brings a call's arrays to the kernels: in place where they fit, else as copies if the context allows it.

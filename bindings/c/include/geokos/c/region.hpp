@@ -16,6 +16,7 @@ inline constexpr int type_code = std::is_same_v<std::remove_const_t<Value>, doub
 struct Shape {
   int rank = 0;
   Extents extents{1};
+  std::size_t fourth_extent = 1;
 
   Shape() = default;
 
@@ -30,7 +31,9 @@ struct Shape {
     return shape;
   }
 
-  [[nodiscard]] std::size_t count() const { return extents[0] * extents[1] * extents[2]; }
+  [[nodiscard]] std::size_t extent(int axis) const { return axis == 3 ? fourth_extent : extents.at(axis); }
+  std::size_t& extent(int axis) { return axis == 3 ? fourth_extent : extents.at(axis); }
+  [[nodiscard]] std::size_t count() const { return extents[0] * extents[1] * extents[2] * fourth_extent; }
   bool operator==(const Shape&) const = default;
 };
 /// "(16, 51)".
@@ -38,6 +41,12 @@ std::string format(const Shape& shape);
 
 /// Which axis of a dense array is contiguous.
 enum class Order : std::uint8_t { first_axis, last_axis };
+
+/// The arrays that an operation knows.
+enum class Takes : std::uint8_t {
+  plain,  ///< real, with up to three axes
+  any,    ///< also complex, or with four axes
+};
 
 /// A caller's array, once its description has been checked.
 struct Region {
@@ -47,12 +56,17 @@ struct Region {
   Shape shape{};
   Strides strides{};
   bool on_device = false;
+  std::ptrdiff_t fourth_stride = 0;
 
   /// Throws unless the argument describes an array. A number becomes one of the shape given.
-  static Region of(const Argument& argument, const Shape& of_number = {});
+  static Region of(const Argument& argument, const Shape& of_number = {}, Takes takes = Takes::plain);
   static Region dense(std::string_view name, int type, void* data, const Shape& shape, Order order);
 
-  [[nodiscard]] std::size_t element_bytes() const { return type == GEOKOS_FLOAT64 ? 8 : 4; }
+  [[nodiscard]] std::ptrdiff_t stride(int axis) const { return axis == 3 ? fourth_stride : strides.at(axis); }
+  std::ptrdiff_t& stride(int axis) { return axis == 3 ? fourth_stride : strides.at(axis); }
+  [[nodiscard]] std::size_t element_bytes() const {
+    return type == GEOKOS_COMPLEX128 ? 16 : type == GEOKOS_FLOAT64 || type == GEOKOS_COMPLEX64 ? 8 : 4;
+  }
   /// From the first element to past the last, if no stride is negative.
   [[nodiscard]] std::size_t span_bytes() const;
   /// The leading dimension if this is a Field: a contiguous first axis, perhaps padded, and no other gap.
@@ -67,7 +81,9 @@ struct Region {
   }
   /// The order of a dense array that is quickest to copy to.
   [[nodiscard]] Order nearest_order() const;
-  [[nodiscard]] Layout layout() const { return {data, shape.rank, shape.extents, strides}; }
+  [[nodiscard]] Layout layout() const {
+    return {data, shape.rank, shape.extents, strides, shape.fourth_extent, fourth_stride};
+  }
 
   void require_shape(const Shape& expected) const;
   void require_rank(int rank) const;

@@ -10,22 +10,24 @@
 
 namespace geokos::tdma {
 
-/// What became of a system. Any status above `pivoted` is a failure, which spoils no other system.
+/// What became of a system. A failure spoils no other system.
 enum class Status : std::int32_t {  // NOLINT(performance-enum-size): an int to C, Fortran and MPI
   solved = 0,
   pivoted = 1,     ///< solved too, by the slower method with pivoting
   singular = 2,    ///< exactly, or a pivot became zero; the solution is NaN
   not_finite = 3,  ///< a coefficient, the right-hand side or the solution is infinite or NaN; the solution is NaN
+  pinned = 4,      ///< singular, and solved without its last row for a last unknown of 0; only with Singular::pin
   uncertain = 5,   ///< there is a solution, but the matrix is so nearly singular that no digit of it is certain
 };
 
 /// Those of the statuses 0 to 3.
 inline constexpr std::array<std::string_view, 4> status_names{"solved", "solved_with_pivoting", "singular",
                                                               "not_finite"};
-inline constexpr std::array all_statuses{Status::solved, Status::pivoted, Status::singular, Status::not_finite,
-                                         Status::uncertain};
+inline constexpr std::array all_statuses{Status::solved,     Status::pivoted, Status::singular,
+                                         Status::not_finite, Status::pinned,  Status::uncertain};
 
 constexpr std::string_view name(Status status) {
+  if (status == Status::pinned) return "pinned";
   return status == Status::uncertain ? "uncertain" : status_names.at(static_cast<std::size_t>(status));
 }
 
@@ -35,6 +37,8 @@ constexpr std::string_view describe_failure(Status status) {
          : status == Status::not_finite ? "has a coefficient, right-hand side or solution that is not finite"
                                         : "is so nearly singular that no digit of its solution is certain";
 }
+
+constexpr bool is_failure(Status status) { return status > Status::pivoted && status != Status::pinned; }
 
 /// If not, the solution is NaN.
 constexpr bool has_solution(Status status) { return status != Status::singular && status != Status::not_finite; }
@@ -48,6 +52,13 @@ enum class Method : std::uint8_t {
 };
 inline constexpr std::array<std::string_view, 2> method_names{"thomas", "team"};
 
+/// What becomes of a matrix that is singular, or so nearly that no digit is certain.
+enum class Singular : std::uint8_t {
+  fail,
+  pin,  ///< if it is regular without its last row and column, the last unknown is set to 0 and the last row dropped
+};
+inline constexpr std::array<std::string_view, 2> singular_names{"fail", "pin"};
+
 /// A system along each line of an array. Row i reads  lower[i] x[i-1] + diagonal[i] x[i] + upper[i] x[i+1] = rhs[i].
 struct Problem {
   Extents extents;  ///< of the solution
@@ -55,15 +66,20 @@ struct Problem {
   /// If so, lower[0] multiplies x[n-1] and upper[n-1] multiplies x[0]. If not, their values do not matter.
   bool periodic = false;
   Method method = Method::thomas;
+  Singular singular = Singular::fail;
+  std::size_t fourth_extent = 1;  ///< of a solution with four axes
 
   bool operator==(const Problem&) const = default;
 
-  [[nodiscard]] constexpr std::size_t rows() const { return extents.at(axis); }
-  /// The extents of the other two axes, in their order.
+  [[nodiscard]] constexpr std::size_t extent(int along) const { return along == 3 ? fourth_extent : extents.at(along); }
+  [[nodiscard]] constexpr std::size_t rows() const { return extent(axis); }
+  /// The extents of the other axes, in their order.
   [[nodiscard]] constexpr Extents system_extents() const {
-    return {extents[axis == 0 ? 1 : 0], extents[axis == 2 ? 1 : 2]};
+    return {extent(axis == 0 ? 1 : 0), extent(axis <= 1 ? 2 : 1), extent(axis <= 2 ? 3 : 2)};
   }
-  [[nodiscard]] constexpr std::size_t systems() const { return system_extents()[0] * system_extents()[1]; }
+  [[nodiscard]] constexpr std::size_t systems() const {
+    return system_extents()[0] * system_extents()[1] * system_extents()[2];
+  }
 };
 
 /// How messages get to MPI.

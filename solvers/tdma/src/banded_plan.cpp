@@ -1,0 +1,273 @@
+#include "arrangement.hpp"
+#include "banded_elimination.hpp"
+#include "banded_pivoting.hpp"
+#include "geokos/core/device.hpp"
+#include "geokos/core/error.hpp"
+#include "geokos/core/launch.hpp"
+
+namespace geokos::tdma {
+namespace {
+
+constexpr const char* solving = "geokos::tdma::BandedPlan::solve";
+
+template <class Number>
+struct Numbers {
+  using Real = Number;
+  static constexpr int parts = 1;
+};
+template <class RealType>
+struct Numbers<Kokkos::complex<RealType>> {
+  using Real = RealType;
+  static constexpr int parts = 2;
+};
+
+Problem whole_of(const BandedProblem& problem) {
+  return {problem.extents, problem.axis, problem.periodic, Method::thomas, Singular::fail, problem.fourth_extent};
+}
+
+BandShape shape_of(const BandedProblem& problem) {
+  return {problem.pentadiagonal ? 2 : 1,
+          problem.block_axis < 0 ? 1 : static_cast<int>(problem.extents.at(problem.block_axis)), problem.periodic};
+}
+
+/// An array of the blocks' first numbers, without the `count` axes that lie within a block.
+Layout without_block_axes(const Layout& array, int block_axis, int count) {
+  if (block_axis < 0) return array;
+  Layout rest{array.data, std::max(array.rank - count, 1), 1};
+  for (int axis = 0; axis + count < array.rank; ++axis) {
+    rest.extents.at(axis) = array.extent(axis < block_axis ? axis : axis + count);
+    rest.strides.at(axis) = array.stride(axis < block_axis ? axis : axis + count);
+  }
+  return rest;
+}
+
+/// The problem whose unknowns are whole blocks.
+Problem lines_of(const BandedProblem& problem) {
+  if (problem.block_axis < 0) return whole_of(problem);
+  return {without_block_axes({nullptr, 3, problem.extents}, problem.block_axis, 1).extents,
+          problem.axis - (problem.axis > problem.block_axis ? 1 : 0), problem.periodic};
+}
+
+void check(const BandedProblem& problem) {
+  constexpr const char* caller = "geokos::tdma::BandedPlan";
+  constexpr std::size_t most_rows = 500'000'000;
+  check(caller, whole_of(problem));
+  if (whole_of(problem).rows() > most_rows)
+    fail(caller, ": the systems have ", whole_of(problem).rows(), " rows; expected at most ", most_rows);
+  const int axis = problem.block_axis;
+  if (axis == -1) return;
+  if (axis < 0 || axis > 2 || axis == problem.axis)
+    fail(caller, ": block_axis is ", axis, "; expected 0, 1 or 2, and not the axis of the rows");
+  if (problem.fourth_extent != 1 || problem.axis == 3)
+    fail(caller, ": the solution has 4 axes; expected at most 3 with blocks");
+  if (problem.pentadiagonal) fail(caller, ": the blocks are pentadiagonal; expected tridiagonal blocks");
+  if (const std::size_t size = problem.extents.at(axis); size < 1 || size > largest_block)
+    fail(caller, ": a block has ", size, " unknowns; expected 1 to ", largest_block);
+}
+
+/// Each worker has scratch of its own, and takes its share of the packs of `T`.
+template <class T, int Parts, class Shape>
+struct Eliminate {
+  BandedSystems<typename T::Real, Parts> systems;
+  Shape shape;
+  char* scratch;
+  Index workers, bytes_each;
+  bool on_cpu;
+
+  KOKKOS_FUNCTION void operator()(int worker) const {
+    const Index per_plane = divide_up(systems.batch.systems, T::size), packs = per_plane * systems.batch.planes;
+    auto* const own = reinterpret_cast<NumberOf<T, Parts>*>(scratch + (on_cpu ? worker * bytes_each : 0));
+    const Index end = on_cpu ? packs * (worker + 1) / workers : packs;
+    for (Index pack = on_cpu ? packs * worker / workers : worker; pack < end; pack += on_cpu ? 1 : workers) {
+      const Index first = pack % per_plane * T::size;
+      const Group group{first, pack / per_plane, static_cast<int>(smaller(T::size, systems.batch.systems - first))};
+      BandElimination<T, Parts, Shape>(systems, shape, group, on_cpu ? own : own + worker, on_cpu ? 1 : workers).run();
+    }
+  }
+};
+
+template <class Kernel>
+GEOKOS_HOST_OUTLINE void run_in_packs(const Kernel& shared, int worker) {
+  Kernel kernel = shared;  // a copy of its own stays in registers
+  kernel.on_cpu = true;
+  kernel(worker);
+}
+
+template <class Real, int Parts>
+struct Pivot {
+  BandedSystems<Real, Parts> systems;
+  BandShape shape;
+  char* scratch;
+  Index workers, bytes_each;
+  bool on_cpu;
+
+  KOKKOS_FUNCTION void operator()(int worker) const {
+    auto* const own =
+        reinterpret_cast<NumberOf<ScalarPack<Real>, Parts>*>(scratch + (on_cpu ? worker * bytes_each : 0));
+    for (Index plane = 0, index = worker; plane < systems.batch.planes; ++plane, index -= systems.batch.systems) {
+      for (; index < systems.batch.systems; index += workers) {
+        if (*systems.status.at({index, plane}) == Status::solved) continue;
+        BandPivoting<Real, Parts>(systems, shape, {index, plane}, on_cpu ? own : own + worker, on_cpu ? 1 : workers)
+            .run();
+      }
+    }
+  }
+};
+
+/// Launches both paths, and knows what scratch they take.
+template <class Exec, class Real, int Parts>
+class BandLauncher {
+ public:
+  BandLauncher(const Exec& exec, const Launch& launch, const BandShape& shape, const Batch& batch)
+      : exec_(exec), shape_(shape), on_cpu_(launch.shape == LaunchShape::cpu) {
+    constexpr Index most_bytes = Index{1} << 30, number_bytes = Parts * sizeof(Real);
+    fast_bytes_ = elimination_numbers(shape, batch.rows) * number_bytes * (on_cpu_ ? LinePack<Real>::size : 1);
+    slow_bytes_ = divide_up(pivoting_numbers(shape, batch.rows) * number_bytes + 1, 64) * 64;
+    // The host has few threads in the `gpu` shape, so that tests give each several systems.
+    const Index most = on_cpu_ ? host_threads(exec, launch) : runs_on_host<Exec> ? 24 : device_sizes<Exec>().threads;
+    workers_ = std::max<Index>(std::min({most, batch.size(), most_bytes / fast_bytes_}), 1);
+    slow_workers_ = on_cpu_ ? workers_ : std::max<Index>(workers_ * fast_bytes_ / slow_bytes_, 1);
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return std::max(workers_ * fast_bytes_, slow_workers_ * slow_bytes_); }
+
+  void solve(const BandedSystems<Real, Parts>& systems, char* scratch) const {
+    using Commonest = PlainBand<Parts == 2 ? 1 : 2>;
+    const bool is_commonest = !shape_.periodic && shape_.block == 1 && shape_.reach == Commonest::reach;
+    is_commonest ? eliminate(systems, Commonest(), scratch) : eliminate(systems, shape_, scratch);
+    on_workers("geokos::tdma::banded_pivoting", slow_workers_,
+               Pivot<Real, Parts>{systems, shape_, scratch, slow_workers_, slow_bytes_, on_cpu_});
+  }
+
+ private:
+  template <class Shape>
+  void eliminate(const BandedSystems<Real, Parts>& systems, const Shape& shape, char* scratch) const {
+    constexpr const char* label = "geokos::tdma::banded";
+    if (!on_cpu_) {
+      on_workers(label, workers_,
+                 Eliminate<ScalarPack<Real>, Parts, Shape>{systems, shape, scratch, workers_, fast_bytes_, false});
+    } else if constexpr (runs_on_host<Exec>) {
+      const Eliminate<LinePack<Real>, Parts, Shape> kernel{systems, shape, scratch, workers_, fast_bytes_, true};
+      on_workers(label, workers_, [&](int worker) { run_in_packs(kernel, worker); });
+    }
+  }
+
+  template <class Kernel>
+  void on_workers(const char* label, Index workers, const Kernel& kernel) const {
+    if constexpr (runs_on_host<Exec>) {
+      for_each_item(label, exec_, static_cast<int>(workers), [&](int worker) {
+        const DefaultFloatingPoint environment;
+        kernel(worker);
+      });
+    } else {
+      for_each_item(label, exec_, static_cast<int>(workers), kernel);
+    }
+  }
+
+  const Exec& exec_;
+  BandShape shape_;
+  bool on_cpu_;
+  Index fast_bytes_, slow_bytes_, workers_, slow_workers_;
+};
+
+/// The diagonals from the second lower one up, in units of a number's parts.
+struct PlacedBand {
+  Placed blocks{};
+  Index block_row = 0, block_column = 0;
+};
+
+PlacedBand place_band(const BandedProblem& problem, int offset, const Layout& array, int parts) {
+  constexpr std::array names{"second_lower", "lower", "diagonal", "upper", "second_upper"};
+  constexpr std::array names_of_blocks{"the array of lower blocks", "the array of diagonal blocks",
+                                       "the array of upper blocks"};
+  const std::string_view name = names.at(offset + 2);
+  const int axis = problem.block_axis;
+  if (std::abs(offset) == 2 && !problem.pentadiagonal) {
+    if (array.rank != 0) fail(solving, ": ", name, " is given; expected a problem that is pentadiagonal");
+    return {};
+  }
+  const Problem lines = lines_of(problem);
+  const std::size_t corner = problem.periodic ? 0 : std::abs(offset);
+  if (axis < 0) return {Placement(solving, lines).band(name, array, corner).in_parts(parts)};
+  const std::size_t size = problem.extents.at(axis);
+  if (array.rank < axis + 2 || array.extent(axis) != size || array.extent(axis + 1) != size) {
+    fail(solving, ": ", name, " has ", array.rank, " axes, with blocks of ", array.extent(axis), " x ",
+         array.extent(axis + 1), "; expected the block's axis twice in succession, ", size, " x ", size);
+  }
+  return {Placement(solving, lines)
+              .band(names_of_blocks.at(offset + 1), without_block_axes(array, axis, 2), corner)
+              .in_parts(parts),
+          parts * array.stride(axis), parts * array.stride(axis + 1)};
+}
+
+}  // namespace
+
+template <class Exec, class Number>
+BandedPlan<Exec, Number>::BandedPlan(const Exec& exec, const BandedProblem& problem, const Launch& launch)
+    : problem_(problem), launch_{shape_on(exec, launch), launch.max_threads} {
+  check(problem);
+  using Launcher = BandLauncher<Exec, typename Numbers<Number>::Real, Numbers<Number>::parts>;
+  workspace_bytes_ =
+      footprint<char>(Launcher(exec, launch_, shape_of(problem), Arrangement(lines_of(problem)).batch()).bytes());
+}
+
+template <class Exec, class Number>
+void BandedPlan<Exec, Number>::solve(const Exec& exec, const Bands<Exec, Number>& bands,
+                                     const Array<const Number, Exec>& rhs, const Array<Number, Exec>& solution,
+                                     const Array<Status, Exec>& status, Workspace<Exec>& workspace) const {
+  using Real = typename Numbers<Number>::Real;
+  constexpr int parts = Numbers<Number>::parts;
+  const int block_axis = problem_.block_axis;
+  const Problem whole = whole_of(problem_), lines = lines_of(problem_);
+  const Placement place(solving, lines);
+  const Steps x_steps = Placement(solving, whole).solution(solution.layout(), rhs.layout()).in_parts(parts).steps;
+  const Steps rhs_steps = Placement(solving, whole).whole("rhs", rhs.layout()).in_parts(parts).steps;
+  const PlacedSides sides = place.sides({without_block_axes(rhs.layout(), block_axis, 1),
+                                         without_block_axes(solution.layout(), block_axis, 1),
+                                         status.layout(),
+                                         {},
+                                         parts == 2});
+  const std::array given{&bands.second_lower, &bands.lower, &bands.diagonal, &bands.upper, &bands.second_upper};
+  std::array<PlacedBand, 5> placed;
+  for (int k = 0; k < 5; ++k) {
+    placed.at(k) = place_band(problem_, k - 2, given.at(k)->layout(), parts);
+    place.check_apart(sides.solution, {placed.at(k).blocks});
+  }
+  const Placed shift = place.shift(bands.shift.layout()).in_parts(parts);
+  workspace.require(solving, workspace_bytes_);
+  Arrangement order(lines, sides.solution.steps);
+  order.merge_planes({placed[0].blocks, placed[1].blocks, placed[2].blocks, placed[3].blocks, placed[4].blocks, shift,
+                      sides.rhs, sides.solution, sides.status});
+
+  const DefaultFloatingPoint environment;
+  const BandLauncher<Exec, Real, parts> launcher(exec, launch_, shape_of(problem_), order.batch());
+  typename Workspace<Exec>::Frame frame(workspace);
+  char* const scratch = frame.template take<char*>(solving, launcher.bytes()).data();
+  for (Index slice = 0; slice < order.slices() && lines.systems() > 0; ++slice) {
+    const Unknowns<Real> x = order.unknowns<Real>(sides, slice);
+    BandedSystems<Real, parts> systems{x.batch,
+                                       {},
+                                       order.lines<const Real>(shift, slice),
+                                       x.rhs,
+                                       x.solution,
+                                       x.status,
+                                       block_axis < 0 ? 0 : rhs_steps.at(block_axis),
+                                       block_axis < 0 ? 0 : x_steps.at(block_axis)};
+    for (int k = 0; k < 5; ++k) {
+      const auto& [blocks, block_row, block_column] = placed.at(k);
+      systems.bands[k] = {order.lines<const Real>(blocks, slice), block_row, block_column,
+                          blocks.lacks_corner ? std::max(2 - k, 0) : 0};
+    }
+    launcher.solve(systems, scratch);
+  }
+}
+
+#define GEOKOS_INSTANTIATE(Exec)                            \
+  template class BandedPlan<Exec, double>;                  \
+  template class BandedPlan<Exec, float>;                   \
+  template class BandedPlan<Exec, Kokkos::complex<double>>; \
+  template class BandedPlan<Exec, Kokkos::complex<float>>;
+GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE)
+#undef GEOKOS_INSTANTIATE
+
+}  // namespace geokos::tdma
