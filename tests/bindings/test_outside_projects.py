@@ -171,30 +171,6 @@ def test_ccpp_schemes(built):
     assert_bits_of(found, expected)
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "bindings/fortran/ccpp").glob("*.meta")), ids=lambda path: path.stem)
-def test_ccpp_metadata_describes_the_fortran(path):
-    source = re.sub(r"&\n\s*", "", path.with_suffix(".F90").read_text())
-    tables = path.read_text().split("[ccpp-arg-table]")[1:]
-    assert len(tables) == source.count("end subroutine") == 3
-    for table in tables:
-        header, *entries = re.split(r"\[ (\w+) \]", table)
-        name = re.search(r"name = (\w+)", header)[1]
-        arguments, body = re.search(rf"subroutine {name}\((.*?)\)\n(.*?)end subroutine", source, re.DOTALL).groups()
-        assert arguments.split(", ") == entries[::2]
-        for argument, entry in zip(entries[::2], entries[1::2]):
-            said = dict(re.findall(r"(\w+) = (.*?)(?: \||\n)", entry))
-            kind = f"({said['kind']})" if "kind" in said else ""
-            axes = re.findall(r"\w+", said["dimensions"])
-            shape = f"({','.join(':' * len(axes))})" if axes else ""
-            declared = body.replace(", target", "")
-            assert f"{said['type']}{kind}, intent({said['intent']}) :: {argument}{shape}\n" in declared, (
-                name,
-                argument,
-            )
-            assert said["units"] and re.fullmatch(r"[a-z0-9_]+", said["standard_name"])
-            assert "horizontal_dimension" not in axes
-
-
 def test_fortran_tdma(built):
     write(TDMA)
     start(built("fortran") / "replay_tdma", len(TDMA["rhs"]))

@@ -1,4 +1,5 @@
 !> Transport of constituents by ZM's plume, as a CCPP scheme.
+!> Deprecated: cam/geokos_zm_conv_convtran fits CAM-SIMA, and this does not.
 module geokos_zm_constituents
   use ccpp_kinds, only: kind_phys
   use geokos, only: geokos_context, geokos_settings, geokos_zm_tracers, geokos_zm_plume
@@ -50,6 +51,7 @@ contains
     type(geokos_context), pointer :: context
     type(geokos_settings) :: settings
     type(geokos_zm_plume) :: plume
+    logical :: is_vapour
     integer :: n
 
     call settings%set("time_step", time_step)
@@ -66,7 +68,9 @@ contains
     end if
     if (wrote_nothing(errflg)) tendencies = 0
     do n = 1, size(is_transported)
-      if (.not. is_transported(n)) tendencies(:, :, n) = 0
+      ! CAM's flag is set for vapour too, but convection has moved that already.
+      is_vapour = all(abs(constituents(:, :, n) - specific_humidity) <= 0)
+      if (is_vapour .or. .not. is_transported(n)) tendencies(:, :, n) = 0
     end do
   end subroutine geokos_zm_constituents_run
 

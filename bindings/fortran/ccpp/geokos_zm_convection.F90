@@ -1,4 +1,5 @@
 !> Zhang-McFarlane convection with the dilute parcel, as a CCPP scheme.
+!> Deprecated: cam/geokos_zm_convr fits CAM-SIMA, and this does not.
 module geokos_zm_convection
   use ccpp_kinds, only: kind_phys
   use geokos, only: geokos_context, geokos_settings, geokos_zm_convect, geokos_zm_plume

@@ -1,4 +1,5 @@
 !> Evaporation of ZM's precipitation, as a CCPP scheme. The suite has applied the tendencies of convection by now.
+!> Deprecated: cam/geokos_zm_conv_evap fits CAM-SIMA, and this does not.
 module geokos_zm_evaporation
   use ccpp_kinds, only: kind_phys
   use geokos, only: geokos_context, geokos_settings, geokos_zm_evaporate, geokos_zm_plume

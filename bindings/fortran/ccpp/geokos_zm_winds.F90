@@ -1,4 +1,5 @@
 !> Transport of momentum by ZM's plume, as a CCPP scheme.
+!> Deprecated: cam/geokos_zm_conv_momtran fits CAM-SIMA, and this does not.
 module geokos_zm_winds
   use ccpp_kinds, only: kind_phys
   use geokos, only: geokos_context, geokos_settings, geokos_zm_momentum, geokos_zm_plume

@@ -1,0 +1,15 @@
+# A host in Fortran. The tests write its cap from the schemes' metadata, and name the file in CAP.
+cmake_minimum_required(VERSION 3.25)
+project(geokos_host Fortran)
+find_package(geokos 0.1 REQUIRED COMPONENTS fortran)
+find_package(OpenMP REQUIRED)
+add_compile_options(-std=f2018 -Wall -Werror -Wno-uninitialized -Wno-maybe-uninitialized -fcheck=all)
+link_libraries(geokos::fortran OpenMP::OpenMP_Fortran)
+
+set(package ../../package/fortran)
+add_library(raw_arrays OBJECT ${package}/raw_arrays.f90)
+file(GLOB schemes ${GEOKOS_CCPP_DIR}/cam/*.F90)
+add_executable(suite ${CAP} ${package}/ccpp_kinds.f90 constituents.f90 ${GEOKOS_CCPP_DIR}/geokos_ccpp.F90 ${schemes})
+add_executable(solver_forms solver_forms.f90)
+target_link_libraries(suite PRIVATE raw_arrays)
+target_link_libraries(solver_forms PRIVATE raw_arrays)
