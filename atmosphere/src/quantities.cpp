@@ -35,6 +35,8 @@ constexpr auto all_quantities = std::to_array<Quantity>({
     {"pressure_velocity", "Pa s-1", layers, "lagrangian_tendency_of_air_pressure", "w OMEGA omega wap vvel"},
     {"previous_temperature", "K", layers, "", "", warm},
     {"previous_specific_humidity", "kg kg-1", layers, "", "", moist},
+    {"previous_mixing_ratio", "kg kg-1", layers, "humidity_mixing_ratio", "", moist, "previous_specific_humidity",
+     water_molar_mass},
     {"cloud_fraction", "1", layers, "cloud_area_fraction_in_atmosphere_layer", "cc CLOUD cl cld_amt", fraction},
     {"ozone", "kg kg-1", layers, "mass_fraction_of_ozone_in_air mole_fraction_of_ozone_in_air", "o3 O3 o3mr",
      unchecked, "", 47.9982},

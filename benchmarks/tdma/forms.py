@@ -86,7 +86,7 @@ def wider(name: str, reach: int, size: int, factor: complex = 1) -> None:
     for k, i, j in np.ndindex(2 * reach + 1, size, size):
         stored[:, j, 2 * side + i - j - (k - reach) * size] = np.roll(bands[k, :, :, i, j].ravel(), k - reach)
     is_tridiagonal = side == 1
-    routine = lapack.get_lapack_funcs("gtsv" if is_tridiagonal else "gbsv", [rhs])
+    routine: Any = lapack.get_lapack_funcs("gtsv" if is_tridiagonal else "gbsv", [rhs])
 
     def by_lapack() -> float:
         calls = systems // SYSTEMS_A_CALL

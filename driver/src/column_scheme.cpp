@@ -62,7 +62,7 @@ std::vector<FieldInfo> ColumnScheme::fields(const std::set<std::string>& running
 }
 
 ColumnRequest ColumnScheme::request(const std::set<std::string>& running) const {
-  ColumnRequest request{.other_variables = other_variables};
+  ColumnRequest request{.other_variables = other_variables, .needed_by = needed_by};
   const std::size_t of_first = fields({}).size();
   for (std::size_t n = 0; const FieldInfo& row : fields(running)) {
     const bool is_required = n++ < of_first && row.is_required();

@@ -99,7 +99,14 @@ void move_to_terrain_following_levels(Columns& columns, std::size_t levels) {
 Columns dataset_columns(io::Sources sources, const ColumnRequest& request, bool interpolates) {
   const auto air = std::make_shared<io::Atmosphere>(std::move(sources), request.keys, "column");
   Columns columns;
-  for (const FieldInfo& row : request.required) air->require(row);
+  for (const FieldInfo& row : request.required) {
+    try {
+      air->require(row);
+    } catch (const Error& error) {
+      if (!request.needed_by.contains(row.name)) throw;
+      fail(request.needed_by.at(row.name), " needs ", row.name, "; give it, or change that setting\n", error.what());
+    }
+  }
   for (const auto* rows : {&request.required, &request.wanted}) {
     for (const FieldInfo& row : *rows) {
       if (air->provide(row)) columns.fields.emplace(row.name, io::conversion_to(row));

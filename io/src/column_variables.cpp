@@ -94,7 +94,9 @@ std::vector<Stored> ColumnFiles::offered_as(const Quantity& wanted) const {
     return key != keys.variables.end() && !key->second.empty();
   };
   if (is_chosen(base) || std::ranges::any_of(atmosphere::other_measures(base), is_chosen, &Quantity::name)) return {};
-  return candidates(sources, {wanted.name, wanted.standard_names, wanted.others});
+  // A standard name does not say that a state is an earlier one.
+  const std::string_view standard_names = wanted.name.starts_with("previous_") ? "" : wanted.standard_names;
+  return candidates(sources, {wanted.name, standard_names, wanted.others});
 }
 
 std::optional<std::size_t> ColumnFiles::level_axis_of(const Stored& stored) const {

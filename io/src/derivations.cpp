@@ -84,6 +84,8 @@ bool Atmosphere::derive(const Quantity& wanted) {
   if (name == "specific_humidity") return derive_humidity(wanted);
   if (name == "surface_specific_humidity" && find_stored(quantity("surface_mixing_ratio")))
     return derive_by(wanted, "the mixing ratio", {"surface_mixing_ratio"}, each_value<0>(specific_humidity_of_ratio));
+  if (name == "previous_specific_humidity" && find_stored(quantity("previous_mixing_ratio")))
+    return derive_by(wanted, "the mixing ratio", {"previous_mixing_ratio"}, each_value<0>(specific_humidity_of_ratio));
   if (name == "geopotential") {
     return find_stored(quantity("geopotential_height")) &&
            derive_by(wanted, "its height", {"geopotential_height"},

@@ -22,6 +22,8 @@ constexpr auto respellings = std::to_array<Respelling>({
     {"Pa", "N m-2,N/m2"},
     {"hPa", "mb,mbar,mbars"},
     {"kPa"},
+    {"hPa h-1", "mb/hour,mb/hr,mb/h"},
+    {"hPa s-1", "mb/s"},
     {"m", "gpm,m asl,m amsl,m agl,m msl,meters above mean sea level"},
     {"km"},
     {"ft"},

@@ -41,18 +41,17 @@ inline Shape read_extents(Arguments& arguments) {
   return shape;
 }
 
-/// Whether some of the coefficients, right-hand sides and solution are arrays, and all that are have single precision.
-inline bool are_single(Arguments& arguments) {
-  bool any_single = false, any_double = false;
-  const auto count = [&](std::string_view name) {
+/// Whether any of the coefficients, the right-hand sides and the solution is an array of this precision.
+inline bool has_array(Arguments& arguments, bool single) {
+  const auto is_one = [&](std::string_view name) {
     const Argument* found = arguments.find(name);
-    if (found != nullptr && is_array(*found))
-      (found->type == GEOKOS_FLOAT32 || found->type == GEOKOS_COMPLEX64 ? any_single : any_double) = true;
+    return found != nullptr && is_array(*found) &&
+           (found->type == GEOKOS_FLOAT32 || found->type == GEOKOS_COMPLEX64) == single;
   };
-  std::ranges::for_each(coefficient_names, count);
-  count("rhs"), count("solution");
-  return any_single && !any_double;
+  return std::ranges::any_of(coefficient_names, is_one) || is_one("rhs") || is_one("solution");
 }
+
+inline bool are_single(Arguments& arguments) { return has_array(arguments, true) && !has_array(arguments, false); }
 
 /// `rhs`, or `solution` if that holds the right-hand sides on entry.
 inline Region right_hand_sides(Arguments& arguments) {

@@ -159,7 +159,7 @@ class CutSystems final : public TdmaPlan<Exec> {
 
  private:
   static void check_precision(Call<Exec>& call) {
-    if (std::is_same_v<Real, float> && !are_single(call.arguments))
+    if (std::is_same_v<Real, float> && has_array(call.arguments, false))
       fail("the plan's precision is single; expected arrays of float32");
   }
 
@@ -197,7 +197,7 @@ void cut_systems(Call<Exec>& call) {
   ranks.together([&] {
     part = read_problem(call.arguments, read_extents(call.arguments), call.index_base);
     is_single = wants_single_precision(call.arguments);
-    has_matrix = call.arguments.find("diagonal") != nullptr;
+    has_matrix = call.arguments.find("diagonal") != nullptr || call.arguments.find("shift") != nullptr;
   });
   if (const double count = ranks.sum(has_matrix ? 1 : 0); count != 0 && count != ranks.size())
     fail("only some ranks give a matrix to factor; expected all or none");

@@ -100,14 +100,22 @@ def test_c(built, backend):
             "surface_snow",
             "precipitation_flux",
             "snow_flux",
+            "net_snow_production",
+            "freezing_heating",
+            "melting_heating",
         ],
-        "zm_momentum": ["eastward_wind_tendency", "northward_wind_tendency", "dissipation_heating"],
+        "zm_momentum": [
+            "eastward_wind_tendency",
+            "northward_wind_tendency",
+            "dissipation_heating",
+            *(name for name in expected if name.endswith(("ward_wind", "ward_drag"))),
+        ],
         "zm_tracers": ["tracer_tendency"],
     }
     words = [*c_inputs(laid_out(ZM)), *(word for item in ZM_SETTINGS.items() for word in ("number", *item))]
     for operation, names in {"zm_convect": expected.keys() - sum(later.values(), []), **later}.items():
         words += [*c_outputs(*names), "call", operation]
-    compare(expected, 49, *words)
+    compare(expected, 60, *words)
 
     words = [
         "text",

@@ -177,6 +177,10 @@ def test_blocks_may_be_shared_and_shifted():
     "attempt, message",
     [
         (lambda: tdma.solve(0, 1, 0, np.ones((1,) * 5)), "rhs has 5 axes; expected at most 4"),
+        (lambda: tdma.solve(np.ones(4), 4, 1, np.ones((5, 4)), axis=0), "fits in two ways"),
+        (lambda: tdma.solve(np.ones((4, 4)), 4, 1, np.ones((5, 4, 4)), axis=0), "fits in two ways"),
+        (lambda: tdma.solve(np.ones((4, 4)), np.ones((4, 5)), 1, np.ones((4, 4, 5)).tolist()), "fits in two ways"),
+        (lambda: tdma.solve(0, 1, 0, np.ones((3, 4, 6)), shift=np.ones(12)), r"one per system: \(3, 4\)"),
         (lambda: tdma.solve(0, 1, 0, [1j], method="team"), "expected thomas for complex"),
         (lambda: tdma.solve(0, 1j, 0, [1], singular="pin"), "expected a real tridiagonal one"),
         (lambda: tdma.solve(0, 1, 0, [1j], out=np.zeros(1)), "expected an array of complex128"),
@@ -195,7 +199,7 @@ def test_refusals(attempt, message):
 RANKS = """
 import numpy as np, pytest
 from mpi4py import MPI
-from geokos import tdma
+from geokos import InputError, tdma
 world = MPI.COMM_WORLD
 truth = np.random.default_rng(0).normal(size=(5, 20, 2)) @ [1, 1j]
 truth[0] -= truth[0, -1]
@@ -204,10 +208,15 @@ own = np.split(np.arange(20), [0, 19])[world.rank]
 rhs = ((2 + shift[:, None]) * truth - np.roll(truth, 1, 1) - np.roll(truth, -1, 1))[:, own]
 options = dict(periodic=True, singular="pin", backend="serial")
 with tdma.Distributed(world, rhs.shape, **options) as plan:
+    with pytest.raises(InputError):
+        plan.solve(-1, [[2], [2, 2]] if world.rank == 1 else 2, -1, rhs)
     found = plan.solve(-1, 2, -1, rhs, shift=shift, status=status)
 assert found == pytest.approx(truth[:, own], abs=1e-12) and status.tolist() == [4, 0, 0, 0, 0]
 with tdma.Distributed(world, rhs.shape, matrix=(-1, 2, -1), shift=shift, **options) as plan:
     assert np.array_equal(plan.solve_factored(rhs), found)
+rows = (4, 3, 3)[world.rank]
+with tdma.Distributed(world, (4, 4, rows), backend="serial") as plan, pytest.raises(InputError, match="last axes"):
+    plan.solve(0, np.ones((4, rows)), 0, np.ones((4, 4, rows)).tolist())
 """
 
 

@@ -83,3 +83,15 @@ def test_a_setting_says_what_it_lacks():
     assert "dilute_parcel" in geokos("run", *settings(source, "zm.preset=cam3", "zm.launch=mixed_layer"), code=2).stderr
     assert "unrestricted" in geokos("run", *settings(source, "zm.launch=anywhere"), code=2).stderr
     assert "cape_tendency" not in run_zm(DATA / "edge51.in.h5", "zm.preset=e3sm2", "zm.trigger=cape")
+
+
+def test_arms_analysis_gives_the_ascent_and_a_previous_mixing_ratio():
+    path = shared("zm/public/files/twp180iopsndgvarana_v2.1_C3.c1.20060117.000000.cdf")
+    same = ["input.variables.previous_temperature=T", "input.variables.previous_specific_humidity=q"]
+    assert not run_zm(path, "zm.preset=e3sm2", *same)["cape_tendency"].any()
+    plain, adjusted = (
+        run_zm(path, f"zm.mass_flux_adjustment={on}")["cloud_base_mass_flux"] for on in ("false", "true")
+    )
+    assert 0 < np.abs(adjusted - plain).max() < 0.1  # an ascent of 1 Pa s-1 adds 0.1 kg m-2 s-1
+    refusal = geokos("run", *settings(f"input.file={path}", "zm.preset=e3sm2", same[0]), code=2).stderr
+    assert "trigger = 'dcape' needs previous_specific_humidity" in refusal

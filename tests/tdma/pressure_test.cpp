@@ -83,7 +83,7 @@ Solved<Real> solve_modes(const Modes<Real>& modes, Way way) {
   const auto shift = to_device<Exec>(modes.shift), x = to_device<Exec>(modes.rhs);
   const auto residual = to_device<Exec>(std::vector<Real>(2 * modes.count, NAN));
   const auto status = to_device<Exec>(std::vector<Status>(modes.count, Status::uncertain));
-  const tdma::Matrix<Exec, Real> matrix{lower, diagonal, upper, shift};
+  const tdma::Matrix<Exec, Real> matrix{lower, diagonal, upper, {shift.data(), 3, {11, 2, 3}, {1, 11, 22}}};
   tdma::DistributedPlan<Exec, Real> plan(exec, world(), modes.problem(), {Where::shape});
   Workspace<Exec> workspace(exec, plan.workspace_bytes() + plan.factor_bytes(matrix));
   typename Workspace<Exec>::Frame frame(workspace);
@@ -143,6 +143,16 @@ TYPED_TEST(TdmaRanksPressure, TheResidualShowsAnInconsistentRightHandSide) {
   EXPECT_EQ(std::ranges::count(found.residual, 0), 2 * modes.count - 2);
 }
 
+TYPED_TEST(TdmaRanksPressure, AModeWhoseShiftIsNearlyLostIsUncertainAndNotPinned) {
+  Modes<float> modes(false, true, world().share(Modes<float>::all_rows));
+  modes.shift[1] = -0x1p-22F;
+  for (const Way way : {Way::complex, Way::factored}) {
+    const std::vector<Status> found = solve_modes<TypeParam>(modes, way).status;
+    EXPECT_EQ(found[0], Status::pinned);
+    EXPECT_EQ(found[1], Status::uncertain);
+  }
+}
+
 using TdmaRanksFactors = KernelTest<void>;
 
 TEST_F(TdmaRanksFactors, SendFourNumbersOfEachSystemInPlaceOfTen) {
@@ -176,7 +186,7 @@ TYPED_TEST(TdmaPressure, OneRanksFactorsTakeShiftsPinsAndBandsWithoutCorners) {
     const auto lower = to_device<Exec>(std::vector(modes.lower.begin() + 1, modes.lower.end()));
     const auto diagonal = to_device<Exec>(modes.diagonal), shift = to_device<Exec>(modes.shift);
     const auto status = to_device<Exec>(std::vector<Status>(modes.count));
-    const tdma::Matrix<Exec> matrix{lower, diagonal, lower, shift};
+    const tdma::Matrix<Exec> matrix{lower, diagonal, lower, {shift.data(), 3, {11, 2, 3}, {1, 11, 22}}};
     const tdma::Plan<Exec> plan(exec, modes.problem(), {TypeParam::shape});
     Workspace<Exec> workspace(exec, plan.workspace_bytes(matrix) + plan.factor_bytes(matrix));
     typename Workspace<Exec>::Frame frame(workspace);

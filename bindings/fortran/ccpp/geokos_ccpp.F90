@@ -11,7 +11,7 @@ module geokos_ccpp
   real(kind_phys), parameter, public :: water_density = 1000 !< [kg m-3] for rates in m s-1
 
   type :: idle_context
-    type(geokos_context), pointer :: context
+    type(geokos_context), pointer :: context => null()
   end type idle_context
 
   type(idle_context), allocatable :: idle(:)

@@ -15,6 +15,7 @@ shaped as `rhs` without its rows, to be filled with 0 (solved), 1 (solved with p
 system drops its last row and has a last unknown of 0. `residual` is shaped as `status`, and gets what that row misses.
 """
 
+import contextlib
 import sys
 from collections.abc import Sequence
 from types import TracebackType
@@ -62,13 +63,12 @@ def _warn_of_ambiguity(shape: Any, **coefficients: Any) -> None:
         return
     for name, array in coefficients.items():
         own = tuple(getattr(array, "shape", ()))
-        ends = (shape[: len(own)], shape[-len(own) :])
-        if 1 < len(own) < len(shape) and max(own) > 1:
-            if all(size in (1, wanted) for end in ends for size, wanted in zip(own, end, strict=True)):
-                warn(
-                    f"{name} of shape {own} is taken along the first axes of {tuple(shape)}, where NumPy would take the last; give it all axes",
-                    UserWarning,
-                )
+        fits_first = all(size in (1, wanted) for size, wanted in zip(own, shape, strict=False))
+        pairs = zip(reversed(own), reversed(shape), strict=False)
+        fits_both = fits_first and all(size in (1, wanted, wanted - (name != "diagonal")) for size, wanted in pairs)
+        if 1 < len(own) < len(shape) and max(own) > 1 and fits_both:
+            taken = f"{name} of shape {own} is taken along the first axes of {tuple(shape)}"
+            warn(f"{taken}, where NumPy would take the last; give it all axes", UserWarning)
 
 
 def _backend_for_mpi(backend: str, threads: int) -> str:
@@ -281,8 +281,14 @@ class Distributed:
         """This rank's rows of the solution."""
         if self._plan is None:
             raise InputError("the distributed plan is closed")
-        _warn_of_ambiguity(getattr(rhs, "shape", None), lower=lower, diagonal=diagonal, upper=upper)
-        inputs = {"lower": lower, "diagonal": diagonal, "upper": upper, "shift": shift} | _numbers(rhs=rhs)
+        try:
+            _warn_of_ambiguity(getattr(rhs, "shape", None), lower=lower, diagonal=diagonal, upper=upper)
+            inputs = _numbers(lower=lower, diagonal=diagonal, upper=upper, shift=shift, rhs=rhs)
+        except (InputError, UserWarning):
+            # The other ranks wait in the solve. One without arguments makes them fail too.
+            with contextlib.suppress(InputError):
+                call("tdma_solve", {}, (), self._backend, self._threads, self._plan)
+            raise
         outputs = _given(solution=out, status=status, residual=residual)
         return call("tdma_solve", inputs, ("solution",), self._backend, self._threads, self._plan, outputs)["solution"]
 

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "geokos/zm/params.hpp"
-
 namespace geokos::driver {
 namespace {
 
@@ -136,7 +134,7 @@ TransportSettings::TransportSettings(Config& config)
       convection(config.choice({"transport.convection", "where mass fluxes come from", "", "file, if it has them"},
                                {"none", "file", "zm"})),
       zm_preset(config.choice(Key{"zm.preset", "for transport.convection = 'zm'"}.unrecorded(),
-                              {zm::preset_names.begin(), zm::preset_names.end()}, "cam6")),
+                              {"cam3", "cam6", "cam7"}, "cam6")),
       fields(config.choices(fields_key("all"), {"all", "mixing_ratio", "air_mass", "column_mean"})),
       layout(config.choice({"output.layout", "an axis of tracers, or a variable for each"}, {"stacked", "by_tracer"},
                            "stacked")),

@@ -124,6 +124,7 @@ void ZmScheme::choose_fields() {
         process.fields.erase(row);
       } else if (!conditional.optional) {
         row->presence = Presence::required;
+        needed_by[conditional.name] = conditional.setting;
       }
     }
   }
@@ -151,7 +152,9 @@ void ZmScheme::adapt_to(Columns& input, Config& config) {
   zm::check(input.origin, params, input.grid.levels);
   config.resolve("zm.time_step", params.time_step);
   config.resolve("zm.top_active_level", params.top_active_level);
-  if (input.fields.contains("eastward_wind") != input.fields.contains("northward_wind"))
+  // Mesoscale heating reads one component, and the other is then not asked for.
+  if (!(params.has_mesoscale() && config.has("zm.processes")) &&
+      input.fields.contains("eastward_wind") != input.fields.contains("northward_wind"))
     input.warnings.push_back(input.origin + ": it has only one wind component, so no momentum is transported");
 }
 

@@ -1,9 +1,6 @@
 #include "arrangement.hpp"
-#include "banded_elimination.hpp"
-#include "banded_pivoting.hpp"
-#include "geokos/core/device.hpp"
+#include "banded_launcher.hpp"
 #include "geokos/core/error.hpp"
-#include "geokos/core/launch.hpp"
 
 namespace geokos::tdma {
 namespace {
@@ -65,112 +62,7 @@ void check(const BandedProblem& problem) {
     fail(caller, ": a block has ", size, " unknowns; expected 1 to ", largest_block);
 }
 
-/// Each worker has scratch of its own, and takes its share of the packs of `T`.
-template <class T, int Parts, class Shape>
-struct Eliminate {
-  BandedSystems<typename T::Real, Parts> systems;
-  Shape shape;
-  char* scratch;
-  Index workers, bytes_each;
-  bool on_cpu;
-
-  KOKKOS_FUNCTION void operator()(int worker) const {
-    const Index per_plane = divide_up(systems.batch.systems, T::size), packs = per_plane * systems.batch.planes;
-    auto* const own = reinterpret_cast<NumberOf<T, Parts>*>(scratch + (on_cpu ? worker * bytes_each : 0));
-    const Index end = on_cpu ? packs * (worker + 1) / workers : packs;
-    for (Index pack = on_cpu ? packs * worker / workers : worker; pack < end; pack += on_cpu ? 1 : workers) {
-      const Index first = pack % per_plane * T::size;
-      const Group group{first, pack / per_plane, static_cast<int>(smaller(T::size, systems.batch.systems - first))};
-      BandElimination<T, Parts, Shape>(systems, shape, group, on_cpu ? own : own + worker, on_cpu ? 1 : workers).run();
-    }
-  }
-};
-
-template <class Kernel>
-GEOKOS_HOST_OUTLINE void run_in_packs(const Kernel& shared, int worker) {
-  Kernel kernel = shared;  // a copy of its own stays in registers
-  kernel.on_cpu = true;
-  kernel(worker);
-}
-
-template <class Real, int Parts>
-struct Pivot {
-  BandedSystems<Real, Parts> systems;
-  BandShape shape;
-  char* scratch;
-  Index workers, bytes_each;
-  bool on_cpu;
-
-  KOKKOS_FUNCTION void operator()(int worker) const {
-    auto* const own =
-        reinterpret_cast<NumberOf<ScalarPack<Real>, Parts>*>(scratch + (on_cpu ? worker * bytes_each : 0));
-    for (Index plane = 0, index = worker; plane < systems.batch.planes; ++plane, index -= systems.batch.systems) {
-      for (; index < systems.batch.systems; index += workers) {
-        if (*systems.status.at({index, plane}) == Status::solved) continue;
-        BandPivoting<Real, Parts>(systems, shape, {index, plane}, on_cpu ? own : own + worker, on_cpu ? 1 : workers)
-            .run();
-      }
-    }
-  }
-};
-
-/// Launches both paths, and knows what scratch they take.
-template <class Exec, class Real, int Parts>
-class BandLauncher {
- public:
-  BandLauncher(const Exec& exec, const Launch& launch, const BandShape& shape, const Batch& batch)
-      : exec_(exec), shape_(shape), on_cpu_(launch.shape == LaunchShape::cpu) {
-    constexpr Index most_bytes = Index{1} << 30, number_bytes = Parts * sizeof(Real);
-    fast_bytes_ = elimination_numbers(shape, batch.rows) * number_bytes * (on_cpu_ ? LinePack<Real>::size : 1);
-    slow_bytes_ = divide_up(pivoting_numbers(shape, batch.rows) * number_bytes + 1, 64) * 64;
-    // The host has few threads in the `gpu` shape, so that tests give each several systems.
-    const Index most = on_cpu_ ? host_threads(exec, launch) : runs_on_host<Exec> ? 24 : device_sizes<Exec>().threads;
-    workers_ = std::max<Index>(std::min({most, batch.size(), most_bytes / fast_bytes_}), 1);
-    slow_workers_ = on_cpu_ ? workers_ : std::max<Index>(workers_ * fast_bytes_ / slow_bytes_, 1);
-  }
-
-  [[nodiscard]] std::size_t bytes() const { return std::max(workers_ * fast_bytes_, slow_workers_ * slow_bytes_); }
-
-  void solve(const BandedSystems<Real, Parts>& systems, char* scratch) const {
-    using Commonest = PlainBand<Parts == 2 ? 1 : 2>;
-    const bool is_commonest = !shape_.periodic && shape_.block == 1 && shape_.reach == Commonest::reach;
-    is_commonest ? eliminate(systems, Commonest(), scratch) : eliminate(systems, shape_, scratch);
-    on_workers("geokos::tdma::banded_pivoting", slow_workers_,
-               Pivot<Real, Parts>{systems, shape_, scratch, slow_workers_, slow_bytes_, on_cpu_});
-  }
-
- private:
-  template <class Shape>
-  void eliminate(const BandedSystems<Real, Parts>& systems, const Shape& shape, char* scratch) const {
-    constexpr const char* label = "geokos::tdma::banded";
-    if (!on_cpu_) {
-      on_workers(label, workers_,
-                 Eliminate<ScalarPack<Real>, Parts, Shape>{systems, shape, scratch, workers_, fast_bytes_, false});
-    } else if constexpr (runs_on_host<Exec>) {
-      const Eliminate<LinePack<Real>, Parts, Shape> kernel{systems, shape, scratch, workers_, fast_bytes_, true};
-      on_workers(label, workers_, [&](int worker) { run_in_packs(kernel, worker); });
-    }
-  }
-
-  template <class Kernel>
-  void on_workers(const char* label, Index workers, const Kernel& kernel) const {
-    if constexpr (runs_on_host<Exec>) {
-      for_each_item(label, exec_, static_cast<int>(workers), [&](int worker) {
-        const DefaultFloatingPoint environment;
-        kernel(worker);
-      });
-    } else {
-      for_each_item(label, exec_, static_cast<int>(workers), kernel);
-    }
-  }
-
-  const Exec& exec_;
-  BandShape shape_;
-  bool on_cpu_;
-  Index fast_bytes_, slow_bytes_, workers_, slow_workers_;
-};
-
-/// The diagonals from the second lower one up, in units of a number's parts.
+/// One diagonal of blocks, in units of a number's parts.
 struct PlacedBand {
   Placed blocks{};
   Index block_row = 0, block_column = 0;
@@ -233,6 +125,7 @@ void BandedPlan<Exec, Number>::solve(const Exec& exec, const Bands<Exec, Number>
     placed.at(k) = place_band(problem_, k - 2, given.at(k)->layout(), parts);
     place.check_apart(sides.solution, {placed.at(k).blocks});
   }
+  place.check_clear({placed[0].blocks, placed[1].blocks, placed[2].blocks, placed[3].blocks, placed[4].blocks});
   const Placed shift = place.shift(bands.shift.layout()).in_parts(parts);
   workspace.require(solving, workspace_bytes_);
   Arrangement order(lines, sides.solution.steps);

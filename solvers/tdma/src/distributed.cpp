@@ -36,12 +36,16 @@ std::vector<std::size_t> agree_on(const Ranks& ranks, const Problem& part, std::
   return ranks.all_gather(part.rows());
 }
 
-/// Collective. Ranks that differed in these would send messages of different sizes.
-void agree_on_call(const Ranks& ranks, bool has_factors, bool is_complex) {
-  const int kind = (has_factors ? 1 : 0) + (is_complex ? ranks.size() + 1 : 0);
-  const double all = ranks.sum(kind);  // whose two digits count the ranks with each
-  if (all != static_cast<double>(kind) * ranks.size())
-    fail(solving, ": only some ranks have factors, or complex right-hand sides; expected all or none");
+/// Collective. Ranks that differed would send messages of different sizes, or read one matrix in two ways.
+void agree_on_call(const Ranks& ranks, bool has_factors, bool is_complex, bool follows_numpy) {
+  double kind = 0;  // in the sum, each digit counts the ranks with one of these
+  for (const bool has_it : {has_factors, is_complex, follows_numpy})
+    kind = kind * (ranks.size() + 1) + (has_it ? 1 : 0);
+  if (ranks.sum(kind) != kind * ranks.size()) {
+    fail(
+        "geokos::tdma::DistributedPlan: only some ranks have factors, or complex right-hand sides, or a coefficient "
+        "that fits the last axes alone; expected all or none");
+  }
 }
 
 std::vector<std::size_t> reduced_rows(std::vector<std::size_t> rows) {
@@ -85,13 +89,16 @@ class DistributedPlan<Exec, Real>::Solver {
     const DefaultFloatingPoint environment;
     Kept kept{this, {}, nullptr};
     Real* reduced = nullptr;
+    bool follows_numpy = false;
     ranks_.together([&] {
       storage.workspace().require(factoring, factor_bytes(matrix) + workspace_bytes_);
-      kept.matrix =
-          BandCopies<Exec, Real>(part_, Placement(factoring, part_).matrix(matrix, false), true).make(exec, storage);
+      const PlacedMatrix given = Placement(factoring, part_).matrix(matrix, false);
+      follows_numpy = given.follows_numpy();
+      kept.matrix = BandCopies<Exec, Real>(part_, given, true).make(exec, storage);
       kept.reduced = reduced =
           storage.template take<Real*>(factoring, reduced_size() * Arrangement(part_).slices() + 1).data();
     });
+    agree_on_call(ranks_, true, false, follows_numpy);
     // Any right-hand side will do.
     const PlacedSides sides{kept.matrix.diagonal, kept.matrix.diagonal, {}, {}, false};
     const Arrangement order = arrange(part_, kept.matrix, sides);
@@ -123,7 +130,7 @@ class DistributedPlan<Exec, Real>::Solver {
       place.check_apart(sides.solution, {bands.lower, bands.diagonal, bands.upper, bands.shift});
       workspace.require(solving, workspace_bytes_);
     });
-    agree_on_call(ranks_, matrix == nullptr, sides.are_complex);
+    agree_on_call(ranks_, matrix == nullptr, sides.are_complex, bands.follows_numpy());
     const Arrangement order = arrange(part_, bands, sides);
     Call call{exec, workspace, {}, {}};
     for (Index slice = 0; slice < order.slices(); ++slice) {
@@ -251,16 +258,24 @@ class DistributedPlan<Exec, Real>::Solver {
     });
     ranks_.max(statuses_);
     flagged_.clear();
-    for (std::size_t system = 0; system < systems_; ++system) {
-      if (statuses_[system] != static_cast<int>(flagged)) continue;
-      flagged_.push_back(static_cast<Index>(system));
-      statuses_[system] = static_cast<int>(Status::solved);  // until the rank that solves it knows better
-    }
+    const auto take_flagged = [&](Status mark) {
+      const std::size_t before = flagged_.size();
+      for (std::size_t system = 0; system < systems_; ++system) {
+        if (statuses_[system] != static_cast<int>(mark)) continue;
+        flagged_.push_back(static_cast<Index>(system));
+        statuses_[system] = static_cast<int>(Status::solved);  // until the rank that solves it knows better
+      }
+      return std::span(flagged_).subspan(before);  // there is room for all, so it stays in place
+    };
+    const std::array kinds{take_flagged(flagged), take_flagged(flagged_with_shift)};
     call.traffic.gathered_systems += flagged_.size();
     const bool wants_residuals = call.systems.residual.data != nullptr;
     std::ranges::fill(residuals_, 0);
-    for (std::size_t first = 0; first < flagged_.size(); first += round_size())
-      solve_gathered(call, std::span(flagged_).subspan(first, std::min(round_size(), flagged_.size() - first)));
+    for (const bool are_shifted : {false, true}) {
+      const std::span<const Index> all = kinds.at(are_shifted ? 1 : 0);
+      for (std::size_t first = 0; first < all.size(); first += round_size())
+        solve_gathered(call, all.subspan(first, std::min(round_size(), all.size() - first)), are_shifted);
+    }
     ranks_.max(statuses_);
     if (call.systems.pins && ranks_.max(wants_residuals ? 1 : 0) > 0) ranks_.sum(residuals_);
     ranks_.together([&] {
@@ -274,7 +289,7 @@ class DistributedPlan<Exec, Real>::Solver {
     });
   }
 
-  void solve_gathered(Call& call, std::span<const Index> round) {
+  void solve_gathered(Call& call, std::span<const Index> round, bool are_shifted) {
     const int parts = call.systems.parts();
     const std::size_t slots = gathered_->slots();
     Frame frame(call.workspace);
@@ -290,7 +305,7 @@ class DistributedPlan<Exec, Real>::Solver {
     };
     trip.send(call.traffic, pack, [&](Systems<Real> whole) {
       const std::size_t count = whole.batch.systems;
-      whole.periodic = part_.periodic, whole.pins = call.systems.pins;
+      whole.periodic = part_.periodic, whole.pins = call.systems.pins, whole.matrix.holds_shift = are_shifted;
       Kernels::solve(call.exec, launch_, Method::thomas, whole, call.workspace);
       enqueue_copy(call.exec, found_.data(), whole.status.data, count * sizeof(int));
       for (int part = 0; part < parts; ++part)

@@ -125,6 +125,11 @@ template <class Real>
 struct Coefficients {
   Lines<const Real> lower, diagonal, upper;
   Lines<const Real> shift{};  ///< null if there is none
+  bool holds_shift = false;   ///< whether the diagonals have had one added
+
+  [[nodiscard]] GEOKOS_INLINE bool is_shifted(const Group& system) const {
+    return holds_shift || (shift.data != nullptr && *shift.at(system) != 0);
+  }
 
   [[nodiscard]] GEOKOS_INLINE Row<ScalarPack<Real>> row(const Group& system, int i) const {
     using T = ScalarPack<Real>;

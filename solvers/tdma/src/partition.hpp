@@ -127,6 +127,9 @@ struct MarkUnsolved {
   }
 };
 
+/// In a list of statuses, a flagged system whose shift keeps it from being pinned.
+inline constexpr Status flagged_with_shift = Status::singular;
+
 /// Copies the statuses in the order of the systems' numbers; the entry after them tells whether any is not solved.
 template <class Real>
 struct ListStatuses {
@@ -134,7 +137,8 @@ struct ListStatuses {
   int* list;
   KOKKOS_FUNCTION void operator()(const Group& system) const {
     const Status status = *systems.status.at(system);
-    list[systems.number.offset(system)] = static_cast<int>(status);
+    const bool is_apart = status == flagged && systems.pins && systems.matrix.is_shifted(system);
+    list[systems.number.offset(system)] = static_cast<int>(is_apart ? flagged_with_shift : status);
     if (status != Status::solved) Kokkos::atomic_exchange(list + systems.batch.size(), 1);
   }
 };

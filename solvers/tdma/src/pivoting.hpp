@@ -26,14 +26,16 @@ class PivotedSolve {
       : rows_(rows), factored_(scratch), stride_(stride) {}
 
   /// What would become of a system with this matrix and a finite right-hand side. row(i) gives a row.
+  /// A shifted matrix is meant to be regular, so it is pinned only if it is exactly singular.
   template <class Rows>
-  [[nodiscard]] KOKKOS_FUNCTION Status judge(const Rows& row, bool pins) const {
+  [[nodiscard]] KOKKOS_FUNCTION Status judge(const Rows& row, bool pins, bool is_shifted) const {
     Status verdicts[2]{};
     for (int pinned = 0; pinned < (pins ? 2 : 1); ++pinned) {
       const auto equation = [&](int i) { return with_pin({row(i), 0}, i, pinned == 1); };
       Status& verdict = verdicts[pinned] = screen(equation);
       if (verdict == Status::pivoted && is_uncertain(equation)) verdict = Status::uncertain;
       if (verdict == Status::pivoted || verdict == Status::not_finite) break;
+      if (verdict == Status::uncertain && is_shifted) break;
     }
     return verdicts[1] == Status::pivoted ? Status::pinned : verdicts[0];
   }

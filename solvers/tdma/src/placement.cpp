@@ -90,13 +90,26 @@ void Placement::check_elements_are_apart(std::string_view name, const Layout& ar
 
 Placed Placement::band(std::string_view name, const Layout& array, std::size_t corner) const {
   check_present(name, array);
-  if (const auto placed = aligned(problem_, array, array.rank == 1 ? problem_.axis : 0, corner)) return *placed;
+  std::optional<Placed> along_last;
   // The problem does not say how many axes of size 1 the solution ends in.
-  for (int first = std::max(rank_of(problem_) - array.rank, 0); first + array.rank <= most_axes; ++first) {
-    if (const auto placed = aligned(problem_, array, first, corner)) return *placed;
+  for (int first = std::max(rank_of(problem_) - array.rank, 0); !along_last && first + array.rank <= most_axes; ++first)
+    along_last = aligned(problem_, array, first, corner);
+  if (auto placed = aligned(problem_, array, array.rank == 1 ? problem_.axis : 0, corner)) {
+    placed->is_ambiguous = along_last && along_last->steps != placed->steps;
+    return *placed;
   }
+  if (along_last) return {array.data, along_last->steps, along_last->lacks_corner, true};
   fail(caller_, ": ", name, " has extents ", format_extents(array), "; expected the plan's, ", format_extents(problem_),
        ", with 1 along any axis that shares it, or the rows alone, (", problem_.rows(), ")");
+}
+
+void Placement::check_clear(std::initializer_list<Placed> bands) const {
+  const bool follows_numpy = std::ranges::any_of(bands, &Placed::follows_numpy);
+  for (const Placed& band : bands) {
+    if (!band.is_ambiguous || !(follows_numpy || band.lacks_corner)) continue;
+    fail(caller_, ": a coefficient with fewer axes than ", format_extents(problem_),
+         " fits in two ways; expected all axes, with 1 along those that share it");
+  }
 }
 
 Placed Placement::whole(std::string_view name, const Layout& array) const {
@@ -119,7 +132,7 @@ Placed Placement::solution(const Layout& solution, const Layout& rhs) const {
 
 Placed Placement::per_system(std::string_view name, const Layout& array, bool may_share) const {
   const Extents expected = problem_.system_extents();
-  const bool is_flat = array.rank == 1 && array.extents[0] == problem_.systems();
+  const bool is_flat = !may_share && array.rank == 1 && array.extents[0] == problem_.systems();
   // With too few axes, it would be unclear which are meant.
   const bool is_clear = array.rank >= rank_of(expected, 0) || sizes_of(array) == Sizes{1, 1, 1, 1};
   Placed placed{array.data};
@@ -127,8 +140,9 @@ Placed Placement::per_system(std::string_view name, const Layout& array, bool ma
   for (int own = 0; own < 3; ++own) {
     const bool is_shared = may_share && is_clear && array.extent(own) == 1;
     if (!is_flat && ((array.extent(own) != expected.at(own) && !is_shared) || array.fourth_extent != 1)) {
-      fail(caller_, ": ", name, " has extents ", format_extents(array), "; expected one per system: (",
-           problem_.systems(), ") or ", format(expected, rank_of(expected, 2)),
+      fail(caller_, ": ", name, " has extents ", format_extents(array),
+           "; expected one per system: ", may_share ? "" : concat("(", problem_.systems(), ") or "),
+           format(expected, rank_of(expected, may_share ? 1 : 2)),
            may_share ? ", with 1 along any axis that shares it" : "");
     }
     placed.steps.at(system_axes(problem_).at(own)) = !is_flat                ? step_along(array, own)

@@ -15,16 +15,26 @@ using Steps = std::array<Index, most_axes>;
 struct Placed {
   const void* data = nullptr;
   Steps steps{};
-  bool lacks_corner = false;  ///< whether this band leaves out the rows in which it has no unknown
+  bool lacks_corner = false;   ///< whether this band leaves out the rows in which it has no unknown
+  bool follows_numpy = false;  ///< whether it lies along the last axes, because it fits nowhere else
+  bool is_ambiguous = false;   ///< whether it would fit there too
 
   /// The same complex array, in units of its parts.
   [[nodiscard]] Placed in_parts(int parts) const {
-    return {data, {steps[0] * parts, steps[1] * parts, steps[2] * parts, steps[3] * parts}, lacks_corner};
+    return {data,
+            {steps[0] * parts, steps[1] * parts, steps[2] * parts, steps[3] * parts},
+            lacks_corner,
+            follows_numpy,
+            is_ambiguous};
   }
 };
 
 struct PlacedMatrix {
   Placed lower, diagonal, upper, shift;
+
+  [[nodiscard]] bool follows_numpy() const {
+    return lower.follows_numpy || diagonal.follows_numpy || upper.follows_numpy;
+  }
 };
 
 struct PlacedSides {
@@ -55,9 +65,14 @@ class Placement {
   template <class Exec, class Real>
   [[nodiscard]] PlacedMatrix matrix(const Matrix<Exec, Real>& given, bool may_lack_corners = true) const {
     const std::size_t corner = may_lack_corners && !problem_.periodic ? 1 : 0;
-    return {band("lower", given.lower.layout(), corner), band("diagonal", given.diagonal.layout(), 0),
-            band("upper", given.upper.layout(), corner), shift(given.shift.layout())};
+    const PlacedMatrix placed{band("lower", given.lower.layout(), corner), band("diagonal", given.diagonal.layout(), 0),
+                              band("upper", given.upper.layout(), corner), shift(given.shift.layout())};
+    check_clear({placed.lower, placed.diagonal, placed.upper});
+    return placed;
   }
+
+  /// A band that fits in two ways is taken in the first, unless that may be a misreading.
+  void check_clear(std::initializer_list<Placed> bands) const;
 
   void check_apart(const Placed& solution, std::initializer_list<Placed> coefficients) const;
 

@@ -9,7 +9,7 @@ namespace geokos::tdma {
 template <class Real, class Solver>
 KOKKOS_FUNCTION Status verdict_on(const Coefficients<Real>& matrix, const Group& system, const Solver& solver,
                                   bool pins) {
-  return solver.judge([&](int i) { return matrix.row(system, i); }, pins);
+  return solver.judge([&](int i) { return matrix.row(system, i); }, pins, matrix.is_shifted(system));
 }
 
 /// `Source` is Unknowns with a `matrix`, which has a `row` and a `verdict_on`.

@@ -136,7 +136,8 @@ void write_origins(std::ostream& out, const Kernel& kernel) {
   }
   out << ",\n   \"origins\": {";
   for (const char* comma = ""; const auto& [origin, counts] : origins)
-    out << std::exchange(comma, ", ") << std::quoted(origin) << text(": [", counts[0], ", ", counts[1], ", ", counts[2], "]");
+    out << std::exchange(comma, ", ") << std::quoted(origin)
+        << text(": [", counts[0], ", ", counts[1], ", ", counts[2], "]");
   out << "}";
 }
 

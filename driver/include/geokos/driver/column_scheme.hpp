@@ -57,8 +57,9 @@ class ColumnScheme {
   std::vector<Process> processes;  ///< the first always runs, and each other one if the input has what it needs
   std::string variant{};           ///< for the summary's title
   bool single_precision = false;
-  std::vector<std::string> other_variables{};  ///< inputs that the scheme reads for itself, from Columns::air
-  std::vector<std::string> summary_fields{};   ///< optional results that add_to_summary reads
+  std::vector<std::string> other_variables{};           ///< inputs that the scheme reads for itself, from Columns::air
+  std::map<std::string_view, std::string> needed_by{};  ///< the setting that requires an input, if one does
+  std::vector<std::string> summary_fields{};            ///< optional results that add_to_summary reads
   /// A name for output.fields that adds `profile_fields` to the main results. Soundings have them by default.
   std::string profile_group{};
   std::vector<std::string> profile_fields{};

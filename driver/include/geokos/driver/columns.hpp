@@ -1,6 +1,8 @@
 // Where a scheme's columns come from: files, soundings, or the built-in case.
 #pragma once
 
+#include <map>
+
 #include "geokos/atmosphere/global_case.hpp"
 #include "geokos/driver.hpp"
 #include "geokos/io/atmosphere.hpp"
@@ -52,8 +54,9 @@ struct Columns {
 struct ColumnRequest {
   std::vector<FieldInfo> required{}, wanted{};  ///< an input that is only wanted may be missing
   io::InputKeys keys{};
-  std::vector<std::string> other_variables{};  ///< those that the scheme reads for itself
-  std::optional<std::size_t> levels{};         ///< of terrain-following levels to interpolate to
+  std::vector<std::string> other_variables{};           ///< those that the scheme reads for itself
+  std::optional<std::size_t> levels{};                  ///< of terrain-following levels to interpolate to
+  std::map<std::string_view, std::string> needed_by{};  ///< the setting that requires an input, if one does
 };
 
 /// Opens files of columns, or pages of soundings.

@@ -31,7 +31,7 @@ struct WindowWeather {
   Values mass, temperature, specific_humidity, boundary_layer_height, land_fraction;
 };
 
-/// Sets the fluxes from Zhang and McFarlane's convection, with its preset "cam3" or "cam6". It allocates and waits.
+/// Sets the fluxes from Zhang and McFarlane's convection, with one of CAM's presets. It allocates and waits.
 template <class Exec>
 void find_fluxes_by_zm(const Exec& exec, const Launch& launch, std::string_view preset, const Air& air,
                        const WindowWeather& weather, Drafts& drafts);

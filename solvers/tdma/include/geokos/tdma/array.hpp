@@ -17,8 +17,8 @@ using geokos::Strides;
 template <class Exec, class Real = double>
 struct Matrix {
   Array<const Real, Exec> lower, diagonal, upper;
-  /// Optional: a number for each system, which is added to its diagonal. It is shaped as a status, with 1 along any
-  /// axis that shares it.
+  /// Optional: a number for each system, which is added to its diagonal. It has the axes of the systems, with 1 along
+  /// any axis that shares it.
   Array<const Real, Exec> shift{};
 };
 

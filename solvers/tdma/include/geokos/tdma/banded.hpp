@@ -12,6 +12,7 @@ namespace geokos::tdma {
 
 inline constexpr int largest_block = 5;
 
+/// A system along each line of an array, as in Problem.
 struct BandedProblem {
   Extents extents;  ///< of the solution
   int axis = 0;     ///< along which the rows lie

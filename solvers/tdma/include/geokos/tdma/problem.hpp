@@ -52,7 +52,7 @@ enum class Method : std::uint8_t {
 };
 inline constexpr std::array<std::string_view, 2> method_names{"thomas", "team"};
 
-/// What becomes of a matrix that is singular, or so nearly that no digit is certain.
+/// What becomes of a matrix that is singular; or that has no shift, and is so nearly singular that no digit is certain.
 enum class Singular : std::uint8_t {
   fail,
   pin,  ///< if it is regular without its last row and column, the last unknown is set to 0 and the last row dropped
