@@ -5,7 +5,7 @@
 namespace geokos::tdma {
 namespace {
 
-constexpr const char* solving = "geokos::tdma::BandedPlan::solve";
+constexpr const char* solving_bands = "geokos::tdma::BandedPlan::solve";
 
 template <class Number>
 struct Numbers {
@@ -75,18 +75,18 @@ PlacedBand place_band(const BandedProblem& problem, int offset, const Layout& ar
   const std::string_view name = names.at(offset + 2);
   const int axis = problem.block_axis;
   if (std::abs(offset) == 2 && !problem.pentadiagonal) {
-    if (array.rank != 0) fail(solving, ": ", name, " is given; expected a problem that is pentadiagonal");
+    if (array.rank != 0) fail(solving_bands, ": ", name, " is given; expected a problem that is pentadiagonal");
     return {};
   }
   const Problem lines = lines_of(problem);
   const std::size_t corner = problem.periodic ? 0 : std::abs(offset);
-  if (axis < 0) return {Placement(solving, lines).band(name, array, corner).in_parts(parts)};
+  if (axis < 0) return {Placement(solving_bands, lines).band(name, array, corner).in_parts(parts)};
   const std::size_t size = problem.extents.at(axis);
   if (array.rank < axis + 2 || array.extent(axis) != size || array.extent(axis + 1) != size) {
-    fail(solving, ": ", name, " has ", array.rank, " axes, with blocks of ", array.extent(axis), " x ",
+    fail(solving_bands, ": ", name, " has ", array.rank, " axes, with blocks of ", array.extent(axis), " x ",
          array.extent(axis + 1), "; expected the block's axis twice in succession, ", size, " x ", size);
   }
-  return {Placement(solving, lines)
+  return {Placement(solving_bands, lines)
               .band(names_of_blocks.at(offset + 1), without_block_axes(array, axis, 2), corner)
               .in_parts(parts),
           parts * array.stride(axis), parts * array.stride(axis + 1)};
@@ -111,9 +111,9 @@ void BandedPlan<Exec, Number>::solve(const Exec& exec, const Bands<Exec, Number>
   constexpr int parts = Numbers<Number>::parts;
   const int block_axis = problem_.block_axis;
   const Problem whole = whole_of(problem_), lines = lines_of(problem_);
-  const Placement place(solving, lines);
-  const Steps x_steps = Placement(solving, whole).solution(solution.layout(), rhs.layout()).in_parts(parts).steps;
-  const Steps rhs_steps = Placement(solving, whole).whole("rhs", rhs.layout()).in_parts(parts).steps;
+  const Placement place(solving_bands, lines);
+  const Steps x_steps = Placement(solving_bands, whole).solution(solution.layout(), rhs.layout()).in_parts(parts).steps;
+  const Steps rhs_steps = Placement(solving_bands, whole).whole("rhs", rhs.layout()).in_parts(parts).steps;
   const PlacedSides sides = place.sides({without_block_axes(rhs.layout(), block_axis, 1),
                                          without_block_axes(solution.layout(), block_axis, 1),
                                          status.layout(),
@@ -127,7 +127,7 @@ void BandedPlan<Exec, Number>::solve(const Exec& exec, const Bands<Exec, Number>
   }
   place.check_clear({placed[0].blocks, placed[1].blocks, placed[2].blocks, placed[3].blocks, placed[4].blocks});
   const Placed shift = place.shift(bands.shift.layout()).in_parts(parts);
-  workspace.require(solving, workspace_bytes_);
+  workspace.require(solving_bands, workspace_bytes_);
   Arrangement order(lines, sides.solution.steps);
   order.merge_planes({placed[0].blocks, placed[1].blocks, placed[2].blocks, placed[3].blocks, placed[4].blocks, shift,
                       sides.rhs, sides.solution, sides.status});
@@ -135,7 +135,7 @@ void BandedPlan<Exec, Number>::solve(const Exec& exec, const Bands<Exec, Number>
   const DefaultFloatingPoint environment;
   const BandLauncher<Exec, Real, parts> launcher(exec, launch_, shape_of(problem_), order.batch());
   typename Workspace<Exec>::Frame frame(workspace);
-  char* const scratch = frame.template take<char*>(solving, launcher.bytes()).data();
+  char* const scratch = frame.template take<char*>(solving_bands, launcher.bytes()).data();
   for (Index slice = 0; slice < order.slices() && lines.systems() > 0; ++slice) {
     const Unknowns<Real> x = order.unknowns<Real>(sides, slice);
     BandedSystems<Real, parts> systems{x.batch,

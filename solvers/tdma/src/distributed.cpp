@@ -215,8 +215,9 @@ class DistributedPlan<Exec, Real>::Solver {
 
   void reduce(Call& call, const Trip& trip) const {
     if (call.systems.batch.rows == 0) return;
-    with_parts(call.systems, [&]<int Parts>(std::integral_constant<int, Parts> /*parts*/) {
-      launcher(call.exec).sweep("geokos::tdma::reduce", Reduce<Real, Parts>(call.systems, trip.equations(), corners_),
+    with_parts(call.systems, [&](auto parts) {
+      launcher(call.exec).sweep("geokos::tdma::reduce",
+                                Reduce<Real, decltype(parts)::value>(call.systems, trip.equations(), corners_),
                                 call.workspace);
     });
   }
@@ -238,9 +239,10 @@ class DistributedPlan<Exec, Real>::Solver {
         });
     trip.bring_back(call.traffic, [&] {
       if (own.batch.rows == 0 || own.residual.data != nullptr) Kernels::mark_solved(call.exec, own);
-      with_parts(own, [&]<int Parts>(std::integral_constant<int, Parts> /*parts*/) {
+      with_parts(own, [&](auto parts) {
         if (own.batch.rows > 0)
-          launcher(call.exec).sweep("geokos::tdma::fill_in", FillIn<Real, Parts>(own, trip.unknowns()), call.workspace);
+          launcher(call.exec).sweep("geokos::tdma::fill_in", FillIn<Real, decltype(parts)::value>(own, trip.unknowns()),
+                                    call.workspace);
       });
       statuses_.back() = 0;
       enqueue_copy(call.exec, statuses + systems_, &statuses_.back(), sizeof(int));

@@ -26,11 +26,11 @@ template <class Exec, class Real>
 void Local<Exec, Real>::eliminate(const Exec& exec, const Launch& launch, const Systems<Real>& systems,
                                   Workspace<Exec>& workspace) {
   const auto launcher = launcher_for(exec, launch, systems);
-  with_parts(systems, [&]<int Parts>(std::integral_constant<int, Parts> /*parts*/) {
+  with_parts(systems, [&](auto parts) {
     if (systems.periodic) {
-      launcher.sweep("geokos::tdma::periodic", Solve<Real, Bordered, Parts>(systems), workspace);
+      launcher.sweep("geokos::tdma::periodic", Solve<Real, Bordered, decltype(parts)::value>(systems), workspace);
     } else {
-      launcher.sweep("geokos::tdma::thomas", Solve<Real, Thomas, Parts>(systems), workspace);
+      launcher.sweep("geokos::tdma::thomas", Solve<Real, Thomas, decltype(parts)::value>(systems), workspace);
     }
   });
 }

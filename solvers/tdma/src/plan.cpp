@@ -103,7 +103,8 @@ Factors<Exec, Real> Plan<Exec, Real>::factor(const Exec& exec, const Matrix<Exec
   for (Index slice = 0; slice < order.slices(); ++slice) {
     const Coefficients<Real> lines = order.coefficients<Real>(bands, slice);
     const auto stored = stored_steps(factors.values_, order.batch(), slice, periodic, launch_.shape);
-    const auto sweep = [&]<class Sweep>(std::type_identity<Sweep> /*method*/) {
+    const auto sweep = [&](auto method) {
+      using Sweep = typename decltype(method)::type;
       launcher.sweep(caller, Sweep{order.batch(), {lines.lower, lines.diagonal, lines.upper}, lines.shift, stored},
                      workspace);
     };
@@ -139,11 +140,13 @@ void Plan<Exec, Real>::solve(const Exec& exec, const Factors<Exec, Real>& factor
       Local<Exec, Real>::mark_solved(exec, systems);
       continue;
     }
-    with_parts(systems, [&]<int Parts>(std::integral_constant<int, Parts> /*parts*/) {
+    with_parts(systems, [&](auto parts) {
       if (problem_.periodic) {
-        launcher.sweep("geokos::tdma::apply_periodic", Apply<Real, Bordered, Parts>(systems), workspace, planes_share);
+        launcher.sweep("geokos::tdma::apply_periodic", Apply<Real, Bordered, decltype(parts)::value>(systems),
+                       workspace, planes_share);
       } else {
-        launcher.sweep("geokos::tdma::apply", Apply<Real, Thomas, Parts>(systems), workspace, planes_share);
+        launcher.sweep("geokos::tdma::apply", Apply<Real, Thomas, decltype(parts)::value>(systems), workspace,
+                       planes_share);
       }
     });
     launcher.resolve(systems, workspace);

@@ -172,7 +172,8 @@ GEOKOS_INLINE void retreat(const Sweep& sweep, State& state, const Group& group,
   });
 }
 
-/// Calls body(std::integral_constant) with the parts of the right-hand sides.
+/// Calls body(std::integral_constant) with the parts of the right-hand sides. It must be a plain generic lambda: nvcc
+/// mistranslates one with template parameters, in a class that has a default template argument.
 template <class Real, class Body>
 void with_parts(const Unknowns<Real>& unknowns, const Body& body) {
   unknowns.parts() == 2 ? body(std::integral_constant<int, 2>()) : body(std::integral_constant<int, 1>());
