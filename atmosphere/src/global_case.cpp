@@ -72,11 +72,20 @@ void make_column(const SmoothPatterns& patterns, ModelColumn& column) {
 constexpr std::array<std::string_view, 3> of_the_dynamics{"pressure_velocity", "previous_temperature",
                                                           "previous_specific_humidity"};
 
-/// In that order, for a column whose `ascent` is between -1 and 1.
-std::array<double, 3> dynamics_at(const ModelColumn& column, double ascent, std::size_t k) {
-  const double sigma = column.pressure[k] / column.interface_pressure.back();
-  const double velocity = -0.6 * ascent * sigma * (1 - sigma);
-  return {velocity, column.temperature[k] - 0.8 * velocity, column.humidity[k] * (1 + 0.05 * velocity)};
+/// Fills the column `i` of those arrays, in that order. Any may be null.
+void fill_dynamics(const ModelColumn& column, const SmoothPatterns& patterns, const std::array<double*, 3>& arrays,
+                   std::size_t i, std::size_t leading) {
+  if (arrays == std::array<double*, 3>{}) return;
+  const double ascent = patterns(9);
+  for (std::size_t k = 0; k < column.pressure.size(); ++k) {
+    const double sigma = column.pressure[k] / column.interface_pressure.back();
+    const double velocity = -0.6 * ascent * sigma * (1 - sigma);
+    const std::array values{velocity, column.temperature[k] - 0.8 * velocity,
+                            column.humidity[k] * (1 + 0.05 * velocity)};
+    for (std::size_t n = 0; n < arrays.size(); ++n) {
+      if (arrays.at(n) != nullptr) arrays.at(n)[i + k * leading] = values.at(n);
+    }
+  }
 }
 
 /// Tracers take turns: a partly soluble surface source, one like ozone, and one like cloud water, with zeros.
@@ -114,12 +123,7 @@ void GlobalCase::fill(ItemRange columns, const ColumnArrays& to) const {
     const SmoothPatterns patterns{units::degree * latitude(index / longitudes),
                                   units::degree * longitude(index % longitudes)};
     make_column(patterns, column);
-    for (std::size_t n = 0; n < dynamics.size(); ++n) {
-      if (dynamics.at(n) == nullptr) continue;
-      const double ascent = patterns(9);
-      for (std::size_t k = 0; k < levels; ++k)
-        dynamics.at(n)[i + k * to.leading] = dynamics_at(column, ascent, k).at(n);
-    }
+    fill_dynamics(column, patterns, dynamics, i, to.leading);
     for (const auto& [copy, values] : copies) {
       for (std::size_t k = 0; k < values.size(); ++k) copy[i + k * to.leading] = values[k];
     }

@@ -185,7 +185,7 @@ TYPED_TEST(TdmaPressure, OneRanksFactorsTakeShiftsPinsAndBandsWithoutCorners) {
     const Modes<double> modes(false, interleaved, {0, Modes<double>::all_rows});
     const auto lower = to_device<Exec>(std::vector(modes.lower.begin() + 1, modes.lower.end()));
     const auto diagonal = to_device<Exec>(modes.diagonal), shift = to_device<Exec>(modes.shift);
-    const auto status = to_device<Exec>(std::vector<Status>(modes.count));
+    const auto status = to_device<Exec>(std::vector<Status>(Modes<double>::count));
     const tdma::Matrix<Exec> matrix{lower, diagonal, lower, {shift.data(), 3, {11, 2, 3}, {1, 11, 22}}};
     const tdma::Plan<Exec> plan(exec, modes.problem(), {TypeParam::shape});
     Workspace<Exec> workspace(exec, plan.workspace_bytes(matrix) + plan.factor_bytes(matrix));

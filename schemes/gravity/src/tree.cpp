@@ -106,8 +106,8 @@ class TreeSum final : public Summation<Exec> {
     });
     call.tasks.each("geokos::gravity::from_harmonics", tree_.order + 1, tree_.cluster_count,
                     ToHarmonics<true>{tree_.harmonics, moments});
-    for (auto level = levels_.rbegin(); level != levels_.rend(); ++level)
-      pass(call, PassMoments<true>{tree_, moments, gradient, level->data(), level->size()});
+    for (std::size_t level = levels_.size(); level-- > 0;)
+      pass(call, PassMoments<true>{tree_, moments, gradient, levels_[level].data(), levels_[level].size()});
   }
 
  private:

@@ -20,7 +20,7 @@ Struct settle_conditional_fields(std::string_view caller, const Params& params, 
   const auto conditions = conditional_fields(params);
   Struct::for_each(fields, [&](const FieldInfo& row, auto& field) {
     if (row.is_required()) return;
-    const auto condition = std::ranges::find(conditions, row.name, &ConditionalField::name);
+    const auto* const condition = std::ranges::find(conditions, row.name, &ConditionalField::name);
     if (condition == conditions.end()) return;
     if (condition->is_used && !condition->optional && field.data() == nullptr)
       fail(caller, ": ", row.name, " is missing; expected it with ", condition->setting);

@@ -84,6 +84,7 @@ class BandLauncher {
 
  private:
   template <class Shape>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the kernels write it
   void eliminate(const BandedSystems<Real, Parts>& systems, const Shape& shape, char* scratch) const {
     constexpr const char* label = "geokos::tdma::banded";
     if (!on_cpu_) {

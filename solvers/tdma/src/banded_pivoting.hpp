@@ -116,7 +116,8 @@ class BandPivoting {
       Number sum = table_(i, unknown);
       for (Index column = end(i, 2 * side_) - 1; column > i; --column)
         sum = fma(-entry(i, column), table_(column, unknown), sum);
-      if (!all(is_finite(table_(i, unknown) = quotient(sum, entry(i, i))))) return false;
+      table_(i, unknown) = quotient(sum, entry(i, i));
+      if (!all(is_finite(table_(i, unknown)))) return false;
     }
     return true;
   }

@@ -260,7 +260,7 @@ struct Bordered {
     Number first;  ///< the first row's right-hand side on the way out, x[0] on the way back
 
     GEOKOS_INLINE Number forward(const Place& place, const Step& step, const Number& rhs) {
-      const Number y = chain.forward(place, {step.inverse_pivot, step.lower, {step.link.upper}}, rhs);
+      Number y = chain.forward(place, {step.inverse_pivot, step.lower, {step.link.upper}}, rhs);
       if (place.first) return first = y, chain.value = 0;
       first = fma(-step.weight, y, first);
       return y;
