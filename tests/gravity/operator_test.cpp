@@ -86,7 +86,9 @@ TYPED_TEST(GravityOperator, AdjointsAgreeAtStationsOnAndInsideTheMesh) {
   }
 }
 
-TEST(GravityUncheckedTree, MeetsItsToleranceWhereOneClusterMakesTheWholeField) {
+using GravityUncheckedTree = KernelTest<void>;
+
+TEST_F(GravityUncheckedTree, MeetsItsToleranceWhereOneClusterMakesTheWholeField) {
   constexpr double tolerance = 1e-5;
   Scene scene{gravity::Mesh{evenly(0, 12, 34), evenly(0, 12, 10), {-60, -30, 0}}, {}, {}};
   for (const double height : evenly(300, 25, 14)) {
