@@ -1,7 +1,14 @@
 #include "geokos/io/checksum.hpp"
 
 #define XXH_INLINE_ALL  // so that only its header is needed, and it uses this processor's vectors
+// g++ 12 takes the undefined lanes of its own AVX-512 intrinsics for uninitialised values.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <xxhash.h>
+#pragma GCC diagnostic pop
 
 #include <fstream>
 #include <vector>

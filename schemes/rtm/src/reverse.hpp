@@ -65,11 +65,11 @@ class ThroughPredictors {
   GEOKOS_INLINE void add_segment(const Segment segment, int l, const Real* coefficients) {
     const int width = model_.width;
     T sum_bars[Profiles];
-    if (segment.clipped)
-      multiply<Profiles>(segment, coefficients, width, chunk_.predictors_of<Real, Group>(model_, i_, l), sum_bars);
-    GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) {
-      const T depth_bar = tile_[row_of(p, tile_.rows.depths + l)];
-      sum_bars[p] = segment.clipped ? select(sum_bars[p] > 0, depth_bar, 0) : depth_bar;
+    GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sum_bars[p] = tile_[row_of(p, tile_.rows.depths + l)];
+    if (segment.clipped) {
+      T sums[Profiles];
+      multiply<Profiles>(segment, coefficients, width, chunk_.predictors_of<Real, Group>(model_, i_, l), sums);
+      GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sum_bars[p] = select(sums[p] > 0, sum_bars[p], 0);
     }
     const Predictors<Real, Group> slopes = chunk_.slopes_of<Real, Group>(model_, i_, l);
     const std::uintptr_t next_layer = reinterpret_cast<std::uintptr_t>(coefficients) - model_.columns * sizeof(T);
