@@ -102,10 +102,12 @@ target_include_directories(zm_tests PRIVATE ${PROJECT_SOURCE_DIR}/schemes/zm/src
 geokos_add_kernel_tests(gravity_tests SOURCES gravity/fields_test.cpp gravity/inversion_test.cpp gravity/operator_test.cpp
   LIBRARIES geokos::gravity_inversion geokos::fft heap_counter recorder)
 
-geokos_add_kernel_tests(rtm_tests SOURCES rtm/harness.cpp rtm/invariance_test.cpp rtm/physics_test.cpp rtm/reader_test.cpp
+geokos_add_kernel_tests(rtm_tests
+  SOURCES rtm/derivatives_test.cpp rtm/harness.cpp rtm/invariance_test.cpp rtm/physics_test.cpp rtm/reader_test.cpp
+          rtm/retrieval_test.cpp
   LIBRARIES geokos::rtm heap_counter recorder)
 target_include_directories(rtm_tests PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks ${PROJECT_SOURCE_DIR}/schemes/rtm/src)
-add_test(NAME rtm_tests_in_teams_of_8 COMMAND rtm_tests --gtest_filter=Rtm*/OpenMP_gpu.*Adjoint*:Rtm*/OpenMP_gpu.ABad*)
+add_test(NAME rtm_tests_in_teams_of_8 COMMAND rtm_tests --gtest_filter=Rtm*/OpenMP_gpu.*Adjoint*:Rtm*/OpenMP_gpu.ABad*:Rtm*/OpenMP_gpu.Each*)
 set_tests_properties(rtm_tests_in_teams_of_8 PROPERTIES LABELS kernels SKIP_RETURN_CODE 77
   ENVIRONMENT "OMP_WAIT_POLICY=passive;GEOKOS_TEST_THREADS=8")
 

@@ -45,11 +45,11 @@ class RtmTrial {
     return std::ranges::find(buffers_, array.layout().data, &Buffer<double, Exec>::data)->download(exec);
   }
 
-  /// For Jacobians, or else for gradients. Ozone and carbon dioxide are left out unless `with_traces`.
-  rtm::Variables<typename Plan::Out> derivatives(bool are_jacobians, bool with_traces) {
+  /// For Jacobians, or else for gradients, of these inputs.
+  rtm::Variables<typename Plan::Out> derivatives(bool are_jacobians, std::span<const rtm::Input> inputs) {
     rtm::Variables<typename Plan::Out> arrays;
-    for (std::size_t n = 0; n < rtm::variable_count; ++n) {
-      if (is_optional(static_cast<rtm::Input>(n)) && !with_traces) continue;
+    for (const rtm::Input input : inputs) {
+      const auto n = static_cast<std::size_t>(input);
       const rtm::Axis axis = rtm::input_infos.at(n).axes[0];
       const std::size_t own = axis == rtm::Axis::level ? levels : 0;
       nth(arrays, n) = are_jacobians ? allocate(channels, own) : allocate(axis == rtm::Axis::channel ? channels : own);

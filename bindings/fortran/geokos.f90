@@ -8,9 +8,9 @@ module geokos
   use geokos_library, only: geokos_bad_input, geokos_busy, geokos_finalize, geokos_items_failed, &
                             geokos_machine_failed, geokos_ok
   use geokos_lists, only: geokos_settings
-  use geokos_rtm, only: geokos_rtm_adjoint, geokos_rtm_channels, geokos_rtm_create, geokos_rtm_forward, &
-                        geokos_rtm_jacobian, geokos_rtm_jacobians, geokos_rtm_profiles, geokos_rtm_results, &
-                        geokos_rtm_tangent_linear, geokos_rtm_variables
+  use geokos_rtm, only: geokos_rtm_adjoint, geokos_rtm_analysis, geokos_rtm_channels, geokos_rtm_create, &
+                        geokos_rtm_forward, geokos_rtm_jacobian, geokos_rtm_jacobians, geokos_rtm_profiles, &
+                        geokos_rtm_results, geokos_rtm_retrieve, geokos_rtm_tangent_linear, geokos_rtm_variables
   use geokos_tdma, only: geokos_tdma_distribute, geokos_tdma_factor, geokos_tdma_solve
   use geokos_transport, only: geokos_transport_advance, geokos_transport_cells, geokos_transport_create
   use geokos_zm, only: geokos_zm_convect, geokos_zm_evaporate, geokos_zm_momentum, geokos_zm_plume, geokos_zm_tracers

@@ -36,7 +36,8 @@ void read_input_keys(Config& config, std::string_view name, bool may_be_constant
   const atmosphere::Quantity* known = atmosphere::find_quantity(name);
   const bool is_angle = known != nullptr && known->units == "rad";
   const Key key{concat("input.constants.", name), "one value in place of the files'", is_angle ? "degrees" : "SI"};
-  if (const auto value = config.number(key, is_angle ? -90 : -1e30, is_angle ? 90 : 1e30))
+  const double greatest = !is_angle ? 1e30 : name == "azimuth_angle" ? 360 : 90;
+  if (const auto value = config.number(key, -greatest, greatest))
     keys.constants.emplace(name, *value * (is_angle ? units::degree : 1));
 }
 

@@ -325,7 +325,7 @@ std::optional<std::string> Config::choice(const Key& asked, const Names& allowed
   return recorded(asked, std::optional(value));
 }
 
-std::optional<Config::Names> Config::choices(const Key& asked, const Names& allowed) {
+std::optional<Config::Names> Config::choices(const Key& asked, const Names& allowed, bool may_repeat) {
   const std::string& key = asked.name;
   const toml::node* node = state_->ask(asked, "any of " + io::join(allowed, ", "));
   if (node == nullptr) return std::nullopt;
@@ -336,7 +336,7 @@ std::optional<Config::Names> Config::choices(const Key& asked, const Names& allo
     for (const std::string_view name : io::split(text, ", ")) {
       if (std::ranges::find(allowed, name) == allowed.end())
         reject(key, concat("holds '", name, "'", io::suggest(name, allowed)));
-      if (std::ranges::find(names, name) == names.end()) names.emplace_back(name);
+      if (may_repeat || std::ranges::find(names, name) == names.end()) names.emplace_back(name);
     }
   };
   for_each_entry(*node, add);

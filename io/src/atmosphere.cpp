@@ -14,7 +14,8 @@ using atmosphere::quantity;
 constexpr double rounding = 1e-4;
 
 double overshoot_of(const atmosphere::Quantity& one) {
-  if (one.name == "cloud_fraction" || one.name == "land_fraction") return 0.5;  // by interpolation to another grid
+  if (one.name == "cloud_fraction" || one.name == "land_fraction" || one.name == "sea_ice_fraction")
+    return 0.5;  // by interpolation to another grid
   return one.units == "1" || one.units == "kg kg-1" ? rounding : 0;
 }
 
@@ -213,27 +214,29 @@ void Atmosphere::read(std::string_view name, ItemRange columns, double* values, 
 }
 
 void Atmosphere::read_filled(std::string_view name, ItemRange columns, double* values) const {
-  const std::size_t levels = fields_.at(name).extent == Extent::column ? 1 : files.axes.level().size;
+  const std::size_t levels = Grid{0, files.axes.level().size}.rows(fields_.at(name).extent);
   read(name, columns, values, Strides::c_order({levels}));
   const auto at = [&](std::size_t column, std::size_t k) -> double& {
     return values[column * levels + (order == LevelOrder::top_first ? k : levels - 1 - k)];
   };
   // Below the ground, a model's values are made up or missing.
   const auto is_unfit = [&](double value) { return is_model_output || std::isnan(value); };
-  std::size_t first = levels > 1 && name != "pressure" ? 0 : columns.count;
+  std::size_t first = levels > 1 && !name.ends_with("pressure") ? 0 : columns.count;
   while (first < columns.count && !is_unfit(at(first, levels - 1))) ++first;
 
-  const bool has_surface = first < columns.count && (name == "temperature" || name == "specific_humidity");
+  const std::string_view at_surface = name == "temperature"         ? "surface_air_temperature"
+                                      : name == "specific_humidity" ? "surface_specific_humidity"
+                                                                    : "";
+  const bool has_surface = first < columns.count && has(at_surface);
   std::vector<double> surface(has_surface ? columns.count : 0);
-  if (has_surface)
-    read(name == "temperature" ? "surface_air_temperature" : "surface_specific_humidity", columns, surface.data(), {});
+  if (has_surface) read(at_surface, columns, surface.data(), {});
   const auto above_ground = first < columns.count ? read_levels_above_ground(columns) : std::span<const double>();
   for (std::size_t column = first; column < columns.count; ++column) {
     for (auto k = static_cast<std::size_t>(std::max(above_ground[column], 1.0)); k < levels; ++k) {
       if (is_unfit(at(column, k))) at(column, k) = has_surface ? surface[column] : at(column, k - 1);
     }
   }
-  if (!is_model_output || quantity(name).units != "kg kg-1") return;
+  if (!is_model_output || (quantity(name).molar_mass == 0 && !name.ends_with("specific_humidity"))) return;
   constexpr double trace = 1e-10;
   std::replace_if(values, values + columns.count * levels, [](double gas) { return gas >= 0 && gas < trace; }, trace);
 }

@@ -91,7 +91,8 @@ bool Atmosphere::derive(const Quantity& wanted) {
            derive_by(wanted, "its height", {"geopotential_height"},
                      each_value<0>([](double height) { return gravity * height; }));
   }
-  return is_model_output && (derive_ground(wanted) || derive_surface_air(wanted) || assume(wanted));
+  return is_model_output &&
+         (derive_ground(wanted) || derive_surface_air(wanted) || derive_surface_wind(wanted) || assume(wanted));
 }
 
 bool Atmosphere::derive_by(const Quantity& wanted, const std::string& how, const std::vector<std::string_view>& needs,
@@ -254,6 +255,46 @@ bool Atmosphere::derive_surface_air(const Quantity& wanted) {
   if (!find_stored(quantity("surface_dew_point"))) return lowest("specific_humidity");
   return derive_by(wanted, "the dew point", {"surface_dew_point", "surface_pressure"},
                    each_value<0, 1>(humidity_at_dew_point));
+}
+
+bool Atmosphere::derive_surface_wind(const Quantity& wanted) {
+  if (!wanted.name.starts_with("surface_") || !wanted.name.ends_with("_wind")) return false;
+  const Quantity& aloft = quantity(wanted.name.substr(wanted.name.find('_') + 1));
+  return find_stored(aloft) &&
+         derive_by(wanted, "the lowest level", {aloft.name, "levels_above_ground"},
+                   each_column([](const Given& given, std::size_t i) { return at_lowest(given[0], given[1], i); }));
+}
+
+void Atmosphere::watch_the_sea() {
+  if (!is_model_output) return;
+  const Quantity &land = quantity("land_fraction"), &skin = quantity("skin_temperature");
+  const auto has_sea_temperature = [&] { return find_stored(quantity("sea_surface_temperature")); };
+  if (!find_stored(land) && has_sea_temperature()) {
+    derive_by(land, "the gaps in the sea's temperature", {"sea_surface_temperature"},
+              each_value<0>([](double temperature) { return std::isnan(temperature) ? 1 : 0; }));
+    // Some files fill those gaps. This many columns hold the whole globe, on any usual grid.
+    const ItemRange globe{0, std::min<std::size_t>(files.axes.of(Extent::column).items(), 4'000'000)};
+    if (std::ranges::count(read_rows(land.name, globe)[0], 1) == 0) {
+      files.warnings.push_back(files.origin + ": it has no land_fraction, and the sea's temperature has no gaps, " +
+                               "so no land is seen; list a file with lsm, or set input.constants.land_fraction");
+    }
+  }
+  if (provide(land.name) && !files.keys.constants.contains(land.name) && find_stored(quantity("sea_ice_fraction"))) {
+    auto without_ice = fields_.extract(land.name);
+    without_ice.key() = "land_without_ice";
+    fields_.insert(std::move(without_ice));
+    define(land.name, land.extent, {"land_without_ice", "sea_ice_fraction"},
+           each_value<0, 1>([](double dry, double ice) { return std::isnan(ice) ? dry : dry + (1 - dry) * ice; }));
+    derived.emplace_back("land_fraction with the sea ice");
+  }
+  if (find_stored(skin) || !has_sea_temperature()) return;
+  define("skin_share_of_air", Extent::column, {"sea_surface_temperature", land.name},
+         each_value<0, 1>([](double sea, double share) { return std::isnan(sea) ? 1 : share; }));
+  require("surface_air_temperature");
+  define(skin.name, skin.extent, {"sea_surface_temperature", "surface_air_temperature", "skin_share_of_air"},
+         each_value<0, 1, 2>(
+             [](double sea, double air, double share) { return share == 1 ? air : sea + share * (air - sea); }));
+  derived.emplace_back("skin_temperature from the sea's, and over land and ice from the air above it");
 }
 
 bool Atmosphere::assume(const Quantity& wanted) {

@@ -10,6 +10,7 @@ std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path) {
   fail(path.string(), ": this geokos was built without netCDF; use a built-in case or a sounding");
 }
 
+std::unique_ptr<Source> open_undecoded(const std::filesystem::path& path) { return open_netcdf(path); }
 std::unique_ptr<Source> open_without_axes(const std::filesystem::path& path) { return open_netcdf(path); }
 
 std::vector<std::filesystem::path> linked_files(const std::filesystem::path& /*path*/) { return {}; }

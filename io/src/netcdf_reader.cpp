@@ -17,12 +17,13 @@ namespace {
 class NetcdfSource final : public Source {
  public:
   // The path is made absolute, so that the library cannot take it for a URL.
-  NetcdfSource(const std::filesystem::path& path, decltype(&open_with_netcdf) open_with)
+  NetcdfSource(const std::filesystem::path& path, decltype(&open_with_netcdf) open_with, bool decodes = true)
       : origin_(path.string()),
         path_(std::filesystem::canonical(path)),
         file_bytes_(static_cast<double>(std::filesystem::file_size(path))),
         changed_(std::filesystem::last_write_time(path)),
-        open_with_(open_with) {
+        open_with_(open_with),
+        decodes_(decodes) {
     Listing listing = naming(origin_, [&] { return list(); });
     header_ = {{}, std::move(listing.attributes), std::move(listing.left_out)};
     for (StoredArray& stored : listing.arrays) {
@@ -49,7 +50,7 @@ class NetcdfSource final : public Source {
       if (!array.is_checked) check_values_exist(array.stored);
       array.is_checked = true;
       read_stored(array.stored, box, values);
-      array.encoding.decode({values, count});
+      if (decodes_) array.encoding.decode({values, count});
     });
   }
 
@@ -167,6 +168,7 @@ class NetcdfSource final : public Source {
   double file_bytes_;
   std::filesystem::file_time_type changed_;
   decltype(&open_with_netcdf) open_with_;
+  bool decodes_;
   Header header_;
   std::map<std::string, Array> arrays_;
 };
@@ -178,6 +180,11 @@ std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path) {
   const std::optional<std::string> format = foreign_format(path);
   fail(path.string(), ": this is ", format ? *format + ", and " : "", "neither an HDF5 nor a netCDF file",
        advice_on_format(path));
+}
+
+std::unique_ptr<Source> open_undecoded(const std::filesystem::path& path) {
+  if (!is_hdf5_or_netcdf(path)) return open_netcdf(path);
+  return std::make_unique<NetcdfSource>(path, open_with_netcdf, false);
 }
 
 std::unique_ptr<Source> open_without_axes(const std::filesystem::path& path) {

@@ -1,23 +1,21 @@
 // Radiances and their derivatives.
 
-#include <deque>
 #include <iostream>
 #include <utility>
 
 #include "geokos/c/call.hpp"
-#include "geokos/io/files.hpp"
 #include "geokos/rtm.hpp"
 #include "geokos/rtm/chain_rule.hpp"
-#include "geokos/rtm/names.hpp"
+#include "operation_coefficients.hpp"
 
 namespace geokos::c {
 namespace {
 
 using rtm::Axis;
 
-enum class Product : std::uint8_t { forward, jacobian, tangent_linear, adjoint };
-constexpr std::array<std::string_view, 4> product_names{"rtm_forward", "rtm_jacobian", "rtm_tangent_linear",
-                                                        "rtm_adjoint"};
+enum class Product : std::uint8_t { forward, jacobian, tangent_linear, adjoint, retrieval };
+constexpr std::array<std::string_view, 5> product_names{"rtm_forward", "rtm_jacobian", "rtm_tangent_linear",
+                                                        "rtm_adjoint", "rtm_retrieve"};
 
 constexpr rtm::ArrayInfo channel_change{"change", "K", "change of the brightness temperature", {Axis::channel}};
 constexpr rtm::ArrayInfo channel_weights{"weights", "1", "weight of the brightness temperature", {Axis::channel}};
@@ -36,31 +34,6 @@ rtm::ArrayInfo variable_info(Product product, std::size_t n) {
   info.name = texts.at(n).at(product == Product::adjoint ? 1 : 0);
   info.axes = rtm::input_infos.at(n).axes;
   return info;
-}
-
-rtm::Coefficients read_coefficients(Arguments& arguments) {
-  const auto instrument = arguments.choice("instrument", rtm::instrument_names);
-  const auto path = arguments.text("coefficients");
-  if (instrument.has_value() == path.has_value())
-    fail(path ? "both instrument and coefficients are given" : "no instrument is given",
-         "; expected instrument (amsua, mhs or atms) or coefficients (a file)");
-  if (instrument) return rtm::built_in_coefficients(rtm::instrument_names.at(*instrument));
-  const std::string origin(*path);
-  if (arguments.accept_prefix("/COEF/")) {
-    Arguments stored = arguments;
-    std::deque<std::string> names;
-    const auto read = [&](const std::string& name) -> std::optional<rtm::StoredArray> {
-      const Argument* found = stored.find(names.emplace_back(name));
-      if (found == nullptr) return std::nullopt;
-      const Region array = Region::of(*found);
-      const auto* extents = array.shape.extents.data();
-      return rtm::StoredArray{{extents, extents + array.shape.rank}, gather<double>(array, Order::last_axis)};
-    };
-    return rtm::coefficients_from_arrays(read, origin);
-  }
-  if (io::is_hdf5_or_netcdf(origin))
-    fail(origin, " is an HDF5 file; expected the ASCII form, or its datasets as arguments named /COEF/...");
-  return rtm::parse_coefficients(io::read_text(origin, SIZE_MAX), origin);
 }
 
 /// Positions from 0; none if the arguments choose none.
@@ -88,11 +61,15 @@ struct Instrument final : Plan {
       : plan(exec, coefficients, options),
         layers(coefficients.layers()),
         channels(coefficients.channels),
+        is_crtms(coefficients.crtm != nullptr),
+        zeeman_channels(rtm::zeeman_channels(coefficients, plan.channels())),
         could_be_numbers(rtm::could_be_numbers(coefficients, options.channels)) {}
 
   rtm::Plan<Exec> plan;
   std::size_t layers;
   std::vector<rtm::Channel> channels;
+  bool is_crtms;
+  std::vector<std::size_t> zeeman_channels;
   bool could_be_numbers;
 };
 
@@ -103,6 +80,8 @@ void make_instrument(Call<Exec>& call) {
                        .single_precision = wants_single_precision(call.arguments),
                        .launch = call.session.launch};
   read_keys(call.arguments, options.switches);
+  for (const rtm::OptionalSwitchKey& key : rtm::optional_switch_keys)
+    options.*key.member = call.arguments.flag(key.name);
   options.channels = read_channels(call.arguments, coefficients);
   call.arguments.refuse_unknown();
   call.request.made = std::make_unique<Instrument<Exec>>(call.exec, coefficients, options);
@@ -117,12 +96,19 @@ void list_channels(Call<Exec>& call) {
   const auto numbers = as_strided<int>(call.host_output("channel_number", GEOKOS_INT32, {chosen.size()}));
   const auto could_be_numbers = as_strided<int>(call.host_output("could_be_number", GEOKOS_INT32, {chosen.size()}));
   const auto wavenumbers = as_strided<double>(call.host_output("wavenumber", GEOKOS_FLOAT64, {chosen.size()}));
+  const auto zeeman = as_strided<int>(call.host_output("has_zeeman_splitting", GEOKOS_INT32, {chosen.size()}));
+  const auto is_crtms = as_strided<int>(call.host_output("is_crtms", GEOKOS_INT32, {}));
+  const auto uses = as_strided<int>(call.host_output("input_use", GEOKOS_INT32, {rtm::input_count}));
   call.arguments.refuse_unknown();
+  if (is_crtms) is_crtms(0) = instrument.is_crtms ? 1 : 0;
+  for (std::size_t n = 0; uses && n < rtm::input_count; ++n)
+    uses(n) = static_cast<int>(instrument.plan.input_uses().at(n));
   if (count) count(0) = static_cast<int>(chosen.size());
   for (std::size_t n = 0; n < chosen.size(); ++n) {
     if (positions) positions(n) = static_cast<int>(chosen[n]) + 1;
     if (numbers) numbers(n) = instrument.channels[chosen[n]].number;
     if (could_be_numbers) could_be_numbers(n) = instrument.could_be_numbers ? 1 : 0;
+    if (zeeman) zeeman(n) = std::ranges::count(instrument.zeeman_channels, chosen[n]) > 0 ? 1 : 0;
     if (wavenumbers) wavenumbers(n) = 100 * instrument.channels[chosen[n]].wavenumber;
   }
 }
@@ -161,13 +147,25 @@ struct RtmBinder {
 
   std::optional<Region> output(const rtm::ArrayInfo& info, int type = GEOKOS_FLOAT64,
                                Presence presence = Presence::optional) {
-    const std::array<std::size_t, 5> sizes{1, levels, instrument.plan.channels().size(), instrument.layers,
-                                           instrument.plan.predictor_count()};
+    const std::array<std::size_t, 6> sizes{
+        1, levels, instrument.plan.channels().size(), instrument.layers, instrument.plan.predictor_count(), levels + 1};
     const auto size = [&](int axis) { return sizes.at(static_cast<std::size_t>(info.axes.at(axis))); };
     return call.operands.output({info.name, type, Fit::strided, presence},
                                 Shape::of_rank(info.rank(), {profiles, size(0), size(1)}), Order::last_axis);
   }
 };
+
+template <class Exec>
+rtm::BackgroundErrors read_background_errors(Call<Exec>& call) {
+  rtm::BackgroundErrors errors;
+  read_keys(call.arguments, errors);
+  if (const auto covariance = call.operands.input(
+          {"background_covariance", GEOKOS_FLOAT64, Fit::host, Presence::optional}, Shape::of_rank(2))) {
+    covariance->require_shape({covariance->shape.extents[0], covariance->shape.extents[0]});
+    errors.covariance = gather<double>(*covariance, Order::last_axis);
+  }
+  return errors;
+}
 
 template <Product Wanted, class Exec>
 void run_rtm(Call<Exec>& call) {
@@ -181,20 +179,31 @@ void run_rtm(Call<Exec>& call) {
   Array<double, Exec> change;
 
   for (std::size_t n = 0; n < rtm::input_count; ++n)
-    nth(batch.profiles, n) = binder.input(
-        rtm::input_infos.at(n), is_optional(static_cast<rtm::Input>(n)) ? Presence::optional : Presence::required);
+    nth(batch.profiles, n) =
+        binder.input(rtm::input_infos.at(n),
+                     plan.input_uses().at(n) == rtm::Use::required ? Presence::required : Presence::optional);
   for (std::size_t n = 0; Wanted == Product::tangent_linear && n < rtm::variable_count; ++n)
     nth(increments, n) = binder.input(variable_info(Wanted, n), Presence::optional);
   if (Wanted == Product::adjoint) weights = binder.input(channel_weights, Presence::required);
 
-  Workspace<Exec>& workspace =
-      call.session.workspace(plan.workspace_bytes(binder.profiles, binder.levels, Wanted != Product::forward) +
-                             footprint<rtm::Status>(binder.profiles));
+  const rtm::BackgroundErrors errors =
+      Wanted == Product::retrieval ? read_background_errors(call) : rtm::BackgroundErrors();
+
+  const std::size_t bytes = Wanted == Product::retrieval
+                                ? plan.retrieval_workspace_bytes(binder.profiles, binder.levels)
+                                : plan.workspace_bytes(binder.profiles, binder.levels, Wanted != Product::forward);
+  Workspace<Exec>& workspace = call.session.workspace(bytes + footprint<rtm::Status>(binder.profiles));
   typename Workspace<Exec>::Frame frame(workspace);
   const auto statuses = frame.template take<rtm::Status*>("the status", binder.profiles);
   batch.status = statuses;
-  for (std::size_t n = 0; n < rtm::result_count; ++n)
-    nth(batch.results, n) = as_array<double, Exec>(binder.output(rtm::result_infos.at(n)));
+  for (std::size_t n = 0; n < rtm::result_count; ++n) {
+    const rtm::ArrayInfo& info = rtm::result_infos.at(n);
+    nth(batch.results, n) =
+        as_array<double, Exec>(binder.output(instrument.is_crtms ? rtm::on_interfaces(info) : info));
+  }
+  rtm::Analysis<Array<double, Exec>> analysis;
+  for (std::size_t n = 0; Wanted == Product::retrieval && n < rtm::analysis_count; ++n)
+    nth(analysis, n) = as_array<double, Exec>(binder.output(rtm::analysis_infos.at(n)));
   for (std::size_t n = 0; (Wanted == Product::jacobian || Wanted == Product::adjoint) && n < rtm::variable_count; ++n)
     nth(derivatives, n) = as_array<double, Exec>(binder.output(variable_info(Wanted, n)));
   if (Wanted == Product::tangent_linear)
@@ -208,6 +217,7 @@ void run_rtm(Call<Exec>& call) {
   if (Wanted == Product::jacobian) plan.jacobian(call.exec, batch, derivatives, workspace);
   if (Wanted == Product::tangent_linear) plan.tangent_linear(call.exec, batch, increments, change, workspace);
   if (Wanted == Product::adjoint) plan.adjoint(call.exec, batch, weights, derivatives, workspace);
+  if (Wanted == Product::retrieval) plan.retrieve(call.exec, batch, errors, analysis, workspace);
   call.each("geokos::c::export_profiles", binder.profiles, exported);
   call.report(
       std::span<const rtm::Status>(statuses.data(), statuses.size()), "profiles",
@@ -231,7 +241,8 @@ void apply_chain_rule(Call<Exec>& call) {
     return array ? gather<double>(*array, Order::last_axis) : std::vector<double>();
   };
   const std::vector<double> above_ground = values("levels_above_ground", {profiles}, Presence::required),
-                            slopes = values("humidity_per_kelvin", {profiles, levels}, Presence::optional);
+                            slopes = values("humidity_per_kelvin", {profiles, levels}, Presence::optional),
+                            shares = values("skin_share_of_air", {profiles}, Presence::optional);
   if (!std::ranges::all_of(above_ground,
                            [&](double count) { return count >= 0 && count <= static_cast<double>(levels); }))
     fail("levels_above_ground is out of range; expected 0 to ", levels);
@@ -242,7 +253,8 @@ void apply_chain_rule(Call<Exec>& call) {
                                  flag("skin_is_surface_air"),
                                  flag("surface_air_is_lowest_level"),
                                  flag("surface_humidity_is_lowest_level"),
-                                 slopes};
+                                 slopes,
+                                 shares};
   rtm::Variables<double*> jacobians;
   for (std::size_t n = 0; n < rtm::variable_count; ++n) {
     const rtm::ArrayInfo& info = rtm::output_info(rtm::result_count + n);
@@ -263,7 +275,8 @@ void apply_chain_rule(Call<Exec>& call) {
 template <Product Wanted>
 Operation product_operation() {
   std::vector<FieldInfo> rows = rtm::field_table(rtm::result_count), own;
-  for (std::size_t n = 0; Wanted != Product::forward && n < rtm::variable_count; ++n)
+  if (Wanted == Product::retrieval) own = rtm::retrieval_table();
+  for (std::size_t n = 0; Wanted != Product::forward && Wanted != Product::retrieval && n < rtm::variable_count; ++n)
     own.push_back(row_of(variable_info(Wanted, n), Wanted == Product::tangent_linear ? Role::input : Role::output));
   if (Wanted == Product::tangent_linear) own.push_back(row_of(channel_change, Role::output, Presence::required));
   if (Wanted == Product::adjoint) own.push_back(row_of(channel_weights, Role::input, Presence::required));
@@ -281,7 +294,8 @@ Operations rtm_operations() {
           product_operation<Product::forward>(),
           product_operation<Product::jacobian>(),
           product_operation<Product::tangent_linear>(),
-          product_operation<Product::adjoint>()};
+          product_operation<Product::adjoint>(),
+          product_operation<Product::retrieval>()};
 }
 
 }  // namespace geokos::c

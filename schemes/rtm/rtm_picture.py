@@ -1,4 +1,4 @@
-"""The spectrum of one profile among the others, and its weighting functions."""
+"""The spectrum of one profile among the others, and its weighting functions; or its retrieval."""
 
 import math
 
@@ -18,8 +18,54 @@ def draw(figure: Figure, file: ResultFile, item: int | None) -> None:
     place = file.place_of(item, "profiles")
     if file.read("status", place) != 0:
         raise Refusal(f"profile {item} failed, so it has no results; expected another --item")
+    if "analysis_temperature" in file:
+        _draw_retrieval(figure, file, place, item)
+    else:
+        _draw_radiances(figure, file, place, item)
+
+
+def _draw_retrieval(figure: Figure, file: ResultFile, place: dict[str, int | slice], item: int) -> None:
+    figure.set_size_inches(11, 4.6)
+    departures, temperature, humidity = figure.subplots(1, 3, width_ratios=(1.5, 1, 1))
+    humidity.sharey(temperature)
+    x, label = _spectral_axis(file)
+    departures.axhline(0, color="0.7", linewidth=0.8)
+    departures.plot(x, file.read("departure", place), "o" if x.size <= MOST_CURVES else ",")
+    departures.set(xlabel=label, ylabel="observed minus background (K)")
+    pressure = file.read("pressure", place) / 100
+    change = file.read("analysis_temperature", place) - file.read("temperature", place)
+    error = file.read("analysis_temperature_error", place)
+    temperature.fill_betweenx(pressure, change - error, change + error, color="0.88", label="one standard deviation")
+    temperature.plot(change, pressure)
+    temperature.legend(loc="upper left")
+    temperature.set_xlabel("analysis minus background (K)")
+    ratio = file.read("analysis_specific_humidity", place) / file.read("specific_humidity", place)
+    humidity.plot(100 * (ratio - 1), pressure)
+    humidity.set_xlabel("change of the humidity (%)")
+    for axes in (temperature, humidity):
+        axes.axvline(0, color="0.7", linewidth=0.8)
+        _set_pressure_axis(axes, pressure, 0)
+    freedom, steps = (float(file.read(name, place)) for name in ("degrees_of_freedom", "iterations"))
+    figure.suptitle(
+        f"{file.attribute('coefficients')}, profile {item}: {freedom:.1f} degrees of freedom, {steps:.0f} steps"
+    )
+
+
+def _set_pressure_axis(axes: Axes, pressure: Array, top: float) -> None:
+    axes.set(yscale="log", ylim=(pressure.max(), max(pressure.min(), top, 0.1)), ylabel="hPa")
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+
+
+def _spectral_axis(file: ResultFile) -> tuple[Array, str]:
+    numbers = file["channel_number"]
+    return (numbers, "channel") if numbers.size <= MOST_CURVES else (file["wavenumber"] / 100, "wavenumber (cm-1)")
+
+
+def _draw_radiances(figure: Figure, file: ResultFile, place: dict[str, int | slice], item: int) -> None:
     spectrum = file.first_of(("brightness_temperature", "radiance", "surface_transmittance"))
-    by_level = [name for name in ("transmittance", "jacobian_temperature") if name in file and "pressure" in file]
+    # With CRTM's coefficients, transmittances lie on the interfaces.
+    heights = {"transmittance": file.first_of(("interface_pressure", "pressure")), "jacobian_temperature": "pressure"}
+    by_level = {name: height for name, height in heights.items() if name in file and height and height in file}
     widths = [1.5] * bool(spectrum) + [1] * len(by_level)
     if not widths:
         raise Refusal("it holds nothing to draw; expected brightness_temperature or transmittance among output.fields")
@@ -30,15 +76,14 @@ def draw(figure: Figure, file: ResultFile, item: int | None) -> None:
     colours = colormaps["turbo"](np.linspace(0.03, 0.97, shown.size))
     if spectrum:
         _draw_spectrum(panels.pop(0), file, spectrum, place, colours)
-    for axes, name in zip(panels, by_level):
-        pressure = file.read("pressure", place) / 100
+    for axes, (name, height) in zip(panels, by_level.items()):
+        pressure = np.maximum(file.read(height, place) / 100, 1e-6)  # the top interface may be 0
         top = 100.0
         for channel, colour in zip(shown, colours):
             values = file.read(name, {**place, "channel": int(channel)})
             label = f"{file['channel_number'][channel]:.0f}"
             top = min(top, _draw_weights(axes, name, values, pressure, colour, label))
-        axes.set(yscale="log", ylim=(pressure.max(), max(pressure.min(), top, 0.1)), ylabel="hPa")
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        _set_pressure_axis(axes, pressure, top)
     if by_level:
         figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", title="channel", fontsize=7)
     advice = "" if by_level else "\nFor weighting functions, add 'transmittance' to output.fields"
@@ -47,8 +92,7 @@ def draw(figure: Figure, file: ResultFile, item: int | None) -> None:
 
 def _draw_spectrum(axes: Axes, file: ResultFile, name: str, place: dict[str, int | slice], colours: Array) -> None:
     sizes = file.sizes(name)
-    is_sounder = sizes["channel"] <= MOST_CURVES
-    x = file["channel_number"] if is_sounder else file["wavenumber"] / 100
+    x, label = _spectral_axis(file)
     order = np.argsort(x)
     step = math.ceil(math.prod(sizes.values()) / MOST_VALUES)
     others = file.read(name, {next(iter(place)): slice(None, None, step)} if place else {}).reshape(-1, x.size)
@@ -59,10 +103,10 @@ def _draw_spectrum(axes: Axes, file: ResultFile, name: str, place: dict[str, int
         axes.legend()
     values = file.read(name, place)
     axes.plot(x[order], values[order], color="0.3", linewidth=0.8)
-    if is_sounder:
+    if x.size <= MOST_CURVES:
         axes.scatter(x, values, c=colours, zorder=3)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel="channel" if is_sounder else "wavenumber (cm-1)", ylabel=file.label(name).replace("_", " "))
+    axes.set(xlabel=label, ylabel=file.label(name).replace("_", " "))
 
 
 def _draw_weights(axes: Axes, name: str, values: Array, pressure: Array, colour: Array, label: str) -> float:

@@ -1,4 +1,4 @@
-"""The CCPP schemes that take the place of CAM's, called by their standard names; and the solver's forms."""
+"""The CCPP schemes that take the place of CAM's, called by their standard names; the solver's forms; a 1D-Var."""
 
 import re
 from xml.etree import ElementTree
@@ -161,3 +161,7 @@ def test_ccpp_metadata_describes_the_fortran(path):
 
 def test_fortran_solves_complex_pinned_and_wider_systems(programs):
     assert not start(programs / "solver_forms").stderr
+
+
+def test_fortran_retrieves_over_the_sea(programs):
+    assert not start(programs / "retrieval").stderr

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import xarray as xr
-from cases import RTM, assert_bits_of, rtm_by_command
-from helpers import ROOT, save
+from cases import RTM, assert_bits_of, command, rtm_by_command
+from helpers import ROOT, load, save, shared
 from radiances import mhs_as_datasets
 
 import geokos
@@ -16,7 +16,7 @@ LEVELS = ("pressure", "temperature", "specific_humidity")
 @pytest.mark.parametrize("backend", ["serial", "openmp"])
 def test_gives_the_commands_bits(backend):
     found = MHS.jacobian(RTM, fields=["radiance", "transmittance"], backend=backend)
-    assert len(found) == 14
+    assert len(found) == 15
     assert_bits_of(found | {"wavenumber": MHS.wavenumber}, rtm_by_command())
 
 
@@ -101,3 +101,50 @@ def test_refusals_and_failed_profiles():
     with pytest.warns(geokos.ItemsFailedWarning, match="1 of 18 profiles failed; profile 0"):
         found = MHS.forward(RTM, pressure=np.vstack([RTM["pressure"][0, ::-1], RTM["pressure"][1:]]))
     assert np.array_equal(found.brightness_temperature[1:], JACOBIANS.brightness_temperature[1:])
+
+
+def reference_case(name):
+    """Its file, its inputs and its switches."""
+    path = ROOT / f"tests/data/rtm/{name}.in.h5"
+    stored = load(path)
+    switches = {key.removeprefix("option_"): bool(value) for key, value in stored.items() if key.startswith("option_")}
+    return path, {key: values for key, values in stored.items() if "option" not in key and key != "channel"}, switches
+
+
+@pytest.mark.parametrize(
+    "case, name", [("sea_atms", "atms_npp"), ("grey_hirs", "hirs4_n19"), ("crtm_amsua_odas", "amsua_n18")]
+)
+def test_crtms_coefficients_give_the_commands_bits(case, name):
+    path, profiles, switches = reference_case(case)
+    expected = command("rtm", path, f"rtm.instrument={name}", "output.fields=all")
+    file = ROOT / f"schemes/rtm/data/crtm/{name}.TauCoeff.bin"
+    for instrument in (Instrument(name, **switches), Instrument(coefficients=file, **switches)):
+        assert_bits_of(instrument.jacobian(profiles, fields="transmittance"), expected)
+
+
+def test_crtms_netcdf_files():
+    from_file = Instrument(coefficients=shared("rtm/public/crtm/atms_npp.TauCoeff.nc")).forward(RTM, emissivity=0.9)
+    built_in = Instrument("atms_npp").forward(RTM, emissivity=0.9)
+    assert from_file.brightness_temperature == pytest.approx(built_in.brightness_temperature, abs=1e-9)
+
+
+def test_a_retrieval_gives_the_commands_bits():
+    path, profiles, switches = reference_case("retrieve_atms")
+    expected = command("rtm", path, "rtm.instrument=atms_npp", "rtm.retrieve=true", "rtm.temperature_error=2")
+    atms = Instrument("atms_npp", **switches)
+    assert_bits_of(atms.retrieve(profiles, temperature_error=2), expected)
+    levels = profiles["temperature"].shape[1]
+    tight = atms.retrieve(profiles, background_covariance=1e-12 * np.eye(levels + 1))
+    assert tight.analysis_temperature == pytest.approx(profiles["temperature"], abs=1e-6)
+
+
+def test_a_dataset_of_era5_is_completed_as_the_command_completes_it():
+    path = shared("transport/public/era5_tl31_19590102T00.nc")
+    keys = ("instrument=atms_npp", "sea_surface=true", "cloud_liquid=true", "emissivity=0.95", "zenith_angle=0")
+    expected = command("rtm", path, *(f"rtm.{key}" for key in keys), "output.fields=all")
+    atms = Instrument("atms_npp", sea_surface=True, cloud_liquid=True)
+    with pytest.warns(UserWarning, match="no surface_pressure|no land is seen"):
+        found = atms.jacobian(xr.load_dataset(path), fields="transmittance", emissivity=0.95, zenith_angle=0)
+    written = xr.load_dataset("out.nc")
+    for name in ("brightness_temperature", "transmittance", "jacobian_temperature"):
+        assert np.array_equal(found[name].transpose(*written[name].dims), expected[name]), name

@@ -19,7 +19,7 @@ def refusal(*assignments, **options):
 def jacobian_error(name, found, expected, inputs):
     """Over the largest expected value, with gases in K per unit of their logarithm."""
     variable = name.removeprefix("jacobian_")
-    is_gas = "temperature" not in variable and variable != "emissivity"
+    is_gas = variable.endswith(("humidity", "ozone", "oxide", "methane"))
     amount = np.expand_dims(inputs[variable], 1) if is_gas else 1
     scale = np.nanmax(np.abs(expected * amount), initial=0)
     error = largest_difference(found * amount, expected * amount)
@@ -47,7 +47,7 @@ def mhs_as_datasets():
         **{"ID_SENSOR": 2, "ID_COMP_LVL": 12, "FMV_MODEL_VER": 7, "FMV_CHN": 5, "NLEVELS": 101, "FMV_GAS": 2},
         **{"INCZEEMAN": 0, "FMV_GAS_ID": [1, 2], "FMV_VAR": [10, 15], "FMV_COE": [10, 15]},
         **dict(zip(("FF_ORI_CHN", "FF_VAL_CHN", "FF_CWN", "FF_BCO", "FF_BCS", "FF_GAM"), channels.T)),
-        **dict(zip(("FC_PLANCK_C1", "FC_PLANCK_C2", "FC_SAT_HEIGHT"), numbers("29979245800", "REFERENCE_PROFILE"))),
+        **dict(zip(("FC_PLANCK_C1", "FC_PLANCK_C2", "FC_SAT_HEIGHT"), numbers("29979245800", "FASTEM"))),
         **{"REF_PRFL_P": reference[0, :, 0], "REF_PRFL_T": reference[..., 1], "REF_PRFL_MR": reference[..., 2]},
         **{"ENV_PRFL_TMAX": limits[0, :, 1] / 1.1, "ENV_PRFL_TMIN": limits[0, :, 2] / 0.9},
         **{"ENV_PRFL_GMAX": limits[1:, :, 1] / 1.2, "ENV_PRFL_GMIN": limits[1:, :, 2] / 0.8},

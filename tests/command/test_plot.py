@@ -60,6 +60,16 @@ def test_skew_t_repeats_a_files_state():
             ["input.case=atmospheres", "input.profiles=9", "rtm.instrument=mhs", "output.fields=all"],
             ["weighting function", "Jacobian"],
         ),
+        (
+            "rtm",
+            ["input.case=atmospheres", "input.profiles=9", "rtm.instrument=abi_gr", "output.fields=all"],
+            ["weighting function", "Jacobian"],
+        ),
+        (
+            "rtm",
+            [f"input.file={ROOT}/tests/data/rtm/retrieve_atms.in.h5", "rtm.instrument=atms_npp", "rtm.retrieve=true"],
+            ["observed minus background", "degrees of freedom", "standard deviation"],
+        ),
         ("gravity", ["input.case=salt_dome", "input.coarsening=8", "output.fields=tensor"], ["g_ee", "g_nz", "Eotvos"]),
         ("transport", ["input.case=cosine_bell", "transport.resolution=6"], ["bell, day 0", "uniform, day 12"]),
         ("transport", ["input.case=divergent", "transport.resolution=6", "transport.grid=latlon"], ["hills, day 12"]),

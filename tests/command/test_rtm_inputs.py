@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import xarray as xr
-from helpers import refusal_of, run_config, shared, use_inputs
+from helpers import run_config, shared, use_inputs
 
 
 @pytest.fixture(autouse=True)
@@ -99,7 +99,3 @@ def test_keys_as_people_type_them():
     assert list(run("rtm.emissivity=[0.5,0.6]", "rtm.channels=[1,2]")[0]) == alone
     assert list(run("rtm.channels=1-15")[0]) == list(run()[0][:15])
     assert list(run("rtm.emissivity=.95")[0]) == list(run("rtm.emissivity=0.95")[0])
-
-
-def test_crtms_coefficients_are_named_as_such():
-    assert "CRTM" in refusal_of("run.toml", f"rtm.coefficients={shared('rtm/public/crtm/atms_npp.TauCoeff.nc')}")

@@ -6,7 +6,8 @@ find_package(nlohmann_json REQUIRED)
 set(root ${PROJECT_SOURCE_DIR}/../..)
 set(io ascent calendar cells checksum classic_layout dataset files formats igra memory pending_file sounding_table strided table table_heading
   table_numbers text ubc_mesh ubc_observations udunits units window_file window_header wyoming)
-set(rtm coefficient_arrays coefficient_reader coefficients predictor_tables program sections)
+set(rtm coefficient_arrays coefficient_reader coefficients crtm/binary_file crtm/coefficients crtm/tables formulas
+  predictor_tables program sections)
 list(TRANSFORM io REPLACE .+ ${root}/io/src/\\0.cpp)
 list(TRANSFORM rtm REPLACE .+ ${root}/schemes/rtm/src/\\0.cpp)
 

@@ -20,11 +20,13 @@
 #include "geokos/rtm/coefficients.hpp"
 #include "geokos/transport/species.hpp"
 #include "io/src/array_file.hpp"
+#include "schemes/rtm/src/crtm/model.hpp"
 #include "schemes/transport/driver/run_identity.hpp"
 
 namespace geokos {
 
 const std::string_view driver::version = "0";
+rtm::Coefficients rtm::built_in_coefficients(std::string_view name) { fail(name, " is not built into the fuzzer"); }
 
 namespace {
 
@@ -76,8 +78,8 @@ void use(const rtm::Coefficients& found) { rtm::predictor_count(found, rtm::choo
 void coefficients(std::string_view text) { use(rtm::parse_coefficients(text, "coefficients")); }
 
 /// A line is an array: its name, its extents, a colon, and values that repeat to fill it.
-void coefficient_arrays(std::string_view text) {
-  std::map<std::string, rtm::StoredArray> arrays;
+auto arrays_in(std::string_view text) {
+  decltype(rtm::CrtmFile::arrays) arrays;
   for (const std::string_view line : io::split_lines(text)) {
     const auto halves = io::split(line, ":");
     const auto words = io::split(halves.size() == 2 ? halves[0] : "", " "),
@@ -90,12 +92,40 @@ void coefficient_arrays(std::string_view text) {
           static_cast<std::size_t>(std::clamp(io::parse_number(words[i]).value_or(1), 0.0, 16.0)));
     for (std::size_t i = 0; i < count; ++i)
       array.values.push_back(io::parse_number(values[i % values.size()]).value_or(NAN));
-    arrays[concat("/COEF/", words[0])] = array;
+    arrays[std::string(words[0])] = array;
   }
-  const auto read = [&](const std::string& name) {
+  return arrays;
+}
+
+void coefficient_arrays(std::string_view text) {
+  const auto arrays = arrays_in(text);
+  const auto read = [&](const std::string& path) {
+    const std::string name = path.substr(std::strlen("/COEF/"));
     return arrays.contains(name) ? std::optional(arrays.at(name)) : std::nullopt;
   };
   use(rtm::coefficients_from_arrays(read, "arrays"));
+}
+
+void pack(const rtm::Coefficients& found) {
+  require(rtm::crtm::Tables(found, {.channels = rtm::choose_channels(found, {})}).model.channels > 0);
+}
+
+/// Cuts a SpcCoeff file from the TauCoeff file that follows it.
+std::pair<std::string_view, std::string_view> two_files(std::string_view bytes) {
+  constexpr std::string_view mark = "\n====\n";
+  const std::size_t place = bytes.find(mark);
+  return {bytes.substr(0, place), place == std::string_view::npos ? "" : bytes.substr(place + mark.size())};
+}
+
+void crtm_binary(std::string_view bytes) {
+  const auto [first, second] = two_files(bytes);
+  const rtm::CrtmFile spectrum = rtm::parse_crtm_spectrum(first, "spectrum");
+  pack(rtm::crtm_coefficients(rtm::parse_crtm_transmittances(second, "transmittances"), spectrum));
+}
+
+void crtm_arrays(std::string_view text) {
+  const auto [first, second] = two_files(text);
+  pack(rtm::crtm_coefficients({"transmittances", "", arrays_in(second)}, {"spectrum", "", arrays_in(first)}));
 }
 
 /// The file has the seed's size, so that a changed header can still be accepted.
@@ -167,6 +197,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const auto parse = std::map<std::string, void (*)(std::string_view)>{
       {"classic_header", classic_header},
       {"configuration", configuration},
+      {"crtm_arrays", crtm_arrays},
+      {"crtm_binary", crtm_binary},
       {"identity", identity},
       {"substance", substance},
       {"coefficient_arrays", coefficient_arrays},

@@ -28,6 +28,15 @@ TYPED_TEST(RtmInvariance, BackEndsAndShapesGiveTheSameBits) {
   }
 }
 
+TYPED_TEST(RtmInvariance, CloudyCoastsGiveTheSameBits) {
+  for (const Setting& setting : coastal_settings(9)) {
+    const Outcome found = Trial<TypeParam>(setting).outcome();
+    EXPECT_THAT(found.temperatures, ::testing::Each(::testing::Gt(100))) << setting.coefficients.name;
+    EXPECT_TRUE(found.has_bits_of(Trial<SerialCpu>(setting).outcome())) << setting.coefficients.name;
+    EXPECT_TRUE(equal_bits(found.temperatures, Trial<TypeParam>(setting).temperatures()));
+  }
+}
+
 TYPED_TEST(RtmInvariance, ManyChannelsInLargeGroupsOfProfilesGiveTheSameBits) {
   const rtm::Coefficients coefficients = made_up_coefficients(7, 131);
   const Scenes scenes = varied_scenes(19);
@@ -107,6 +116,42 @@ TYPED_TEST(RtmInvariance, ABadProfileIsNamedAndSpoilsNoOther) {
   expect(Input::surface_altitude, 0, -9e4, "no path reaches the satellite");
 }
 
+TYPED_TEST(RtmInvariance, ABadCoastIsNamedAndSpoilsNoOther) {
+  const auto expect = [](const std::string& instrument, Input input, double value, const std::string& message) {
+    Setting setting{rtm::built_in_coefficients(instrument), cloudy_coasts(3), {{0}, {.sea_surface = true}}};
+    const Outcome good = Trial<SerialCpu>(setting).outcome();
+    Values& values = values_of(setting.scenes, input);
+    values[values.size() / 3] = value;
+    const Outcome found = Trial<TypeParam>(setting).outcome();
+    EXPECT_THAT(describe(found.statuses[1], 1), ::testing::HasSubstr(message));
+    EXPECT_TRUE(std::isnan(found.temperatures[1]) && std::isnan(found.jacobians[0][setting.scenes.levels]));
+    EXPECT_TRUE(found.temperatures[0] == good.temperatures[0] && found.jacobians[0].back() == good.jacobians[0].back());
+  };
+  for (const std::string instrument : {"mhs", "mhs_n19"}) {
+    expect(instrument, Input::surface_eastward_wind, 75, "surface_eastward_wind is 75 m s-1; expected -50 to 50");
+    expect(instrument, Input::cloud_liquid_water, -1e-6, "level 0: cloud_liquid_water is -1e-06");
+    expect(instrument, Input::land_fraction, 40, "land_fraction is 40; expected 0 to 1");
+  }
+  expect("amsua_n18", Input::temperature, NAN, "level 0: temperature is nan");
+  expect("amsua_n18", Input::zenith_angle, 1.45, "zenith_angle is 83.07");
+  expect("abi_gr", Input::cloud_top_pressure, 2e5, "cloud_top_pressure is 200000 Pa");
+}
+
+TYPED_TEST(RtmInvariance, LayersUnderTheGroundPlayNoPart) {
+  for (const char* instrument : {"mhs_n19", "amsua_n18"}) {
+    Setting setting{rtm::built_in_coefficients(instrument), cloudy_coasts(1), {{0, 1}}};
+    Scenes& scenes = setting.scenes;
+    scenes.arrays.surface_pressure = {scenes.arrays.pressure[--scenes.levels] - 10};
+    scenes.arrays.temperature.back() = NAN;
+    Setting whole = setting;
+    ++whole.scenes.levels;
+    for (std::size_t n = 0; n < rtm::input_count; ++n) {
+      if (scenes[n].size() > 1) nth(scenes.arrays, n).pop_back();
+    }
+    EXPECT_EQ(Trial<TypeParam>(whole).temperatures(), Trial<TypeParam>(setting).temperatures());
+  }
+}
+
 TYPED_TEST(RtmInvariance, DoubtfulProfilesAreFlaggedAndComputed) {
   Scenes scenes = varied_scenes(4);
   scenes.arrays.zenith_angle[0] = 1.2;
@@ -133,12 +178,18 @@ TYPED_TEST(RtmInvariance, WrongShapesAreExplained) {
 }
 
 TYPED_TEST(RtmInvariance, CallsNeitherAllocateNorFence) {
-  Trial<TypeParam> trial(made_up_coefficients(7, 3), varied_scenes(9));
-  const auto jacobians = trial.derivatives(true, true);
-  expect_no_allocation_or_global_fence([&] {
-    trial.plan.forward(trial.exec, trial.batch, trial.workspace);
-    trial.plan.jacobian(trial.exec, trial.batch, jacobians, trial.workspace);
-  });
+  for (const rtm::Coefficients& coefficients : {made_up_coefficients(7, 3), rtm::built_in_coefficients("mhs_n19")}) {
+    Trial<TypeParam> trial(coefficients, cloudy_coasts(9));
+    const auto jacobians = trial.all_derivatives(true), gradients = trial.all_derivatives(false);
+    const auto weights = trial.upload(static_cast<std::size_t>(Input::emissivity), Values(9 * trial.channels, 1));
+    const auto change = trial.allocate(trial.channels);
+    expect_no_allocation_or_global_fence([&] {
+      trial.plan.forward(trial.exec, trial.batch, trial.workspace);
+      trial.plan.jacobian(trial.exec, trial.batch, jacobians, trial.workspace);
+      trial.plan.tangent_linear(trial.exec, trial.batch, {}, change, trial.workspace);
+      trial.plan.adjoint(trial.exec, trial.batch, weights, gradients, trial.workspace);
+    });
+  }
 }
 
 using OnlySerialCpu = ::testing::Types<SerialCpu>;

@@ -29,8 +29,12 @@ class Completed(dict[str, Any]):
         required: Collection[str],
         keywords: dict[str, Any],
         filled: bool = False,
+        has_sea: bool = False,
     ) -> None:
-        """Takes the keywords that are no inputs out of `keywords`. With `filled`, see Atmosphere::read_filled."""
+        """Takes the keywords that are no inputs out of `keywords`.
+
+        With `filled`, see Atmosphere::read_filled. With `has_sea`, see Atmosphere::watch_the_sea.
+        """
         import xarray
 
         given = {
@@ -47,13 +51,16 @@ class Completed(dict[str, Any]):
             name for name, field in fields.items() if field.axes[0] == "tracer" or field.axes[1:] not in _EXTENTS
         }
         self.update({name: dataset[name] for name in own_axes if name in dataset and name not in given})
+        may_be_assumed = {*required, "emissivity"}
         sought = [
             name
             for name in fields
-            if name not in self and name not in given and (name not in own_axes or name in required)
+            if name not in self and name not in given and (name not in own_axes or name in may_be_assumed)
         ]
         try:
             self.air = _open(dataset, {name: value for name, value in given.items() if name not in own_axes})
+            if has_sea:
+                self.air.watch_the_sea()
             units = {
                 name: self.air.provide(
                     name, fields[name].units, _EXTENTS.get(fields[name].axes[1:], 0), name in required
@@ -91,7 +98,7 @@ class Completed(dict[str, Any]):
     def per_column(self, name: str) -> Any:
         """One of the reader's own quantities, as (column, level) or (column)."""
         values = np.frombuffer(self.air.read(name, False))
-        return values if name == "levels_above_ground" else values.reshape(self.dataset.sizes[self.axes["level"]], -1).T
+        return values.reshape(self.dataset.sizes[self.axes["level"]], -1).T if name == "humidity_per_kelvin" else values
 
 
 def lacks_any(dataset: "Dataset", required: Collection[str], keywords: Mapping[str, Any]) -> bool:

@@ -1,10 +1,11 @@
-"""Clear-sky satellite radiances and their derivatives.
+"""Satellite radiances, their derivatives, and retrievals.
 
 Profiles are an xarray Dataset, or any mapping from the inputs' names to arrays. Those that do not say their units are
 in SI, so with angles in radians. Arrays are (profiles..., level), (profiles..., channel) or (profiles...), with levels
 from the top or from the ground. One that leaves out the profiles' axes is shared, as is a number. Arrays of float64
 are used in place, whatever their strides. A Dataset may have its dimensions in any order, and gives a Dataset back.
-For `forward` and `jacobian`, a Dataset that lacks an input is completed as the command completes a file.
+For `forward`, `jacobian` and `retrieve`, a Dataset that lacks an input is completed as the command completes a file.
+With CRTM's coefficients the levels are layers, and `transmittance` and `overcast_radiance` lie on their interfaces.
 
 Every method of `Instrument` takes these keywords:
 
@@ -21,6 +22,7 @@ A profile that fails holds NaN, `status` says why, and there is an `ItemsFailedW
 """
 
 import copy
+import dataclasses
 import inspect
 import os
 from collections.abc import Hashable, Iterable, Mapping
@@ -34,6 +36,7 @@ from ._arrays import anywhere
 from ._calls import Backend, Results, call, names_of, plainest_backend, resolve, warn
 from ._catalogue import Operation, operation
 from ._cf import with_our_names
+from ._coefficients import coefficient_arguments
 from ._completion import Completed, lacks_any
 from ._errors import InputError
 from ._items import Labels, flatten, is_dataset, level_order_of, unflatten
@@ -47,13 +50,13 @@ __all__ = ["Instrument"]
 Profiles = Mapping[Any, Any]
 Names = str | Iterable[str]
 
-_FORWARD, _JACOBIAN, _TANGENT_LINEAR, _ADJOINT = (
-    operation(f"rtm_{name}") for name in ("forward", "jacobian", "tangent_linear", "adjoint")
+_FORWARD, _JACOBIAN, _TANGENT_LINEAR, _ADJOINT, _RETRIEVE = (
+    operation(f"rtm_{name}") for name in ("forward", "jacobian", "tangent_linear", "adjoint", "retrieve")
 )
 _VARIABLES = tuple(name.removeprefix("jacobian_") for name in _JACOBIAN.outputs if name.startswith("jacobian_"))
 _MAIN_RESULTS = ("brightness_temperature", *(name for name, field in _FORWARD.outputs.items() if len(field.axes) == 1))
-_REQUIRED = [name for name, field in _FORWARD.inputs.items() if field.is_required]
-_GASES = ("ozone", "carbon_dioxide")
+_ANALYSIS = tuple(name for name in _RETRIEVE.outputs if name not in _FORWARD.outputs)
+_UNUSED, _OPTIONAL, _REQUIRED = range(3)
 
 
 class Instrument:
@@ -62,19 +65,21 @@ class Instrument:
     Parameters
     ----------
     name
-        "amsua", "mhs" or "atms".
+        A built-in instrument: "amsua", "mhs", "atms", or one of CRTM's such as "atms_npp" or "airs281_aqua".
     coefficients
-        In its place, an RTTOV coefficient file, ASCII or HDF5.
+        In its place, a file: RTTOV's, ASCII or HDF5; or CRTM's NAME.TauCoeff, binary or netCDF.
+    spectral_coefficients
+        CRTM's NAME.SpcCoeff, if it is not beside that.
     channel_numbers
         The instrument's own numbers for the channels. By default all that are not solar.
     channel_positions, channels
         In their place, positions among the coefficients' channels, from 1.
     precision
-        Of the work for each channel. Arrays are float64 either way.
+        Of the work for each channel. Arrays are float64 either way. CRTM's coefficients always run in double.
     level_order
         By default each call finds it from the pressures, unless they are on a GPU.
     switches
-        Those of a configuration's [rtm], such as `refraction=False`.
+        Those of a configuration's [rtm], such as `sea_surface=True`.
     """
 
     channel: NDArray[np.int32]
@@ -89,6 +94,7 @@ class Instrument:
         name: str | None = None,
         *,
         coefficients: str | os.PathLike[str] | None = None,
+        spectral_coefficients: str | os.PathLike[str] | None = None,
         channel_numbers: ArrayLike | None = None,
         channel_positions: ArrayLike | None = None,
         channels: ArrayLike | None = None,
@@ -107,16 +113,22 @@ class Instrument:
             "precision": precision,
             **switches,
         }
-        if coefficients is not None:
-            self._settings |= _coefficient_arguments(os.path.abspath(coefficients))
+        self._settings |= coefficient_arguments(coefficients, spectral_coefficients)
         self._level_order, self._backend, self._threads = level_order, backend, threads
         self._plans: dict[tuple[str, int, str], _core.Plan] = {}
         chosen = resolve(backend, threads)
         plan = self._plan(chosen, threads, level_order or "top_first")
-        names = ("channel", "channel_number", "wavenumber", "could_be_number")
-        listed = call("rtm_channels", {}, names, chosen, threads, plan)
-        self.channel, self.channel_number, self.wavenumber, could_be_number = listed.values()
-        if channels is not None and could_be_number.all():
+        names = ("channel", "channel_number", "wavenumber")
+        facts = ("could_be_number", "has_zeeman_splitting", "is_crtms", "input_use")
+        listed = call("rtm_channels", {}, names + facts, chosen, threads, plan)
+        self.channel, self.channel_number, self.wavenumber = (listed[name] for name in names)
+        self._is_crtms = bool(listed["is_crtms"])
+        self._uses: dict[str, int] = dict(zip(_FORWARD.inputs, listed["input_use"].tolist()))
+        if self._is_crtms and precision == "single":
+            warn("precision is not used: CRTM's fits need double precision", UserWarning)
+        if split := self.channel_number[listed["has_zeeman_splitting"] == 1].tolist():
+            warn(f"Zeeman splitting is not modelled, and matters for the channels numbered {split}", UserWarning)
+        if channels is not None and listed["could_be_number"].all():
             warn(
                 f"channels holds positions, and so takes the channels numbered {self.channel_number.tolist()}; "
                 "channel_numbers or channel_positions says which is meant",
@@ -128,7 +140,7 @@ class Instrument:
     @overload
     def forward(self, profiles: Profiles = ..., **keywords: Any) -> Results: ...
     def forward(self, profiles: Profiles | None = None, **keywords: Any) -> Any:
-        """Brightness temperatures."""
+        """Brightness temperatures, and their `departure` from any observations."""
         return self._run(_FORWARD, profiles, (), **keywords)
 
     @overload
@@ -137,7 +149,7 @@ class Instrument:
     def jacobian(self, profiles: Profiles = ..., variables: Names | None = None, **keywords: Any) -> Results: ...
     def jacobian(self, profiles: Profiles | None = None, variables: Names | None = None, **keywords: Any) -> Any:
         """Also `jacobian_NAME`, their derivative by each of `variables`; by default by all that are given."""
-        return self._run(_JACOBIAN, profiles, _derivatives("jacobian_", variables, profiles, keywords), **keywords)
+        return self._run(_JACOBIAN, profiles, _derivatives("jacobian_", variables), **keywords)
 
     @overload
     def tangent_linear(self, profiles: "Dataset", increments: Profiles, **keywords: Any) -> "Dataset": ...
@@ -156,9 +168,23 @@ class Instrument:
     def adjoint(self, profiles: Profiles, weights: Any, variables: Names | None = None, **keywords: Any) -> Results: ...
     def adjoint(self, profiles: Profiles, weights: Any, variables: Names | None = None, **keywords: Any) -> Any:
         """Also `gradient_NAME`: the transposed Jacobian times `weights` (profiles..., channel)."""
-        return self._run(
-            _ADJOINT, profiles, _derivatives("gradient_", variables, profiles, keywords), weights=weights, **keywords
-        )
+        return self._run(_ADJOINT, profiles, _derivatives("gradient_", variables), weights=weights, **keywords)
+
+    @overload
+    def retrieve(self, profiles: "Dataset", **keywords: Any) -> "Dataset": ...
+    @overload
+    def retrieve(self, profiles: Profiles = ..., **keywords: Any) -> Results: ...
+    def retrieve(self, profiles: Profiles | None = None, **keywords: Any) -> Any:
+        """Also the analysis of a 1D-Var, from `observed_brightness_temperature` and `observation_error`.
+
+        The background's errors are the keywords `temperature_error`, `humidity_error`, `skin_temperature_error`,
+        `correlation_length` and `humidity_top`, as in a configuration; or else the input `background_covariance`.
+        """
+        name = "background_covariance"
+        covariance = keywords.get(name, profiles[name] if profiles is not None and name in profiles else None)
+        if covariance is not None:
+            keywords[name] = np.asarray(covariance, np.float64)
+        return self._run(_RETRIEVE, profiles, _ANALYSIS, **keywords)
 
     def __getstate__(self) -> dict[str, Any]:
         """The plans are made again where they are needed."""
@@ -174,7 +200,7 @@ class Instrument:
         self,
         product: Operation,
         profiles: Profiles | None,
-        derivatives: tuple[str, ...],
+        extras: tuple[str, ...] | str,
         *,
         fields: Names = (),
         out: Mapping[str, Any] | None = None,
@@ -182,24 +208,25 @@ class Instrument:
         threads: int | None = None,
         **arrays: Any,
     ) -> Any:
+        """`extras` are results, or the prefix of a derivative by each variable that is given."""
         if is_dataset(profiles):
-            renamed = with_our_names(profiles, _FORWARD.inputs)
-            if product in (_FORWARD, _JACOBIAN) and lacks_any(renamed, _REQUIRED, arrays):
-                profiles = Completed(profiles, _FORWARD.inputs, _REQUIRED, arrays, filled=True)
-            else:
-                profiles = renamed
-        inputs = {} if profiles is None else {name: profiles[name] for name in _FORWARD.inputs if name in profiles}
+            profiles = self._find_inputs(profiles, product, arrays)
+        inputs = {} if profiles is None else {name: profiles[name] for name in self._usable() if name in profiles}
         inputs.update(arrays)
         for name in ("temperature", "pressure"):
             if inputs.get(name) is None:
                 raise InputError(f"{product.name}: {name} is missing")
-        wanted = _MAIN_RESULTS + derivatives
-        if fields or derivatives:
+        wanted = _MAIN_RESULTS + (self._of_all_given(extras, inputs) if isinstance(extras, str) else extras)
+        if inputs.get("observed_brightness_temperature") is not None:
+            wanted += ("departure",)
+        if fields or extras:
             wanted = names_of(wanted + names_of(fields))
             product.require_outputs(wanted)
         completed = profiles if isinstance(profiles, Completed) else None
         is_chained = completed is not None and completed.air.is_model_output and product is _JACOBIAN
-        computed = names_of(wanted + _derivatives("jacobian_", None, inputs, {})) if is_chained else wanted
+        computed = wanted
+        if is_chained:
+            computed = names_of((*wanted, *self._of_all_given("jacobian_", inputs), "jacobian_surface_air_temperature"))
 
         labels = self._take_labels(profiles, product, inputs) if completed is not None or is_dataset(profiles) else None
         convert_units(inputs, product)
@@ -218,11 +245,29 @@ class Instrument:
             unflatten(results, items)
         if labels is None:
             return results
-        return labels.label(results, product).assign_coords(
+        return labels.label(results, _on_interfaces(product) if self._is_crtms else product).assign_coords(
             channel=self.channel,
             channel_number=("channel", self.channel_number),
             wavenumber=("channel", self.wavenumber, {"units": "m-1"}),
         )
+
+    def _usable(self) -> list[str]:
+        return [name for name, use in self._uses.items() if use != _UNUSED]
+
+    def _of_all_given(self, prefix: str, inputs: Mapping[str, Any]) -> tuple[str, ...]:
+        given = (name for name in _VARIABLES if self._uses[name] != _UNUSED and inputs.get(name) is not None)
+        return tuple(prefix + name for name in given)
+
+    def _find_inputs(self, dataset: "Dataset", product: Operation, arrays: dict[str, Any]) -> Profiles:
+        required = [name for name, use in self._uses.items() if use == _REQUIRED]
+        # A model's output has clouds whether or not the user wants them, so they count only under our own names.
+        unnamed = {"cloud_liquid_water", "cloud_top_pressure"} - {*required, *dataset.variables, *arrays}
+        fields = {name: _FORWARD.inputs[name] for name in self._usable() if name not in unnamed}
+        renamed, has_sea = with_our_names(dataset, fields), bool(self._settings.get("sea_surface"))
+        needed = required if "interface_pressure" in dataset else [*required, "surface_pressure"]
+        if product in (_TANGENT_LINEAR, _ADJOINT) or not lacks_any(dataset if has_sea else renamed, needed, arrays):
+            return renamed
+        return Completed(dataset, fields, required, arrays, filled=True, has_sea=has_sea)
 
     def _take_labels(self, profiles: Any, product: Operation, inputs: dict[str, Any]) -> Labels:
         if not getattr(inputs["temperature"], "dims", ()):
@@ -233,7 +278,9 @@ class Instrument:
             labels = Labels(profiles.dataset.drop_dims("channel", errors="ignore"), profiles.order, profiles.axes)
         else:
             profiles = profiles.assign(temperature=inputs["temperature"]).drop_dims("channel", errors="ignore")
-            labels = Labels(profiles, inputs["temperature"].dims, {"level": _level_dimension(inputs)})
+            layers = inputs["temperature"].dims
+            own = [name for name in getattr(inputs.get("interface_pressure"), "dims", ()) if name not in layers]
+            labels = Labels(profiles, layers, {"level": _level_dimension(inputs), "interface": [*own, "interface"][0]})
         for name in product.inputs.keys() & inputs.keys():
             value = inputs[name]
             if "channel" in getattr(value, "indexes", ()):
@@ -247,12 +294,17 @@ class Instrument:
 Instrument.forward.__doc__ = f"{inspect.getdoc(Instrument.forward)}\n{_FORWARD.describe()}"
 
 
-def _derivatives(
-    prefix: str, variables: Names | None, profiles: Profiles | None, keywords: dict[str, Any]
-) -> tuple[str, ...]:
-    if variables is None:
-        variables = [name for name in _VARIABLES if name not in _GASES or name in keywords or name in (profiles or ())]
-    return tuple(prefix + name for name in names_of(variables))
+def _derivatives(prefix: str, variables: Names | None) -> tuple[str, ...] | str:
+    return prefix if variables is None else tuple(prefix + name for name in names_of(variables))
+
+
+def _on_interfaces(product: Operation) -> Operation:
+    moved = {
+        name: dataclasses.replace(field, axes=(*field.axes[:2], "interface"))
+        for name, field in _FORWARD.outputs.items()
+        if field.axes[2:] == ("level",)
+    }
+    return dataclasses.replace(product, outputs=product.outputs | moved)
 
 
 def _apply_chain_rule(profiles: Completed, results: Results) -> None:
@@ -262,6 +314,7 @@ def _apply_chain_rule(profiles: Completed, results: Results) -> None:
         "level_order": profiles.level_order,
         "levels_above_ground": profiles.per_column("levels_above_ground"),
         "humidity_per_kelvin": profiles.per_column("humidity_per_kelvin") if air.has("humidity_per_kelvin") else None,
+        "skin_share_of_air": profiles.per_column("skin_share_of_air") if air.has("skin_share_of_air") else None,
         "skin_is_surface_air": air.follows("skin_temperature", "surface_air_temperature"),
         "surface_air_is_lowest_level": air.follows("surface_air_temperature", "temperature"),
         "surface_humidity_is_lowest_level": air.follows("surface_specific_humidity", "specific_humidity"),
@@ -286,23 +339,3 @@ def _level_dimension(inputs: dict[str, Any]) -> Hashable:
     return max(
         reversed(found), key=lambda name: float(abs(pressure.isel({name: -1}) - pressure.isel({name: 0})).mean())
     )
-
-
-def _coefficient_arguments(path: str) -> dict[str, Any]:
-    """The library links no HDF5, so that form goes to it as arrays."""
-    arguments: dict[str, Any] = {"coefficients": path}
-    try:
-        with open(path, "rb") as stream:
-            if stream.read(4) != b"\x89HDF":
-                return arguments
-        import h5py
-
-        def keep(name: str, item: Any) -> None:
-            if isinstance(item, h5py.Dataset) and item.dtype.kind in "fiu":
-                arguments[f"/COEF/{name}"] = item[()]
-
-        with h5py.File(path) as file:
-            file["COEF"].visititems(keep)
-    except (OSError, KeyError) as error:
-        raise InputError(f"{path} cannot be read as coefficients: {error}") from None
-    return arguments

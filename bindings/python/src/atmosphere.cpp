@@ -79,6 +79,7 @@ void bind_atmosphere(nb::module_& module) {
            [](Atmosphere& self, bool always) {
              always ? self.air.watch_the_ground() : self.air.watch_the_ground_of_pressure_levels();
            })
+      .def("watch_the_sea", [](Atmosphere& self) { self.air.watch_the_sea(); })
       .def("has", [](const Atmosphere& self, std::string_view name) { return self.air.has(name); })
       .def("follows", [](const Atmosphere& self, std::string_view name,
                          std::string_view from) { return self.air.follows(name, from); })

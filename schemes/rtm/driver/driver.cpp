@@ -39,18 +39,27 @@ class RtmJob final : public Job {
       std::ranges::copy(opened.soundings->warnings, std::back_inserter(warnings_));
       for (const auto& [profile, fault] : opened.soundings->faults | std::views::take(5)) warnings_.push_back(fault);
     }
+    if (settings.retrieves) {
+      retrieval_ = settings.background_errors;
+      retrieval_->covariance = input_.read_background_covariance();
+    }
+    rtm::BackgroundErrors::for_each(settings.background_errors, [&](const KeyInfo& key, double /*value*/) {
+      if (retrieval_ && retrieval_->covariance.empty()) return;
+      config.warn_if_given(concat("rtm.", key.name),
+                           retrieval_ ? "background_covariance replaces it" : "rtm.retrieve is false");
+    });
     instrument_.options.level_order = input_.air().order;
-    const Config::Names asked =
-        settings.fields.value_or(Config::Names{"brightness_temperature", "radiance", "surface_transmittance"});
+    const Config::Names asked = settings.fields.value_or(default_results());
     Config::Names names{"status"};
     for (std::size_t output = 0; output < output_count; ++output) {
       const std::string name = output_name(output);
-      const auto has = [&](const std::string& word) { return std::ranges::count(asked, word) > 0; };
-      const bool in_jacobians = has("jacobians") && output >= rtm::result_count;
+      const auto is_asked = [&](const std::string& word) { return std::ranges::count(asked, word) > 0; };
+      const bool in_jacobians = is_asked("jacobians") && is_jacobian(output);
       const std::string reason = why_impossible(output);
-      if (settings.fields && !reason.empty() && (has(name) || (in_jacobians && settings.is_line_by_line())))
+      if (settings.fields && !reason.empty() && (is_asked(name) || (in_jacobians && settings.is_line_by_line())))
         config.reject("output.fields", concat("has ", name, ", but ", reason));
-      if (reason.empty() && (has(name) || in_jacobians || (has("all") && name != "predictors"))) names.push_back(name);
+      if (reason.empty() && (is_asked(name) || in_jacobians || (is_asked("all") && is_among_all(name))))
+        names.push_back(name);
     }
     if (settings.fields && std::ranges::count(asked, "all") == 0) named_ = {names.begin() + 1, names.end()};
     config.resolve("output.fields", names);
@@ -60,6 +69,7 @@ class RtmJob final : public Job {
   [[nodiscard]] std::vector<std::filesystem::path> input_files() const override {
     std::vector<std::filesystem::path> files = settings_.files;
     files.push_back(settings_.coefficients);
+    files.push_back(instrument_.spectrum_file);
     return files;
   }
   [[nodiscard]] const io::Header& results() const override { return results_->header(); }
@@ -69,7 +79,7 @@ class RtmJob final : public Job {
     for (std::size_t output = 0; output < output_count; ++output)
       wanted_.at(output) =
           wanted_.at(output) || (std::ranges::count(names, output_name(output)) > 0 && why_impossible(output).empty());
-    results_.emplace(input_, instrument_, wanted_);
+    results_.emplace(input_, instrument_, wanted_, settings_.retrieves);
   }
 
   Timings run(const Execution& execution, const Ranks& ranks, io::Sink* sink) override {
@@ -79,7 +89,7 @@ class RtmJob final : public Job {
     std::unique_ptr<RtmEngine> engine;
     {
       const Stopwatch watch(planning);
-      engine = RtmEngine::make(execution.backend, instrument_.coefficients, instrument_.options);
+      engine = RtmEngine::make(execution.backend, instrument_.coefficients, instrument_.options, retrieval_);
     }
     const ItemRange profiles = execution.share(ranks, input_.profiles());
     ProfilesLayout layout = results_->layout();
@@ -113,9 +123,7 @@ class RtmJob final : public Job {
         apply_chain_rule(input_.air(), layout, items, recomputed.data());
         output = recomputed.data();
       }
-      summary_.add(items, layout.values<const rtm::Status>(output, "status"),
-                   {layout.values<const double>(output, "brightness_temperature"),
-                    items.count * instrument_.options.channels.size()});
+      summary_.add(items, layout, output);
       if (sink != nullptr) results_->write(*sink, layout, items, output);
     };
     Timings timings = run_in_batches(execution, profiles,
@@ -134,14 +142,15 @@ class RtmJob final : public Job {
 
   [[nodiscard]] Report report(const Ranks& ranks) const override {
     const std::string& origin = input_.origin();
-    const std::string title = concat(
-        "rtm (", settings_.method, settings_.single_precision ? ", single precision" : "", ") on ", origin, ", ",
-        input_.level_dimension().size, " levels",
-        input_.air().order == LevelOrder::ground_first ? " from the ground" : "", "\n", instrument_.coefficients.name,
-        ": ", format_count(instrument_.options.channels.size()), " channels",
-        settings_.is_line_by_line() ? "" : concat(", predictors ", instrument_.coefficients.predictors), gas_notes());
+    const std::string title =
+        concat("rtm (", settings_.method, instrument_.options.single_precision ? ", single precision" : "", ") on ",
+               origin, ", ", input_.level_dimension().size, " levels",
+               input_.air().order == LevelOrder::ground_first ? " from the ground" : "", "\n",
+               instrument_.coefficients.name, ": ", format_count(instrument_.options.channels.size()), " channels",
+               settings_.is_line_by_line() ? "" : concat(", ", rtm::describe_regression(instrument_.coefficients)),
+               physics_notes());
     Report report = summary_.report(title, origin, input_.profiles(), ranks);
-    report.precision = settings_.single_precision ? "single" : "double";
+    report.precision = instrument_.options.single_precision ? "single" : "double";
     report.method = settings_.method;
     report.derived = input_.air().derived;
     for (const auto& warnings : {instrument_.warnings, input_.air().warnings(), warnings_})
@@ -150,9 +159,23 @@ class RtmJob final : public Job {
   }
 
  private:
-  [[nodiscard]] bool absorbs(rtm::Input gas) const {
-    return instrument_.coefficients.find(gas == rtm::Input::ozone ? rtm::Gas::ozone : rtm::Gas::carbon_dioxide) !=
-           nullptr;
+  [[nodiscard]] bool absorbs(rtm::Input gas) const { return rtm::absorbs(instrument_.coefficients, gas); }
+  [[nodiscard]] bool has(rtm::Input input) const { return input_.width(input) > 0; }
+
+  /// Those that the run cannot give are left out later.
+  [[nodiscard]] static Config::Names default_results() {
+    Config::Names names{"brightness_temperature", "radiance", "surface_transmittance", "departure"};
+    for (const rtm::ArrayInfo& info : rtm::analysis_infos) names.emplace_back(info.name);
+    return names;
+  }
+
+  /// "all" leaves out the results that would only repeat another, or an input.
+  [[nodiscard]] bool is_among_all(std::string_view name) const {
+    if (name == "surface_emissivity" || name == "surface_reflectivity") return instrument_.options.switches.sea_surface;
+    if (name == "overcast_radiance") return has(rtm::Input::cloud_top_pressure);
+    if (name == "clear_brightness_temperature")
+      return has(rtm::Input::cloud_top_pressure) || has(rtm::Input::cloud_liquid_water);
+    return name != "predictors";
   }
 
   void warn_of_unused_inputs(Config& config) {
@@ -167,17 +190,19 @@ class RtmJob final : public Job {
     }
     // Microwave coefficients never vary these gases, and nobody expects them to.
     if (settings_.is_case || instrument_.coefficients.sensor == rtm::Sensor::microwave) return;
-    for (const rtm::Input gas : {rtm::Input::ozone, rtm::Input::carbon_dioxide}) {
+    for (const rtm::Input gas : rtm::trace_gases) {
       if (absorbs(gas) || input_.width(gas) == 0) continue;
       warnings_.push_back(concat(input_.origin(), ": its ", info(gas).name,
                                  " changes nothing, because the coefficients ", instrument_.coefficients.name,
-                                 " have no variable ", gas == rtm::Input::ozone ? "ozone" : "CO2"));
+                                 " have no variable ", gas == rtm::Input::carbon_dioxide ? "CO2" : info(gas).name));
     }
   }
 
-  [[nodiscard]] std::string gas_notes() const {
-    std::string notes;
-    for (const rtm::Input gas : {rtm::Input::ozone, rtm::Input::carbon_dioxide}) {
+  [[nodiscard]] std::string physics_notes() const {
+    std::string notes = concat(instrument_.options.switches.sea_surface ? "; the sea" : "",
+                               has(rtm::Input::cloud_liquid_water) ? "; liquid cloud" : "",
+                               has(rtm::Input::cloud_top_pressure) ? "; grey cloud" : "");
+    for (const rtm::Input gas : rtm::trace_gases) {
       if (absorbs(gas) && input_.width(gas) == 0) notes += concat("; ", info(gas).name, " is the reference profile");
     }
     return notes;
@@ -188,14 +213,20 @@ class RtmJob final : public Job {
     const std::string name = output_name(output);
     if (settings_.is_line_by_line() && name != "brightness_temperature" && !name.ends_with("transmittance"))
       return "the line-by-line model does not give it";
-    if (output < rtm::result_count) return "";
+    if (name == "departure" && !has(rtm::Input::observed_brightness_temperature))
+      return concat(input_.origin(), " has no observed_brightness_temperature");
+    if (output < rtm::result_count)
+      return std::string(rtm::why_no_result(instrument_.coefficients.crtm != nullptr, output));
+    if (!is_jacobian(output)) return settings_.retrieves ? "" : "rtm.retrieve is false";
     const auto input = static_cast<rtm::Input>(output - rtm::result_count);
-    return input_.width(input) > 0 ? "" : concat(input_.origin(), " has no ", info(input).name);
+    if (instrument_.use_of(input) == rtm::Use::none) return concat(info(input).name, " plays no part in this run");
+    return has(input) ? "" : concat(input_.origin(), " has no ", info(input).name);
   }
 
   RtmSettings settings_;
   Instrument instrument_;
   ProfileInput input_;
+  std::optional<rtm::BackgroundErrors> retrieval_;
   Config::Names named_, warnings_;
   std::array<bool, output_count> wanted_{};
   std::optional<RtmResults> results_;
@@ -219,6 +250,6 @@ BenchResult bench(const BenchOptions& options) {
 }  // namespace
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): app/schemes.cpp lists it
-Scheme rtm_scheme() { return {"rtm", "profiles", rtm_example, rtm::field_table(), configure, bench, {train_tool()}}; }
+Scheme rtm_scheme() { return {"rtm", "profiles", rtm_example, rtm_fields(), configure, bench, {train_tool()}}; }
 
 }  // namespace geokos::driver

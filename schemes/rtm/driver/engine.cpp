@@ -10,11 +10,13 @@ namespace {
 template <class Exec>
 class EngineOn final : public RtmEngine {
  public:
-  EngineOn(const Exec& exec, const rtm::Coefficients& coefficients, const rtm::Options& options)
-      : plan_(exec, coefficients, options) {}
+  EngineOn(const Exec& exec, const rtm::Coefficients& coefficients, const rtm::Options& options,
+           const std::optional<rtm::BackgroundErrors>& retrieval)
+      : plan_(exec, coefficients, options), retrieval_(retrieval) {}
 
   [[nodiscard]] std::size_t workspace_bytes(const ProfilesLayout& layout, std::size_t profiles) const override {
-    return plan_.workspace_bytes(profiles, layout.levels, layout.has_jacobians);
+    return std::max(plan_.workspace_bytes(profiles, layout.levels, layout.has_jacobians),
+                    retrieval_ ? plan_.retrieval_workspace_bytes(profiles, layout.levels) : 0);
   }
 
   [[nodiscard]] BatchTimes run(const ProfilesLayout& layout, const BatchPlan& batches) const override {
@@ -25,12 +27,19 @@ class EngineOn final : public RtmEngine {
       rtm::Variables<Array<double, Exec>> jacobians;
       for (std::size_t n = 0; n < rtm::input_count; ++n)
         nth(batch.profiles, n) = wrapped(layout, rtm::input_infos.at(n).name, input, items.count);
-      for (std::size_t n = 0; n < output_count; ++n) {
+      for (std::size_t n = 0; n < rtm::output_count; ++n) {
         (n < rtm::result_count ? nth(batch.results, n) : nth(jacobians, n - rtm::result_count)) =
             wrapped(layout, rtm::output_info(n).name, output, items.count);
       }
-      layout.has_jacobians ? plan_.jacobian(stream, batch, jacobians, workspace)
-                           : plan_.forward(stream, batch, workspace);
+      if (layout.has_jacobians) plan_.jacobian(stream, batch, jacobians, workspace);
+      if (retrieval_) {
+        rtm::Analysis<Array<double, Exec>> analysis;
+        for (std::size_t n = 0; n < rtm::analysis_count; ++n)
+          nth(analysis, n) = wrapped(layout, rtm::analysis_infos.at(n).name, output, items.count);
+        plan_.retrieve(stream, batch, *retrieval_, analysis, workspace);
+      } else if (!layout.has_jacobians) {
+        plan_.forward(stream, batch, workspace);
+      }
     };
     return run_batches<Exec>(batches, workspace_bytes(layout, batches.batch_items), compute);
   }
@@ -46,14 +55,16 @@ class EngineOn final : public RtmEngine {
   }
 
   rtm::Plan<Exec> plan_;
+  std::optional<rtm::BackgroundErrors> retrieval_;
 };
 
 }  // namespace
 
 std::unique_ptr<RtmEngine> RtmEngine::make(Backend backend, const rtm::Coefficients& coefficients,
-                                           const rtm::Options& options) {
+                                           const rtm::Options& options,
+                                           const std::optional<rtm::BackgroundErrors>& retrieval) {
   return with_backend(backend, [&]<class Exec>(const Exec& exec) -> std::unique_ptr<RtmEngine> {
-    return std::make_unique<EngineOn<Exec>>(exec, coefficients, options);
+    return std::make_unique<EngineOn<Exec>>(exec, coefficients, options, retrieval);
   });
 }
 

@@ -16,8 +16,10 @@ struct ProfilesLayout : BatchLayout {
 
 class RtmEngine {
  public:
+  /// With the errors of a `retrieval`, each batch gets one.
   static std::unique_ptr<RtmEngine> make(Backend backend, const rtm::Coefficients& coefficients,
-                                         const rtm::Options& options);
+                                         const rtm::Options& options,
+                                         const std::optional<rtm::BackgroundErrors>& retrieval);
   virtual ~RtmEngine() = default;
 
   [[nodiscard]] virtual std::size_t workspace_bytes(const ProfilesLayout& layout, std::size_t profiles) const = 0;

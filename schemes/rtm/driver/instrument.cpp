@@ -2,33 +2,11 @@
 
 #include <algorithm>
 
+#include "coefficient_files.hpp"
 #include "geokos/rtm/scenes.hpp"
 
 namespace geokos::driver {
 namespace {
-
-bool is_crtms(const std::filesystem::path& path) {
-  try {
-    return io::open_source(path)->header().attributes.contains("WMO_Sensor_Id");
-  } catch (const Error&) {
-    return false;  // reading it as RTTOV's says what is wrong
-  }
-}
-
-rtm::Coefficients read_coefficients(const std::filesystem::path& path) {
-  if (!io::is_hdf5_or_netcdf(path)) return rtm::parse_coefficients(io::read_text(path, SIZE_MAX), path.string());
-  if (is_crtms(path))
-    fail(path.string(), ": these are CRTM's coefficients; expected RTTOV's, or those of `geokos train`");
-  const auto read = [&](const std::string& name) -> std::optional<rtm::StoredArray> {
-    const auto shape = io::hdf5_shape(path, name);
-    if (!shape) return std::nullopt;
-    double bytes = 2 * sizeof(double);
-    for (const std::size_t size : *shape) bytes *= static_cast<double>(size);
-    io::require_memory(bytes, name);
-    return rtm::StoredArray{*shape, io::read_hdf5_array(path, name)};
-  };
-  return rtm::coefficients_from_arrays(read, path.string());
-}
 
 std::string built_in_name(const RtmSettings& settings, const io::Source& source, const Config& config) {
   if (!settings.coefficients.empty()) {
@@ -37,8 +15,9 @@ std::string built_in_name(const RtmSettings& settings, const io::Source& source,
   }
   const auto name = settings.instrument ? settings.instrument : source.header().attributes.text("instrument");
   if (!name)
-    config.reject("rtm",
-                  R"(names no coefficients; expected instrument = "atms", "amsua" or "mhs", or coefficients = "...")");
+    config.reject(
+        "rtm",
+        R"(names no coefficients; expected a built-in one such as instrument = "atms", or coefficients = "...")");
   return *name;
 }
 
@@ -68,24 +47,49 @@ const io::Variable* find_channel_list(const io::Source& source) {
 }  // namespace
 
 Instrument::Instrument(const RtmSettings& settings, const io::Source& source, Config& config)
-    : built_in(built_in_name(settings, source, config)),
-      coefficients(built_in.empty()                   ? read_coefficients(settings.coefficients)
-                   : built_in == synthetic_instrument ? rtm::synthetic_hyperspectral()
-                                                      : rtm::built_in_coefficients(built_in)) {
-  if (!built_in.empty()) config.resolve("rtm.instrument", built_in);
+    : built_in(built_in_name(settings, source, config)) {
+  if (built_in.empty()) {
+    StoredCoefficients stored = read_coefficients(settings.coefficients, settings.spectral_coefficients);
+    coefficients = std::move(stored.coefficients);
+    spectrum_file = stored.spectrum;
+  } else {
+    coefficients =
+        built_in == synthetic_instrument ? rtm::synthetic_hyperspectral() : rtm::built_in_coefficients(built_in);
+    config.resolve("rtm.instrument", built_in);
+    config.warn_if_given("rtm.spectral_coefficients", "a built-in instrument has its own");
+  }
   if (settings.is_line_by_line() &&
       (std::ranges::count(rtm::instrument_names, built_in) == 0 || settings.single_precision))
     config.reject("rtm.method",
                   "is 'line_by_line', which needs double precision and the passbands of amsua, mhs or atms");
   options.method = settings.method == "gemv" ? rtm::Method::gemv : rtm::Method::fast;
-  options.single_precision = settings.single_precision;
+  options.single_precision = settings.single_precision && !coefficients.crtm;
+  if (settings.single_precision && coefficients.crtm)
+    config.warn_if_given("architecture.precision", "CRTM's fits need double precision");
   options.switches = settings.switches;
   for (const auto& [name, member] : switch_keys) {
     bool& value = options.switches.*member;
     if (!config.has(concat("rtm.", name))) value = stored_switch(source, concat("option_", name)).value_or(value);
     config.resolve(concat("rtm.", name), value);
   }
+  for (const rtm::OptionalSwitchKey& key : rtm::optional_switch_keys) {
+    std::optional<bool>& value = options.*key.member;
+    value = settings.optional_switches.*key.member;
+    if (!value) value = stored_switch(source, concat("option_", key.name));
+    if (value) config.resolve(concat("rtm.", key.name), *value);
+  }
+  if (settings.is_line_by_line()) {
+    if (options.switches.sea_surface || options.cloud_liquid.value_or(false) || settings.retrieves)
+      config.reject("rtm.method", "is 'line_by_line', which has no sea, cloud or retrieval; expected 'fast'");
+    options.cloud_liquid = false;
+  }
   choose_channels(settings, source, config);
+  uses = rtm::input_uses(coefficients, options);
+  if (const auto split = rtm::zeeman_channels(coefficients, options.channels); !split.empty()) {
+    warnings.push_back(concat(coefficients.name,
+                              ": Zeeman splitting is not modelled, and matters for the channels numbered ",
+                              rtm::list_numbers(coefficients, split)));
+  }
   if (!settings.emissivities.empty() && settings.emissivities.size() != options.channels.size()) {
     config.reject("rtm.emissivity",
                   concat("has ", settings.emissivities.size(), " values; expected one, or one for each of ",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "geokos/rtm/coefficients.hpp"
+#include "geokos/rtm/crtm.hpp"
 #include "keys.hpp"
 
 namespace geokos::driver {
@@ -9,13 +9,17 @@ namespace geokos::driver {
 struct Instrument {
   std::string built_in;  ///< its name, if it is
   rtm::Coefficients coefficients;
+  std::filesystem::path spectrum_file;  ///< if the coefficients are CRTM's files
   rtm::Options options;
+  rtm::Uses uses{};
   /// The channels that the input lists, as positions from 0, or `absent`; none if it lists none.
   std::vector<std::size_t> listed;
   static constexpr std::size_t absent = SIZE_MAX;
   std::vector<std::string> warnings;
 
   Instrument(const RtmSettings& settings, const io::Source& source, Config& config);
+
+  [[nodiscard]] rtm::Use use_of(rtm::Input input) const { return uses.at(static_cast<std::size_t>(input)); }
 
  private:
   void choose_channels(const RtmSettings& settings, const io::Source& source, const Config& config);

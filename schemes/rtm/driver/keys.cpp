@@ -4,13 +4,22 @@
 
 namespace geokos::driver {
 
+std::vector<FieldInfo> rtm_fields() {
+  std::vector<FieldInfo> rows = rtm::field_table();
+  std::ranges::copy(rtm::retrieval_table(), std::back_inserter(rows));
+  return rows;
+}
+
 RtmSettings::RtmSettings(Config& config) {
   config.let_replace("rtm.instrument", "rtm.coefficients");
   config.let_replace("rtm.coefficients", "rtm.instrument");
-  Config::Names instruments(rtm::instrument_names.begin(), rtm::instrument_names.end());
+  Config::Names instruments = rtm::built_in_names();
   instruments.emplace_back(synthetic_instrument);
   instrument = config.choice({"rtm.instrument", "built-in coefficients", "", "the input's attribute"}, instruments);
-  coefficients = config.input_path({"rtm.coefficients", "a file of coefficients, in place of rtm.instrument"});
+  coefficients =
+      config.input_path({"rtm.coefficients", "a file of RTTOV's or CRTM's coefficients, in place of rtm.instrument"});
+  spectral_coefficients =
+      config.input_path({"rtm.spectral_coefficients", "CRTM's SpcCoeff file", "", "the one beside rtm.coefficients"});
   for (const Key& key :
        {Key{"rtm.channel_numbers", "the instrument's own numbers", "", "the input's, else all not solar"},
         Key{"rtm.channels", "the same as rtm.channel_numbers"},
@@ -24,6 +33,10 @@ RtmSettings::RtmSettings(Config& config) {
   method = config.choice({"rtm.method", "the fast model, its cross-check, or the model behind it"},
                          {"fast", "gemv", "line_by_line"}, "fast");
   config.read_table("rtm", switches);
+  for (const auto& [name, meaning, otherwise, member] : rtm::optional_switch_keys)
+    optional_switches.*member = config.flag({concat("rtm.", name), std::string(meaning), "", std::string(otherwise)});
+  retrieves = config.flag({"rtm.retrieve", "fit each profile to the observations, by 1D-Var"}, false);
+  config.read_table("rtm", background_errors);
   if (const auto degrees = config.number({"rtm.zenith_angle", "for an input that has none", "degrees"}, -90, 90))
     input_keys.defaults.emplace("zenith_angle", *degrees * units::degree);
   const auto values =
@@ -39,14 +52,16 @@ RtmSettings::RtmSettings(Config& config) {
   sounding_levels = config.integer(Key{"input.levels", "how many soundings get"}.unrecorded(), 2, 10'000, 101);
   for (std::size_t n = 0; n < rtm::input_count; ++n) {
     const rtm::ArrayInfo& info = rtm::input_infos.at(n);
-    read_input_keys(config, info.name, info.axes[0] != rtm::Axis::level || is_optional(static_cast<rtm::Input>(n)),
-                    input_keys);
+    const bool is_vertical = info.axes[0] == rtm::Axis::level || info.axes[0] == rtm::Axis::interface;
+    read_input_keys(config, info.name,
+                    !is_vertical || (info.units == "kg kg-1" && is_optional(static_cast<rtm::Input>(n))), input_keys);
   }
-  for (const char* name : {"surface_geopotential", "geopotential", "interface_pressure", "pressure_thickness"})
+  for (const char* name : {"surface_geopotential", "geopotential", "pressure_thickness", "eastward_wind",
+                           "northward_wind", "sea_surface_temperature", "sea_ice_fraction", "background_covariance"})
     read_input_keys(config, name, false, input_keys);
 
   Config::Names names{"all", "jacobians"};
-  for (const FieldInfo& row : rtm::field_table()) {
+  for (const FieldInfo& row : rtm_fields()) {
     if (!row.is_input()) names.emplace_back(row.name);
   }
   fields = config.choices(fields_key("the main results"), names);

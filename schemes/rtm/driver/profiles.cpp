@@ -11,8 +11,9 @@ using rtm::Input;
 std::shared_ptr<const io::Source> atmospheres_case(std::size_t profiles) {
   const auto scenes = std::make_shared<const rtm::Scenes>(std::min<std::size_t>(profiles, 509));
   io::Header header;
-  for (const rtm::ArrayInfo& info : rtm::input_infos) {
-    if (info.name == "carbon_dioxide") continue;
+  for (std::size_t n = 0; n < rtm::input_count; ++n) {
+    const rtm::ArrayInfo& info = rtm::input_infos.at(n);
+    if (!rtm::Scenes::has(static_cast<Input>(n))) continue;
     header.variables.push_back({std::string(info.name), {{"profile", profiles}}, {{"units", std::string(info.units)}}});
     if (info.axes[0] == rtm::Axis::level) header.variables.back().dimensions.push_back({"level", scenes->levels});
   }
@@ -33,24 +34,55 @@ ProfileInput::ProfileInput(io::Sources sources, bool are_soundings, const RtmSet
     : air_(std::move(sources), settings.input_keys, "profile") {
   air_.is_model_output |= are_soundings;
   if (level_dimension().size < 2) air_.files.temperature.refuse(" has one level; expected at least 2");
-  for (std::size_t n = 0; n < rtm::input_count; ++n) {
-    const auto input = static_cast<Input>(n);
-    const std::string_view name = info(input).name;
-    if (input == Input::emissivity && bind_spectral_emissivity(instrument)) continue;
-    if (input == Input::emissivity && !settings.emissivities.empty() && !air_.find_stored(atmosphere::quantity(name))) {
-      given_emissivities_ = settings.emissivities;
-    } else if (!air_.provide(name) && !is_optional(input)) {
-      air_.require(name);
-    }
-  }
+  if (instrument.options.switches.sea_surface) air_.watch_the_sea();
+  for (std::size_t n = 0; n < rtm::input_count; ++n) find(static_cast<Input>(n), settings, instrument);
   air_.watch_the_ground();
+  if ((width(Input::cloud_top_pressure) == 0) != (width(Input::effective_cloud_fraction) == 0))
+    air_.require(width(Input::cloud_top_pressure) == 0 ? "cloud_top_pressure" : "effective_cloud_fraction");
 }
 
-/// Returns whether the files have an emissivity with an axis of channels.
-bool ProfileInput::bind_spectral_emissivity(const Instrument& instrument) {
+void ProfileInput::find(Input input, const RtmSettings& settings, const Instrument& instrument) {
+  const std::string_view name = info(input).name;
+  const bool is_observation = input >= Input::observed_brightness_temperature;
+  const rtm::Use use = is_observation && settings.retrieves ? rtm::Use::required : instrument.use_of(input);
+  // A model's output has clouds whether or not the user wants them, so they count only under our own names.
+  const bool is_cloud = input == Input::cloud_liquid_water || input == Input::cloud_top_pressure;
+  if (use == rtm::Use::none || (is_cloud && use == rtm::Use::optional && !is_named(name))) return;
+  if (info(input).axes[0] == rtm::Axis::channel && bind_channels(input, instrument)) return;
+  if (input == Input::emissivity && !settings.emissivities.empty() && !air_.find_stored(atmosphere::quantity(name))) {
+    given_emissivities_ = settings.emissivities;
+  } else if (air_.provide(name)) {
+    taken_.insert(input);
+  } else if (input == Input::ozone && use == rtm::Use::required) {
+    fail(origin(), ": it has no ozone, which channels of ", instrument.coefficients.name,
+         " need; add it, name it in input.variables.ozone, or set rtm.reference_ozone = true for a mean profile");
+  } else if (use == rtm::Use::required) {
+    air_.require(name);
+  }
+}
+
+bool ProfileInput::is_named(std::string_view name) const {
   const io::ColumnFiles& files = air_.files;
-  const atmosphere::Quantity& emissivity = atmosphere::quantity("emissivity");
-  const auto stored = files.keys.constants.contains("emissivity") ? std::nullopt : files.find_by_name(emissivity);
+  return files.keys.variables.contains(name) || files.keys.constants.contains(name) ||
+         !io::named(files.sources, name).empty();
+}
+
+std::vector<double> ProfileInput::read_background_covariance() const {
+  const auto stored = air_.files.find_by_name({"background_covariance", "", Extent::column});
+  if (!stored) return {};
+  const io::Shape shape = stored->variable->shape();
+  if (shape.size() != 2 || shape[0] != shape[1] || shape[0] == 0)
+    stored->refuse(" has the shape ", io::format_shape(shape), "; expected (state, state)");
+  air_.files.used.insert(stored->source->origin());
+  air_.files.bound.insert("background_covariance");
+  return stored->read_all();
+}
+
+/// Returns whether the files have the input with an axis of channels.
+bool ProfileInput::bind_channels(Input input, const Instrument& instrument) {
+  const io::ColumnFiles& files = air_.files;
+  const atmosphere::Quantity& wanted = atmosphere::quantity(info(input).name);
+  const auto stored = files.keys.constants.contains(wanted.name) ? std::nullopt : files.find_by_name(wanted);
   if (!stored || stored->variable->dimensions.empty()) return false;
   const std::vector<io::Dimension>& found = stored->variable->dimensions;
   const auto named = std::ranges::find(found, "channel", [](const auto& one) { return io::to_lower(one.name); });
@@ -61,46 +93,51 @@ bool ProfileInput::bind_spectral_emissivity(const Instrument& instrument) {
       listed.empty() ? own.size == available || own.size == channels.size() : own.size == listed.size();
   io::ItemAxes axes = files.axes.of(Extent::column);
   if (named == found.end() && io::ItemView::of(*stored->variable, axes, files.axes.layers.dimensions)) {
-    if (may_be_channels && found.size() == 1 && own.name.empty() && own.size > 1)
+    if (may_be_channels && found.size() == 1 && own.name.empty() && own.size > 1) {
       stored->refuse(" has ", own.size,
                      " values, which may be for the profiles or the channels; expected (profile, channel)");
+    }
+    if (input == Input::observed_brightness_temperature && channels.size() > 1)
+      stored->refuse(" has the shape ", io::format_dimensions(found), "; expected an axis of ", channels.size(),
+                     " channels too");
     return false;
   }
   if (!may_be_channels)
     stored->refuse(" has ", own.size, " channels; expected ", listed.empty() ? channels.size() : listed.size());
   axes.own = {axes.dimensions.size()};
   axes.dimensions.push_back({own.name.empty() ? "channel" : own.name, own.size});
-  spectral_emissivity_ = files.bind(*stored, emissivity, axes);
+  ByChannel& bound = by_channel_.emplace(input, ByChannel{files.bind(*stored, wanted, axes)}).first->second;
   for (const std::size_t channel : channels) {
     const std::size_t column = !listed.empty()         ? std::ranges::find(listed, channel) - listed.begin()
                                : own.size == available ? channel
-                                                       : emissivity_columns_.size();
+                                                       : bound.columns.size();
     if (column == own.size) {
       stored->refuse(" has no value for channel ", instrument.coefficients.channels[channel].number, ", at position ",
-                     channel + 1, "; set input.constants.emissivity");
+                     channel + 1, "; expected one, or input.constants.", wanted.name);
     }
-    emissivity_columns_.push_back(column);
+    bound.columns.push_back(column);
   }
   return true;
 }
 
 std::size_t ProfileInput::width(Input input) const {
-  if (input == Input::emissivity && spectral_emissivity_) return emissivity_columns_.size();
+  if (by_channel_.contains(input)) return by_channel_.at(input).columns.size();
   if (input == Input::emissivity && !given_emissivities_.empty()) return given_emissivities_.size();
-  return !air_.has(info(input).name) ? 0 : info(input).axes[0] == rtm::Axis::level ? level_dimension().size : 1;
+  return taken_.contains(input) ? Grid{0, level_dimension().size}.rows(air_.extent_of(info(input).name)) : 0;
 }
 
 bool ProfileInput::is_stored(Input input) const {
-  return air_.is_stored(info(input).name) || (input == Input::emissivity && spectral_emissivity_);
+  return air_.is_stored(info(input).name) || by_channel_.contains(input);
 }
 
 void ProfileInput::read(Input input, ItemRange profiles, double* values) const {
-  if (input == Input::emissivity && spectral_emissivity_) {
-    const std::size_t stored = spectral_emissivity_->view.axes().dimensions.back().size;
+  if (by_channel_.contains(input)) {
+    const auto& [variable, columns] = by_channel_.at(input);
+    const std::size_t stored = variable.view.axes().dimensions.back().size;
     std::vector<double> all(profiles.count * stored);
-    spectral_emissivity_->read(profiles, all.data(), io::Strides::c_order({stored}));
+    variable.read(profiles, all.data(), io::Strides::c_order({stored}));
     for (std::size_t profile = 0; profile < profiles.count; ++profile) {
-      for (const std::size_t column : emissivity_columns_) *values++ = all[profile * stored + column];
+      for (const std::size_t column : columns) *values++ = all[profile * stored + column];
     }
   } else if (input == Input::emissivity && !given_emissivities_.empty()) {
     for (std::size_t n = 0; n < profiles.count; ++n) values = std::ranges::copy(given_emissivities_, values).out;

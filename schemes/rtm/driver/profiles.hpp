@@ -26,15 +26,26 @@ class ProfileInput {
   /// Whether the files have it.
   [[nodiscard]] bool is_stored(rtm::Input input) const;
 
+  /// (state, state); empty if the files have none.
+  [[nodiscard]] std::vector<double> read_background_covariance() const;
+
   /// In SI, as (profile, width) in C order.
   void read(rtm::Input input, ItemRange profiles, double* values) const;
 
  private:
-  bool bind_spectral_emissivity(const Instrument& instrument);
+  /// An input that has a value for each channel in the files.
+  struct ByChannel {
+    io::BoundVariable stored;
+    std::vector<std::size_t> columns{};  ///< of the chosen channels
+  };
+
+  void find(rtm::Input input, const RtmSettings& settings, const Instrument& instrument);
+  bool bind_channels(rtm::Input input, const Instrument& instrument);
+  [[nodiscard]] bool is_named(std::string_view name) const;
 
   io::Atmosphere air_;
-  std::optional<io::BoundVariable> spectral_emissivity_;
-  std::vector<std::size_t> emissivity_columns_;
+  std::set<rtm::Input> taken_;  ///< from `air_`
+  std::map<rtm::Input, ByChannel> by_channel_;
   std::vector<double> given_emissivities_;
 };
 

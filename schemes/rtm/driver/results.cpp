@@ -15,6 +15,8 @@ io::Variable describe_output(const rtm::ArrayInfo& info, const ProfileInput& inp
   std::vector<io::Dimension> dimensions = input.item_dimensions();
   for (const Axis axis : info.axes) {
     if (axis == Axis::level) dimensions.push_back(input.level_dimension());
+    if (axis == Axis::interface)
+      dimensions.push_back({input.air().files.axes.interface_name, input.level_dimension().size + 1});
     if (axis == Axis::channel) dimensions.push_back({"channel", instrument.options.channels.size()});
     if (axis == Axis::layer) dimensions.push_back({"coefficient_layer", instrument.coefficients.layers()});
     if (axis == Axis::predictor)
@@ -27,6 +29,14 @@ io::Variable describe_output(const rtm::ArrayInfo& info, const ProfileInput& inp
       {"pressure", "air_pressure"}};
   if (standard_names.contains(info.name)) variable.attributes["standard_name"] = standard_names.at(info.name);
   return variable;
+}
+
+/// Whether the summary needs an output, even if the file does not.
+bool is_summarised(std::size_t output, const ProfileInput& input, bool retrieves) {
+  const std::string name = output_name(output);
+  return name == "brightness_temperature" ||
+         (name == "departure" && input.width(rtm::Input::observed_brightness_temperature) > 0) ||
+         (retrieves && (name == "not_converged" || name == "iterations"));
 }
 
 constexpr std::size_t jacobian_of(rtm::Input input) { return rtm::result_count + static_cast<std::size_t>(input); }
@@ -55,16 +65,18 @@ void apply_chain_rule(const io::Atmosphere& air, const ProfilesLayout& layout, I
   if (!slopes.empty()) air.read("humidity_per_kelvin", profiles, slopes.data(), io::Strides::c_order({layout.levels}));
   rtm::Variables<double*> jacobians;
   for (std::size_t n = 0; n < rtm::variable_count; ++n)
-    nth(jacobians, n) = layout.values<double>(output, rtm::output_info(rtm::result_count + n).name);
+    nth(jacobians, n) = layout.values<double>(output, output_name(rtm::result_count + n));
+  const auto shares =
+      air.has("skin_share_of_air") ? air.read_rows("skin_share_of_air", profiles)[0] : std::span<const double>();
   rtm::apply_chain_rule({layout.levels, air.order, air.read_levels_above_ground(profiles),
                          air.follows("skin_temperature", "surface_air_temperature"),
                          air.follows("surface_air_temperature", "temperature"),
-                         air.follows("surface_specific_humidity", "specific_humidity"), slopes},
+                         air.follows("surface_specific_humidity", "specific_humidity"), slopes, shares},
                         layout.find("brightness_temperature")->each(), jacobians);
 }
 
 RtmResults::RtmResults(const ProfileInput& input, const Instrument& instrument,
-                       const std::array<bool, output_count>& wanted)
+                       const std::array<bool, output_count>& wanted, bool retrieves)
     : input_(&input), layout_{{}, input.level_dimension().size}, coordinates_(input.air().coordinates()) {
   const std::vector<io::Dimension> items = input.item_dimensions();
   for (std::size_t n = 0; n < rtm::input_count; ++n) {
@@ -76,14 +88,19 @@ RtmResults::RtmResults(const ProfileInput& input, const Instrument& instrument,
   }
   const std::array<bool, output_count> computed = with_derived_jacobians(input.air(), wanted);
   for (std::size_t output = 0; output < output_count; ++output) {
-    if (!computed.at(output) && output > 0) continue;
-    const io::Variable variable = describe_output(rtm::output_info(output), input, instrument);
+    if (!computed.at(output) && !is_summarised(output, input, retrieves)) continue;
+    const bool is_on_interfaces = instrument.coefficients.crtm && output < rtm::result_count;
+    const rtm::ArrayInfo info = is_on_interfaces ? rtm::on_interfaces(output_info(output)) : output_info(output);
+    const io::Variable variable = describe_output(info, input, instrument);
     const io::Shape shape = variable.shape();
-    layout_.arrays.push_back(
-        {row_of(rtm::output_info(output), Role::output), {shape.begin() + items.size(), shape.end()}});
-    layout_.has_jacobians = output >= rtm::result_count;
+    layout_.arrays.push_back({row_of(info, Role::output), {shape.begin() + items.size(), shape.end()}});
+    layout_.has_jacobians |= is_jacobian(output);
     if (wanted.at(output)) header_.variables.push_back(variable);
-    if (std::ranges::count(rtm::output_info(output).axes, Axis::level) > 0) repeats_pressure_ = true;
+    if (std::ranges::count(info.axes, Axis::level) > 0) repeated_.insert(rtm::Input::pressure);
+    if (std::ranges::count(info.axes, Axis::interface) > 0) repeated_.insert(rtm::Input::interface_pressure);
+    // An analysis means little without its background.
+    if (info.name == "analysis_temperature") repeated_.insert(rtm::Input::temperature);
+    if (info.name == "analysis_specific_humidity") repeated_.insert(rtm::Input::specific_humidity);
   }
   for (const FieldInfo& row : rtm::field_table(0)) {
     if (row.is_input()) continue;
@@ -97,9 +114,8 @@ RtmResults::RtmResults(const ProfileInput& input, const Instrument& instrument,
   const std::vector<io::Variable>& coordinates = coordinates_.header().variables;
   header_.variables.insert(header_.variables.end(), coordinates.begin(), coordinates.end());
   // Results by level mean little without the levels' pressures.
-  repeats_pressure_ = repeats_pressure_ && header_.find("pressure") == nullptr;
-  if (repeats_pressure_)
-    header_.variables.push_back(describe_output(rtm::info(rtm::Input::pressure), input, instrument));
+  std::erase_if(repeated_, [&](rtm::Input one) { return header_.find(info(one).name) != nullptr; });
+  for (const rtm::Input one : repeated_) header_.variables.push_back(describe_output(info(one), input, instrument));
   header_.attributes["coefficients"].emplace<std::string>(instrument.coefficients.name);
   io::check_names_differ(input.origin(), header_);
 }
@@ -130,10 +146,10 @@ void RtmResults::write(io::Sink& sink, const ProfilesLayout& placed, ItemRange p
     if (const io::Variable* variable = header_.find(output_name(n)))
       write_rows(*variable, placed.find(variable->name)->extents, placed.values<const double>(output, variable->name));
   }
-  if (repeats_pressure_) {
-    std::vector<double> pressure(profiles.count * placed.levels);
-    input_->read(rtm::Input::pressure, profiles, pressure.data());
-    write_rows(*header_.find("pressure"), {placed.levels}, pressure.data());
+  for (const rtm::Input one : repeated_) {
+    std::vector<double> values(profiles.count * input_->width(one));
+    input_->read(one, profiles, values.data());
+    write_rows(*header_.find(info(one).name), {input_->width(one)}, values.data());
   }
   const std::span statuses(placed.values<const rtm::Status>(output, "status"), profiles.count);
   const auto write_each = [&](std::string_view name, const auto& value_of) {

@@ -10,10 +10,11 @@ namespace geokos::driver {
 class RtmResults {
  public:
   /// `wanted` has a flag for each output.
-  RtmResults(const ProfileInput& input, const Instrument& instrument, const std::array<bool, output_count>& wanted);
+  RtmResults(const ProfileInput& input, const Instrument& instrument, const std::array<bool, output_count>& wanted,
+             bool retrieves);
 
   [[nodiscard]] const io::Header& header() const { return header_; }
-  /// Without its offsets. It always has the brightness temperatures, for the summary.
+  /// Without its offsets. It always has what the summary needs.
   [[nodiscard]] const ProfilesLayout& layout() const { return layout_; }
 
   void write_coordinates(io::Sink& sink) const { coordinates_.write(sink); }
@@ -23,7 +24,7 @@ class RtmResults {
   void add_channels(const Instrument& instrument);
 
   const ProfileInput* input_;
-  bool repeats_pressure_ = false;
+  std::set<rtm::Input> repeated_;  ///< inputs that go into the results
   io::Header header_;
   ProfilesLayout layout_;
   io::Coordinates coordinates_;

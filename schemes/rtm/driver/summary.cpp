@@ -4,15 +4,48 @@
 
 namespace geokos::driver {
 
-void RtmSummary::add(ItemRange profiles, const rtm::Status* statuses, std::span<const double> brightness_temperatures) {
+void RtmSummary::add(ItemRange profiles, const BatchLayout& layout, const std::byte* output) {
+  const auto values = [&](std::string_view name) {
+    const BatchLayout::Array* array = layout.find(name);
+    return std::span(layout.values<const double>(output, name), array == nullptr ? 0 : profiles.count * array->each());
+  };
+  const auto* const statuses = layout.values<const rtm::Status>(output, "status");
   for (std::size_t i = 0; i < profiles.count; ++i) {
     for (std::size_t n = 0; n < flagged.size(); ++n) flagged.at(n) += statuses[i].*flag_infos.at(n).member ? 1 : 0;
     if (statuses[i].fault != rtm::Fault::none) failures.add([&] { return describe(statuses[i], profiles.first + i); });
   }
-  for (const double temperature : brightness_temperatures) {
+  for (const double temperature : values("brightness_temperature")) {
     coldest = std::min(coldest, temperature);
     warmest = std::max(warmest, temperature);
   }
+  for (const double departure : values("departure")) {
+    if (std::isnan(departure)) continue;
+    observations += 1;
+    largest_departure = std::max(largest_departure, std::abs(departure));
+  }
+  for (const double steps : values("iterations")) {
+    if (std::isnan(steps)) continue;
+    retrieved += 1;
+    most_steps = std::max(most_steps, steps);
+  }
+  not_converged += static_cast<double>(std::ranges::count(values("not_converged"), 1));
+}
+
+void RtmSummary::report_observations(const std::string& origin, const Ranks& ranks, Report& report) const {
+  const double count = ranks.sum(observations), largest = ranks.max(largest_departure);
+  const double profiles = ranks.sum(retrieved), steps = ranks.max(most_steps), unfinished = ranks.sum(not_converged);
+  if (count > 0) {
+    report.findings.insert(report.findings.end(), {{"observations", count}, {"max_departure", largest}});
+    report.summary +=
+        fmt::format("{} observations, up to {:.2f} K from the computed values\n", format_count(count), largest);
+  }
+  if (profiles == 0) return;
+  report.findings.insert(report.findings.end(), {{"max_iterations", steps}, {"not_converged", unfinished}});
+  report.summary += fmt::format("{} profiles retrieved, in up to {} steps\n", format_count(profiles), steps);
+  if (unfinished == 0) return;
+  report.warnings.push_back(
+      fmt::format("{}: {} of {} retrievals have not converged; 'not_converged' in the results says which", origin,
+                  format_count(unfinished), format_count(profiles)));
 }
 
 Report RtmSummary::report(const std::string& title, const std::string& origin, std::size_t profiles,
@@ -38,6 +71,7 @@ Report RtmSummary::report(const std::string& title, const std::string& origin, s
                                           format_count(count), format_count(all), flag_infos.at(n).meaning,
                                           flag_infos.at(n).name));
   }
+  report_observations(origin, ranks, report);
   return report;
 }
 

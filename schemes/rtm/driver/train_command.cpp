@@ -28,6 +28,15 @@ std::vector<rtm::Passband> read_passbands(Config& config) {
   return passbands;
 }
 
+std::vector<rtm::Polarisation> read_polarisations(Config& config) {
+  const auto& names = rtm::polarisation_names;
+  const Key key{"train.polarisation", "of each microwave channel, for the sea", "", "train.instrument's, else none"};
+  std::vector<rtm::Polarisation> found;
+  for (const std::string& name : config.choices(key, {names.begin(), names.end()}, true).value_or(Config::Names()))
+    found.push_back(static_cast<rtm::Polarisation>(std::ranges::find(names, name) - names.begin()));
+  return found;
+}
+
 struct TrainSettings {
   Architecture architecture;
   std::vector<rtm::Passband> passbands;
@@ -35,6 +44,7 @@ struct TrainSettings {
   std::string name;
   double satellite_height;
   std::optional<std::string> instrument;
+  std::vector<rtm::Polarisation> polarisations;
   rtm::TrainingOptions options;
 
   explicit TrainSettings(Config& config)
@@ -45,7 +55,8 @@ struct TrainSettings {
         satellite_height(config.number({"train.satellite_height_km", "for the geometry of the path", "km"}, 0, 1e7,
                                        rtm::Coefficients().satellite_height)),
         instrument(config.choice({"train.instrument", "takes the nominal passbands of a built-in instrument"},
-                                 {rtm::instrument_names.begin(), rtm::instrument_names.end()})) {
+                                 {rtm::instrument_names.begin(), rtm::instrument_names.end()})),
+        polarisations(read_polarisations(config)) {
     config.choice({"scheme", "the scheme"}, {"rtm"});
     require_double_precision(config, "training");
     name = config.text({"train.name", "of the coefficients", "", "train.instrument, else the stem of output.file"})
@@ -70,6 +81,16 @@ struct TrainSettings {
     if (output.empty()) config.reject("output.file", "is missing; expected the name of the coefficient file");
     if (instrument) passbands = rtm::passbands_of(*instrument);
     if (input.empty()) rtm::check(passbands);
+    if (input.empty()) require_polarisations(passbands.size());
+    if (!instrument || !polarisations.empty()) return;
+    for (const rtm::Channel& channel : rtm::built_in_coefficients(*instrument).channels)
+      polarisations.push_back(channel.polarisation);
+  }
+
+  void require_polarisations(std::size_t channels) const {
+    if (!polarisations.empty() && polarisations.size() != channels)
+      fail("train.polarisation has ", polarisations.size(), " values; expected one for each of ", channels,
+           " channels");
   }
 
   /// How the coefficients were made, for their file.
@@ -157,12 +178,15 @@ ExitCode train(const Options& options, TrainSettings settings, const Execution& 
     } else {
       rtm::TrainingSet set = read_training_set(settings.input);
       set.instrument.name = settings.name;
+      settings.require_polarisations(set.instrument.channels.size());
       warn_of_gaps(set, settings.input.string());
       naming(settings.input.string(), [&] { record.trained = run_training(execution.backend, set, settings.options); });
     }
   }
   record.trained.coefficients.name = settings.name;
   record.trained.coefficients.satellite_height = settings.satellite_height;
+  for (std::size_t c = 0; c < settings.polarisations.size(); ++c)
+    record.trained.coefficients.channels.at(c).polarisation = settings.polarisations[c];
   file.write(format_coefficients(record.trained.coefficients, settings.notes()));
   print(record, options.json);
   finish_output();

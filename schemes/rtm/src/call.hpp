@@ -1,54 +1,18 @@
 #pragma once
-// One call's arrays, and the record of a profile that its first stage leaves for the channels.
+// One call with RTTOV's kind of coefficients, and the record of a profile that its first stage leaves for the channels.
 
-#include "geokos/core/array.hpp"
+#include "arrays.hpp"
 #include "model.hpp"
+#include "sea.hpp"
 
 namespace geokos::rtm {
 
-enum class Product : std::uint8_t { forward, jacobian, tangent_linear, adjoint };
-
-/// In the order of Results.
-namespace result {
-inline constexpr int brightness_temperature = 0, radiance = 1, surface_transmittance = 2, transmittance = 3;
-inline constexpr int layer_optical_depth = 4, path_secant = 5, predictors = 6;
-}  // namespace result
-
-/// Levels run from the top here, whatever the caller's order.
-struct Call {
+struct Call : Arrays {
   Model model;
-  Product product;
-  std::size_t profiles;
-  int levels;
-  bool levels_are_flipped;
-  Strided<const double> inputs[input_count]{};
-  Strided<double> results[result_count]{};
-  Strided<Status> status{};
-  Strided<double> derivatives[variable_count]{};  ///< the Jacobians or the gradients
-  Strided<const double> increments[variable_count]{}, weights{};
-  Strided<double> change{};
 
-  [[nodiscard]] GEOKOS_INLINE const Strided<const double>& operator[](Input input) const {
-    return inputs[static_cast<int>(input)];
-  }
   /// Whether the profile gives the quantity, and the coefficients use it.
   [[nodiscard]] GEOKOS_INLINE bool varies(int q) const { return inputs[q] && model.uses(q); }
 };
-
-/// The caller's arrays, before `make_call` has checked them.
-struct Arguments {
-  Product product;
-  std::array<Layout, input_count> inputs{};
-  std::array<Layout, result_count> results{};
-  Layout status{};
-  std::array<Layout, variable_count> variables{};  ///< Jacobians, increments or gradients
-  Layout of_channels{};                            ///< the change or the weights
-};
-
-Call make_call(const Model& model, LevelOrder order, const Arguments& arguments);
-
-/// Throws unless the model can take this many.
-void check_levels(std::size_t levels);
 
 /// The interpolation loads packs of this many values, and so reads that far beyond a row's end.
 inline constexpr int row_padding = 4;
@@ -82,18 +46,30 @@ inline constexpr int variables = geopotential + 1, forward_count = variables + v
 // Derivatives. Those of the refractive index are of its logarithm.
 inline constexpr int volume_by = forward_count, index_by = volume_by + 2;
 inline constexpr int secant_by_geopotential = index_by + quantity::count, secant_by_index = secant_by_geopotential + 1;
-inline constexpr int count = secant_by_index + 1;
+// The tangent linear's changes.
+inline constexpr int given_change = secant_by_index + 1, level_change = given_change + quantity::count;
+inline constexpr int changes = level_change + quantity::count, count = changes + variable::count;
 }  // namespace row
+
+/// Its top lies between two nodes: the caller's levels above the surface, and then the surface.
+struct GreyCloud {
+  int upper_node;
+  double fraction, lower_share;
+  double share_by_top, share_by_surface;  ///< [Pa-1]
+};
 
 struct Summary {
   Status status;
   Operators operators;  ///< this record's own, or an earlier one's
   bool is_suspect;
-  int surface_level;     ///< the first of the coefficients' at or below the surface, or their last
-  int surface_layer;     ///< the caller's layer that holds the surface, or the last
-  int full_layers;       ///< of the caller's, above the surface
-  double partial_share;  ///< of `surface_layer`'s optical depth, between those and the surface
-  double air_temperature, skin_temperature, air_water, air_moist_per_dry;
+  int surface_level;                ///< the first of the coefficients' at or below the surface, or their last
+  int surface_layer;                ///< the caller's layer that holds the surface, or the last
+  int full_layers;                  ///< of the caller's, above the surface
+  double partial_share;             ///< of `surface_layer`'s optical depth, between those and the surface
+  double partial_share_by_surface;  ///< [Pa-1]
+  double air_temperature, air_water, air_moist_per_dry;
+  double ground[ground::count];
+  GreyCloud cloud;
 };
 
 class Record {
@@ -101,9 +77,11 @@ class Record {
   struct Size {
     int length, rows;
 
-    Size(const Model& model, std::size_t levels, bool derivatives)
+    Size(const Model& model, std::size_t levels, Product product)
         : length(row_length(std::max<std::size_t>(levels, model.levels))),
-          rows(derivatives ? row::count : row::forward_count) {}
+          rows(product == Product::forward          ? row::forward_count
+               : product == Product::tangent_linear ? row::count
+                                                    : row::given_change) {}
     /// A band's rows and weights together take no more than `band_rows` rows.
     [[nodiscard]] GEOKOS_INLINE std::size_t doubles() const {
       return summary_doubles + static_cast<std::size_t>(rows + 3 * band_rows) * length;
@@ -125,7 +103,7 @@ class Record {
   [[nodiscard]] GEOKOS_INLINE double* spare_row(int index) const { return (*this)[row::level + index]; }
 
  private:
-  static constexpr int summary_doubles = 32, band_rows = 14;
+  static constexpr int summary_doubles = 40, band_rows = 14;
   static_assert(sizeof(Summary) <= summary_doubles * sizeof(double));
 
   [[nodiscard]] GEOKOS_INLINE Band band(int index) const {
@@ -161,6 +139,10 @@ struct Chunk {
   double* records;
   void* predictors;
   void* sums;  ///< (channel, profile, segment, layer), if the method is `gemv`; then room for a copy of the predictors
+  /// For each group: the tangent linear's changes of the predictors, which lie as the predictors do; or the adjoint's
+  /// sums.
+  void* linear;
+  int linear_size;  ///< for a profile
 
   [[nodiscard]] GEOKOS_INLINE Record record(int i) const { return {records + i * record_size.doubles(), record_size}; }
   [[nodiscard]] GEOKOS_INLINE int groups() const { return (count + group_size - 1) / group_size; }
@@ -179,6 +161,16 @@ struct Chunk {
   template <class Real, int Group>
   [[nodiscard]] GEOKOS_INLINE Predictors<Real, Group> slopes_of(const Model& model, int i, int layer) const {
     return {predictors_of<Real, Group>(model, i, layer).first + model.columns * Group * layer_block};
+  }
+  /// Of the group that has the chunk's profile `i`.
+  template <class Real>
+  [[nodiscard]] GEOKOS_INLINE Real* linear_of(int i) const {
+    return static_cast<Real*>(linear) + static_cast<std::size_t>(i - i % group_size) * linear_size;
+  }
+  template <class Real>
+  [[nodiscard]] GEOKOS_INLINE Real* changes_of(const Model& model, int i, int layer) const {
+    return linear_of<Real>(i) + layer / layer_block * model.columns * column_stride() + i % group_size * layer_block +
+           layer % layer_block;
   }
   [[nodiscard]] GEOKOS_INLINE std::size_t sum_place(const Model& model, int i, int layer, int segment) const {
     return ((static_cast<std::size_t>(layer) * model.segment_count + segment) * count + i) * model.padded_channels;

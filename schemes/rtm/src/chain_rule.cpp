@@ -31,12 +31,15 @@ void apply_chain_rule(const Derivations& derived, std::size_t channels, const Va
   const std::size_t levels = derived.levels, rows = derived.levels_above_ground.size() * channels;
   const double* const by_skin = derived.skin_is_surface_air ? jacobians.skin_temperature : nullptr;
   for (std::size_t row = 0; by_skin != nullptr && jacobians.surface_air_temperature != nullptr && row < rows; ++row)
-    jacobians.surface_air_temperature[row] += by_skin[row];
+    jacobians.surface_air_temperature[row] +=
+        by_skin[row] * (derived.skin_share_of_air.empty() ? 1 : derived.skin_share_of_air[row / channels]);
 
   const auto gather = std::bind_front(gather_at_the_ground, std::cref(derived), channels);
   gather(jacobians.temperature, jacobians.surface_air_temperature, derived.surface_air_is_lowest_level);
   gather(jacobians.specific_humidity, jacobians.surface_specific_humidity, derived.surface_humidity_is_lowest_level);
-  for (double* const gas : {jacobians.ozone, jacobians.carbon_dioxide}) gather(gas, nullptr, true);
+  for (double* const gas : {jacobians.ozone, jacobians.carbon_dioxide, jacobians.nitrous_oxide,
+                            jacobians.carbon_monoxide, jacobians.methane, jacobians.cloud_liquid_water})
+    gather(gas, nullptr, true);
 
   // At a given relative humidity, warmer air holds more vapour.
   const double* const by_humidity = derived.humidity_per_kelvin.empty() ? nullptr : jacobians.specific_humidity;

@@ -1,7 +1,7 @@
 #pragma once
-// The second stage, for a tile of channels and a group of profiles. The tile's rows of the Jacobian live only in
-// scratch; the products use them there.
+// The second stage, for a tile of channels and a group of profiles, as far as the rows of their Jacobians.
 
+#include "liquid.hpp"
 #include "radiance.hpp"
 #include "reverse.hpp"
 
@@ -13,51 +13,21 @@ struct JacobianRows {
 
   GEOKOS_INLINE JacobianRows(const Call& call, const ScratchRows& rows, int input)
       : first(input < quantity::count ? rows.levels_bar(input, call.levels)
-                                      : rows.surface_bar + input - quantity::count),
-        count(input < quantity::count ? call.levels : 1) {}
+              : is_liquid(input)      ? rows.liquid_bar
+                                      : rows.single_bar(static_cast<Input>(input))),
+        count(input < quantity::count || is_liquid(input) ? call.levels : 1) {}
+
+  GEOKOS_INLINE static bool is_liquid(int input) { return input == static_cast<int>(Input::cloud_liquid_water); }
 };
-inline constexpr int emissivity_input = static_cast<int>(Input::emissivity);
-
-template <class T>
-GEOKOS_INLINE void apply_jacobian(const Call& call, std::size_t profile, const Tile<T>& tile) {
-  T change = 0;
-  for (int input = 0; input < static_cast<int>(variable_count); ++input) {
-    const Strided<const double>& increments = call.increments[input];
-    const JacobianRows rows(call, tile.rows, input);
-    for (int i = 0; increments && i < rows.count; ++i)
-      change = fma(tile[rows.first + i],
-                   input == emissivity_input ? tile.read(increments, profile) : T(increments(profile, i)), change);
-  }
-  tile.write(call.change, profile, change);
-}
-
-/// A profile's tiles come in order, and each sum runs over the channels one by one: no bit depends on a tile's width.
-/// The tile's `threads` share the rows among them. This one is number `rank`, and all have finished their rows.
-template <class T>
-GEOKOS_INLINE void apply_transpose(int rank, int threads, const Call& call, std::size_t profile, const Tile<T>& tile) {
-  const int first = tile.channel - rank * T::size;
-  const int count = call.model.channels - first < threads * T::size ? call.model.channels - first : threads * T::size;
-  for (int input = 0; input < emissivity_input; ++input) {
-    const Strided<double>& gradient = call.derivatives[input];
-    const JacobianRows rows(call, tile.rows, input);
-    for (int i = rank; gradient && i < rows.count; i += threads) {
-      const auto* const row = tile.at(rows.first + i) - rank * T::size;
-      double total = first == 0 ? 0 : gradient(profile, i);
-      for (int c = 0; c < count; ++c)
-        total = std::fma(static_cast<double>(row[c]), call.weights(profile, first + c), total);
-      gradient(profile, i) = total;
-    }
-  }
-  const T emissivity_bar = tile[JacobianRows(call, tile.rows, emissivity_input).first];
-  tile.write(call.derivatives[emissivity_input], profile, emissivity_bar * tile.read(call.weights, profile));
-}
 
 template <class T>
 GEOKOS_OUTLINE void report_failure(const Call& call, std::size_t profile, const Tile<T>& tile) {
-  for (int r = 0; r <= result::layer_optical_depth; ++r) {
-    const int count = r == result::transmittance         ? call.levels
-                      : r == result::layer_optical_depth ? call.model.layers()
-                                                         : 1;
+  for (int r = 0; r < static_cast<int>(result_count); ++r) {
+    const auto result = static_cast<Result>(r);
+    const int count = result == Result::transmittance || result == Result::overcast_radiance ? call.levels
+                      : result == Result::layer_optical_depth                                ? call.model.layers()
+                      : result == Result::path_secant || result == Result::predictors        ? 0
+                                                                                             : 1;
     for (int i = 0; call.results[r] && i < count; ++i) tile.write(call.results[r], profile, NAN, i);
   }
 }
@@ -65,10 +35,22 @@ GEOKOS_OUTLINE void report_failure(const Call& call, std::size_t profile, const 
 template <bool Derivatives, class T>
 GEOKOS_OUTLINE void radiate_part(const Call& call, const Record& record, const Tile<T>& part, std::size_t profile,
                                  typename T::Real* descent) {
-  Radiance<T, Derivatives> radiance(call, record, part, profile, descent);
-  radiance.descend();
-  radiance.report();
-  if constexpr (Derivatives) radiance.ascend();
+  const Strided<double>& clear = call[Result::clear_brightness_temperature];
+  const bool has_liquid(call[Input::cloud_liquid_water]);
+  // The radiance without liquid takes a pass of its own.
+  GEOKOS_NO_UNROLL for (int pass = has_liquid && clear ? 0 : 1; pass < 2; ++pass) {
+    if (has_liquid && pass == 1) pass_liquid<false>(call, record, part, profile);
+    Radiance<T, Derivatives> radiance(call, record, part, profile, descent);
+    radiance.descend();
+    if (clear && (pass == 0 || !has_liquid)) part.write(clear, profile, radiance.temperature());
+    if (pass == 0) continue;
+    if (call[Input::cloud_top_pressure] || call[Result::overcast_radiance]) radiance.add_grey_cloud();
+    radiance.report();
+    if constexpr (Derivatives) radiance.ascend();
+  }
+  if constexpr (Derivatives) {
+    if (has_liquid) pass_liquid<true>(call, record, part, profile);
+  }
 }
 
 /// From the optical depths of the chunk's profile `i` to its results, and for `Derivatives` back to the depths' bars.
@@ -82,17 +64,24 @@ GEOKOS_INLINE void radiate(const Call& call, const Chunk& chunk, int i, const Ti
   if constexpr (Derivatives) spread_thicknesses(call, record, tile);
 }
 
-/// For a group of `members`, from the chunk's profile `i` on. Unless it is whole and sound, they go one by one.
-template <int Group, class T>
-GEOKOS_OUTLINE void through_predictors(const Model& model, const Chunk& chunk, int i, int members,
-                                       const Tile<T>& tile) {
-  const auto is_sound = [&](int m) { return m < members && chunk.record(i + m)->status.fault == Fault::none; };
-  T bars[Group][variable::count];
+/// Of a group of `members`, from the chunk's profile `i` on.
+GEOKOS_INLINE bool is_sound(const Chunk& chunk, int i, int members, int member) {
+  return member < members && chunk.record(i + member)->status.fault == Fault::none;
+}
+GEOKOS_INLINE bool are_all_sound(const Chunk& chunk, int i, int members) {
   int sound = 0;
-  while (sound < Group && is_sound(sound)) ++sound;
-  if (sound == Group) return ThroughPredictors<T, Group, Group>(model, chunk, i, tile, bars).run();
+  while (sound < chunk.group_size && is_sound(chunk, i, members, sound)) ++sound;
+  return sound == chunk.group_size;
+}
+
+/// Unless the group is whole and sound, its members go one by one.
+template <int Group, class T>
+GEOKOS_OUTLINE void through_predictors(const Model& model, const Chunk& chunk, int i, int members, const Tile<T>& tile,
+                                       T (*bars)[variable::count]) {
+  if (are_all_sound(chunk, i, members)) return ThroughPredictors<T, Group, Group>(model, chunk, i, tile, bars).run();
   GEOKOS_NO_UNROLL for (int m = 0; m < members; ++m) {
-    if (is_sound(m)) ThroughPredictors<T, 1, Group>(model, chunk, i + m, tile.of_member(m), bars).run();
+    if (is_sound(chunk, i, members, m))
+      ThroughPredictors<T, 1, Group>(model, chunk, i + m, tile.of_member(m), bars).run();
   }
 }
 
@@ -102,7 +91,7 @@ GEOKOS_OUTLINE void complete_jacobian(const Call& call, const Chunk& chunk, int 
   if (chunk.record(i)->status.fault == Fault::none) return ToInputs<T>(call, chunk.record(i), tile).run();
   for (int input = 0; input < static_cast<int>(variable_count); ++input) {
     const JacobianRows rows(call, tile.rows, input);
-    for (int n = 0; n < rows.count; ++n) tile.set(rows.first + n, NAN);
+    for (int n = 0; call.derivatives[input] && n < rows.count; ++n) tile.set(rows.first + n, NAN);
   }
 }
 

@@ -2,7 +2,7 @@
 // The second stage in the `gpu` shape. A thread has one channel of one group of profiles. A team has a tile of channels
 // for as many groups as fill it, and holds their predictors for a few layers in its own memory.
 
-#include "channels.hpp"
+#include "products.hpp"
 #include "schedule.hpp"
 
 namespace geokos::rtm {
@@ -67,11 +67,21 @@ struct ChannelsByTeam {
       radiate<Derivatives>(call, chunk, seat.first + m, tile.of_member(m));
     }
     if constexpr (Derivatives) {
-      if (seat.members > 0) through_predictors<Group>(call.model, chunk, seat.first, seat.members, tile);
+      if (call.product == Product::tangent_linear)
+        return apply_tangent_linear<Group>(call, chunk, seat.first, seat.members, tile);
+      T bars[Group][variable::count];
+      if (call.product == Product::adjoint) {
+        const AdjointSums<Group, T> sums(call, chunk, seat.members > 0 ? seat.first : 0, seat.members, tile, seat.rank,
+                                         tile_width);
+        sums.add_tile(team);
+        if (sums.is_last_tile()) sums.give_gradients(bars);
+        return;
+      }
+      through_predictors<Group>(call.model, chunk, seat.first, seat.members, tile, bars);
       GEOKOS_NO_UNROLL for (int m = 0; m < Group; ++m) {
         const bool is_present = m < seat.members;
         if (is_present) complete_jacobian(call, chunk, seat.first + m, tile.of_member(m));
-        use_jacobian(team, shared, seat.rank, is_present, chunk.first + seat.first + m, tile.of_member(m));
+        write_jacobian(team, shared, is_present, chunk.first + seat.first + m, tile.of_member(m));
       }
     }
   }
@@ -103,15 +113,9 @@ struct ChannelsByTeam {
 
   /// All of the team's threads call it, even those whose profile is not present.
   template <class Team>
-  GEOKOS_INLINE void use_jacobian(const Team& team, Shared& shared, int rank, bool is_present, std::size_t profile,
-                                  const Tile<T>& tile) const {
-    if (call.product == Product::tangent_linear && is_present) apply_jacobian(call, profile, tile);
-    if (call.product == Product::adjoint) {
-      team.barrier();
-      if (is_present) apply_transpose(rank, tile_width, call, profile, tile);
-      team.barrier();
-    }
-    for (int input = 0; call.product == Product::jacobian && input < static_cast<int>(variable_count); ++input) {
+  GEOKOS_INLINE void write_jacobian(const Team& team, Shared& shared, bool is_present, std::size_t profile,
+                                    const Tile<T>& tile) const {
+    for (int input = 0; input < static_cast<int>(variable_count); ++input) {
       const Strided<double>& array = call.derivatives[input];
       const JacobianRows own(call, tile.rows, input);
       if (array && own.count > 1 && std::abs(array.strides[2]) == 1) {

@@ -78,6 +78,9 @@ class ArrayReader {
                                offset[c], slope[c], gamma[c],
                                static_cast<Light>(as_whole("SS_VAL_CHN", kind[c], 0, 2))});
     }
+    const std::optional<StoredArray> codes = read_("/COEF/FASTEM_POLAR");
+    for (std::size_t c = 0; codes && codes->values.size() == count && c < count; ++c)
+      all_.channels[c].polarisation = polarisation_of_rttov(codes->values[c]);
   }
 
   void read_gas(std::size_t index, std::size_t gases) {

@@ -16,6 +16,10 @@ std::string fault_of_counts(int predictors, Gas gas, double listed, double coeff
 std::string fault_of_channel(const Channel& channel);
 std::string fault_of_constants(const Coefficients& all);
 
+inline Polarisation polarisation_of_rttov(double code) {
+  return code >= 0 && code <= 4 ? static_cast<Polarisation>(static_cast<int>(code)) : Polarisation::unknown;
+}
+
 /// Whether the gas has a profile of its own.
 inline bool has_amount(Gas gas) { return gas != Gas::mixed && gas != Gas::continuum; }
 

@@ -22,6 +22,7 @@ class Reader {
     read_constants(sections_["FUNDAMENTAL_CONSTANTS"]);
     if (sections_.has("GAZ_UNITS")) read_units(sections_["GAZ_UNITS"]);
     if (sections_.has("SOLAR_SPECTRUM")) read_lights(sections_["SOLAR_SPECTRUM"]);
+    if (sections_.has("FASTEM")) read_polarisations(sections_["FASTEM"]);
     read_reference(sections_["REFERENCE_PROFILE"]);
     const bool is_envelope = sections_.has("PROFILE_ENVELOPE") || (format_ >= 12 && !sections_.has("PROFILE_LIMITS"));
     read_limits(sections_[is_envelope ? "PROFILE_ENVELOPE" : "PROFILE_LIMITS"]);
@@ -115,6 +116,17 @@ class Reader {
       channel.light = static_cast<Light>(section.as_whole(kind, "a channel's kind", 0, 2));
     }
     section.require_end();
+  }
+
+  /// The codes come last, after whatever the format puts first. Only the sea needs them, and says if they are lacking.
+  void read_polarisations(Section section) {
+    std::vector<double> codes;
+    while (!section.at_end()) {
+      for (const std::string_view word : io::split(section.line("polarisations"), " \t,"))
+        codes.push_back(io::parse_number(word).value_or(NAN));
+    }
+    for (std::size_t c = 0; codes.size() >= channels_ && c < channels_; ++c)
+      all_.channels[c].polarisation = polarisation_of_rttov(codes[codes.size() - channels_ + c]);
   }
 
   /// A row for each level, which begins with its pressure. Returns the two columns after that.

@@ -66,6 +66,7 @@ std::string format_climate(const Coefficients& all) {
 
 std::string format_coefficients(const Coefficients& all, const std::vector<std::string>& notes) {
   check(all);
+  if (all.crtm) fail(all.name, ": these are CRTM's coefficients, which RTTOV's form cannot hold");
   std::string text = concat("IDENTIFICATION\n 0 0 0\n", free_text(all.name), ' ',
                             sensor_names.at(static_cast<std::size_t>(all.sensor)),
                             "\n 11 ! format\n Written by geokos\n 0 0 0 ! no date, so that equal coefficients give "
@@ -78,6 +79,10 @@ std::string format_coefficients(const Coefficients& all, const std::vector<std::
   if (std::ranges::count(all.channels, Light::thermal, &Channel::light) != std::ssize(all.channels)) {
     text += "SOLAR_SPECTRUM\n";
     for (const Channel& c : all.channels) text += concat(' ', c.number, ' ', static_cast<int>(c.light), '\n');
+  }
+  if (std::ranges::count(all.channels, Polarisation::unknown, &Channel::polarisation) == 0) {
+    text += "FASTEM\n 6 ! version\n";
+    for (const Channel& c : all.channels) text += concat(' ', static_cast<int>(c.polarisation), '\n');
   }
   text += format_climate(all) + "FAST_COEFFICIENTS\n";
   const std::size_t each = all.channels.size() * all.layers();

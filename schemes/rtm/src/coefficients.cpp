@@ -3,6 +3,7 @@
 
 #include "coefficient_checks.hpp"
 #include "constants.hpp"
+#include "crtm/regression.hpp"
 #include "geokos/core/error.hpp"
 
 namespace geokos::rtm {
@@ -98,6 +99,11 @@ void Coefficients::widen_envelope() {
 }
 
 void check(const Coefficients& coefficients) {
+  if (coefficients.crtm) {
+    if (const std::size_t count = coefficients.crtm->channels.size(); coefficients.channels.size() != count)
+      fail("there are ", coefficients.channels.size(), " channels; expected the ", count, " of CRTM's files");
+    return;
+  }
   const std::vector<double>& pressure = coefficients.pressure;
   require_none(fault_of_version(coefficients.predictors));
   require_none(fault_of_constants(coefficients));

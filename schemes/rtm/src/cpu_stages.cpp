@@ -1,5 +1,5 @@
-#include "channels.hpp"
 #include "prepare.hpp"
+#include "products.hpp"
 #include "schedule.hpp"
 
 namespace geokos::rtm {
@@ -18,13 +18,12 @@ GEOKOS_OUTLINE void find_depths(const Model& given, const Chunk& chunk, int i, c
 }
 
 template <class T>
-void use_jacobian(const Call& call, std::size_t profile, const Tile<T>& tile) {
-  if (call.product == Product::tangent_linear) return apply_jacobian(call, profile, tile);
-  if (call.product == Product::adjoint) return apply_transpose(0, 1, call, profile, tile);
-  for (int input = 0; input < static_cast<int>(variable_count); ++input) {
-    const JacobianRows rows(call, tile.rows, input);
-    tile.write_rows(call.derivatives[input], profile, rows.first, rows.count);
-  }
+GEOKOS_HOST_OUTLINE void add_to_adjoint(const Call& call, const Chunk& chunk, int first, int members,
+                                        const Tile<T>& tile) {
+  const AdjointSums<cpu_group, T> sums(call, chunk, first, members, tile, 0, 1);
+  sums.add_tile(TeamOfOne());
+  ScalarPack<typename T::Real> bars[1][variable::count];
+  if (sums.is_last_tile()) sums.give_gradients(bars);
 }
 
 template <class T>
@@ -42,10 +41,18 @@ void run_channels(const Call& call, const Chunk& chunk, int first, const Tile<T>
                                      : radiate<true>(call, chunk, first + m, tile.of_member(m));
   }
   if (call.product == Product::forward) return;
-  through_predictors<cpu_group>(call.model, chunk, first, members, tile);
+  if (call.product == Product::tangent_linear)
+    return apply_tangent_linear<cpu_group>(call, chunk, first, members, tile);
+  if (call.product == Product::adjoint) return add_to_adjoint(call, chunk, first, members, tile);
+  T bars[cpu_group][variable::count];
+  through_predictors<cpu_group>(call.model, chunk, first, members, tile, bars);
   for (int m = 0; m < members; ++m) {
-    complete_jacobian(call, chunk, first + m, tile.of_member(m));
-    use_jacobian(call, chunk.first + first + m, tile.of_member(m));
+    const Tile<T> own = tile.of_member(m);
+    complete_jacobian(call, chunk, first + m, own);
+    for (int input = 0; input < static_cast<int>(variable_count); ++input) {
+      const JacobianRows rows(call, own.rows, input);
+      own.write_rows(call.derivatives[input], chunk.first + first + m, rows.first, rows.count);
+    }
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include "call.hpp"
 #include "geokos/core/math.hpp"
-#include "geokos/core/team.hpp"
+#include "surface.hpp"
 
 namespace geokos::rtm {
 
@@ -38,53 +38,21 @@ GEOKOS_INLINE void load_profile(const ProfileTeam& profile_team, const Call& cal
       record[row::log_pressure][i] = HUGE_VAL;
       for (int q = 0; q < quantity::count; ++q) record[row::given + q][i] = 0;
     }
-    memset(static_cast<void*>(&record->status), 0, sizeof(Status));  // its padding is copied to the caller too
-    record->status = {};
+    store_status({}, record->status);
     record->is_suspect = false;
     record->air_temperature = call[Input::surface_air_temperature](profile);
-    record->skin_temperature = call[Input::skin_temperature](profile);
     const double humidity = call[Input::surface_specific_humidity](profile);
     record->air_moist_per_dry = 1 / (1 - humidity);
     record->air_water = humidity * ppmv_per_mass(quantity::water) * record->air_moist_per_dry;
   });
 }
 
-/// Keeps the first fault among the values that fall to one member of a team.
-template <class Team>
-struct RangeChecks {
-  const Team& team;
-  const Call& call;
-  std::size_t profile;
-  Status status{};
-
-  /// `count` is 0 for an input that has one value.
-  template <class ValueAt>
-  GEOKOS_INLINE void require(Input input, int count, const ValueAt& value_at, double least, double greatest) {
-    for (int i = team.rank(); i < (count > 0 ? count : 1) && status.fault == Fault::none; i += team.size()) {
-      const double value = value_at(i);
-      if (value >= least && value <= greatest) continue;
-      const double given = call[input](profile, i);
-      const bool is_finite = std::abs(given) < HUGE_VAL;
-      status = {is_finite ? Fault::out_of_range : Fault::not_finite,
-                input,
-                count > 0 ? i : -1,
-                is_finite ? value : given,
-                least,
-                greatest};
-    }
-  }
-  GEOKOS_INLINE void require(Input input, int count, double least, double greatest) {
-    require(input, count, [&](int i) { return call[input](profile, i); }, least, greatest);
-  }
-};
-
 /// Finds the first input of a profile that is out of range or out of order. The bounds are RTTOV's.
 template <class T, class Team>
 GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t profile, const Record& record) {
   RangeChecks<Team> checks{team, call, profile};
   Status& status = checks.status;
-  constexpr double coldest = coldest_temperature, hottest = hottest_temperature, least_gas = 1e-11, most_water = 6e5,
-                   most_trace = 1000;
+  constexpr double coldest = coldest_temperature, hottest = hottest_temperature;
   const auto& pressure = call[Input::pressure];
   // A loop over single values is needed only if a test of whole packs fails. The record's pressures are in hPa.
   const auto holds = [&](int count, const auto& test) {
@@ -108,27 +76,20 @@ GEOKOS_INLINE Status find_fault(const Team& team, const Call& call, std::size_t 
   if (!is_within(row::given, coldest, hottest)) checks.require(Input::temperature, call.levels, coldest, hottest);
   for (int q = quantity::water; q < quantity::count; ++q) {
     const double* const amounts = record[row::given + q];
-    const double most = q == quantity::water ? most_water : most_trace;
+    const double most = q == quantity::water ? most_water : most_trace_gas;
     if (call.varies(q) && !is_within(row::given + q, least_gas, most))
       checks.require(static_cast<Input>(q), call.levels, [&](int i) { return amounts[i]; }, least_gas, most);
   }
-  checks.require(Input::surface_pressure, 0, 400e2, 1100e2);
-  if (const double surface = call[Input::surface_pressure](profile);
-      status.fault == Fault::none && surface <= pressure(profile, 0))
-    status = {Fault::surface_above_top, Input::surface_pressure, -1, surface, pressure(profile, 0)};
+  checks.require_surface_pressure();
   checks.require(Input::surface_air_temperature, 0, coldest, hottest);
   checks.require(Input::surface_specific_humidity, 0, [&](int) { return record->air_water; }, least_gas, most_water);
-  checks.require(Input::skin_temperature, 0, coldest, hottest);
-  checks.require(Input::emissivity, call[Input::emissivity].strides[1] == 0 ? 0 : call.model.channels, 0, 1);
+  check_surface(checks);
   checks.require(Input::surface_altitude, 0, -1e5, 1e5);
-  // An angle on its bound, converted from degrees in single precision, may lie just beyond it.
-  constexpr double rounding = 1 + 1e-7;
-  const double widest = rounding * call.model.greatest_zenith_angle;
+  const double widest = angle_rounding * call.model.greatest_zenith_angle;
   checks.require(Input::zenith_angle, 0, -widest, widest);
-  checks.require(Input::latitude, 0, -rounding * std::numbers::pi / 2, rounding * std::numbers::pi / 2);
-  if (call.levels_are_flipped && status.index >= 0 && status.input != Input::emissivity)
-    status.index = call.levels - 1 - status.index;
-  return status;
+  checks.require(Input::latitude, 0, -angle_rounding * std::numbers::pi / 2, angle_rounding * std::numbers::pi / 2);
+  check_clouds_and_observations(checks, call.levels, pressure(profile, 0));
+  return checks.verdict();
 }
 
 /// Whether the profile's inputs are valid. If they are not, the record's status says why.
@@ -159,7 +120,18 @@ GEOKOS_INLINE void place_surface(const Call& call, std::size_t profile, const Re
   record->surface_layer = k - 1;
   record->full_layers = is_below ? k : k - 1;
   record->partial_share = (surface - p[record->full_layers]) / (p[k] - p[k - 1]);
+  record->partial_share_by_surface = 0.01 / (p[k] - p[k - 1]);
   record->status.surface_below_levels = is_below;
+  record->status.beyond_trained_angle =
+      read_ground(call, profile, [&](int which, double value) { record->ground[which] = value; });
+  if (!call[Input::cloud_top_pressure]) return;
+  const double top = call[Input::cloud_top_pressure](profile) / 100;
+  int node = record->full_layers;
+  while (node > 0 && p[node] > top) --node;
+  const bool is_lowest = node == record->full_layers;
+  const double slope = 1 / ((is_lowest ? surface : p[node + 1]) - p[node]), share = (top - p[node]) * slope;
+  record->cloud = {node, call[Input::effective_cloud_fraction](profile), share, slope / 100,
+                   is_lowest ? -share * slope / 100 : 0};
 }
 
 }  // namespace geokos::rtm

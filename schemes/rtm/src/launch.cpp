@@ -1,4 +1,8 @@
+// The two launch shapes for RTTOV's kind of coefficients.
+
 #include "channels_gpu.hpp"
+#include "engine.hpp"
+#include "geokos/core/buffer.hpp"
 #include "prepare.hpp"
 #include "schedule.hpp"
 
@@ -70,10 +74,8 @@ void run_by_teams(const Schedule<Exec>& schedule, const Call& call, const Chunk&
   launch(std::type_identity<ChannelsByTeam<Real, large_gpu_group, false>>());
 }
 
-}  // namespace
-
 template <class Exec>
-void enqueue(const Schedule<Exec>& schedule, const Call& call, std::byte* memory) {
+void run_schedule(const Schedule<Exec>& schedule, const Call& call, std::byte* memory) {
   const Table<std::byte> scratch{memory, schedule.scratch_bytes()};
   std::byte* const chunks = memory + schedule.workers * schedule.scratch_bytes();
   if (schedule.is_fused()) return run_fused(schedule, call, scratch, {chunks, schedule.chunk_bytes()});
@@ -84,7 +86,61 @@ void enqueue(const Schedule<Exec>& schedule, const Call& call, std::byte* memory
     run(schedule, call, schedule.chunk(chunks, first, call.profiles), scratch);
 }
 
-#define GEOKOS_INSTANTIATE_ENQUEUE(Exec) template void enqueue(const Schedule<Exec>&, const Call&, std::byte*);
-GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_ENQUEUE)
+template <class Exec>
+class RttovEngine final : public Engine<Exec> {
+ public:
+  RttovEngine(const Exec& exec, const Coefficients& coefficients, const Options& options)
+      : launch_(options.launch),
+        method_(options.method),
+        tiling_(Tiling::choose(Tasks(exec, launch_), static_cast<int>(options.channels.size()), options)) {
+    const int width = tiling_.tile_width, count = static_cast<int>(options.channels.size());
+    const int tiles_in_a_panel = method_ == Method::gemv ? (count + width - 1) / width : 1;
+    const Tables tables(coefficients, options.channels, options, tiles_in_a_panel * width);
+    model_ = tables.model;
+    segments_ = tables.program.segments;
+    model_.operations = uploads_.add(exec, tables.program.operations);
+    model_.predictors = uploads_.add(exec, tables.program.columns);
+    model_.slopes = uploads_.add(exec, tables.program.slopes);
+    model_.segments = uploads_.add(exec, tables.program.segments);
+    model_.climates = {uploads_.add(exec, tables.climates), tables.climates.size() / climate::rows};
+    model_.spectra = uploads_.add(exec, tables.spectra);
+    model_.coefficients = uploads_.add(exec, tables.coefficients);
+  }
+
+  [[nodiscard]] std::size_t padded_channels() const override { return model_.padded_channels; }
+  [[nodiscard]] std::size_t predictor_count() const override { return model_.columns; }
+  [[nodiscard]] std::size_t bytes(const Exec& exec, std::size_t profiles, std::size_t levels,
+                                  Product product) const override {
+    return schedule(exec, profiles, levels, product).bytes();
+  }
+  void enqueue(const Exec& exec, const Arrays& arrays, std::byte* scratch) const override {
+    run_schedule(schedule(exec, arrays.profiles, arrays.levels, arrays.product), {arrays, model_}, scratch);
+  }
+
+ private:
+  [[nodiscard]] Schedule<Exec> schedule(const Exec& exec, std::size_t profiles, std::size_t levels,
+                                        Product product) const {
+    return {Tasks(exec, launch_), model_, segments_, method_, tiling_, profiles, levels, product};
+  }
+
+  Launch launch_;
+  Method method_;
+  Tiling tiling_;
+  Uploads<Exec> uploads_;
+  Model model_{};
+  std::vector<Segment> segments_;
+};
+
+}  // namespace
+
+template <class Exec>
+std::unique_ptr<Engine<Exec>> make_rttov_engine(const Exec& exec, const Coefficients& coefficients,
+                                                const Options& options) {
+  return std::make_unique<RttovEngine<Exec>>(exec, coefficients, options);
+}
+
+#define GEOKOS_INSTANTIATE_RTTOV(Exec) \
+  template std::unique_ptr<Engine<Exec>> make_rttov_engine(const Exec&, const Coefficients&, const Options&);
+GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_RTTOV)
 
 }  // namespace geokos::rtm

@@ -82,12 +82,11 @@ void pack_channels(const Coefficients& all, const std::vector<std::size_t>& chan
   auto* const packed = reinterpret_cast<Real*>(tables.coefficients.data());
   for (std::size_t c = 0; c < padded; ++c) {
     const std::size_t position = channels[std::min(c, channels.size() - 1)];
-    const auto& [number, nu, offset, slope, gamma, light] = all.channels[position];
+    const auto& [number, nu, offset, slope, gamma, light, polarisation] = all.channels[position];
     const double planck = all.planck_c2 * nu;
     const double cold = std::max(offset + slope * cosmic_background, 0.0);
-    constexpr double to_si = 1e-5;
     const std::array<double, spectrum::rows> values{
-        to_si * all.planck_c1 * nu * nu * nu,
+        radiance_to_si * all.planck_c1 * nu * nu * nu,
         planck,
         offset,
         slope,
@@ -116,7 +115,7 @@ Tables::Tables(const Coefficients& all, const std::vector<std::size_t>& channels
   model.band_corrected =
       std::ranges::any_of(all.channels, [](const Channel& c) { return c.band_offset != 0 || c.band_slope != 1; });
   model.is_microwave = std::ranges::all_of(all.channels, [&](const Channel& c) {
-    return all.planck_c2 * c.wavenumber <= 0.16 * (c.band_offset + c.band_slope * coldest_temperature);
+    return is_in_microwave(all.planck_c2 * c.wavenumber, c.band_offset, c.band_slope);
   });
   model.satellite_height = all.satellite_height;
   model.greatest_zenith_angle = (all.predictors < 9 ? 75 : 85.3) * (std::numbers::pi / 180);

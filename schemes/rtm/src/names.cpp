@@ -30,7 +30,7 @@ const ArrayInfo& output_info(std::size_t output) {
 
 FieldInfo row_of(const ArrayInfo& array, Role role, Presence presence) {
   static const auto axes = [] {
-    constexpr std::array names{"", " level", " channel", " coefficient_layer", " predictor"};
+    constexpr std::array names{"", " level", " channel", " coefficient_layer", " predictor", " interface"};
     std::array<std::array<std::string, names.size()>, names.size()> all;
     for (std::size_t first = 0; first < names.size(); ++first) {
       for (std::size_t second = 0; second < names.size(); ++second)
@@ -56,7 +56,7 @@ std::vector<FieldInfo> field_table(std::size_t outputs) {
   }
   for (std::size_t n = 0; n < outputs; ++n) {
     rows.push_back(row_of(output_info(n), Role::output));
-    rows.back().is_main = output_info(n).axes == std::array{Axis::channel, Axis::none} && n < result_count;
+    rows.back().is_main = n < static_cast<std::size_t>(Result::transmittance);
   }
   const auto add_flag = [&](std::string_view name, std::string_view meaning) {
     rows.push_back(row_of({name, "1", meaning}, Role::output));
@@ -66,6 +66,19 @@ std::vector<FieldInfo> field_table(std::size_t outputs) {
   add_flag("status", "why the profile failed, if it did");
   for (std::size_t n = 0; n < flag_infos.size(); ++n) add_flag(flag_infos.at(n).name, meanings.at(n));
   return rows;
+}
+
+std::vector<FieldInfo> retrieval_table() {
+  std::vector rows{field_on("state state", Role::input, "background_covariance", "1",
+                            "covariance of the background's errors, in K and in ln q", Presence::optional)};
+  for (const ArrayInfo& info : analysis_infos) rows.push_back(row_of(info, Role::output));
+  return rows;
+}
+
+std::vector<std::string> built_in_names() {
+  std::vector<std::string> names(instrument_names.begin(), instrument_names.end());
+  names.insert(names.end(), crtm_instrument_names.begin(), crtm_instrument_names.end());
+  return names;
 }
 
 }  // namespace geokos::rtm

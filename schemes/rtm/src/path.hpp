@@ -97,7 +97,7 @@ GEOKOS_INLINE bool trace_path(const ProfileTeam& profile_team, const Call& call,
   const double zenith = std::abs(call[Input::zenith_angle](profile));  // its sign is only the side of the scan
   const double flat_secant = 1 / cosine(zenith);
   double* const secants = record[row::variables + variable::secant];
-  profile_team.once([&] { record->status.beyond_trained_angle = flat_secant > 2.25 + 1e-9; });
+  profile_team.once([&] { record->status.beyond_trained_angle |= flat_secant > 2.25 + 1e-9; });
   if (model.switches.plane_parallel) {
     profile_team.packs(model.layers(), [&](int l) { T(flat_secant).store(secants + l); });
     return true;

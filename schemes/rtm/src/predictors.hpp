@@ -72,17 +72,7 @@ class Operands {
     slots_[slot::d] = temperature - fixed(climate::mean_temperature);
     slots_[slot::d_ozone] = temperature - fixed(climate::mean_ozone_temperature);
     slots_[slot::d_squared] = slots_[slot::d] * abs(slots_[slot::d]);
-    for (int n = 0; n < model.operation_count; ++n) {
-      const auto [kind, left, right] = model.operations[n];
-      T& result = slots_[slot::first_free + n];
-      if (kind == Operation::multiply) [[likely]] {
-        result = slots_[left] * slots_[right];
-      } else if (kind == Operation::root) {
-        result = sqrt(slots_[left]);
-      } else {
-        result = 1 / slots_[left];
-      }
-    }
+    for (int n = 0; n < model.operation_count; ++n) slots_[slot::first_free + n] = apply(model.operations[n], slots_);
   }
 
   /// put(column, value) for each predictor.

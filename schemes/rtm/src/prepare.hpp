@@ -4,6 +4,7 @@
 #include "interpolation.hpp"
 #include "path.hpp"
 #include "predictors.hpp"
+#include "tangent.hpp"
 
 namespace geokos::rtm {
 
@@ -16,11 +17,11 @@ GEOKOS_INLINE void report_profile(const ProfileTeam& profile_team, const Call& c
   const std::size_t profile = chunk.first + i;
   const bool failed = record->status.fault != Fault::none;
   profile_team.once([&] { call.status(profile) = record->status; });
-  if (const auto& secants = call.results[result::path_secant])
+  if (const auto& secants = call[Result::path_secant])
     profile_team.each(model.layers(), [&](int l) {
       secants(profile, l) = failed ? NAN : record[row::variables + variable::secant][l];
     });
-  if (const auto& predictors = call.results[result::predictors]) {
+  if (const auto& predictors = call[Result::predictors]) {
     profile_team.each(model.layers() * model.columns, [&](int n) {
       const std::size_t place =
           chunk.predictor_place(model, i, n / model.columns) + n % model.columns * chunk.column_stride();
@@ -56,6 +57,7 @@ GEOKOS_OUTLINE void prepare(const ProfileTeam& profile_team, const Call& call, c
     has_path = trace_path(profile_team, call, profile, record);
   }
   has_path ? make_predictors(profile_team, call, chunk, i) : clear_predictors(profile_team, call.model, chunk, i);
+  if (has_path && call.product == Product::tangent_linear) change_predictors(profile_team, call, chunk, i);
   report_profile(profile_team, call, chunk, i);
 }
 

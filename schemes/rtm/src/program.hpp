@@ -1,6 +1,7 @@
 #pragma once
-// A file's predictors, compiled into a list of operations that the kernels run for each layer.
+// The predictors of RTTOV's files, compiled into a list of operations that the kernels run for each layer.
 
+#include "formulas.hpp"
 #include "geokos/rtm/coefficients.hpp"
 
 namespace geokos::rtm {
@@ -21,23 +22,6 @@ namespace slot {
 inline constexpr int to = variable::count, one = to + 1, d = one + 1, d_ozone = d + 1, d_squared = d_ozone + 1;
 inline constexpr int first_free = d_squared + 1, most = 120;
 }  // namespace slot
-
-struct Operation {
-  enum Kind : std::uint8_t { multiply, invert, root } kind;
-  std::uint8_t left, right;
-};
-
-/// A product of powers of the variables, times a departure of the temperature from its reference, or times `one`.
-struct Predictor {
-  std::uint8_t product, departure;
-};
-
-/// The derivative of a predictor with respect to one variable.
-struct Slope {
-  int column, variable;
-  double exponent;
-  int end_of_run;  ///< the first slope that is for another variable or segment
-};
 
 /// Columns whose products are added together. Predictors 13 clip each gas's total at 0.
 struct Segment {

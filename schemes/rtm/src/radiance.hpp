@@ -2,6 +2,7 @@
 // From the optical depths of one profile to its radiances, as in RTTOV, in one pass down the column; and back up for
 // the derivatives. The radiance is the sum of the layers' emission and the surface's (transfer.hpp has the equations).
 
+#include "surface.hpp"
 #include "tile.hpp"
 #include "transfer.hpp"
 
@@ -58,6 +59,7 @@ class Radiance {
         is_microwave_(call.model.is_microwave),
         tests_(call.model.switches.transmittance_test),
         corrected_(call.model.band_corrected),
+        has_grey_cloud_(call[Input::cloud_top_pressure]),
         planck_(spectral(spectrum::planck_temperature)),
         offset_(spectral(spectrum::band_offset)),
         slope_(spectral(spectrum::band_slope)),
@@ -72,25 +74,66 @@ class Radiance {
     const T whole = thickness(record_->surface_layer);
     const T left = max(0, opaque_depth + log(beam_.transmittance));
     is_capped_ = whole > left;
-    partial_depth_ = record_->partial_share * select(is_capped_, left, whole);
+    whole_depth_ = select(is_capped_, left, whole);
+    partial_depth_ = record_->partial_share * whole_depth_;
     air_ = planck(exponent(record_->air_temperature));
     cross(full, Slab<T>::of(partial_depth_), top, air_, beam_);
-    skin_ = planck(exponent(record_->skin_temperature));
-    emissivity_ = tile_.read(call_[Input::emissivity], profile_);
-    radiance_ = beam_.upward + beam_.from_surface(emissivity_, skin_);
+    leaving_ = {{tile_.read(call_[Input::emissivity], profile_), 0}, planck(skin_exponent()), beam_.downward};
+    if (call_.surface.has_sea) {
+      T scene[ground::count];
+      GEOKOS_UNROLL for (int n = 0; n < ground::count; ++n) scene[n] = record_->ground[n];
+      add_sea(call_.surface, scene, SeaRows<T, 1>{call_.surface.channels, tile_.channel}, -log(beam_.transmittance),
+              leaving_.optics);
+    }
+    radiance_ = clear_ = beam_.upward + beam_.transmittance * leaving_.radiance();
+    exponent_ = planck_exponent(radiance_);
+  }
+
+  /// Of the radiance so far.
+  [[nodiscard]] GEOKOS_INLINE T temperature() const { return (planck_ / exponent_ - offset_) / slope_; }
+
+  /// A second pass down the column, for the radiances of a black cloud at each node.
+  GEOKOS_INLINE void add_grey_cloud() {
+    const int full = record_->full_layers, upper = has_grey_cloud_ ? record_->cloud.upper_node : -2;
+    const Strided<double>& overcast = call_[Result::overcast_radiance];
+    RadianceSums<T> beam(0);
+    T top = source_at(0);
+    GEOKOS_NO_UNROLL for (int node = 0; node <= full + 1; ++node) {
+      const T radiance = fma(beam.transmittance, top, beam.upward);
+      if (node <= full) tile_.write(overcast, profile_, radiance * spectral(spectrum::radiance_scale), node);
+      if (node == upper) overcast_ = radiance;
+      if (node == upper + 1) overcast_rise_ = radiance - overcast_;
+      if (node > full) break;
+      const Slab<T> slab = Slab<T>::of(node < full ? thickness(node) : partial_depth_);
+      const T bottom = node < full ? source_at(node + 1) : air_;
+      const Emission emits = emission(slab, beam.transmittance);
+      beam.cross(slab, top, bottom, emits.up, emits.down);
+      top = bottom;
+    }
+    for (int i = full + 1; overcast && i < call_.levels; ++i) tile_.write(overcast, profile_, NAN, i);
+    if (!has_grey_cloud_) return;
+    overcast_ = fma(record_->cloud.lower_share, overcast_rise_, overcast_);
+    radiance_ = fma(record_->cloud.fraction, overcast_ - clear_, clear_);
     exponent_ = planck_exponent(radiance_);
   }
 
   GEOKOS_INLINE void report() const {
-    const T temperature = (planck_ / exponent_ - offset_) / slope_;
-    tile_.write(call_.results[result::brightness_temperature], profile_, temperature);
-    tile_.write(call_.results[result::radiance], profile_, radiance_ * spectral(spectrum::radiance_scale));
-    tile_.write(call_.results[result::surface_transmittance], profile_, beam_.transmittance);
-    tile_.write_rows(call_.results[result::layer_optical_depth], profile_, tile_.rows.depths, call_.model.layers());
+    const T temperature = this->temperature();
+    tile_.write(call_[Result::surface_emissivity], profile_, leaving_.optics.emissivity.value);
+    tile_.write(call_[Result::surface_reflectivity], profile_, leaving_.reflectivity());
+    // In double, so that single precision does not round the observations.
+    for (int lane = 0; call_[Result::departure] && lane < T::size && lane < tile_.count; ++lane) {
+      call_[Result::departure](profile_, tile_.channel + lane) =
+          call_[Input::observed_brightness_temperature](profile_, tile_.channel + lane) - temperature[lane];
+    }
+    tile_.write(call_[Result::brightness_temperature], profile_, temperature);
+    tile_.write(call_[Result::radiance], profile_, radiance_ * spectral(spectrum::radiance_scale));
+    tile_.write(call_[Result::surface_transmittance], profile_, beam_.transmittance);
+    tile_.write_rows(call_[Result::layer_optical_depth], profile_, tile_.rows.depths, call_.model.layers());
     // Threads that write to one status write the same values. The padding repeats a channel, so it may take part.
-    if (any(thickness(call_.levels - 1) > 1e-3)) call_.status(profile_).low_top = true;
+    if (any(thickness(call_.levels - 1) > low_top_depth)) call_.status(profile_).low_top = true;
     if (!all(is_finite(temperature))) call_.status(profile_).fault = Fault::no_finite_result;
-    const Strided<double>& transmittances = call_.results[result::transmittance];
+    const Strided<double>& transmittances = call_[Result::transmittance];
     RadianceSums<T> beam(0);
     for (int i = 0; transmittances && i < call_.levels; ++i) {
       if (i > 0) beam.transmittance = beam.transmittance_after(Slab<T>::of(thickness(i - 1)));
@@ -99,25 +142,45 @@ class Radiance {
   }
 
   /// Fills the rows `surface_bar` and `temperature_bar`, and replaces the `thicknesses` down to the surface by their
-  /// bars.
+  /// bars. The adjoint's are times the channels' weights.
   GEOKOS_INLINE void ascend() const {
     const ScratchRows& rows = tile_.rows;
-    const auto surface_row = [&](Input input) { return rows.surface_bar + static_cast<int>(input) - quantity::count; };
+    const auto set = [&](Input input, const T& bar) { tile_.set(rows.single_bar(input), bar); };
+    for (int n = 0; n < ScratchRows::singles; ++n) tile_.set(rows.surface_bar + n, 0);
     const int full = record_->full_layers;
     for (int i = full + 1; i < call_.levels; ++i) tile_.set(rows.temperature_bar + i, 0);
-    const T radiance_bar = 1 / planck_slope(radiance_, exponent_);
-    const T surface_bar = radiance_bar * beam_.transmittance;
-    tile_.set(surface_row(Input::emissivity), surface_bar * (skin_ - beam_.downward));
-    tile_.set(surface_row(Input::skin_temperature),
-              surface_bar * emissivity_ * planck_slope(skin_, exponent(record_->skin_temperature)));
+    const T weight = call_.product == Product::adjoint ? tile_.read(call_.weights, profile_) : T(1);
+    const T radiance_bar = weight / planck_slope(radiance_, exponent_);
+    const GreyCloud cloud = has_grey_cloud_ ? record_->cloud : GreyCloud{-2, 0, 0, 0, 0};
+    const T cloud_bar = radiance_bar * cloud.fraction, clear_bar = radiance_bar - cloud_bar;
+    const T surface_bar = clear_bar * beam_.transmittance;
+    set(Input::emissivity, surface_bar * (leaving_.skin - leaving_.sky) * record_->ground[ground::land]);
+    set(Input::skin_temperature,
+        fma(surface_bar, leaving_.slope(by::skin_temperature),
+            surface_bar * leaving_.optics.emissivity.value * planck_slope(leaving_.skin, skin_exponent())));
+    set(Input::surface_eastward_wind, surface_bar * leaving_.slope(by::eastward_wind));
+    set(Input::surface_northward_wind, surface_bar * leaving_.slope(by::northward_wind));
+    set(Input::effective_cloud_fraction, radiance_bar * (overcast_ - clear_));
+    set(Input::cloud_top_pressure, cloud_bar * overcast_rise_ * cloud.share_by_top);
     // A reflection that is below rounding would go on to be subnormal.
-    Ascent up{radiance_bar, radiance_bar * beam_.from_surface(emissivity_, skin_),
-              select(beam_.transmittance > 1e-16, surface_bar * (1 - emissivity_), 0), air_, 0};
+    Ascent up{clear_bar, clear_bar * (beam_.transmittance * (leaving_.radiance() - leaving_.slope(by::depth))),
+              select(beam_.transmittance > 1e-16, surface_bar * leaving_.reflectivity(), 0), air_, 0};
+    const auto pass_node = [&](int node) {
+      if (node != cloud.upper_node && node != cloud.upper_node + 1) return;
+      const T bar = cloud_bar * (node == cloud.upper_node ? 1 - cloud.lower_share : cloud.lower_share);
+      const T seen = bar * (node > full ? beam_.transmittance : kept(node, kept_transmittance));
+      up.radiance_bar += bar;
+      up.below = fma(seen, up.source, up.below);
+      up.source_bar += seen;
+    };
 
     T source_bar;
-    const T partial_bar = record_->partial_share * cross_back(full, partial_depth_, up, source_bar);
-    tile_.set(surface_row(Input::surface_air_temperature),
-              source_bar * planck_slope(air_, exponent(record_->air_temperature)));
+    pass_node(full + 1);
+    const T depth_bar = cross_back(full, partial_depth_, up, source_bar),
+            partial_bar = record_->partial_share * depth_bar;
+    set(Input::surface_air_temperature, source_bar * planck_slope(air_, exponent(record_->air_temperature)));
+    set(Input::surface_pressure, fma(depth_bar * record_->partial_share_by_surface, whole_depth_,
+                                     cloud_bar * overcast_rise_ * cloud.share_by_surface));
     up.below += select(is_capped_, partial_bar, 0);
     const auto finish_level = [&](int i, const T& bar) {
       tile_.set(rows.temperature_bar + i, bar * planck_slope(kept(i, kept_top), exponent_at(i)));
@@ -135,12 +198,14 @@ class Radiance {
       const int first = end > block ? end - block : 0;
       T source_bars[block];
       GEOKOS_NO_UNROLL for (int i = end - 1; i >= first; --i) {
+        pass_node(i + 1);
         tile_.set(rows.thicknesses + i, cross_back(i, thickness(i), up, source_bars[i - first]));
         for (int n = 0; is_simd && n < targets; ++n)
           simd::prefetch(jacobians[n] + (full - i) * T::size * sizeof(double));
       }
       GEOKOS_NO_UNROLL for (int i = first; i < end; ++i) finish_level(i + 1, source_bars[i - first]);
     }
+    pass_node(0);
     finish_level(0, up.source_bar);
     // Below the lowest level, the surface extends a layer that is also crossed in full.
     const int last = rows.thicknesses + record_->surface_layer;
@@ -188,6 +253,7 @@ class Radiance {
   [[nodiscard]] GEOKOS_INLINE T exponent(double temperature) const {
     return planck_ / fma(slope_, temperature, offset_);
   }
+  [[nodiscard]] GEOKOS_INLINE T skin_exponent() const { return exponent(record_->ground[ground::skin_temperature]); }
   [[nodiscard]] GEOKOS_INLINE T exponent_at(int level) const {
     return corrected_ ? exponent(temperatures_[level]) : planck_ * inverse_temperatures_[level];
   }
@@ -199,7 +265,7 @@ class Radiance {
   }
   /// The derivative of Planck's function with respect to temperature.
   [[nodiscard]] GEOKOS_INLINE T planck_slope(const T& radiance, const T& exponent) const {
-    return (radiance * exponent) * fma(radiance, exponent, exponent) * (slope_ * inverse_planck_);
+    return planck_by_inverse_exponent(radiance, exponent) * (slope_ * inverse_planck_);
   }
 
   [[nodiscard]] GEOKOS_INLINE T thickness(int layer) const { return tile_[tile_.rows.thicknesses + layer]; }
@@ -274,11 +340,13 @@ class Radiance {
   std::size_t profile_;
   typename T::Real* descent_;
   const double *temperatures_, *inverse_temperatures_;
-  bool is_microwave_, tests_, corrected_;
+  bool is_microwave_, tests_, corrected_, has_grey_cloud_;
   T planck_, inverse_planck_ = 1 / planck_, offset_, slope_;
   RadianceSums<T> beam_;
   MaskOf<T> is_capped_{false};
-  T partial_depth_, air_, skin_, emissivity_, radiance_, exponent_;
+  Leaving<T, Keeps> leaving_;
+  T whole_depth_, partial_depth_, air_, clear_, radiance_, exponent_;
+  T overcast_ = 0, overcast_rise_ = 0;  ///< at the cloud's top, and from its upper node to its lower
 };
 
 }  // namespace geokos::rtm

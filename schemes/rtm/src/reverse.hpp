@@ -8,6 +8,20 @@
 
 namespace geokos::rtm {
 
+/// The bars of a segment's sums in layer `l`, for `Profiles` neighbours from the chunk's profile `i` on. The tile is
+/// that of the first, and `coefficients` are the layer's.
+template <int Group, int Profiles, class T>
+GEOKOS_INLINE void find_segment_bars(const Model& model, const Chunk& chunk, int i, const Tile<T>& tile,
+                                     const Segment& segment, int l, const typename T::Real* coefficients,
+                                     T (&bars)[Profiles]) {
+  GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) bars[p] = tile[tile.rows.depths + p * tile.rows.for_member + l];
+  if (!segment.clipped) return;
+  T sums[Profiles];
+  multiply<Profiles>(segment, coefficients, model.width, chunk.predictors_of<typename T::Real, Group>(model, i, l),
+                     sums);
+  GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) bars[p] = select(sums[p] > 0, bars[p], 0);
+}
+
 /// From the bars of a group's optical depths to those of its layers' variables. Each coefficient is loaded once for
 /// `Profiles` neighbours of the group.
 template <class T, int Profiles, int Group>
@@ -20,15 +34,18 @@ class ThroughPredictors {
       : model_(model), chunk_(chunk), tile_(tile), i_(i), bars_(bars) {}
 
   /// From the bottom up, so that the bar of a sum gathers all the layers that it reaches.
-  GEOKOS_INLINE void run() {
+  /// The adjoint's coefficients are sums over channels, which `are_clipped` already.
+  GEOKOS_INLINE void run(bool are_clipped = false) {
     for_each_bar(variable::first_sum, variable::count, [&](int v, int p) { bars_[p][v] = 0; });
     const Real* const coefficients = model_.coefficients_of<Real>(tile_.channel, 0);
     for (int l = model_.layers() - 1; l >= 0; --l) {
       for_each_bar(0, variable::first_sum, [&](int v, int p) { bars_[p][v] = 0; });
       pass_on_sums(l, false);
-      for (int s = 0; s < model_.segment_count; ++s)
-        add_segment(model_.segments[s], l,
-                    coefficients + static_cast<std::ptrdiff_t>(l) * model_.columns * model_.width);
+      for (int s = 0; s < model_.segment_count; ++s) {
+        Segment segment = model_.segments[s];
+        segment.clipped = segment.clipped && !are_clipped;
+        add_segment(segment, l, coefficients + static_cast<std::ptrdiff_t>(l) * model_.columns * model_.width);
+      }
       pass_on_sums(l, true);
       for_each_bar(0, variable::first_sum, [&](int v, int p) {
         tile_.set(row_of(p, tile_.rows.layers_bar + v * model_.layers() + l), bars_[p][v]);
@@ -65,12 +82,7 @@ class ThroughPredictors {
   GEOKOS_INLINE void add_segment(const Segment segment, int l, const Real* coefficients) {
     const int width = model_.width;
     T sum_bars[Profiles];
-    GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sum_bars[p] = tile_[row_of(p, tile_.rows.depths + l)];
-    if (segment.clipped) {
-      T sums[Profiles];
-      multiply<Profiles>(segment, coefficients, width, chunk_.predictors_of<Real, Group>(model_, i_, l), sums);
-      GEOKOS_UNROLL for (int p = 0; p < Profiles; ++p) sum_bars[p] = select(sums[p] > 0, sum_bars[p], 0);
-    }
+    find_segment_bars<Group>(model_, chunk_, i_, tile_, segment, l, coefficients, sum_bars);
     const Predictors<Real, Group> slopes = chunk_.slopes_of<Real, Group>(model_, i_, l);
     const std::uintptr_t next_layer = reinterpret_cast<std::uintptr_t>(coefficients) - model_.columns * sizeof(T);
     for (int n = segment.first_slope; n < segment.end_slope;) {
@@ -151,7 +163,7 @@ class ToInputs {
   }
 
   GEOKOS_INLINE void to_levels(int q) const {
-    const bool is_read = call_.varies(q) || call_.derivatives[q] || call_.increments[q];
+    const bool is_read = call_.varies(q) || call_.derivatives[q];
     const int given = level_row(q, 0), own = layer_row(q, 0), indices = layer_row(variable::secant, 0),
               volumes = tile_.rows.depths;
     for (int i = 0; q != quantity::temperature && is_read && i < levels_; ++i) tile_.set(given + i, 0);

@@ -37,7 +37,7 @@ std::vector<MadeUpGas> made_up_gases() {
 Scenes::Scenes(std::size_t profiles) : count(profiles) {
   Atmospheres air = terrain_following_atmospheres(count, 7);
   levels = air.levels;
-  Random random(8);
+  Random random(8), winds(10);
   for (std::size_t last = levels - 1; last < count * levels; last += levels) {
     arrays.surface_pressure.push_back(air.pressure[last]);
     arrays.surface_air_temperature.push_back(air.temperature[last]);
@@ -47,6 +47,8 @@ Scenes::Scenes(std::size_t profiles) : count(profiles) {
     arrays.surface_altitude.push_back(std::max(8000 * std::log(101325 / air.pressure[last]), 0.0));
     arrays.zenith_angle.push_back(random.uniform(0, 1));
     arrays.latitude.push_back(random.uniform(-1.5, 1.5));
+    arrays.surface_eastward_wind.push_back(winds.uniform(-14, 14));
+    arrays.surface_northward_wind.push_back(winds.uniform(-9, 9));
   }
   arrays.pressure = std::move(air.pressure);
   arrays.temperature = std::move(air.temperature);

@@ -64,18 +64,22 @@ struct Schedule {
   [[nodiscard]] int team_threads() const { return groups_in_team * tile_width; }
 
   Schedule(const Tasks<Exec>& given, const Model& model, std::span<const Segment> host_segments, Method method,
-           const Tiling& tiling, std::size_t profiles, std::size_t levels, bool derivatives)
+           const Tiling& tiling, std::size_t profiles, std::size_t levels, Product product)
       : tasks(given),
         by_gemv(method == Method::gemv),
         segments(host_segments),
         tile_width(tiling.tile_width),
         tiles((model.channels + tile_width - 1) / tile_width),
-        columns(model.columns + (derivatives ? model.slope_count : 0)),
-        group_size(choose_group_size(model, derivatives)),
-        record_size(model, levels, derivatives),
-        rows(model, static_cast<int>(levels), group_size, derivatives),
+        columns(model.columns + (product != Product::forward ? model.slope_count : 0)),
+        group_size(choose_group_size(model, product != Product::forward)),
+        record_size(model, levels, product),
+        rows(model, static_cast<int>(levels), group_size, product != Product::forward),
         real_bytes_(model.single_precision ? sizeof(float) : sizeof(double)),
-        predictor_bytes_(real_bytes_ * columns * ((model.layers() + layer_block - 1) / layer_block * layer_block)),
+        predictor_bytes_(real_bytes_ * columns * whole_blocks(model.layers())),
+        linear_size_(product == Product::tangent_linear || product == Product::adjoint
+                         ? model.columns * whole_blocks(model.layers()) +
+                               whole_blocks(2 * static_cast<int>(levels) + ScratchRows::singles)
+                         : 0),
         sum_bytes_(by_gemv
                        ? real_bytes_ * (model.padded_channels * model.segment_count + model.columns) * model.layers()
                        : 0) {
@@ -115,10 +119,17 @@ struct Schedule {
   /// The chunk that begins at this profile, in `chunk_bytes` of memory.
   [[nodiscard]] Chunk chunk(std::byte* memory, std::size_t first, std::size_t profiles) const {
     std::byte* const predictors = memory + chunk_size * record_size.doubles() * sizeof(double);
-    return {first,       static_cast<int>(std::min<std::size_t>(chunk_size, profiles - first)),
-            group_size,  columns,
-            record_size, reinterpret_cast<double*>(memory),
-            predictors,  by_gemv ? predictors + chunk_size * predictor_bytes_ : nullptr};
+    std::byte* const linear = predictors + chunk_size * predictor_bytes_;
+    return {.first = first,
+            .count = static_cast<int>(std::min<std::size_t>(chunk_size, profiles - first)),
+            .group_size = group_size,
+            .columns = columns,
+            .record_size = record_size,
+            .records = reinterpret_cast<double*>(memory),
+            .predictors = predictors,
+            .sums = by_gemv ? linear + chunk_size * real_bytes_ * linear_size_ : nullptr,
+            .linear = linear,
+            .linear_size = linear_size_};
   }
 
  private:
@@ -131,17 +142,16 @@ struct Schedule {
         !derivatives && !by_gemv && model.channels >= most_team_size && groups_that_fit(model, large_gpu_group) > 0;
     return is_large ? large_gpu_group : gpu_group;
   }
+  static int whole_blocks(int count) { return (count + layer_block - 1) / layer_block * layer_block; }
   static std::size_t whole_lines(std::size_t bytes) { return (bytes + 255) / 256 * 256; }
   [[nodiscard]] std::size_t profile_bytes() const {
-    return record_size.doubles() * sizeof(double) + predictor_bytes_ + sum_bytes_;
+    return record_size.doubles() * sizeof(double) + predictor_bytes_ + real_bytes_ * linear_size_ + sum_bytes_;
   }
 
-  std::size_t real_bytes_, predictor_bytes_, sum_bytes_;
+  std::size_t real_bytes_, predictor_bytes_;
+  int linear_size_;
+  std::size_t sum_bytes_;
 };
-
-/// Enqueues a call, with the schedule's `bytes` of memory.
-template <class Exec>
-void enqueue(const Schedule<Exec>& schedule, const Call& call, std::byte* memory);
 
 /// Fills the chunk's `sums`. The `segments` are the model's, on the host.
 template <class Exec>

@@ -16,11 +16,13 @@ inline constexpr int cpu_group = simd::native_bytes == 64 ? 8 : 4, gpu_group = 4
 struct ScratchRows {
   /// For each of the caller's layers, on the way down. The host keeps twice as many, but for one register at a time.
   static constexpr int kept = 3;
+  static constexpr int singles = variable_count - quantity::count;
 
   // Each profile of the group has its own of these, `for_member` rows after those of the profile before.
   int depths = 0;  ///< of the coefficients' layers; then their bars
   int layers_bar;  ///< (variable, layer), for the variables before the sums
-  int temperature_bar, surface_bar;
+  int temperature_bar, liquid_bar;
+  int surface_bar;  ///< a row for each Input after the quantities, of which those with one value use theirs
   int for_member;
   // The profiles use these in turn.
   int thicknesses;  ///< the optical depths of the caller's layers; then their bars
@@ -29,8 +31,9 @@ struct ScratchRows {
   ScratchRows(const Model& model, int levels, int group_size, bool derivatives)
       : layers_bar(model.layers()),
         temperature_bar(layers_bar + variable::first_sum * model.layers()),
-        surface_bar(temperature_bar + levels),
-        for_member(derivatives ? surface_bar + 4 : model.layers()),
+        liquid_bar(temperature_bar + levels),
+        surface_bar(liquid_bar + levels),
+        for_member(derivatives ? surface_bar + singles : model.layers()),
         thicknesses(group_size * for_member),
         descent(thicknesses + levels),
         gases_bar(descent + kept * (levels + 1)),
@@ -39,10 +42,14 @@ struct ScratchRows {
   [[nodiscard]] GEOKOS_INLINE ScratchRows of_member(int member) const {
     ScratchRows rows = *this;
     const int skipped = member * for_member;
-    rows.depths += skipped, rows.layers_bar += skipped, rows.temperature_bar += skipped, rows.surface_bar += skipped;
+    rows.depths += skipped, rows.layers_bar += skipped, rows.temperature_bar += skipped;
+    rows.liquid_bar += skipped, rows.surface_bar += skipped;
     return rows;
   }
 
+  [[nodiscard]] GEOKOS_INLINE int single_bar(Input input) const {
+    return surface_bar + static_cast<int>(input) - quantity::count;
+  }
   /// The first row of a quantity's bars on the caller's levels.
   [[nodiscard]] GEOKOS_INLINE int levels_bar(int q, int levels) const {
     return q == quantity::temperature ? temperature_bar : gases_bar + (q - 1) * levels;
@@ -76,10 +83,10 @@ struct Tile {
             row_width, rows};
   }
 
-  /// From a (profile, channel) array.
+  /// From a (profile, channel) array; 0 if it is left out.
   [[nodiscard]] GEOKOS_INLINE T read(const Strided<const double>& array, std::size_t profile) const {
     T values = 0;
-    for (int lane = 0; lane < T::size && lane < count; ++lane)
+    for (int lane = 0; array && lane < T::size && lane < count; ++lane)
       values.set(lane, static_cast<Real>(array(profile, channel + lane)));
     return values;
   }

@@ -27,6 +27,15 @@ GEOKOS_INLINE T planck_exponent(const T& radiance) {
   return log1p(1 / radiance);
 }
 
+/// The derivative of `planck` with respect to 1/exponent.
+template <class T>
+GEOKOS_INLINE T planck_by_inverse_exponent(const T& radiance, const T& exponent) {
+  return (radiance * exponent) * fma(radiance, exponent, exponent);
+}
+
+/// A channel sees the air above the top level if that has more optical depth than this.
+inline constexpr double low_top_depth = 1e-3;
+
 inline constexpr double opaque_depth = 50, least_transmittance = 1.9287498479639178e-22;
 
 /// A layer whose source is linear in optical depth, from `top` to `bottom`.

@@ -61,8 +61,8 @@ class Config {
   std::optional<std::vector<double>> numbers(const Key& asked, double lowest, double highest);
   std::optional<std::string> text(const Key& asked, bool may_be_empty = false);
   std::optional<std::string> choice(const Key& asked, const Names& allowed);
-  /// A list of distinct names; a string is a list with commas.
-  std::optional<Names> choices(const Key& asked, const Names& allowed);
+  /// A list of names, which must differ unless they `may_repeat`; a string is a list with commas.
+  std::optional<Names> choices(const Key& asked, const Names& allowed, bool may_repeat = false);
   /// One path or a list of them: relative to the file, or to the working folder if they came from `set`.
   std::vector<std::filesystem::path> input_paths(const Key& asked);
   /// Likewise for one path; empty if the key is missing.

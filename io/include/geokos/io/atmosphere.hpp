@@ -45,6 +45,9 @@ class Atmosphere {
   [[nodiscard]] Extent extent_of(std::string_view name) const { return fields_.at(name).extent; }
   /// Whether one quantity is derived straight from another.
   [[nodiscard]] bool follows(std::string_view name, std::string_view from) const;
+  /// In a model's output, `land_fraction` then counts sea ice too, and the sea's temperature may show where the land is
+  /// and serve as the skin's. Call it before the first `provide` of those.
+  void watch_the_sea();
   /// For read_levels_above_ground.
   void watch_the_ground();
   /// Likewise, if the files are on pressure levels and say where the ground is. Call it after the last `provide`.
@@ -108,6 +111,7 @@ class Atmosphere {
   bool derive_heights(const Quantity& wanted);
   bool derive_ground(const Quantity& wanted);
   bool derive_surface_air(const Quantity& wanted);
+  bool derive_surface_wind(const Quantity& wanted);
   bool assume(const Quantity& wanted);
 
   std::map<std::string_view, Field, std::less<>> fields_;

@@ -15,6 +15,9 @@ namespace geokos::io {
 /// The numeric arrays of an HDF5, netCDF-4 or classic netCDF file. Those in groups are named "group/name".
 std::unique_ptr<Source> open_netcdf(const std::filesystem::path& path);
 
+/// Likewise, but values arrive as they are stored: none is unpacked, and none stands for a missing one.
+std::unique_ptr<Source> open_undecoded(const std::filesystem::path& path);
+
 /// The arrays of an HDF5 file, without the names of their axes. HDF5 keeps those without a checksum, and can loop for
 /// ever if they are damaged.
 std::unique_ptr<Source> open_without_axes(const std::filesystem::path& path);

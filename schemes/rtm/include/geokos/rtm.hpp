@@ -1,12 +1,12 @@
 #pragma once
-// Clear-sky radiances of satellite sounders, and their derivatives. docs/science/rtm.md has the science.
+// Radiances of satellite sounders, their derivatives, and retrievals. docs/science/rtm.md has the science.
 
 #include <memory>
 
 #include "geokos/core/array.hpp"
 #include "geokos/core/workspace.hpp"
-#include "geokos/rtm/coefficients.hpp"
-#include "geokos/rtm/fields.hpp"
+#include "geokos/rtm/crtm.hpp"
+#include "geokos/rtm/names.hpp"
 
 namespace geokos::rtm {
 
@@ -22,9 +22,10 @@ Array<Value, Exec> c_order_array(Value* values, std::size_t profiles, std::size_
 /// An instrument's channels, packed for `Exec`.
 ///
 /// Arrays have any strides. Their axes are the profile and then those of `input_infos` or `result_infos`. An input may
-/// have 1 along an axis over which it is shared; a pressure or emissivity of rank 1 is shared by the profiles.
-/// Each call checks shapes (throwing geokos::Error), enqueues its work on `exec` and returns, without allocating or
-/// fencing. Host threads may share a plan of the `fast` method, each with its own instance and workspace.
+/// have 1 along an axis over which it is shared; a pressure, emissivity or observation error of rank 1 is shared by the
+/// profiles. With CRTM's coefficients, results by level have one more value, and lie on the interfaces. Each call
+/// checks shapes (throwing geokos::Error), enqueues its work on `exec` and returns, without allocating or fencing. Host
+/// threads may share a plan of the `fast` method, each with its own instance and workspace.
 template <class Exec>
 class Plan {
  public:
@@ -47,7 +48,9 @@ class Plan {
   /// Positions among the coefficients' channels, in the order of the arrays.
   [[nodiscard]] const std::vector<std::size_t>& channels() const;
   [[nodiscard]] std::size_t predictor_count() const;
-  /// For up to this many profiles: enough for `forward`, or with `derivatives` for any call.
+  /// Which inputs a call needs, and which it can use.
+  [[nodiscard]] const Uses& input_uses() const;
+  /// For up to this many profiles: enough for `forward`, or with `derivatives` for any call but `retrieve`.
   [[nodiscard]] std::size_t workspace_bytes(std::size_t profiles, std::size_t levels, bool derivatives = false) const;
 
   void forward(const Exec& exec, const Batch& batch, Workspace<Exec>& workspace) const;
@@ -63,6 +66,13 @@ class Plan {
   /// Also `gradients` = K' `weights` (profile, channel). They are overwritten, not added to.
   void adjoint(const Exec& exec, const Batch& batch, const In& weights, const Variables<Out>& gradients,
                Workspace<Exec>& workspace) const;
+
+  /// A 1D-Var of each profile, from `observed_brightness_temperature` and `observation_error`. The batch's results are
+  /// those of the background. Unlike the other calls, this one allocates on the host, and waits for `exec` at each
+  /// step.
+  void retrieve(const Exec& exec, const Batch& batch, const BackgroundErrors& errors, const Analysis<Out>& analysis,
+                Workspace<Exec>& workspace) const;
+  [[nodiscard]] std::size_t retrieval_workspace_bytes(std::size_t profiles, std::size_t levels) const;
 
  private:
   struct State;

@@ -16,6 +16,8 @@ struct Derivations {
   bool skin_is_surface_air, surface_air_is_lowest_level, surface_humidity_is_lowest_level;
   /// (profile, level) [kg kg-1 K-1] at a fixed relative humidity; empty unless the humidity comes from that.
   std::span<const double> humidity_per_kelvin{};
+  /// (profile) The share that the surface air has in the skin temperature; empty if it is all or nothing.
+  std::span<const double> skin_share_of_air{};
 };
 
 /// The Jacobians are (profile, channel) or (profile, channel, level), in C order. Those not computed are null.

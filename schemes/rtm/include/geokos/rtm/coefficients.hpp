@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,10 @@ inline constexpr std::array<std::string_view, 3> sensor_names{"ir", "mw", "hi"};
 
 enum class Light : std::uint8_t { thermal, thermal_and_solar, solar };
 
+/// What a microwave channel sees. `qv` and `qh` are vertical and horizontal at the nadir, and turn with the scan.
+enum class Polarisation : std::uint8_t { mean, qv, qh, v, h, unknown };
+inline constexpr std::array<std::string_view, 5> polarisation_names{"mean", "qv", "qh", "v", "h"};
+
 /// The constants of one channel of an instrument.
 struct Channel {
   int number = 0;                          ///< the instrument's own, which is not always its position
@@ -28,6 +33,7 @@ struct Channel {
   double band_offset = 0, band_slope = 1;  ///< Planck's function is taken at offset + slope T
   double gamma = 1;                        ///< scales the optical depth
   Light light = Light::thermal;
+  Polarisation polarisation = Polarisation::unknown;
 };
 
 /// For each level: a reference, and the limits of the regression.
@@ -43,6 +49,10 @@ struct GasCoefficients {
   std::vector<double> values{}, corrections{};  ///< (channel, layer, coefficient)
 };
 
+namespace crtm {
+struct Regression;
+}
+
 /// All that the model knows of one instrument.
 struct Coefficients {
   std::string name;
@@ -54,8 +64,10 @@ struct Coefficients {
   std::vector<double> least_temperature{}, greatest_temperature{};
   std::vector<Channel> channels{};
   std::vector<GasCoefficients> gases{};
+  /// Of CRTM's files. Of the other members, those then have only the name, the sensor and the channels.
+  std::shared_ptr<const crtm::Regression> crtm{};
 
-  [[nodiscard]] std::size_t layers() const { return pressure.size() - 1; }
+  [[nodiscard]] std::size_t layers() const { return pressure.empty() ? 0 : pressure.size() - 1; }
   [[nodiscard]] const GasCoefficients* find(Gas gas) const;
   /// Takes the extremes that are stored as limits to be those of a training set, and widens them as RTTOV does.
   void widen_envelope();
@@ -95,8 +107,15 @@ struct StoredArray {
 Coefficients coefficients_from_arrays(const std::function<std::optional<StoredArray>(const std::string&)>& read,
                                       const std::string& origin);
 
+/// The instruments whose coefficients `geokos train` made.
 inline constexpr std::array<std::string_view, 3> instrument_names{"amsua", "mhs", "atms"};
-/// Coefficients that `geokos train` made for one of these.
+/// The instruments whose coefficients are CRTM's.
+inline constexpr std::array<std::string_view, 11> crtm_instrument_names{
+    "abi_gr",   "ahi_himawari8", "airs281_aqua", "amsr2_gcom-w1", "amsua_n18", "amsua_n19",
+    "atms_npp", "hirs4_n19",     "mhs_n19",      "seviri_m10",    "ssmis_f18"};
+/// Both lists.
+std::vector<std::string> built_in_names();
+/// For one of `built_in_names()`.
 Coefficients built_in_coefficients(std::string_view instrument);
 
 }  // namespace geokos::rtm

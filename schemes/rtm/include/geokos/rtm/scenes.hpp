@@ -6,12 +6,16 @@
 
 namespace geokos::rtm {
 
-/// Each profile has its own 101 levels, surface and angle, and one emissivity for all channels.
+/// Each profile has its own 101 levels, surface, wind and angle, and one emissivity for all channels.
 struct Scenes {
   std::size_t count, levels;
-  Profiles<std::vector<double>> arrays;  ///< (profile) or (profile, level); there is no carbon dioxide
+  Profiles<std::vector<double>> arrays;  ///< (profile) or (profile, level); the inputs that it lacks are empty
 
   explicit Scenes(std::size_t profiles);
+  [[nodiscard]] static bool has(Input input) {
+    return !is_optional(input) || input == Input::ozone || input == Input::surface_eastward_wind ||
+           input == Input::surface_northward_wind;
+  }
   [[nodiscard]] const std::vector<double>& operator[](std::size_t input) const { return nth(arrays, input); }
 };
 

@@ -1,0 +1,15 @@
+# cmake -DFILES=a;b -DOUTPUT=list.inc -P Embed.cmake
+# Writes a C++ initialiser {"name", "bytes"sv} for each file. Strings compile much faster than lists of numbers.
+file(WRITE ${OUTPUT}.part "")
+foreach(path ${FILES})
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} digits HEX)
+  string(REGEX REPLACE "(..)(..)(..)(..)" "\\\\x\\1\\\\x\\2\\\\x\\3\\\\x\\4" escaped "${digits}")
+  file(SIZE ${path} bytes)
+  math(EXPR odd_bytes "${bytes} % 4")
+  if(odd_bytes)
+    message(FATAL_ERROR "${path} has ${bytes} bytes; expected a multiple of 4")
+  endif()
+  file(APPEND ${OUTPUT}.part "{\"${name}\", \"${escaped}\"sv},\n")
+endforeach()
+file(RENAME ${OUTPUT}.part ${OUTPUT})
