@@ -67,7 +67,7 @@ constexpr auto all_quantities = std::to_array<Quantity>({
     {"surface_dew_point", "K", column, "dew_point_temperature", "d2m", warm, "surface_specific_humidity"},
     {"skin_temperature", "K", column, "surface_temperature", "skt TS ts tmpsfc", warm},
     {"sea_surface_temperature", "K", column, "sea_surface_temperature", "sst SST tos", warm},
-    {"sea_ice_fraction", "1", column, "sea_ice_area_fraction", "siconc ci sea_ice_cover", fraction},
+    {"sea_ice_fraction", "1", column, "sea_ice_area_fraction", "siconc ci sea_ice_cover ICEFRAC FRSEAICE icec", fraction},
     {"salinity", "kg kg-1", column, "sea_surface_salinity", "sos", moist},
     {"surface_eastward_wind", "m s-1", column, "eastward_wind", "u10 U10M uas ugrd10m 10u"},
     {"surface_northward_wind", "m s-1", column, "northward_wind", "v10 V10M vas vgrd10m 10v"},

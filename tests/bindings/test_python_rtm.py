@@ -148,3 +148,31 @@ def test_a_dataset_of_era5_is_completed_as_the_command_completes_it():
     written = xr.load_dataset("out.nc")
     for name in ("brightness_temperature", "transmittance", "jacobian_temperature"):
         assert np.array_equal(found[name].transpose(*written[name].dims), expected[name]), name
+
+
+def test_observations_go_by_a_datasets_channel_numbers():
+    profiles = xr.Dataset({name: (("spot", "z"), RTM[name]) for name in LEVELS})
+    profiles["observed_brightness_temperature"] = ("channel", [250.0, 230.0])
+    surface = {name: values.flat[0] for name, values in RTM.items() if name not in LEVELS}
+    for labelled in (profiles.assign, profiles.assign_coords):
+        given = labelled(channel_number=("channel", [5, 3]))
+        found = Instrument("mhs", channel_numbers=[3, 5]).forward(given, **surface)
+        assert (found.departure + found.brightness_temperature).values[0] == pytest.approx([230, 250])
+        with pytest.raises(geokos.InputError, match="no value for the channel numbered 4"):
+            Instrument("mhs", channel_numbers=[3, 4]).forward(given, **surface)
+
+
+def test_odas_under_a_low_top_agrees_with_the_same_air_on_thin_layers():
+    airs = Instrument("airs281_aqua", reference_ozone=True)
+
+    def column(thin_layers):
+        interfaces = np.r_[np.geomspace(0.5, 150, thin_layers + 1), np.geomspace(150, 1e5, 41)[1:]]
+        pressure = (interfaces[1:] + interfaces[:-1]) / 2
+        height = np.log(1e5 / np.maximum(pressure, 150))
+        air = {"temperature": 220 + 6 * (height - 3.3) ** 2, "specific_humidity": 3e-6 + 0.01 * np.exp(-4 * height)}
+        surface = {"skin_temperature": 290, "emissivity": 0.98, "zenith_angle": 0.5}
+        return airs.forward(air | surface, pressure=pressure, interface_pressure=interfaces, fields="transmittance")
+
+    thick, thin = column(1), column(40)
+    assert thick.brightness_temperature == pytest.approx(thin.brightness_temperature, abs=0.6)
+    assert thick.transmittance == pytest.approx(np.delete(thin.transmittance, range(1, 40), axis=1), abs=0.03)

@@ -39,6 +39,7 @@ def with_integer(place, value):
         ("Tau", with_integer(80, 4), "its group is 4"),
         ("Tau", with_integer(132, 9), "its channel at position 1 is 9; expected 1"),
         ("Tau", lambda _: (CRTM / "mhs_n19.SpcCoeff.bin").read_bytes(), "expected the TauCoeff file"),
+        ("Tau", lambda data: data.replace(b"mhs_n19", b"mhs_n18"), "sensor 'mhs_n18'; expected 'mhs_n19'"),
         ("Spc", lambda data: data[:200], "x.SpcCoeff.bin: record 5"),
         ("Spc", with_integer(64, 3), "sunlight is not modelled"),
         ("Spc", lambda _: (CRTM / "atms_npp.SpcCoeff.bin").read_bytes(), "it has 5 channels; expected the 22 of"),

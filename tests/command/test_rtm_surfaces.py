@@ -9,6 +9,8 @@ from radiances import refusal, run_rtm
 
 ERA5 = "transport/public/era5_tl31_19590102T00.nc"
 SEA = ("rtm.sea_surface=true", "rtm.emissivity=0.95", "rtm.zenith_angle=30")
+MHS_AIR = ROOT / "tests/data/rtm/lbl_mhs.in.h5"
+AIR = ("pressure", "temperature", "specific_humidity", "surface_pressure", "surface_altitude", "skin_temperature")
 OBSERVED = ROOT / "tests/data/rtm/retrieve_atms.in.h5"
 
 
@@ -59,7 +61,7 @@ def test_the_sea_needs_a_wind_and_polarisations():
     geokos("train", "train.toml", "--set", "train.polarisation=v,h")
     found, _ = run_rtm(*keys, "rtm.coefficients=own.dat", "input.constants.zenith_angle=53", "output.fields=all")
     assert (found["surface_emissivity"] @ [1, -1] > 0.2).all()
-    assert "u10" in refusal(f"input.file={ROOT / 'tests/data/rtm/lbl_mhs.in.h5'}", "rtm.sea_surface=true")
+    assert "u10" in refusal(f"input.file={MHS_AIR}", "rtm.sea_surface=true")
 
 
 def test_a_retrieval_takes_its_errors_from_keys_or_a_matrix():
@@ -80,3 +82,18 @@ def test_a_retrieval_takes_its_errors_from_keys_or_a_matrix():
     assert abs(by_keys["analysis_temperature"] - arrays["temperature"]).max() > 0.5
     np.testing.assert_allclose(by_matrix["analysis_temperature"], by_keys["analysis_temperature"], atol=1e-6)
     assert "observed_brightness_temperature" in refusal("input.case=atmospheres", *keys)
+
+
+def test_observations_in_a_second_file_go_by_its_channels():
+    case = xr.Dataset(
+        {name: (("spot", "level")[: values.ndim], values) for name, values in load(MHS_AIR).items() if name in AIR}
+    )
+    case.to_netcdf("air.nc")
+    observed = {"observed_brightness_temperature": (("spot", "channel"), np.tile([250.0, 230.0], (18, 1)))}
+    xr.Dataset(observed, {"channel_number": ("channel", [5, 3])}).to_netcdf("seen.nc")
+    keys = ("input.file=['air.nc', 'seen.nc']", "rtm.instrument=mhs_n19", "rtm.emissivity=0.9", "rtm.zenith_angle=0")
+    found, _ = run_rtm(*keys, "rtm.channels=[3, 5]")
+    np.testing.assert_allclose((found["departure"] + found["brightness_temperature"])[0], [230, 250])
+    assert "no value for channel 4" in refusal(*keys, "rtm.channels=[3, 4]")
+    keys += ("rtm.retrieve=true", "input.constants.observation_error=1", "output.fields=radiance")
+    assert "analysis_temperature" in run_rtm(*keys)[0]

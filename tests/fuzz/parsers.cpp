@@ -26,7 +26,9 @@
 namespace geokos {
 
 const std::string_view driver::version = "0";
-rtm::Coefficients rtm::built_in_coefficients(std::string_view name) { fail(name, " is not built into the fuzzer"); }
+rtm::Coefficients rtm::built_in_coefficients(std::string_view instrument) {
+  fail(instrument, " is not built into the fuzzer");
+}
 
 namespace {
 

@@ -91,6 +91,7 @@ rtm::Coefficients made_up_hyperspectral_odps(std::size_t channels) {
   for (auto& [name, array] : spectrum.arrays) {
     if (array.values.size() > 1) array.values.resize(channels), array.shape = {channels};
   }
+  file.sensor = spectrum.sensor = "made up";
   file.arrays["Sensor_Channel"] = spectrum.arrays["Sensor_Channel"];
   file.arrays["Group_Index"].values = {1};
   file.arrays["Absorber_ID"] = {{6}, {1, 3, 2, 4, 5, 6}};
@@ -120,10 +121,18 @@ std::vector<Setting> coastal_settings(std::size_t profiles) {
     return Setting{coefficients, cloudy_coasts(profiles), {.channels = channels, .switches = {.sea_surface = true}}};
   };
   const auto built_in = rtm::built_in_coefficients;
-  return {at_sea(built_in("atms"), {0, 4, 17}),         at_sea(made_up_coefficients(9, 3), {}),
-          at_sea(built_in("atms_npp"), {0, 4, 10, 17}), at_sea(built_in("hirs4_n19"), {3, 8, 10}),
-          at_sea(built_in("amsua_n18"), {0, 3}),        at_sea(built_in("airs281_aqua"), {100, 140, 170}),
-          at_sea(made_up_hyperspectral_odps(3), {})};
+  std::vector settings{at_sea(built_in("atms"), {0, 4, 17}),         at_sea(made_up_coefficients(9, 3), {}),
+                       at_sea(built_in("atms_npp"), {0, 4, 10, 17}), at_sea(built_in("hirs4_n19"), {3, 8, 10}),
+                       at_sea(built_in("amsua_n18"), {0, 3}),        at_sea(built_in("airs281_aqua"), {100, 140, 170}),
+                       at_sea(made_up_hyperspectral_odps(3), {})};
+  // ODAS splits a top layer that is thick. Here the second profile has one, and the others do not.
+  for (Setting& setting : settings) {
+    Values& pressures = setting.scenes.arrays.pressure;
+    for (std::size_t i = 0; i < profiles; ++i) {
+      if (i != 1 && setting.coefficients.crtm) pressures[i * setting.scenes.levels + 1] = 2;
+    }
+  }
+  return settings;
 }
 
 bool Outcome::has_bits_of(const Outcome& other) const {

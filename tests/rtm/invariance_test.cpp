@@ -137,6 +137,16 @@ TYPED_TEST(RtmInvariance, ABadCoastIsNamedAndSpoilsNoOther) {
   expect("abi_gr", Input::cloud_top_pressure, 2e5, "cloud_top_pressure is 200000 Pa");
 }
 
+TYPED_TEST(RtmInvariance, AClearSpotNeedsNoCloudTop) {
+  for (const rtm::Coefficients& coefficients : {made_up_coefficients(9, 2), rtm::built_in_coefficients("abi_gr")}) {
+    Scenes scenes = cloudy_coasts(2);
+    scenes.arrays.effective_cloud_fraction = {0, 0};
+    const Values clear = Trial<TypeParam>(coefficients, scenes).temperatures();
+    scenes.arrays.cloud_top_pressure = {NAN, 0};
+    EXPECT_EQ(Trial<TypeParam>(coefficients, scenes).temperatures(), clear);
+  }
+}
+
 TYPED_TEST(RtmInvariance, LayersUnderTheGroundPlayNoPart) {
   for (const char* instrument : {"mhs_n19", "amsua_n18"}) {
     Setting setting{rtm::built_in_coefficients(instrument), cloudy_coasts(1), {{0, 1}}};

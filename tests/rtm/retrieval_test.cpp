@@ -93,6 +93,12 @@ TYPED_TEST(RtmRetrieval, EachProfileIsRetrievedAloneWithTheSameBits) {
   EXPECT_NEAR(found.analysis_temperature_error[levels + 9], 1.5, 1e-12);
 }
 
+TYPED_TEST(RtmRetrieval, ASearchThatABoundStopsHasNotConverged) {
+  Setting setting = observed(rtm::built_in_coefficients("atms_npp"), 1, {6});
+  setting.scenes.arrays.observed_brightness_temperature = {15};
+  EXPECT_EQ(retrieved<TypeParam>(setting).not_converged[0], 1);
+}
+
 TYPED_TEST(RtmRetrieval, BadErrorsAreRefused) {
   Setting setting = observed(rtm::built_in_coefficients("mhs"), 1, {0});
   Values covariance = dry_covariance(setting.scenes.arrays.pressure);

@@ -56,6 +56,13 @@ _FORWARD, _JACOBIAN, _TANGENT_LINEAR, _ADJOINT, _RETRIEVE = (
 _VARIABLES = tuple(name.removeprefix("jacobian_") for name in _JACOBIAN.outputs if name.startswith("jacobian_"))
 _MAIN_RESULTS = ("brightness_temperature", *(name for name, field in _FORWARD.outputs.items() if len(field.axes) == 1))
 _ANALYSIS = tuple(name for name in _RETRIEVE.outputs if name not in _FORWARD.outputs)
+_BACKGROUND_KEYS = (
+    "temperature_error",
+    "humidity_error",
+    "skin_temperature_error",
+    "correlation_length",
+    "humidity_top",
+)
 _UNUSED, _OPTIONAL, _REQUIRED = range(3)
 
 
@@ -184,6 +191,8 @@ class Instrument:
         covariance = keywords.get(name, profiles[name] if profiles is not None and name in profiles else None)
         if covariance is not None:
             keywords[name] = np.asarray(covariance, np.float64)
+            if unused := [key for key in _BACKGROUND_KEYS if key in keywords]:
+                warn(f"{name} replaces {', '.join(unused)}", UserWarning)
         return self._run(_RETRIEVE, profiles, _ANALYSIS, **keywords)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -274,6 +283,7 @@ class Instrument:
             raise InputError(
                 "temperature has no dimensions' names; expected a DataArray, since the profiles are a Dataset"
             )
+        numbers = (profiles.dataset if isinstance(profiles, Completed) else profiles).get("channel_number")
         if isinstance(profiles, Completed):
             labels = Labels(profiles.dataset.drop_dims("channel", errors="ignore"), profiles.order, profiles.axes)
         else:
@@ -282,13 +292,25 @@ class Instrument:
             own = [name for name in getattr(inputs.get("interface_pressure"), "dims", ()) if name not in layers]
             labels = Labels(profiles, layers, {"level": _level_dimension(inputs), "interface": [*own, "interface"][0]})
         for name in product.inputs.keys() & inputs.keys():
-            value = inputs[name]
-            if "channel" in getattr(value, "indexes", ()):
-                if missing := set(self.channel.tolist()) - set(value.indexes["channel"]):
-                    raise InputError(f"{name} has no value for the channel at position {min(missing)}")
-                value = value.sel(channel=self.channel)
-            inputs[name] = labels.take(product.inputs[name], value)
+            inputs[name] = labels.take(product.inputs[name], self._select_channels(name, inputs[name], numbers))
         return labels
+
+    def _select_channels(self, name: str, value: Any, numbers: Any) -> Any:
+        """By `channel_number`, the array's own or else the Dataset's; or by the positions in `channel`."""
+        if "channel" not in getattr(value, "dims", ()):
+            return value
+        numbers = value.coords.get("channel_number", numbers)
+        if numbers is not None and np.array_equal(numbers["channel"], value["channel"]):
+            value, wanted, kind = value.assign_coords(channel=numbers.values), self.channel_number, "numbered"
+        elif "channel" in value.indexes:
+            wanted, kind = self.channel, "at position"
+            if set(self.channel_number) <= set(value.indexes["channel"]) and (self.channel_number != wanted).any():
+                warn(f"the channel of {name} is read as positions; name it channel_number if it is not", UserWarning)
+        else:
+            return value
+        if missing := set(wanted.tolist()) - set(value.indexes["channel"]):
+            raise InputError(f"{name} has no value for the channel {kind} {min(missing)}")
+        return value.sel(channel=wanted)
 
 
 Instrument.forward.__doc__ = f"{inspect.getdoc(Instrument.forward)}\n{_FORWARD.describe()}"

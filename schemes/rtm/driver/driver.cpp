@@ -32,7 +32,7 @@ class RtmJob final : public Job {
  public:
   RtmJob(const RtmSettings& settings, const OpenInput& opened, Config& config)
       : settings_(settings),
-        instrument_(settings, *opened.sources.front(), config),
+        instrument_(settings, opened.sources, config),
         input_(opened.sources, opened.soundings.has_value(), settings, instrument_) {
     warn_of_unused_inputs(config);
     if (opened.soundings) {
@@ -49,7 +49,7 @@ class RtmJob final : public Job {
                            retrieval_ ? "background_covariance replaces it" : "rtm.retrieve is false");
     });
     instrument_.options.level_order = input_.air().order;
-    const Config::Names asked = settings.fields.value_or(default_results());
+    const Config::Names asked = with_analysis(settings.fields.value_or(default_results()));
     Config::Names names{"status"};
     for (std::size_t output = 0; output < output_count; ++output) {
       const std::string name = output_name(output);
@@ -164,7 +164,14 @@ class RtmJob final : public Job {
 
   /// Those that the run cannot give are left out later.
   [[nodiscard]] static Config::Names default_results() {
-    Config::Names names{"brightness_temperature", "radiance", "surface_transmittance", "departure"};
+    return {"brightness_temperature", "radiance", "surface_transmittance", "departure"};
+  }
+
+  /// A retrieval gives all its results, unless the names choose some.
+  [[nodiscard]] Config::Names with_analysis(Config::Names names) const {
+    const auto is_named = [&](const rtm::ArrayInfo& info) { return std::ranges::count(names, info.name) > 0; };
+    if (!settings_.retrieves || std::ranges::any_of(rtm::analysis_infos, is_named)) return names;
+    names.emplace_back("departure");
     for (const rtm::ArrayInfo& info : rtm::analysis_infos) names.emplace_back(info.name);
     return names;
   }

@@ -46,8 +46,9 @@ const io::Variable* find_channel_list(const io::Source& source) {
 
 }  // namespace
 
-Instrument::Instrument(const RtmSettings& settings, const io::Source& source, Config& config)
-    : built_in(built_in_name(settings, source, config)) {
+Instrument::Instrument(const RtmSettings& settings, const io::Sources& sources, Config& config)
+    : built_in(built_in_name(settings, *sources.front(), config)) {
+  const io::Source& source = *sources.front();
   if (built_in.empty()) {
     StoredCoefficients stored = read_coefficients(settings.coefficients, settings.spectral_coefficients);
     coefficients = std::move(stored.coefficients);
@@ -66,6 +67,10 @@ Instrument::Instrument(const RtmSettings& settings, const io::Source& source, Co
   options.single_precision = settings.single_precision && !coefficients.crtm;
   if (settings.single_precision && coefficients.crtm)
     config.warn_if_given("architecture.precision", "CRTM's fits need double precision");
+  for (const char* name :
+       {"refraction", "plane_parallel", "surface_humidity", "surface_temperature", "transmittance_test"}) {
+    if (coefficients.crtm) config.warn_if_given(concat("rtm.", name), "it is a switch of RTTOV's kind of coefficients");
+  }
   options.switches = settings.switches;
   for (const auto& [name, member] : switch_keys) {
     bool& value = options.switches.*member;
@@ -83,7 +88,7 @@ Instrument::Instrument(const RtmSettings& settings, const io::Source& source, Co
       config.reject("rtm.method", "is 'line_by_line', which has no sea, cloud or retrieval; expected 'fast'");
     options.cloud_liquid = false;
   }
-  choose_channels(settings, source, config);
+  choose_channels(settings, sources, config);
   uses = rtm::input_uses(coefficients, options);
   if (const auto split = rtm::zeeman_channels(coefficients, options.channels); !split.empty()) {
     warnings.push_back(concat(coefficients.name,
@@ -97,22 +102,33 @@ Instrument::Instrument(const RtmSettings& settings, const io::Source& source, Co
   }
 }
 
-void Instrument::choose_channels(const RtmSettings& settings, const io::Source& source, const Config& config) {
-  if (const io::Variable* list = find_channel_list(source)) {
-    const std::vector<double> values = source.read_all(*list);
-    const std::string what = concat(source.origin(), ": ", list->name);
-    if (io::leaf_name(list->name) == "channel") {
-      listed = rtm::channels_by_position(coefficients, values, what);
-      if (rtm::could_be_numbers(coefficients, listed)) {
-        warnings.push_back(concat(what, " holds positions, and so means the channels numbered ",
-                                  rtm::list_numbers(coefficients, listed),
-                                  "; name it channel_number if it holds the instrument's numbers"));
-      }
-    } else if (settings.channels.empty()) {
-      listed = rtm::channels_by_number(coefficients, values, what);
-    } else {
-      for (const double number : values) listed.push_back(rtm::find_channel(coefficients, number).value_or(absent));
+std::vector<std::size_t> Instrument::read_list(const RtmSettings& settings, const io::Source& source) {
+  const io::Variable* list = find_channel_list(source);
+  if (list == nullptr) return {};
+  const std::vector<double> values = source.read_all(*list);
+  const std::string what = concat(source.origin(), ": ", list->name);
+  std::vector<std::size_t> positions;
+  if (io::leaf_name(list->name) == "channel") {
+    positions = rtm::channels_by_position(coefficients, values, what);
+    if (rtm::could_be_numbers(coefficients, positions)) {
+      warnings.push_back(concat(what, " holds positions, and so means the channels numbered ",
+                                rtm::list_numbers(coefficients, positions),
+                                "; name it channel_number if it holds the instrument's numbers"));
     }
+  } else if (settings.channels.empty()) {
+    positions = rtm::channels_by_number(coefficients, values, what);
+  } else {
+    for (const double number : values) positions.push_back(rtm::find_channel(coefficients, number).value_or(absent));
+  }
+  return positions;
+}
+
+void Instrument::choose_channels(const RtmSettings& settings, const io::Sources& sources, const Config& config) {
+  for (const auto& source : sources) {
+    const std::vector<std::size_t> own = read_list(settings, *source);
+    if (listed.empty()) listed = own;
+    if (!own.empty() && own != listed)
+      fail(source->origin(), ": it lists other channels than an earlier file; expected the same, in the same order");
   }
   try {
     const auto read =

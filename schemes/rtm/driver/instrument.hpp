@@ -17,12 +17,13 @@ struct Instrument {
   static constexpr std::size_t absent = SIZE_MAX;
   std::vector<std::string> warnings;
 
-  Instrument(const RtmSettings& settings, const io::Source& source, Config& config);
+  Instrument(const RtmSettings& settings, const io::Sources& sources, Config& config);
 
   [[nodiscard]] rtm::Use use_of(rtm::Input input) const { return uses.at(static_cast<std::size_t>(input)); }
 
  private:
-  void choose_channels(const RtmSettings& settings, const io::Source& source, const Config& config);
+  [[nodiscard]] std::vector<std::size_t> read_list(const RtmSettings& settings, const io::Source& source);
+  void choose_channels(const RtmSettings& settings, const io::Sources& sources, const Config& config);
 };
 
 }  // namespace geokos::driver

@@ -6,7 +6,7 @@ namespace geokos::driver {
 
 std::vector<FieldInfo> rtm_fields() {
   std::vector<FieldInfo> rows = rtm::field_table();
-  std::ranges::copy(rtm::retrieval_table(), std::back_inserter(rows));
+  for (const FieldInfo& row : rtm::retrieval_table()) rows.emplace_back(row).is_main = !row.is_input();
   return rows;
 }
 

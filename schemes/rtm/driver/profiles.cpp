@@ -104,6 +104,11 @@ bool ProfileInput::bind_channels(Input input, const Instrument& instrument) {
   }
   if (!may_be_channels)
     stored->refuse(" has ", own.size, " channels; expected ", listed.empty() ? channels.size() : listed.size());
+  if (listed.empty() && stored->source->header().find(own.name) != nullptr) {
+    air_.files.warnings.push_back(concat(stored->source->origin(), ": the channels of ", stored->variable->name,
+                                         " are taken in order; name the coordinate ", own.name,
+                                         " channel_number to go by its values"));
+  }
   axes.own = {axes.dimensions.size()};
   axes.dimensions.push_back({own.name.empty() ? "channel" : own.name, own.size});
   ByChannel& bound = by_channel_.emplace(input, ByChannel{files.bind(*stored, wanted, axes)}).first->second;

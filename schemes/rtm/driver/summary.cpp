@@ -41,7 +41,7 @@ void RtmSummary::report_observations(const std::string& origin, const Ranks& ran
   }
   if (profiles == 0) return;
   report.findings.insert(report.findings.end(), {{"max_iterations", steps}, {"not_converged", unfinished}});
-  report.summary += fmt::format("{} profiles retrieved, in up to {} steps\n", format_count(profiles), steps);
+  report.summary += fmt::format("retrieved in up to {} steps\n", steps);
   if (unfinished == 0) return;
   report.warnings.push_back(
       fmt::format("{}: {} of {} retrievals have not converged; 'not_converged' in the results says which", origin,

@@ -18,15 +18,18 @@ class UseTable {
 void add_column(const Coefficients& coefficients, const Options& options, UseTable& table) {
   using enum Input;
   if (!coefficients.crtm) {
-    return table.set(Use::required, {surface_pressure, surface_altitude, surface_air_temperature,
-                                     surface_specific_humidity, latitude});
+    table.set(Use::required,
+              {surface_pressure, surface_altitude, surface_air_temperature, surface_specific_humidity, latitude});
+    return;
   }
   if (options.method == Method::gemv)
     fail(coefficients.name, ": the method is gemv, but CRTM's regression is no matrix product; expected fast");
   table.set(Use::optional, {interface_pressure, surface_pressure, nitrous_oxide, carbon_monoxide, methane});
-  if (coefficients.crtm->is_odps()) return table.set(Use::required, {surface_altitude});
-  if (!options.switches.reference_ozone && coefficients.crtm->needs_ozone(options.channels))
+  if (coefficients.crtm->is_odps()) {
+    table.set(Use::required, {surface_altitude});
+  } else if (!options.switches.reference_ozone && coefficients.crtm->needs_ozone(options.channels)) {
     table.set(Use::required, {ozone});
+  }
 }
 
 void add_sea(const Coefficients& coefficients, UseTable& table) {

@@ -125,7 +125,7 @@ GEOKOS_INLINE void place_surface(const Call& call, std::size_t profile, const Re
   record->status.beyond_trained_angle =
       read_ground(call, profile, [&](int which, double value) { record->ground[which] = value; });
   if (!call[Input::cloud_top_pressure]) return;
-  const double top = call[Input::cloud_top_pressure](profile) / 100;
+  const double top = cloud_top_of(call, profile) / 100;
   int node = record->full_layers;
   while (node > 0 && p[node] > top) --node;
   const bool is_lowest = node == record->full_layers;

@@ -139,8 +139,10 @@ std::unique_ptr<Engine<Exec>> make_rttov_engine(const Exec& exec, const Coeffici
   return std::make_unique<RttovEngine<Exec>>(exec, coefficients, options);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot take them
 #define GEOKOS_INSTANTIATE_RTTOV(Exec) \
   template std::unique_ptr<Engine<Exec>> make_rttov_engine(const Exec&, const Coefficients&, const Options&);
+// NOLINTEND(bugprone-macro-parentheses)
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_RTTOV)
 
 }  // namespace geokos::rtm

@@ -17,7 +17,7 @@ GEOKOS_INLINE void store_status(const Status& from, Status& to) {
   memset(static_cast<void*>(&to), 0, sizeof(Status));
   to.fault = from.fault, to.input = from.input, to.index = from.index;
   to.found = from.found, to.least = from.least, to.greatest = from.greatest;
-  to.beyond_trained_angle = from.beyond_trained_angle;
+  to.beyond_trained_angle = from.beyond_trained_angle, to.surface_below_levels = from.surface_below_levels;
 }
 
 /// Keeps the first fault among the values that fall to one member of a team.

@@ -13,6 +13,8 @@ namespace geokos::rtm {
 inline constexpr int most_steps = 20;
 /// Of an element's standard deviation.
 inline constexpr double step_tolerance = 1e-4;
+/// A search that can lower the cost no further is held by rounding if its step is this small, and else by a bound.
+inline constexpr double stalled_tolerance = 1e-2;
 
 /// Where a profile's retrieval stands.
 struct Progress {
@@ -100,7 +102,7 @@ class RetrievalStep {
       progress.is_done = true;
     } else {
       team_.each(states_, [&](int i) { trial_[i] = 0.5 * (trial_[i] + accepted_[i]); });
-      progress.is_returning = is_small_step();
+      progress.is_returning = is_step_within(step_tolerance);
       if (progress.is_returning) team_.each(states_, [&](int i) { trial_[i] = accepted_[i]; });
     }
     team_.each(1, [&](int /*first*/) { a_.progress[index_] = progress; });
@@ -182,11 +184,11 @@ class RetrievalStep {
     return total / 2;
   }
 
-  [[nodiscard]] GEOKOS_INLINE bool is_small_step() const {
+  [[nodiscard]] GEOKOS_INLINE bool is_step_within(double tolerance) const {
     to_state([&](int i) { return trial_[i] - accepted_[i]; }, vector(state));
     bool is_small = true;
     for (int i = 0; i < states_; ++i)
-      is_small = is_small && !(std::abs(vector(state)[i]) > step_tolerance * vector(deviation)[i]);
+      is_small = is_small && !(std::abs(vector(state)[i]) > tolerance * vector(deviation)[i]);
     team_.team.barrier();
     return is_small;
   }
@@ -224,9 +226,9 @@ class RetrievalStep {
       team_.combine(whitened_, channels_, i, [&](int c) { return right[c]; }).store(trial_ + i);
     });
     if (!is_in_channel_space()) team_.solve(factor_, vector(inverses), size, trial_);
-    const bool has_converged = is_small_step();
+    const bool has_converged = is_step_within(progress.is_returning ? stalled_tolerance : step_tolerance);
     progress.is_done = has_converged || progress.is_returning || progress.steps == most_steps;
-    if (progress.is_done) return give_analysis(progress, has_converged || progress.is_returning);
+    if (progress.is_done) return give_analysis(progress, has_converged);
     ++progress.steps;
   }
 

@@ -37,13 +37,22 @@ GEOKOS_INLINE void check_surface(RangeChecks<Team>& checks) {
   checks.require_if_given(Input::scan_angle, -std::numbers::pi / 2, std::numbers::pi / 2);
 }
 
+/// Cloud products give a clear spot a top of NaN, 0 or less. Its cloud is then put on the ground.
+GEOKOS_INLINE bool lacks_cloud_top(const Arrays& call, std::size_t profile) {
+  return call[Input::effective_cloud_fraction](profile) == 0 && !(call[Input::cloud_top_pressure](profile) > 0);
+}
+GEOKOS_INLINE double cloud_top_of(const Arrays& call, std::size_t profile) {
+  return call[lacks_cloud_top(call, profile) ? Input::surface_pressure : Input::cloud_top_pressure](profile);
+}
+
 /// The inputs that do not depend on the kind of coefficients: the observations, and the clouds' amounts.
 template <class Team>
 GEOKOS_INLINE void check_clouds_and_observations(RangeChecks<Team>& checks, int levels, double top_pressure) {
   const Arrays& call = checks.call;
   if (call[Input::cloud_liquid_water]) checks.require(Input::cloud_liquid_water, levels, 0, 0.1);
   checks.require_if_given(Input::effective_cloud_fraction, 0, 1);
-  checks.require_if_given(Input::cloud_top_pressure, top_pressure, call[Input::surface_pressure](checks.profile));
+  if (call[Input::cloud_top_pressure] && !lacks_cloud_top(call, checks.profile))
+    checks.require(Input::cloud_top_pressure, 0, top_pressure, call[Input::surface_pressure](checks.profile));
   const auto& observed = call[Input::observed_brightness_temperature];
   const auto where_observed = [&](Input input, double least, double greatest) {
     const auto value = [&](int c) {
@@ -51,7 +60,7 @@ GEOKOS_INLINE void check_clouds_and_observations(RangeChecks<Team>& checks, int 
     };
     if (observed && call[input]) checks.require(input, call.channels, value, least, greatest);
   };
-  where_observed(Input::observed_brightness_temperature, 0, 1000);
+  where_observed(Input::observed_brightness_temperature, 1, 1000);
   where_observed(Input::observation_error, 1e-6, 1e6);
 }
 

@@ -39,7 +39,7 @@ class Records {
     ++number_;
     purpose_ = purpose;
     if (rest_.size() < 8) refuse("the file ends before it; expected a whole file");
-    const auto bytes = decode<std::uint32_t>(rest_.data());
+    const auto bytes = decode<std::uint32_t>(&rest_.front());
     if (bytes > rest_.size() - 8)
       refuse("it has ", bytes, " bytes, but only ", rest_.size() - 8, " are left in the file");
     if (const auto again = decode<std::uint32_t>(rest_.data() + 4 + bytes); again != bytes)

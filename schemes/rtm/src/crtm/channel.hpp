@@ -43,8 +43,8 @@ class ChannelPass {
       for (int i = first; i < (end < size ? end : size); ++i) to[i] += from[i];
     };
     add(static_cast<int>(variable_count), bars_.singles(), sums.singles());
-    add(call_.levels, kept(own::temperature_bar), lanes_[line::spare]);
-    if (call_.wants(Input::cloud_liquid_water)) add(call_.levels, bars_.liquid(), sums.liquid());
+    add(call_.column_layers(), kept(own::temperature_bar), lanes_[line::spare]);
+    if (call_.wants(Input::cloud_liquid_water)) add(call_.column_layers(), bars_.liquid(), sums.liquid());
     for_each_term([&](int v, const Line<T>& bars, const Line<T>& factors) {
       add_products(first, end < layers_ ? end : layers_, bars, factors, sums[v]);
     });
@@ -119,12 +119,14 @@ class ChannelPass {
     }
   }
 
-  /// In two chains, which a processor overlaps.
+  /// In two chains, which a processor overlaps. Zeros at the end change no bit.
   [[nodiscard]] GEOKOS_INLINE static T dot(int count, const Line<T> a, const Line<T> b) {
-    T even = 0, odd = count % 2 == 1 ? a[count - 1] * b[count - 1] : T(0);
-    GEOKOS_NO_UNROLL for (int i = 0; i + 1 < count; i += 2) even = fma(a[i], b[i], even),
-                                                            odd = fma(a[i + 1], b[i + 1], odd);
-    return even + odd;
+    T even = 0, odd = 0;
+    GEOKOS_NO_UNROLL for (int i = 0; i + 1 < count; i += 2) {
+      even = fma(a[i], b[i], even);
+      odd = fma(a[i + 1], b[i + 1], odd);
+    }
+    return (count % 2 == 1 ? fma(a[count - 1], b[count - 1], even) : even) + odd;
   }
 
   GEOKOS_INLINE void give_change() const {
@@ -141,8 +143,8 @@ class ChannelPass {
     change +=
         bars_.single(Input::emissivity) * lanes_.read(call_.increments[static_cast<int>(Input::emissivity)], channel_);
     if (call_.live[quantity::temperature])
-      change += dot(call_.levels, kept(own::temperature_bar), changes.given(quantity::temperature));
-    if (call_.wants(Input::cloud_liquid_water)) change += dot(call_.levels, bars_.liquid(), changes.liquid());
+      change += dot(call_.column_layers(), kept(own::temperature_bar), changes.given(quantity::temperature));
+    if (call_.wants(Input::cloud_liquid_water)) change += dot(call_.column_layers(), bars_.liquid(), changes.liquid());
     lanes_.write(call_.change, change, channel_);
   }
 

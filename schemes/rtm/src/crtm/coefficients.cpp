@@ -6,6 +6,7 @@
 
 #include "../coefficient_checks.hpp"
 #include "../host_arrays.hpp"
+#include "geokos/io/text.hpp"
 #include "regression.hpp"
 
 namespace geokos::rtm {
@@ -207,8 +208,6 @@ void read_odps_fits(const CheckedArrays& file, const std::vector<Channel>& chann
 void take_odps(CrtmFile& stored, const std::vector<Channel>& channels, Regression& regression) {
   const CheckedArrays file(stored);
   regression.group = file.integer("Group_Index");
-  if (regression.group < 1 || regression.group > 3)
-    fail("its group is ", regression.group, "; expected 1, 2 or 3, since the Zeeman groups are not supported");
   regression.values = std::move(stored.odps_coefficients);
   if (file.has("ODPS_Coefficients")) {
     const std::vector<double>& values =
@@ -227,9 +226,12 @@ bool check_algorithm(const CheckedArrays& file) {
   const int release = file.integer("Release");
   if (release == 8) fail("it is of release 8, as a SpcCoeff file is; expected the TauCoeff file");
   const int algorithm = file.integer("Algorithm");
-  if (algorithm != 1 && algorithm != 2) fail("its algorithm is ", algorithm, "; expected 1 for ODAS or 2 for ODPS");
+  if (algorithm != 1 && algorithm != 2)
+    fail("its algorithm is ", algorithm, "; expected 1 for ODAS or 2 for ODPS, since SSU's is not supported");
   if (const int expected = algorithm == 1 ? 7 : 2; release != expected)
     fail("it is of release ", release, "; expected ", expected, " for ", algorithm == 1 ? "ODAS" : "ODPS");
+  if (const int group = algorithm == 2 ? file.integer("Group_Index") : 1; group < 1 || group > 3)
+    fail("its group is ", group, "; expected 1, 2 or 3, since the Zeeman groups are not supported");
   return algorithm == 2;
 }
 
@@ -304,6 +306,10 @@ Coefficients crtm_coefficients(CrtmFile transmittances, const CrtmFile& spectrum
   naming(spectrum.origin, [&] { read_spectrum(crtm::CheckedArrays(spectrum), all, *regression); });
   naming(transmittances.origin, [&] {
     require_same_channels(file, all.channels, spectrum);
+    if (!transmittances.sensor.empty() && !spectrum.sensor.empty() && transmittances.sensor != spectrum.sensor) {
+      fail("it is for the sensor ", io::quote(transmittances.sensor), "; expected ", io::quote(spectrum.sensor),
+           ", as in ", spectrum.origin);
+    }
     is_odps ? crtm::take_odps(transmittances, all.channels, *regression)
             : crtm::take_odas(file, all.channels, *regression);
     crtm::check_alphas(*regression);

@@ -49,6 +49,11 @@ class Column {
     return top > 0 ? top : 0;
   }
 
+  [[nodiscard]] GEOKOS_INLINE bool has_thick_top() const { return layers > 1 && interface(1) > 500 * top_pressure; }
+  [[nodiscard]] GEOKOS_INLINE bool ends_far_above_ground() const {
+    return !given() && layers == call_.levels && surface_ > 1.1 * pressure(layers - 1);
+  }
+
   /// The air is passed over unless it `is_suspect`.
   [[nodiscard]] GEOKOS_INLINE Status find_fault(bool is_suspect) const {
     const TeamOfOne alone;
@@ -133,6 +138,29 @@ GEOKOS_INLINE MaskOf<T> load_levels(const Call& call, const Lanes<T>& lanes) {
   return !is_sound;
 }
 
+/// The new layers have the top layer's air, and equal steps in ln p.
+template <class T>
+GEOKOS_INLINE void split_top(const Call& call, const Lanes<T>& lanes, int lane) {
+  const auto move_down = [&](int line, int size) {
+    const Line<T> values = lanes[line];
+    for (int i = size - 1; i > 0; --i) values[i].set(lane, values[i > split_layers ? i - split_layers : 0][lane]);
+  };
+  const int size = call.column_layers();
+  move_down(line::interface, size + 1), move_down(line::pressure, size), move_down(line::is_lowest, size);
+  for (int q = 0; q < quantity::count; ++q) {
+    if (call.varies(q)) move_down(line::given + q, size);
+  }
+  if (call[Input::cloud_liquid_water]) move_down(line::liquid, size);
+  const Line<T> interfaces = lanes[line::interface];
+  double above = 100 * top_pressure;
+  const double ratio = exp(log(ScalarPack<double>(interfaces[split_layers + 1][lane] / above)) / (split_layers + 1))[0];
+  GEOKOS_NO_UNROLL for (int i = 0; i <= split_layers; ++i, above *= ratio) {
+    if (i > 0) interfaces[i].set(lane, above);
+    lanes[line::pressure][i].set(lane, midway(above, above * ratio));
+  }
+  lanes.single(scene::is_split).set(lane, 1);
+}
+
 /// Completes the lane of a sound profile.
 template <class T>
 GEOKOS_INLINE void load_column(const Call& call, const Lanes<T>& lanes, int lane, const Column& column,
@@ -140,7 +168,7 @@ GEOKOS_INLINE void load_column(const Call& call, const Lanes<T>& lanes, int lane
   const std::size_t profile = lanes.profile(lane);
   const auto put = [&](int which, double value) { lanes.single(which).set(lane, value); };
   const auto repeat_lowest = [&](int line) {
-    for (int i = column.layers; i < call.levels; ++i) lanes[line][i].set(lane, lanes[line][i - 1][lane]);
+    for (int i = column.layers; i < call.column_layers(); ++i) lanes[line][i].set(lane, lanes[line][i - 1][lane]);
   };
   repeat_lowest(line::pressure);
   for (int q = 0; q < quantity::count; ++q) {
@@ -148,8 +176,10 @@ GEOKOS_INLINE void load_column(const Call& call, const Lanes<T>& lanes, int lane
   }
   if (call[Input::cloud_liquid_water]) repeat_lowest(line::liquid);
   lanes[line::interface][0].set(lane, column.interface(0));
-  for (int i = column.layers; i <= call.levels; ++i) lanes[line::interface][i].set(lane, column.interface(i));
+  for (int i = column.layers; i <= call.column_layers(); ++i) lanes[line::interface][i].set(lane, column.interface(i));
   lanes[line::is_lowest][column.layers - 1].set(lane, 1);
+  if (call.added_layers > 0 && column.has_thick_top()) split_top(call, lanes, lane);
+  status.surface_below_levels = column.ends_far_above_ground();
 
   constexpr double trained_angle = 63.6122 * units::degree;
   const double zenith = std::abs(call[Input::zenith_angle](profile));  // its sign is only the side of the scan
@@ -165,15 +195,15 @@ GEOKOS_INLINE void load_column(const Call& call, const Lanes<T>& lanes, int lane
 /// The lane of a profile that has failed is still computed, so it gets harmless air over land.
 template <class T>
 GEOKOS_INLINE void load_stand_in(const Call& call, const Lanes<T>& lanes, int lane) {
-  const double spacing = 1e5 / call.levels;
-  for (int i = 0; i <= call.levels; ++i) {
+  const double spacing = 1e5 / call.column_layers();
+  for (int i = 0; i <= call.column_layers(); ++i) {
     lanes[line::interface][i].set(lane, i * spacing);
     lanes[line::pressure][i].set(lane, (i + 0.5) * spacing);
     lanes[line::liquid][i].set(lane, 0);
     for (int q = 0; q < quantity::count; ++q)
       lanes[line::given + q][i].set(lane, q == quantity::temperature ? 250 : 1e-6);
   }
-  lanes[line::is_lowest][call.levels - 1].set(lane, 1);
+  lanes[line::is_lowest][call.column_layers() - 1].set(lane, 1);
   for (int which = 0; which < scene::count; ++which) {
     const bool is_one =
         which == ground::land || which == ground::cosine || which == scene::secant || which == scene::stretch;
@@ -188,10 +218,11 @@ GEOKOS_INLINE void load_stand_in(const Call& call, const Lanes<T>& lanes, int la
 /// cloud at its bottom looks like one at its top.
 template <class T>
 GEOKOS_INLINE void place_grey_cloud(const Call& call, const Lanes<T>& lanes) {
-  const T top = lanes.read(call[Input::cloud_top_pressure]) * 0.01;
+  T top = 0;
+  for (int lane = 0; lane < T::size; ++lane) top.set(lane, cloud_top_of(call, lanes.profile(lane)) * 0.01);
   lanes.single(scene::cloud_fraction) = lanes.read(call[Input::effective_cloud_fraction]);
   T from_above = 0, slope_from_above = 0;
-  for (int i = 0; i < call.levels; ++i) {
+  for (int i = 0; i < call.column_layers(); ++i) {
     const T upper = lanes[line::interface][i], lower = lanes[line::interface][i + 1];
     const auto is_lowest = lanes[line::is_lowest][i] > 0, is_inside = top >= upper && (top < lower || is_lowest);
     const T slope = select(is_inside && !is_lowest, 1 / (lower - upper), 0), to_lower = slope * (top - upper);
@@ -207,7 +238,7 @@ GEOKOS_INLINE void take_reference_ozone(const Call& call, const Lanes<T>& lanes)
   const double *const nodes = call.model.row(climate::log_pressure), *const ozone = call.model.row(climate::reference +
                                                                                                    quantity::ozone);
   for (int lane = 0; lane < T::size; ++lane) {
-    for (int i = 0, l = 0; i < call.levels; ++i) {
+    for (int i = 0, l = 0; i < call.column_layers(); ++i) {
       const double y = lanes[line::log_pressure][i][lane];
       while (l + 2 < call.model.climate_layers && nodes[l + 1] < y) ++l;
       const double share = (y - nodes[l]) / (nodes[l + 1] - nodes[l]);
@@ -221,12 +252,13 @@ GEOKOS_INLINE void take_reference_ozone(const Call& call, const Lanes<T>& lanes)
 
 template <class T>
 GEOKOS_INLINE void convert_units(const Call& call, const Lanes<T>& lanes) {
-  const int levels = call.levels;
+  const int levels = call.column_layers();
   const Line<T> interfaces = lanes[line::interface], pressures = lanes[line::pressure];
   const Line<T> moist_per_dry = lanes[line::moist_per_dry];
   for (int i = 0; i <= levels; ++i) interfaces[i] *= 0.01;
+  const T under_top = select(lanes.single(scene::is_split) > 0, interfaces[1 + call.added_layers], interfaces[1]);
   lanes.single(scene::share_above_top) =
-      max(interfaces[0] - top_pressure, 0) / (interfaces[1] - min(interfaces[0], top_pressure));
+      max(interfaces[0] - top_pressure, 0) / (under_top - min(interfaces[0], top_pressure));
   lanes.single(scene::surface_pressure) = interfaces[levels];
   interfaces[0] = min(interfaces[0], top_pressure);
   for (int i = 0; i < levels; ++i) {
@@ -247,7 +279,7 @@ GEOKOS_INLINE void convert_units(const Call& call, const Lanes<T>& lanes) {
 
 template <class T>
 GEOKOS_INLINE void take_in(const Call& call, const Lanes<T>& lanes) {
-  lanes[line::is_lowest].fill(call.levels, 0);
+  lanes[line::is_lowest].fill(call.column_layers(), 0);
   lanes[line::scene].fill(scene::count, 0);
   const MaskOf<T> is_suspect = load_levels(call, lanes);
   for (int lane = 0; lane < T::size; ++lane) {

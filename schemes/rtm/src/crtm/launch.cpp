@@ -24,13 +24,19 @@ struct OnThisThread {
 };
 
 /// A pack costs as much as a few profiles alone, so a host model that has one at a time gets no pack.
-void run_on_this_thread(const Call& call, std::size_t first, std::byte* scratch) {
+void run_on_this_thread(Call call, std::size_t first, std::byte* scratch) {
   const auto count = static_cast<int>(std::min<std::size_t>(ProfileLanes::size, call.profiles - first));
+  bool splits = false;
+  for (int lane = 0; call.added_layers > 0 && lane < count; ++lane)
+    splits |= Column(call, first + lane).has_thick_top();
+  if (!splits) call.added_layers = 0;
   if (count > 1) {
     const Line<ProfileLanes> memory{reinterpret_cast<ProfileLanes*>(scratch), 1};
-    return run_steps(call, OnThisThread<ProfileLanes>{call, {first, count, memory, call.plan.length}});
+    run_steps(call, OnThisThread<ProfileLanes>{call, {first, count, memory, call.plan.length}});
+  } else {
+    const Line<OneLane> memory{reinterpret_cast<OneLane*>(scratch), 1};
+    run_steps(call, OnThisThread<OneLane>{call, {first, 1, memory, call.plan.length}});
   }
-  run_steps(call, OnThisThread<OneLane>{call, {first, 1, {reinterpret_cast<OneLane*>(scratch), 1}, call.plan.length}});
 }
 
 template <Step Which>
@@ -111,7 +117,7 @@ class CrtmEngine final : public Engine<Exec> {
 
   void enqueue(const Exec& exec, const Arrays& arrays, std::byte* scratch) const override {
     const Tasks tasks(exec, launch_);
-    Call call{arrays, model_, plan_for(tasks, arrays.levels, arrays.product), {}};
+    Call call{arrays, model_, plan_for(tasks, arrays.levels, arrays.product), {}, model_.is_odps() ? 0 : split_layers};
     call.live = live_variables(call, derivations_);
     if (tasks.shape() == LaunchShape::cpu) {
       const std::size_t packs = (call.profiles + ProfileLanes::size - 1) / ProfileLanes::size;
@@ -159,8 +165,10 @@ std::unique_ptr<Engine<Exec>> make_crtm_engine(const Exec& exec, const Coefficie
   return std::make_unique<crtm::CrtmEngine<Exec>>(exec, coefficients, options);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot take them
 #define GEOKOS_INSTANTIATE_CRTM(Exec) \
   template std::unique_ptr<Engine<Exec>> make_crtm_engine(const Exec&, const Coefficients&, const Options&);
+// NOLINTEND(bugprone-macro-parentheses)
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_CRTM)
 
 }  // namespace geokos::rtm

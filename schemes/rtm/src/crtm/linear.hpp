@@ -96,7 +96,12 @@ class Linear {
       if (!array) return;
       if (channel < 0) array.strides[2] = array.strides[1];
       if (channel > 0) array.data += channel * array.strides[1];
-      lanes_.write_all(array, call_.levels, value_at);
+      if (call_.added_layers == 0) return lanes_.write_all(array, call_.levels, value_at);
+      T total = 0;
+      GEOKOS_NO_UNROLL for (int i = 0; i < layers_; ++i) {
+        total = select(lanes_.is_added(i), total, 0) + value_at(i);
+        lanes_.write_unsplit(array, total, 0, i, call_.levels);
+      }
     };
     write(Input::cloud_liquid_water, [bars = liquid()](int i) { return bars[i]; });
     write(Input::temperature,
@@ -104,13 +109,13 @@ class Linear {
     const Line<T> moist_per_dry = lanes_[line::moist_per_dry], water_bar = on_caller(quantity::water),
                   diluted = temperature_bar;
     // More water leaves less dry air, and so raises every gas's share of that.
-    if (call_.wants(Input::specific_humidity)) diluted.fill(call_.levels, 0);
+    if (call_.wants(Input::specific_humidity)) diluted.fill(call_.column_layers(), 0);
     for (int q = quantity::ozone; q < quantity::count; ++q) {
       const Line<T> bars = on_caller(q), amounts = lanes_[line::given + q];
       write(Call::input_of(q), [&, scale = units_per_mass(q)](int i) {
         return call_.live[q] ? scale * moist_per_dry[i] * bars[i] : T(0);
       });
-      for (int i = 0; call_.live[q] && call_.wants(Input::specific_humidity) && i < call_.levels; ++i)
+      for (int i = 0; call_.live[q] && call_.wants(Input::specific_humidity) && i < call_.column_layers(); ++i)
         diluted[i] = fma(amounts[i], bars[i], diluted[i]);
     }
     write(Input::specific_humidity, [&](int i) {
@@ -143,8 +148,12 @@ class Linear {
   /// The empty layers repeat the lowest one's increment, as they repeat its air.
   GEOKOS_INLINE void read_layers(Input input, const Line<T>& to) const {
     lanes_.read(call_.increments[static_cast<int>(input)], call_.levels, to);
+    for (int i = call_.column_layers() - 1; call_.added_layers > 0 && i > 0; --i) {
+      to[i] = select(lanes_.single(scene::is_split) > 0, to[i > split_layers ? i - split_layers : 0],
+                     to[i < call_.levels ? i : call_.levels - 1]);
+    }
     MaskOf<T> is_empty(false);
-    for (int i = 1; i < call_.levels; ++i) {
+    for (int i = 1; i < call_.column_layers(); ++i) {
       is_empty = is_empty || lanes_[line::is_lowest][i - 1] > 0;
       to[i] = select(is_empty, to[i - 1], to[i]);
     }
@@ -152,7 +161,7 @@ class Linear {
 
   GEOKOS_INLINE void change_quantity(int q) const {
     const Line<T> changes = given(q), moist_per_dry = lanes_[line::moist_per_dry];
-    for (int i = 0; q != quantity::temperature && i < call_.levels; ++i) {
+    for (int i = 0; q != quantity::temperature && i < call_.column_layers(); ++i) {
       const T by_water = call_.live[quantity::water] ? lanes_[line::given + q][i] * given(quantity::water)[i] : T(0);
       changes[i] = fma(units_per_mass(q), changes[i], by_water) * moist_per_dry[i];
     }

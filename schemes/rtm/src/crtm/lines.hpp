@@ -32,7 +32,8 @@ inline constexpr int surface_pressure = failed + 1, altitude = failed + 2;  ///<
 inline constexpr int sine = failed + 3, secant = failed + 4;
 inline constexpr int stretch = failed + 5;          ///< from that angle's optical depths to the true one's
 inline constexpr int share_above_top = failed + 6;  ///< of the first layer, where it has been extended
-inline constexpr int cloud_fraction = failed + 7, count = failed + 8;
+inline constexpr int is_split = failed + 7;         ///< 1 if the top layer has been cut into `split_layers` more
+inline constexpr int cloud_fraction = failed + 8, count = failed + 9;
 }  // namespace scene
 
 /// Lines of changes, or of bars, for all that a channel depends on.
@@ -54,6 +55,10 @@ inline constexpr int downward = transmittance + 1, liquid_absorption = downward 
 inline constexpr int temperature_bar = liquid_slope + 1, bars = temperature_bar + 1;
 }  // namespace own
 
+/// ODAS's fits are tens of K off in a top layer that is much thicker than those they were trained on, so it is split.
+/// The columns beside it then get as many empty layers under the ground, which change no bit.
+inline constexpr int split_layers = 16;
+
 /// Where the lines begin that depend on the call. Entries count single packs, and all else counts lines.
 struct ScratchPlan {
   static constexpr int most_layers = 10'000;
@@ -70,7 +75,9 @@ struct ScratchPlan {
     const int width = std::min((model.channels + block_width - 1) / block_width * block_width, tile_width);
     if (model.is_odps() && levels > most_layers)
       fail("geokos::rtm: the pressure has ", levels, " levels; expected at most ", most_layers, " with ODPS");
-    length = std::max({levels + 2, model.layers + 2, scene::count, static_cast<int>(variable_count)}) | 1;
+    length = std::max({levels + 2 + (model.is_odps() ? 0 : split_layers), model.layers + 2, scene::count,
+                       static_cast<int>(variable_count)}) |
+             1;
     factors = line::count;
     linear = factors + (derivatives ? model.factor_lines : 0);
     tile = linear + (derivatives ? linear::count : 0);
@@ -99,8 +106,12 @@ struct Call : Arrays {
   ScratchPlan plan;
   VariableSet live;  ///< the variables that depend on an input whose derivative is wanted
 
+  int added_layers = 0;  ///< `split_layers`, if a top layer may need them
+
+  /// Of the radiance.
+  [[nodiscard]] GEOKOS_INLINE int column_layers() const { return levels + added_layers; }
   /// Of the regression.
-  [[nodiscard]] GEOKOS_INLINE int layers() const { return model.is_odps() ? model.layers : levels; }
+  [[nodiscard]] GEOKOS_INLINE int layers() const { return model.is_odps() ? model.layers : column_layers(); }
   [[nodiscard]] GEOKOS_INLINE static Input input_of(int q) {
     return static_cast<Input>(q < quantity::nitrous_oxide ? q : q + later_gases);
   }
@@ -137,7 +148,7 @@ struct Band {
   };
   GEOKOS_INLINE Row operator[](int i) const {
     Run run;
-    memcpy(&run, &runs[i], sizeof run);
+    memcpy(&run, static_cast<const void*>(&runs[i]), sizeof run);
     return {run.first, run.count, entries.from(run.start)};
   }
   /// Rows are laid out in turn. `used` counts the entries.
@@ -206,6 +217,19 @@ struct Lanes {
     if (!array) return;
     const T marked = values + single(scene::failed);
     for (int lane = 0; lane < count; ++lane) array(first + lane, index, inner) = marked[lane];
+  }
+  /// The lanes in which the column's layer or interface `i` comes from splitting the top layer.
+  [[nodiscard]] GEOKOS_INLINE MaskOf<T> is_added(int i) const {
+    return single(scene::is_split) > 0 && MaskOf<T>(i > 0 && i <= split_layers);
+  }
+  /// As `write`, to the one of the caller's `size` layers or interfaces that the column's `i` belongs to.
+  GEOKOS_INLINE void write_unsplit(const Strided<double>& array, const T& values, int index, int i, int size) const {
+    if (!array) return;
+    const T marked = values + single(scene::failed);
+    for (int lane = 0; lane < count; ++lane) {
+      const int place = single(scene::is_split)[lane] == 0 ? i : i > split_layers ? i - split_layers : 0;
+      if (place < size) array(first + lane, index, place) = marked[lane];
+    }
   }
   /// value_at(i) for each i below `size`, to the last axis of a (profile, 1, i) array.
   template <class ValueAt>

@@ -18,13 +18,14 @@ class Radiance {
         packed_(call.model.packed_channels[channel]),
         channel_(channel),
         first_line_(first_line),
-        levels_(call.levels),
+        levels_(call.column_layers()),
         has_liquid_(call[Input::cloud_liquid_water]),
         has_grey_cloud_(call[Input::cloud_top_pressure]) {}
 
   GEOKOS_INLINE void run() {
-    flag(kept(own::thickness)[0] * lanes_.single(scene::share_above_top) > low_top_depth,
-         [](Status& status) { status.low_top = true; });
+    T top = kept(own::thickness)[0];
+    for (int i = 1; i <= call_.added_layers; ++i) top += select(lanes_.is_added(i), kept(own::thickness)[i], 0);
+    flag(top * lanes_.single(scene::share_above_top) > low_top_depth, [](Status& status) { status.low_top = true; });
     find_sources();
     // The radiance without liquid takes a pass of its own.
     GEOKOS_NO_UNROLL for (int pass = has_liquid_ && call_[Result::clear_brightness_temperature] ? 0 : 1; pass < 2;
@@ -182,8 +183,12 @@ class Radiance {
     overcast_ = overcast_by_top_ = 0;
     GEOKOS_NO_UNROLL for (int i = 0; i <= levels_; ++i) {
       const T source = kept(own::source)[i < levels_ ? i : i - 1], overcast = fma(transmittance, source, upward);
-      lanes_.write(call_[Result::transmittance], transmittance, channel_, i);
-      lanes_.write(call_[Result::overcast_radiance], overcast * packed_.radiance_scale, channel_, i);
+      const auto write = [&](Result result, const T& value, const T& at_top) {
+        lanes_.write_unsplit(call_[result], select(lanes_.is_added(i), at_top, value), channel_, i, call_.levels + 1);
+      };
+      write(Result::transmittance, transmittance, 1);
+      write(Result::overcast_radiance, overcast * packed_.radiance_scale,
+            kept(own::source)[0] * packed_.radiance_scale);
       if (i == levels_) break;
       if (has_grey_cloud_) {
         overcast_ = fma(lanes_[line::cloud_share][i], overcast, overcast_);

@@ -43,8 +43,8 @@ GEOKOS_INLINE void linearise(const Call& call, const Lanes<T>& lanes) {
   if (call.product == Product::tangent_linear) return linear.take_increments();
   linear.clear(call.model.variables, variable::count);
   linear.singles().fill(static_cast<int>(variable_count), 0);
-  linear.liquid().fill(call.levels, 0);
-  lanes[line::spare].fill(call.levels, 0);
+  linear.liquid().fill(call.column_layers(), 0);
+  lanes[line::spare].fill(call.column_layers(), 0);
 }
 
 /// The parts from `first` to before `end`.

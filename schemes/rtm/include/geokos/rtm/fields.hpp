@@ -79,7 +79,7 @@ struct ArrayInfo {
   (degrees_of_freedom, "1", "degrees of freedom for signal"), \
   (cost, "1", "cost function at the analysis"), \
   (iterations, "1", "steps that the retrieval took"), \
-  (not_converged, "1", "1 if the retrieval had not converged after 20 steps")
+  (not_converged, "1", "1 if the retrieval stalled, or had not converged after 20 steps")
 // clang-format on
 #define GEOKOS_RTM_NAME(name, ...) name,
 #define GEOKOS_RTM_INFO(name, ...) ArrayInfo{#name, __VA_ARGS__},
