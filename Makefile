@@ -88,6 +88,7 @@ bench: all
 	@$(MPIEXEC) -n 2 build/release/bin/tdma_cube
 	@"$(CACHE)/peers/bin/python" benchmarks/gravity/peers.py build/release/bin/geokos
 	@"$(CACHE)/peers/bin/python" benchmarks/transport/peer.py build/release/bin/geokos
+	@"$(CACHE)/python/bin/python" benchmarks/rtm/hyperspectral.py build/release/bin/geokos
 	@"$(CACHE)/python/bin/python" benchmarks/bindings/overheads.py build/release/bin
 	@"$(CACHE)/python/bin/python" benchmarks/whole_runs.py build/release/bin/geokos
 	@"$(CACHE)/python/bin/python" benchmarks/gains.py build/release/bin "$$(scripts/build-release.sh $(BENCH_AGAINST))"

@@ -67,6 +67,9 @@ def rtm(programs: Path) -> None:
     limit = ("its dot products and exp", least_seconds(programs, fma=22 * 100 * 25, exp=22 * 100))
     record("rtm", "ATMS", times["atms"], ("gemv", times["atms / gemv"]), limit)
     name = "synthetic, 8,461 channels, single"
+    for case in ("atms", "atms_npp, sea", "hirs4_n19", "airs281_aqua", name):
+        for product in ("tangent linear", "adjoint"):
+            record("rtm", f"{case}, {product}", times[f"{case}, {product}"], limit=("forward", times[case]))
     record("rtm", name, times[name], ("gemv", times[f"{name} / gemv"]), ("sgemm", times[f"{name} / sgemm alone"]))
 
 
