@@ -87,6 +87,7 @@ bench: all
 	@build/release/bin/tdma_cube
 	@$(MPIEXEC) -n 2 build/release/bin/tdma_cube
 	@"$(CACHE)/peers/bin/python" benchmarks/gravity/peers.py build/release/bin/geokos
+	@"$(CACHE)/peers/bin/python" benchmarks/gravity/jobs.py build/release/bin/geokos
 	@"$(CACHE)/peers/bin/python" benchmarks/transport/peer.py build/release/bin/geokos
 	@"$(CACHE)/python/bin/python" benchmarks/rtm/hyperspectral.py build/release/bin/geokos
 	@"$(CACHE)/python/bin/python" benchmarks/bindings/overheads.py build/release/bin

@@ -11,6 +11,12 @@ geokos_add_unit(geokos_cf columns IN src
   HOT atmosphere.cpp derivations.cpp
   COLD column_files.cpp column_variables.cpp hybrid.cpp)
 target_link_libraries(geokos_cf PUBLIC geokos::atmosphere geokos::text)
+# A geophysicist's meshes and grids, and map projections. GDAL, PROJ and zlib are loaded when a file needs them.
+geokos_add_library(geo_files)
+geokos_add_unit(geokos_geo_files geo_files IN src
+  HOT geosoft_grid.cpp icgem_grid.cpp ubc_mesh.cpp ubc_observations.cpp ubc_octree.cpp
+  COLD projection.cpp raster.cpp)
+target_link_libraries(geokos_geo_files PUBLIC geokos::text PRIVATE ${CMAKE_DL_LIBS})
 
 if(NOT GEOKOS_BUILD_COMMAND)
   return()
@@ -21,12 +27,13 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 geokos_add_library(io)
 target_include_directories(geokos_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 geokos_add_unit(geokos_io formats IN src
-  HOT cells.cpp checksum.cpp encoding.cpp table.cpp table_numbers.cpp ubc_mesh.cpp ubc_observations.cpp window_file.cpp
+  HOT cells.cpp checksum.cpp encoding.cpp table.cpp table_numbers.cpp window_file.cpp
   COLD pending_file.cpp sources.cpp table_heading.cpp
   UNOPTIMISED window_header.cpp)
 geokos_add_unit(geokos_io soundings IN src
   COLD arm_sonde.cpp ascent.cpp igra.cpp sounding_table.cpp soundings.cpp wyoming.cpp)
-target_link_libraries(geokos_io PUBLIC geokos::cf geokos::ranks PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(geokos_io PUBLIC geokos::cf geokos::geo_files geokos::ranks
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(GEOKOS_WITH_NETCDF)
   geokos_add_unit(geokos_io netcdf IN src

@@ -100,6 +100,7 @@ geokos_add_kernel_tests(zm_tests
 target_include_directories(zm_tests PRIVATE ${PROJECT_SOURCE_DIR}/schemes/zm/src)
 
 geokos_add_kernel_tests(gravity_tests SOURCES gravity/fields_test.cpp gravity/inversion_test.cpp gravity/operator_test.cpp
+  gravity/relief_test.cpp
   LIBRARIES geokos::gravity_inversion geokos::fft heap_counter recorder)
 
 geokos_add_kernel_tests(rtm_tests

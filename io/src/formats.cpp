@@ -31,6 +31,7 @@ constexpr auto foreign_formats = std::to_array<ForeignFormat>({
     {"II*\0"sv, "a GeoTIFF or TIFF file", by_gdal},
     {"II+\0"sv, "a GeoTIFF or TIFF file", by_gdal},
     {"MM\0*"sv, "a GeoTIFF or TIFF file", by_gdal},
+    {"MM\0+"sv, "a GeoTIFF or TIFF file", by_gdal},
     {"DSAA", "a Surfer grid", by_gdal},
     {"DSBB", "a Surfer grid", by_gdal},
     {"DSRB", "a Surfer grid", by_gdal},

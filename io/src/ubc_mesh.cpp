@@ -14,14 +14,6 @@ constexpr std::array<const char*, 3> directions{"east", "north", "down"};
 
 using Counts = std::array<std::size_t, 3>;
 
-/// After its corner an octree mesh has three widths, a count of cells, and four indices for each.
-bool continues_as_octree(UbcLines lines, const Counts& cells) {
-  const auto has = [&](std::size_t words) { return lines.next() && lines.words.size() == words; };
-  const auto is_power_of_two = [](std::size_t count) { return (count & (count - 1)) == 0; };
-  return std::ranges::all_of(cells, is_power_of_two) && has(3) && has(1) && has(4) &&
-         lines.line.find('*') == std::string_view::npos && lines.words[0] == "1" && lines.words[1] == "1";
-}
-
 /// Appends a line's widths. `N*w` stands for N of them, with or without blanks.
 void add_widths(const UbcLines& lines, std::size_t most, std::vector<double>& widths) {
   std::string spaced;
@@ -88,6 +80,7 @@ std::size_t place_of(std::size_t n, const Counts& cells) {
 }  // namespace
 
 UbcMesh parse_ubc_mesh(std::string_view text, const std::string& origin, std::vector<std::string>* warnings) {
+  if (looks_like_ubc_octree(text)) fail(origin, ": it is an octree mesh; expected a tensor mesh");
   UbcLines lines(text, origin);
   constexpr std::string_view first_line = "the numbers of cells east, north and down";
   lines.require_next(first_line);
@@ -102,11 +95,6 @@ UbcMesh parse_ubc_mesh(std::string_view text, const std::string& origin, std::ve
   lines.require_next(second_line);
   if (lines.words.size() != 3) lines.refuse_line(second_line);
   const std::array corner{lines.number(lines.words[0]), lines.number(lines.words[1]), lines.number(lines.words[2])};
-  if (continues_as_octree(lines, cells)) {
-    lines.next();
-    lines.next();
-    lines.refuse("this count of cells shows an octree mesh; expected a tensor mesh. Give an octree's cells as prisms");
-  }
 
   const std::vector<double> widths = read_widths(lines, cells, warnings);
   UbcMesh mesh;
@@ -159,6 +147,42 @@ std::string format_ubc_model(const std::vector<double>& values, const Counts& ce
   for (std::size_t n = 0; n < values.size(); ++n) {
     const double value = values[place_of(n, cells)];
     text += format_number(std::isnan(value) ? ubc_air : value) + '\n';
+  }
+  return text;
+}
+
+bool holds_ubc_vectors(std::string_view text, std::size_t cells) {
+  UbcLines lines(text, "");
+  std::size_t rows = 0;
+  for (; lines.next(); ++rows) {
+    if (lines.words.size() != 3) return false;
+  }
+  return rows == cells;
+}
+
+std::vector<double> parse_ubc_vectors(std::string_view text, const std::string& origin, const Counts& cells) {
+  const std::size_t count = cells[0] * cells[1] * cells[2];
+  if (!holds_ubc_vectors(text, count))
+    fail(origin, ": it is no model of vectors; expected three numbers in each of ", count, " rows");
+  UbcLines lines(text, origin);
+  std::vector<double> values(3 * count);
+  for (std::size_t n = 0; lines.next(); ++n) {
+    const std::array parts{lines.number_or_nan(lines.words[0]), lines.number_or_nan(lines.words[1]),
+                           lines.number_or_nan(lines.words[2])};
+    const bool is_air = std::isnan(parts[0] + parts[1] + parts[2]) || (parts[0] == ubc_air && parts[1] == ubc_air);
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      values[axis * count + place_of(n, cells)] = is_air ? NAN : axis == 2 ? 0 - parts[2] : parts.at(axis);
+  }
+  return values;
+}
+
+std::string format_ubc_vectors(const std::vector<double>& values, const Counts& cells) {
+  std::string text;
+  for (std::size_t n = 0, count = values.size() / 3; n < count; ++n) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const double value = values[axis * count + place_of(n, cells)];
+      text += format_number(std::isnan(value) ? ubc_air : axis == 2 ? 0 - value : value) + (axis == 2 ? '\n' : ' ');
+    }
   }
   return text;
 }

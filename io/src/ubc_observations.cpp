@@ -41,15 +41,18 @@ std::vector<std::string> read_datacomp(const UbcLines& lines) {
   return components;
 }
 
-MainField read_main_field(UbcLines& lines) {
+MainField read_main_field(UbcLines& lines, bool& has_directions) {
   if (!holds_numbers(lines, 3, 3)) lines.refuse_line("a count of stations, datacomp=..., or a magnetic header");
   const auto at = [&](std::size_t i) { return lines.number(lines.words[i]); };
   MainField field{at(0), at(1), at(2)};
   if (std::abs(field.inclination) > 90 || field.strength <= 0)
     lines.refuse_line("an inclination, a declination and a strength in nT");
-  constexpr std::string_view projection = "the anomaly's inclination and declination, and the flag 1 for one direction";
+  constexpr std::string_view projection =
+      "the anomaly's inclination and declination, and the flag 1 for one direction or 0 for one in each row";
   lines.require_next(projection);
-  if (!holds_numbers(lines, 2, 3) || (lines.words.size() == 3 && at(2) != 1)) lines.refuse_line(projection);
+  if (!holds_numbers(lines, 2, 3) || (lines.words.size() == 3 && at(2) != 1 && at(2) != 0))
+    lines.refuse_line(projection);
+  has_directions = lines.words.size() == 3 && at(2) == 0;
   field.projection_inclination = at(0);
   field.projection_declination = at(1);
   return field;
@@ -67,12 +70,18 @@ void shape_columns(const UbcLines& lines, UbcObservations& file) {
   file.deviations.resize(found > 3 + count ? count : 0);
 }
 
-void read_rows(UbcLines& lines, UbcObservations& file, std::optional<double> no_value) {
+void read_rows(UbcLines& lines, UbcObservations& file, std::optional<double> no_value, bool has_directions) {
   if (lines.words.size() != 1) lines.refuse_line("the count of stations");
   const std::size_t count = lines.count(lines.words[0], 0);
   while (lines.next()) {
     if (file.positions.size() == count)
       lines.refuse("this is station ", count + 1, "; expected ", count, ", as the count says");
+    if (has_directions) {
+      if (lines.words.size() < 5 || std::abs(lines.number(lines.words[3])) > 90)
+        lines.refuse_line("a position, an inclination and a declination, since the header has the flag 0");
+      file.directions.push_back({lines.number(lines.words[3]), lines.number(lines.words[4])});
+      lines.words.erase(lines.words.begin() + 3, lines.words.begin() + 5);
+    }
     if (file.positions.empty()) shape_columns(lines, file);
     const std::size_t columns = 3 + file.values.size() + file.deviations.size();
     if (lines.words.size() != columns)
@@ -100,7 +109,7 @@ std::string format_header(const UbcObservations& file) {
     const MainField& field = *file.main_field;
     return concat(format_number(field.inclination), ' ', format_number(field.declination), ' ',
                   format_number(field.strength), '\n', format_number(field.projection_inclination), ' ',
-                  format_number(field.projection_declination), " 1\n");
+                  format_number(field.projection_declination), file.directions.empty() ? " 1\n" : " 0\n");
   }
   std::string header = "datacomp=";
   for (const std::string& component : file.components) {
@@ -131,15 +140,16 @@ UbcObservations parse_ubc_observations(std::string_view text, const std::string&
   UbcLines lines(text, origin);
   UbcObservations file{.components = {"g_z"}};
   lines.require_next("the count of stations");
+  bool has_directions = false;
   if (is_datacomp(lines)) {
     file.components = file.declared_components = read_datacomp(lines);
     lines.require_next("the count of stations");
   } else if (lines.words.size() > 1) {
     file.components = {"total_field_anomaly"};
-    file.main_field = read_main_field(lines);
+    file.main_field = read_main_field(lines, has_directions);
     lines.require_next("the count of stations");
   }
-  read_rows(lines, file, no_value);
+  read_rows(lines, file, no_value, has_directions);
   return file;
 }
 
@@ -147,6 +157,8 @@ std::string format_ubc_observations(const UbcObservations& observations) {
   std::string text = format_header(observations) + concat(observations.positions.size(), '\n');
   for (std::size_t i = 0; i < observations.positions.size(); ++i) {
     for (const double coordinate : observations.positions[i]) text += format_number(coordinate) + ' ';
+    for (std::size_t n = 0; n < 2 && !observations.directions.empty(); ++n)
+      text += format_number(observations.directions[i].at(n)) + ' ';
     for (const auto& column : observations.values) text += format_number(column[i]) + ' ';
     for (const auto& column : observations.deviations) text += format_number(column[i]) + ' ';
     text.back() = '\n';

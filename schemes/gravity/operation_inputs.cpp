@@ -31,6 +31,30 @@ std::vector<double> read_shaped(const Argument& argument, const Shape& shape) {
 
 }  // namespace
 
+std::vector<gravity::Point> read_points(const Argument& argument) {
+  return read_rows<gravity::Point>(argument, "east, north, up");
+}
+gravity::Prisms read_prisms(const Argument& argument) {
+  return read_rows<gravity::Prism>(argument, "west, east, south, north, bottom, top");
+}
+
+std::vector<double> read_list(Arguments& arguments, std::string_view name) {
+  const Argument* found = arguments.find(name);
+  if (found == nullptr) return {};
+  const Region array = Region::of(*found, {1});
+  array.require_rank(1);
+  return gather<double>(array);
+}
+
+gravity::Terrain read_terrain(Arguments& arguments) {
+  gravity::Terrain layer{read_edges(arguments, "x_edges"), read_edges(arguments, "y_edges"), {}, {}};
+  const Shape cells{layer.x_edges.size() - 1, layer.y_edges.size() - 1};
+  layer.surface = read_shaped(arguments.require("surface"), cells);
+  const Argument& reference = arguments.require("reference");
+  layer.reference = read_shaped(reference, reference.type == GEOKOS_NUMBER ? Shape{1} : cells);
+  return layer;
+}
+
 GravityInputs::GravityInputs(Arguments& arguments, const Launch& launch) {
   const Argument* prisms = arguments.find("prisms");
   const Argument* surface = arguments.find("surface");
@@ -38,7 +62,7 @@ GravityInputs::GravityInputs(Arguments& arguments, const Launch& launch) {
   if (std::ranges::count(std::array{prisms != nullptr, surface != nullptr, is_mesh}, true) != 1)
     fail("expected one model: prisms; or x_edges, y_edges and z_edges; or x_edges, y_edges, surface and reference");
   if (prisms != nullptr) {
-    model = read_rows<gravity::Prism>(*prisms, "west, east, south, north, bottom, top");
+    model = read_prisms(*prisms);
     cells = {gravity::cell_count(model)};
   } else if (is_mesh) {
     const gravity::Mesh mesh{read_edges(arguments, "x_edges"), read_edges(arguments, "y_edges"),
@@ -46,11 +70,8 @@ GravityInputs::GravityInputs(Arguments& arguments, const Launch& launch) {
     cells = {mesh.cells(0), mesh.cells(1), mesh.cells(2)};
     model = mesh;
   } else {
-    gravity::Terrain layer{read_edges(arguments, "x_edges"), read_edges(arguments, "y_edges"), {}, {}};
+    gravity::Terrain layer = read_terrain(arguments);
     cells = {layer.x_edges.size() - 1, layer.y_edges.size() - 1};
-    layer.surface = read_shaped(*surface, cells);
-    const Argument& reference = arguments.require("reference");
-    layer.reference = read_shaped(reference, reference.type == GEOKOS_NUMBER ? Shape{1} : cells);
     model = std::move(layer);
   }
   gravity::check(model);
@@ -65,6 +86,7 @@ GravityInputs::GravityInputs(Arguments& arguments, const Launch& launch) {
   if (inclination.has_value() != declination.has_value())
     fail("only one of inclination and declination is given; expected both");
   if (inclination) request.main_field = gravity::direction(*inclination, *declination);
+  if (const Argument* given = arguments.find("directions")) request.directions = directions = read_points(*given);
 }
 
 std::vector<double> GravityInputs::per_cell(Arguments& arguments, std::string_view name) const {
@@ -72,19 +94,20 @@ std::vector<double> GravityInputs::per_cell(Arguments& arguments, std::string_vi
   return found == nullptr ? std::vector<double>{} : read_shaped(*found, cells);
 }
 
-std::vector<std::uint8_t> GravityInputs::active(Arguments& arguments) const {
-  std::vector<std::uint8_t> flags;
-  for (const double flag : per_cell(arguments, "active")) {
-    if (flag != 0 && flag != 1) fail("active holds ", flag, "; expected 1 for an active cell and 0 for another");
-    flags.push_back(static_cast<std::uint8_t>(flag));
+std::vector<std::uint8_t> GravityInputs::flags(Arguments& arguments, std::string_view name) const {
+  std::vector<std::uint8_t> found;
+  for (const double flag : per_cell(arguments, name)) {
+    if (flag != 0 && flag != 1)
+      fail(name, " holds ", flag, "; expected 1 for a", name == "active" ? "n " : " ", name, " cell and 0 for another");
+    found.push_back(static_cast<std::uint8_t>(flag));
   }
-  return flags;
+  return found;
 }
 
 gravity::Properties GravityInputs::properties(Arguments& arguments) const {
   gravity::Properties found{per_cell(arguments, "density")};
   if (const Argument* magnetization = arguments.find("magnetization"))
-    found.magnetization = read_rows<gravity::Point>(*magnetization, "east, north, up");
+    found.magnetization = read_points(*magnetization);
   return found;
 }
 
@@ -109,12 +132,30 @@ gravity::Observations GravityInputs::observations(Arguments& arguments) {
 
 gravity::InversionSettings GravityInputs::inversion_settings(Arguments& arguments) const {
   gravity::InversionSettings settings;
+  if (const auto property = arguments.choice("property", gravity::property_names))
+    settings.property = static_cast<gravity::Property>(*property);
+  const gravity::Property property = settings.property_for(request.components);
+  settings.lower = {usual_lower_bound(property)};
   for (const auto& [name, values] :
        {std::pair{"reference_density", &settings.reference}, {"lower", &settings.lower}, {"upper", &settings.upper}}) {
-    if (const Argument* found = arguments.find(name))
-      *values = read_shaped(*found, found->type == GEOKOS_NUMBER ? Shape{1} : cells);
+    const Argument* found = arguments.find(name);
+    if (found == nullptr) continue;
+    const Shape vectors{cells.count(), 3};
+    const bool has_vectors = values_per_cell(property) > 1 && is_array(*found) && Region::of(*found).shape == vectors;
+    *values = read_shaped(*found, found->type == GEOKOS_NUMBER ? Shape{1} : has_vectors ? vectors : cells);
   }
-  settings.active = active(arguments);
+  const double strength = arguments.number("field_strength").value_or(0);
+  for (int axis = 0; axis < 3; ++axis) settings.inducing_field.at(axis) = strength * request.main_field.at(axis);
+  settings.regional = static_cast<gravity::Regional>(arguments.choice("regional", gravity::regional_names).value_or(0));
+  settings.weighting =
+      static_cast<gravity::Weighting>(arguments.choice("weighting", gravity::weighting_names).value_or(0));
+  settings.beta = arguments.number("beta");
+  if (arguments.find("smoothness") != nullptr) settings.set_smoothness(read_list(arguments, "smoothness"));
+  if (arguments.find("norms") != nullptr) settings.set_norms(read_list(arguments, "norms"));
+  if (const Argument* topography = arguments.find("topography")) settings.topography = read_points(*topography);
+  settings.couples_prisms = arguments.flag("couples_prisms").value_or(false);
+  settings.fixed = flags(arguments, "fixed");
+  settings.active = flags(arguments, "active");
   settings.below_stations = arguments.flag("below_stations").value_or(settings.below_stations);
   settings.depth_exponent = arguments.number("depth_exponent");
   read_keys(arguments, settings);

@@ -3,6 +3,7 @@
 A tutorial is followed from top to bottom, in a fresh folder:
 
 - A fenced block after a line `<!-- file: NAME -->` is written to NAME.
+- A line `<!-- public data: FOLDER -->` stands for the reader's download of those files.
 - In a `console` block, each line that begins with `$ ` is run by a bash of its own. A backslash continues the line.
 - The exit code must be 0, or N if the command ends in `# exit N`.
 - The lines beneath a command must be whole lines of its output, in that order. The output may have other lines too.
@@ -12,13 +13,14 @@ A tutorial is followed from top to bottom, in a fresh folder:
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
-from helpers import MPI_ENVIRONMENT, ROOT, geokos
+from helpers import MPI_ENVIRONMENT, ROOT, geokos, shared
 
 TUTORIALS = sorted((ROOT / "docs/tutorials").glob("*.md"))
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -79,6 +81,9 @@ def follow_tutorial(text, environment):
     files = [block for block in blocks if block["file"]]
     assert len(files) == text.count("<!-- file:"), "a line that names a file has no fenced block after it"
     assert any(block["language"] == "console" for block in blocks), "the page has no console block"
+    for folder in re.findall(r"^<!-- public data: (\S+) -->$", text, re.MULTILINE):
+        for path in shared(folder).iterdir():
+            shutil.copyfile(path, path.name)
     for block in blocks:
         if block["file"]:
             path = Path(block["file"])

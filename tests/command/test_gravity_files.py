@@ -45,7 +45,7 @@ def test_ubc_files_are_the_same_model(exact, widths):
         ({"mesh": MESH.replace("3 2 2", "2 3 2")}, "m.msh:3: found 3 widths; expected 2"),
         ({"mesh": MESH + "5\n"}, "m.msh:6: this makes 8 widths; expected 7"),
         ({"mesh": MESH.replace("5 15", "5 -15")}, "m.msh:5: found a width of -15"),
-        ({"mesh": "4 4 4\n0 0 0\n10 10 10\n8\n1 1 1 2\n3 1 1 2\n"}, "m.msh:4: this count of cells shows an octree"),
+        ({"mesh": "4 4 4\n0 0 0\n10 10 10\n8\n1 1 1 2\n3 1 1 2\n"}, "m.msh:6: the file ends; expected i, j, k"),
         ({"mesh": "2\n0 10 1\n20 1\n"}, "m.msh:1: one number begins a 2D mesh"),
         ({"model": MODEL + "1\n"}, "m.den:13: this makes 13 values; expected 12"),
         ({"model": "1\n" * 11}, "m.den:11: the file ends after 11 values"),
@@ -56,7 +56,7 @@ def test_ubc_files_are_the_same_model(exact, widths):
         ({"stations": "x,y,z\n1,2,3\n1,two,3\n"}, "s.txt:3: found 'two' in the column 'y'"),
         ({"stations": "x,y,z\n1,2,3\n1,2\n"}, "s.txt:3: found 2 cells"),
         ({"stations": "x,y,z\n1,2,-9999\n"}, "set input.missing_value"),
-        ({"stations": "lon,lat,z\n1,2,3\n"}, "expected a row of names that has easting, northing, upward"),
+        ({"stations": "lon,lat,z\n1,2,3\n"}, "set input.projection"),
         ({"stations": "x,y,z,gz\n1,2,3,4\n"}, "expected input.units"),
         ({"stations": "id,x,y,z\na,1,2,3\nTotal,1,2,3\n"}, "s.txt:3: found a row of 'Total'"),
         ({"stations": "1\n1 2 3 -99999\n"}, "set input.missing_value"),
@@ -197,11 +197,11 @@ def test_voids_in_terrain_must_be_declared():
     assert run_gravity("input.terrain=dem.nc", GRID, "input.missing_value=-32768")[1]["summary"]["air_cells"] == 1
 
 
-def test_terrain_in_degrees_is_refused():
+def test_terrain_in_degrees_is_refused_beside_stations_in_metres():
     xr.DataArray(np.full((2, 2), 300), {"y": [38.1, 38.2], "x": [-122.2, -122.1]}, name="z").to_netcdf("dem.nc")
     assert "seems to be in degrees" in refusal("input.terrain=dem.nc", GRID)
     xr.DataArray(np.ones((2, 2)), {"lat": [1.0, 2], "lon": [1.0, 2]}, name="z").to_netcdf("dem.nc")
-    assert "projected to metres" in refusal("input.terrain=dem.nc", GRID)
+    assert "expected longitude and latitude" in refusal("input.terrain=dem.nc", GRID)
 
 
 @pytest.mark.parametrize("name", ["GRAV_noisydata.obs", "MAG_noisydata.obs"])

@@ -30,6 +30,7 @@ def _inputs():
         ("susceptibility", "total_field_anomaly", 123.233),
         ("datacomp", "g_zz", 99.2235),
         ("active_minus1", "g_z", 0.497719),
+        ("borehole", "total_field_anomaly", -23.2290),
         ("band", "g_z", 15.7307),
     ],
 )
@@ -57,7 +58,7 @@ def test_what_can_hardly_be_meant_gets_a_warning(name, words):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("minus100", "input.missing_value"), ("code_height", "a code for no value"), ("lonlat", "Degrees are not read")],
+    [("minus100", "input.missing_value"), ("code_height", "a code for no value"), ("lonlat", "set input.projection")],
 )
 def test_refusals(name, words):
     assert words in refusal_of(f"{name}.toml")

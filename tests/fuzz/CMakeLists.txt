@@ -4,8 +4,9 @@ project(geokos_fuzz LANGUAGES CXX)
 find_package(nlohmann_json REQUIRED)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
-set(io ascent calendar cells checksum classic_layout dataset files formats igra memory pending_file sounding_table strided table table_heading
-  table_numbers text ubc_mesh ubc_observations udunits units window_file window_header wyoming)
+set(io ascent calendar cells checksum classic_layout dataset files formats geosoft_grid icgem_grid igra memory
+  pending_file sounding_table strided table table_heading table_numbers text ubc_mesh ubc_observations ubc_octree
+  udunits units window_file window_header wyoming)
 set(rtm coefficient_arrays coefficient_reader coefficients crtm/binary_file crtm/coefficients crtm/tables formulas
   predictor_tables program sections)
 list(TRANSFORM io REPLACE .+ ${root}/io/src/\\0.cpp)

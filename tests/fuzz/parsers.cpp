@@ -12,6 +12,7 @@
 #include "geokos/core/error.hpp"
 #include "geokos/io/calendar.hpp"
 #include "geokos/io/files.hpp"
+#include "geokos/io/raster.hpp"
 #include "geokos/io/soundings.hpp"
 #include "geokos/io/table.hpp"
 #include "geokos/io/text.hpp"
@@ -67,6 +68,21 @@ void mesh(std::string_view text) {
 }
 
 void model(std::string_view text) { require(io::parse_ubc_model(text, "model", {3, 2, 2}).size() == 12); }
+
+void vectors(std::string_view text) { require(io::parse_ubc_vectors(text, "vectors", {2, 1, 2}).size() == 12); }
+
+void octree(std::string_view text) {
+  io::looks_like_ubc_octree(text);
+  const io::UbcOctree found = io::parse_ubc_octree(text, "octree");
+  require(io::parse_ubc_octree(io::format_ubc_octree(found), "again").cells == found.cells && !found.prisms().empty());
+}
+
+void require_whole(const io::Raster& raster) {
+  require(!raster.values.empty() && raster.values.size() == raster.columns * raster.rows);
+  require(raster.heights.size() <= 1 || raster.heights.size() == raster.values.size());
+}
+void geosoft(std::string_view bytes) { require_whole(io::parse_geosoft_grid(bytes, "grid")); }
+void icgem(std::string_view text) { require_whole(io::parse_icgem_grid(text, "grid")); }
 
 void observations(std::string_view text) {
   io::looks_like_ubc_observations(text);
@@ -201,6 +217,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {"configuration", configuration},
       {"crtm_arrays", crtm_arrays},
       {"crtm_binary", crtm_binary},
+      {"geosoft", geosoft},
+      {"icgem", icgem},
+      {"octree", octree},
+      {"vectors", vectors},
       {"identity", identity},
       {"substance", substance},
       {"coefficient_arrays", coefficient_arrays},

@@ -28,6 +28,9 @@ Body slice(const Body& whole, std::size_t index, std::size_t parts) {
   ItemRange cells;
   if (auto* mesh = std::get_if<Mesh>(&part.model)) {
     cells = cut(mesh->z_edges, mesh->z_edges);
+  } else if (auto* prisms = std::get_if<gravity::Prisms>(&part.model)) {
+    cells = ItemRange{0, prisms->size()}.piece(index, parts);
+    *prisms = some_of(*prisms, cells.first, cells.count);
   } else {
     auto& layer = std::get<Terrain>(part.model);
     cells = cut(layer.y_edges, layer.y_edges);
@@ -94,68 +97,19 @@ BodyInput open_stored_mesh(const Arrays& file, bool needs_properties) {
                    stored.magnetization != nullptr);
 }
 
-/// Midway between the centres, which ascend.
-std::vector<double> edges_round(const std::vector<double>& centres, const std::string& origin, const char* name) {
-  if (centres.size() < 2 || std::ranges::adjacent_find(centres, std::not_fn(std::less<>())) != centres.end())
-    fail(origin, ": its ", centres.size(), " ", name,
-         "s are not in order; expected at least 2, ascending or descending");
-  std::vector<double> edges{centres[0] - (centres[1] - centres[0]) / 2};
-  for (std::size_t i = 1; i < centres.size(); ++i) edges.push_back((centres[i - 1] + centres[i]) / 2);
-  edges.push_back(centres.back() + (centres.back() - centres[centres.size() - 2]) / 2);
-  return edges;
-}
-
-/// As metres, such coordinates would make the ground far higher than it is wide.
-bool is_in_degrees(const Arrays::Grid& grid) {
-  if (grid.eastings.size() < 2 || grid.northings.size() < 2) return false;
-  const double width = grid.eastings.back() - grid.eastings.front();
-  return grid.eastings.front() >= -180 && grid.eastings.back() <= 360 && grid.northings.front() >= -90 &&
-         grid.northings.back() <= 90 &&
-         std::ranges::any_of(grid.values, [&](double height) { return std::abs(height) > 20 * width; });
-}
-
-void warn_of_doubtful_terrain(const GravitySettings& settings, const Arrays& file, const io::Variable& elevation,
-                              const Arrays::Grid& grid) {
-  if (grid.values.empty()) return;
-  const double width =
-      std::max(grid.eastings.back() - grid.eastings.front(), grid.northings.back() - grid.northings.front());
-  const bool are_steps_short =
-      width < 5 * static_cast<double>(std::max(grid.eastings.size(), grid.northings.size()) - 1);
-  if (width <= 360 && are_steps_short && !file.has_units_along(elevation))
-    settings.warn(concat(file.origin(), " is only ", width,
-                         " m wide, if its coordinates are in metres and not in degrees ",
-                         "or kilometres. Give them the attribute units"));
-  const std::string name = io::to_lower(elevation.name);
-  if (name.starts_with("depth") && elevation.text("positive").empty() && elevation.text("standard_name").empty() &&
-      std::ranges::none_of(grid.values, [](double height) { return height < 0; }))
-    settings.warn(concat(file.origin(), ": ", elevation.name,
-                         " is taken as a height. If it counts downward, give it the ",
-                         "attribute positive = \"down\""));
-}
-
-BodyInput open_terrain(const GravitySettings& settings) {
-  const Arrays file(settings.terrain, settings);
-  const io::Variable& elevation = file.find_grid("elevation", {"surface", "topography", "z", "height", "band1"});
-  Arrays::Grid surface = file.read_grid(elevation, "m", Codes::heights).ascending();
-  if (is_in_degrees(surface))
-    fail(file.origin(), ": its points are ", surface.eastings[1] - surface.eastings[0],
-         " apart, which seems to be in degrees; expected coordinates projected to metres");
-  warn_of_doubtful_terrain(settings, file, elevation, surface);
-  const auto beside = [&](const io::Variable* variable, std::string_view units, Codes codes,
-                          std::vector<double> otherwise) {
-    return variable != nullptr ? file.read_on(surface, *variable, units, codes) : std::move(otherwise);
-  };
-  // A key overrides the file's grid.
-  const io::Variable* reference = settings.reference_height ? nullptr : file.find("reference");
-  const io::Variable* density = settings.density ? nullptr : file.find("density");
-  std::vector<double> densities = beside(density, "kg m-3", Codes::values, {}),
-                      references = beside(reference, "m", Codes::heights, {settings.reference_height.value_or(0)});
-  Terrain layer{edges_round(surface.eastings, file.origin(), "easting"),
-                edges_round(surface.northings, file.origin(), "northing"), std::move(surface.values),
-                std::move(references)};
-  densities =
-      terrain_density(layer, settings.density.value_or(usual_density), std::move(densities), settings.density_below);
-  return from_grid(file.origin(), {std::move(layer), {std::move(densities)}}, true, false);
+BodyInput open_tesseroids(const Arrays& file) {
+  const io::Variable &tesseroids = file.require("tesseroids"), &density = file.require("density");
+  file.require_shape(tesseroids, {Arrays::any_size, 6});
+  file.require_shape(density, {tesseroids.shape()[0]});
+  BodyInput body{file.origin(), tesseroids.shape()[0], true, false, nullptr, nullptr};
+  gravity::Prisms sides = in_rows<6>(file.read(tesseroids, "m", Codes::none));
+  std::vector<double> densities = file.read(density, "kg m-3", Codes::values);
+  naming(file.origin(), [&] {
+    body.relief =
+        std::make_shared<const gravity::Relief>(gravity::relief_of_tesseroids(std::move(sides), std::move(densities)));
+    check(*body.relief);
+  });
+  return body;
 }
 
 }  // namespace
@@ -181,11 +135,15 @@ BodyInput from_grid(const std::string& origin, Body body, bool has_density, bool
           }};
 }
 
+std::optional<std::array<std::size_t, 3>> BodyInput::ubc_counts() const {
+  if (mesh() != nullptr) return std::array{mesh()->cells(0), mesh()->cells(1), mesh()->cells(2)};
+  return octree ? std::optional(std::array<std::size_t, 3>{cells, 1, 1}) : std::nullopt;
+}
+
 std::vector<io::Dimension> BodyInput::dimensions() const {
-  if (!grid) return {{"prism", cells}};
   if (mesh() != nullptr) return {{"z", mesh()->cells(2)}, {"y", mesh()->cells(1)}, {"x", mesh()->cells(0)}};
-  const auto& layer = std::get<Terrain>(grid->model);
-  return {{"y", layer.y_edges.size() - 1}, {"x", layer.x_edges.size() - 1}};
+  if (terrain() != nullptr) return {{"y", terrain()->y_edges.size() - 1}, {"x", terrain()->x_edges.size() - 1}};
+  return {{"prism", cells}};
 }
 
 BodyInput open_body(const GravitySettings& settings, const std::optional<io::MainField>& main_field, bool is_magnetic) {
@@ -195,8 +153,11 @@ BodyInput open_body(const GravitySettings& settings, const std::optional<io::Mai
     return from_grid("the built-in case 'salt_dome'", {dome.mesh(), {dome.density()}}, true, false);
   }
   if (!settings.mesh.empty()) return open_ubc(settings, main_field, is_magnetic);
-  if (!settings.terrain.empty()) return open_terrain(settings);
+  if (!settings.terrains.empty()) return open_terrain(settings);
   const Arrays file(settings.file, settings);
+  if (file.find("tesseroids") != nullptr) return open_tesseroids(file);
+  if (std::isfinite(settings.relief.radius))
+    fail(file.origin(), ": gravity.terrain_radius is for terrain or tesseroids, and it has neither");
   const bool is_mesh = file.find("prisms") == nullptr && file.find("x_edges") != nullptr;
   return is_mesh ? open_stored_mesh(file, !settings.inversion)
                  : open_prisms(file, !settings.inversion, settings.missing_value.has_value());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numbers>
 
 #include "run.hpp"
 
@@ -26,31 +27,83 @@ void warn_if_apart(const GravitySettings& settings, const BodyInput& body, const
       body.origin, x.front(), x.back(), y.front(), y.back(), survey.stations[0][0], survey.stations[0][1]));
 }
 
-void warn_if_buried(const GravitySettings& settings, const gravity::Terrain& terrain, const Survey& survey) {
+/// How far each station is under the top of its column; NaN where there is none.
+std::vector<double> burial(const BodyInput& body, std::span<const gravity::Point> stations) {
+  if (body.relief) return body.relief->burial(stations);
+  const gravity::Terrain* terrain = body.terrain();
+  if (terrain == nullptr)
+    return gravity::Relief{false, std::get<gravity::Prisms>(body.grid->model), body.grid->properties.density}.burial(
+        stations);
   const auto cell_along = [](const std::vector<double>& edges, double at) {
     return static_cast<std::size_t>(std::ranges::upper_bound(edges, at) - edges.begin()) - 1;  // wraps before the first
   };
-  constexpr double rounding = 0.01;  // [m]
-  const std::size_t nx = terrain.x_edges.size() - 1, ny = terrain.y_edges.size() - 1;
-  std::size_t buried = 0, worst = 0;
-  double deepest = 0;
-  for (std::size_t n = 0; n < survey.stations.size(); ++n) {
-    const auto [x, y, z] = survey.stations[n];
-    const std::size_t i = cell_along(terrain.x_edges, x), j = cell_along(terrain.y_edges, y);
-    const double depth = i < nx && j < ny ? terrain.surface[j * nx + i] - z : 0;
-    if (depth > rounding) ++buried;
-    if (depth > deepest) std::tie(deepest, worst) = std::pair(depth, n);
+  const std::size_t nx = terrain->x_edges.size() - 1, ny = terrain->y_edges.size() - 1;
+  std::vector<double> depths(stations.size(), NAN);
+  for (std::size_t n = 0; n < stations.size(); ++n) {
+    const std::size_t i = cell_along(terrain->x_edges, stations[n][0]),
+                      j = cell_along(terrain->y_edges, stations[n][1]);
+    if (i < nx && j < ny) depths[n] = terrain->surface[j * nx + i] - stations[n][2];
   }
-  if (buried == 0) return;
-  settings.warn(fmt::format(
-      "{} of {} stations are under the top of their column of terrain, and station {} is {:.4g} m under it. "
-      "input.station_offset raises them all",
-      buried, survey.stations.size(), worst, deepest));
+  return depths;
+}
+
+/// Counts the stations that are off the first terrain, or whose circle is.
+void warn_if_beyond(const GravitySettings& settings, const BodyInput& body, const Survey& survey) {
+  const double west = body.extent[0], east = body.extent[1], south = body.extent[2], north = body.extent[3];
+  const double radius = std::isfinite(settings.relief.radius) ? settings.relief.radius : 0;
+  const auto leaves = [&](const gravity::Point& at) {
+    if (!survey.is_geographic)
+      return at[0] - radius < west || at[0] + radius > east || at[1] - radius < south || at[1] + radius > north;
+    constexpr double degree = std::numbers::pi / 180;
+    const double angle = radius / gravity::mean_earth_radius, spread = std::sin(angle) / std::cos(at[1] * degree);
+    const double reach = spread < 1 && angle < 90 * degree ? std::asin(spread) / degree : 180;
+    const bool wraps =
+        east - west > 359.99 || std::abs(std::remainder(at[0] - (west + east) / 2, 360)) + reach <= (east - west) / 2;
+    return !wraps || std::max(at[1] - angle / degree, -90.0) < south || std::min(at[1] + angle / degree, 90.0) > north;
+  };
+  if (const auto count = std::ranges::count_if(survey.stations, leaves); count > 0)
+    settings.warn(fmt::format("{} of {} stations {} {}, so their terrain is incomplete", count, survey.stations.size(),
+                              radius > 0 ? "have a circle of gravity.terrain_radius that leaves" : "are outside",
+                              settings.terrains[0].string()));
+}
+
+void warn_if_uncovered(const GravitySettings& settings, const Survey& survey,
+                       std::span<const gravity::Point> topography) {
+  for (int axis = 0; axis < 2 && !topography.empty(); ++axis) {
+    const auto [low, high] = std::ranges::minmax(topography, {}, [&](const gravity::Point& at) { return at.at(axis); });
+    const double middle = (low.at(axis) + high.at(axis)) / 2, reach = 0.6 * (high.at(axis) - low.at(axis));
+    if (std::ranges::all_of(survey.stations,
+                            [&](const gravity::Point& at) { return std::abs(at.at(axis) - middle) <= reach; }))
+      continue;
+    settings.warn(concat("some stations are beyond ", settings.topography.string(),
+                         ", where the ground has the height of its nearest point. Are their coordinates alike?"));
+    return;
+  }
 }
 
 }  // namespace
 
-void warn_of_doubts(const GravitySettings& settings, const BodyInput& body, const Survey& survey) {
+std::size_t count_buried(const GravitySettings& settings, const BodyInput& body, const Survey& survey) {
+  if (settings.terrains.empty()) return 0;
+  constexpr double rounding = 0.01;  // [m]
+  const std::vector<double> depths = burial(body, survey.stations);
+  std::size_t buried = 0, worst = 0;
+  double deepest = 0;
+  for (std::size_t n = 0; n < depths.size(); ++n) {
+    const double depth = depths[n];
+    if (depth > rounding) ++buried;
+    if (depth > deepest) std::tie(deepest, worst) = std::pair(depth, n);
+  }
+  if (buried > 0 && !settings.relief.level)
+    settings.warn(fmt::format(
+        "{} of {} stations are under the top of their column of terrain, and station {} is {:.4g} m under it. "
+        "gravity.station_cell = \"level\" moves those tops, and input.station_offset raises the stations",
+        buried, survey.stations.size(), worst, deepest));
+  return buried;
+}
+
+void warn_of_doubts(const GravitySettings& settings, const BodyInput& body, const Survey& survey,
+                    std::span<const gravity::Point> topography) {
   constexpr double densest_in_grams = 25;
   for (const auto& [key, density] :
        {std::pair{"density", settings.density}, {"density_below", settings.density_below}}) {
@@ -58,16 +111,22 @@ void warn_of_doubts(const GravitySettings& settings, const BodyInput& body, cons
       settings.warn(fmt::format("input.{} is {:g}, and its unit is kg/m3; for g/cm3, write {:g}", key, *density,
                                 1000 * *density));
   }
-  if ((settings.inclination || settings.field_strength) && !body.has_magnetization)
+  if ((settings.inclination || settings.field_strength) && !body.has_magnetization &&
+      !(settings.inversion && survey.is_magnetic) && !(settings.inversion && settings.inversion->settings.property))
     settings.warn(fmt::format("the keys of the main field are not used, because {} has no magnetization{}", body.origin,
                               settings.model.empty() ? "" : "; input.model_units = \"susceptibility\" gives it one"));
   if (const gravity::Mesh* mesh = body.mesh()) {
     warn_if_apart(settings, body, survey, mesh->x_edges, mesh->y_edges, 20);
-  } else if (body.grid) {
-    const auto& terrain = std::get<gravity::Terrain>(body.grid->model);
-    warn_if_apart(settings, body, survey, terrain.x_edges, terrain.y_edges, 2);
-    warn_if_buried(settings, terrain, survey);
+  } else if (body.octree) {
+    const auto& [counts, corner, widths, cells] = *body.octree;
+    warn_if_apart(settings, body, survey, {corner[0], corner[0] + static_cast<double>(counts[0]) * widths[0]},
+                  {corner[1], corner[1] + static_cast<double>(counts[1]) * widths[1]}, 20);
+  } else if (!settings.terrains.empty() && body.relief) {
+    warn_if_beyond(settings, body, survey);
+  } else if (!settings.terrains.empty()) {
+    warn_if_apart(settings, body, survey, {body.extent[0], body.extent[1]}, {body.extent[2], body.extent[3]}, 2);
   }
+  warn_if_uncovered(settings, survey, topography);
 }
 
 }  // namespace geokos::driver

@@ -17,4 +17,10 @@ gravity::Inversion GravityCall::invert(const gravity::Observations& observed,
   });
 }
 
+gravity::Result compute_relief(Backend backend, const gravity::Relief& relief, std::span<const gravity::Point> stations,
+                               const gravity::ReliefOptions& options, const gravity::Request& request) {
+  return with_backend(backend,
+                      [&](const auto& exec) { return gravity::compute(exec, relief, stations, options, request); });
+}
+
 }  // namespace geokos::driver

@@ -2,6 +2,7 @@
 // The library's calls on a back end that is named. engine.cpp is the only part of the driver that includes Kokkos.
 
 #include "geokos/gravity/inversion.hpp"
+#include "geokos/gravity/relief.hpp"
 
 namespace geokos::driver {
 
@@ -16,5 +17,8 @@ struct GravityCall {
   [[nodiscard]] gravity::Inversion invert(const gravity::Observations& observed,
                                           const gravity::InversionSettings& settings) const;
 };
+
+gravity::Result compute_relief(Backend backend, const gravity::Relief& relief, std::span<const gravity::Point> stations,
+                               const gravity::ReliefOptions& options, const gravity::Request& request);
 
 }  // namespace geokos::driver

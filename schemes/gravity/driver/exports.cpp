@@ -10,6 +10,7 @@ namespace {
 /// Without values or stations, it shows whether the format can hold the components.
 io::UbcObservations ubc_heading(const GravityRun& run) {
   io::UbcObservations file;
+  if (run.survey.is_geographic) fail("the stations are in degrees; expected output.table");
   file.components = names_of(run.components);
   if (run.survey.main_field && !std::isnan(run.survey.main_field->strength)) file.main_field = run.survey.main_field;
   return file;
@@ -19,6 +20,8 @@ std::string format_observations(const GravityRun& run) {
   io::UbcObservations file = ubc_heading(run);
   file.positions = run.survey.stations;
   file.values = run.result.fields;
+  if (run.components == gravity::Components{gravity::Component::total_field_anomaly})
+    file.directions = run.survey.directions;
   for (const gravity::Component component : run.components) {
     const auto observed = run.survey.observed.find(component);
     if (observed != run.survey.observed.end() && !observed->second.uncertainties.empty())
@@ -36,7 +39,8 @@ std::string as_cell(const std::string& text) {
 }
 
 std::string format_csv(const GravityRun& run) {
-  std::string text = "easting (m),northing (m),upward (m)";
+  std::string text = run.survey.is_geographic ? "longitude (degrees),latitude (degrees),upward (m)"
+                                              : "easting (m),northing (m),upward (m)";
   std::vector<std::vector<double>> columns;
   for (std::size_t place = 0; place < run.components.size(); ++place) {
     const gravity::ComponentInfo& entry = info(run.components[place]);
@@ -45,6 +49,10 @@ std::string format_csv(const GravityRun& run) {
     if (!run.survey.observed.contains(entry.component)) continue;
     text += concat(',', entry.name, "_residual (", entry.units(), ')');
     columns.push_back(run.residuals(place));
+  }
+  for (const Reduction& reduction : run.reductions) {
+    text += concat(',', reduction.name, " (mGal)");
+    columns.push_back(run.reduced(reduction));
   }
   std::vector<const std::vector<std::string>*> kept;
   for (const auto& [heading, cells] : run.survey.other_columns) {
@@ -68,16 +76,20 @@ std::function<std::string()> contents_for(const std::string& key, const GravityR
     naming(key, [&] { io::format_ubc_observations(ubc_heading(run)); });
     return [&run] { return format_observations(run); };
   }
-  const gravity::Mesh* mesh = run.body.mesh();
-  if (mesh == nullptr || run.body.cells == 0)
-    fail(key, " is for a tensor mesh with cells, and ", run.body.origin, " is none");
+  const auto counts = run.body.ubc_counts();
+  if (!counts || run.body.cells == 0)
+    fail(key, " is for a tensor mesh with cells or an octree, and ", run.body.origin, " is none");
+  if (key == "output.mesh" && run.body.octree) return [&run] { return io::format_ubc_octree(*run.body.octree); };
   if (key == "output.mesh")
-    return [mesh] { return io::format_ubc_mesh({mesh->x_edges, mesh->y_edges, mesh->z_edges}); };
+    return [mesh = run.body.mesh()] { return io::format_ubc_mesh({mesh->x_edges, mesh->y_edges, mesh->z_edges}); };
   if (!run.fit && !run.body.has_density) fail(key, " is for density, and ", run.body.origin, " has none");
-  return [&run, mesh] {
-    std::vector<double> values = run.density();
-    for (double& value : values) value /= 1000;
-    return io::format_ubc_model(values, {mesh->cells(0), mesh->cells(1), mesh->cells(2)});
+  const double unit = naming(
+      key, [&] { return ubc_unit(run.fit ? run.fit->property : gravity::Property::density, run.survey.main_field); });
+  return [&run, counts, unit] {
+    std::vector<double> values = run.model_values();
+    for (double& value : values) value /= unit;
+    return values.size() > run.body.cells ? io::format_ubc_vectors(values, *counts)
+                                          : io::format_ubc_model(values, *counts);
   };
 }
 

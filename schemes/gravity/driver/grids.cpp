@@ -6,7 +6,11 @@ namespace geokos::driver {
 namespace {
 
 std::string_view si_of(std::string_view units) {
-  return units == "mGal" ? "m s-2" : units == "Eotvos" ? "s-2" : units == "nT" ? "T" : units;
+  return units == "mGal"     ? "m s-2"
+         : units == "Eotvos" ? "s-2"
+         : units == "nT"     ? "T"
+         : units == "nT/m"   ? "T m-1"
+                             : units;
 }
 
 bool counts_downward(const io::Variable& variable) {
@@ -47,10 +51,62 @@ Arrays::Grid turned_like(Arrays::Grid grid, const Arrays::Grid& like) {
   return grid;
 }
 
+/// A grid of elevation, as a netCDF file would hold it.
+std::shared_ptr<const io::Source> open_raster(const Path& path, const GravitySettings& settings) {
+  io::Raster raster = io::read_raster(path);
+  if (raster.is_rotated())
+    fail(path.string(),
+         ": the grid is rotated; expected rows from west to east. It can serve as input.topography or input.stations");
+  const bool in_degrees = is_geographic(raster, path, settings);
+  const bool has_units = in_degrees || raster.map_units == io::MapUnits::metres || settings.is_geographic.has_value();
+  const auto dataset = std::make_shared<io::MemoryDataset>(path.string(), io::Header{{}, {{"crs_wkt", raster.system}}});
+  const std::vector<io::Dimension> dimensions{{"y", raster.rows}, {"x", raster.columns}};
+  for (int axis = 0; axis < 2; ++axis) {
+    const io::Dimension& dimension = dimensions[1 - axis];
+    std::vector<double> centres(dimension.size);
+    for (std::size_t n = 0; n < centres.size(); ++n) centres[n] = raster.position(n, n).at(axis);
+    dataset->add({dimension.name,
+                  {dimension},
+                  has_units ? io::Attributes{{"units", in_degrees ? "degrees" : "m"}} : io::Attributes{}},
+                 std::move(centres));
+  }
+  dataset->add({settings.their_name("elevation"), dimensions,
+                raster.units.empty() ? io::Attributes{} : io::Attributes{{"units", raster.units}}},
+               std::move(raster.values));
+  return dataset;
+}
+
+/// Takes out the jump of 360 degrees in a grid that crosses the end of its range.
+void unwrap(std::vector<double>& longitudes) {
+  for (std::size_t i = 1; longitudes.size() > 2 && i < longitudes.size(); ++i)
+    longitudes[i] -= 360 * std::round((longitudes[i] - longitudes[i - 1]) / 360);
+}
+
 }  // namespace
 
+bool are_degrees(std::string_view units) { return io::to_lower(units).starts_with("deg") || units.starts_with("°"); }
+
+bool is_geographic(const io::Raster& raster, const Path& path, const GravitySettings& settings) {
+  if (raster.map_units == io::MapUnits::degrees && !raster.other_datum.empty() && settings.is_geographic != true)
+    fail(path.string(), ": its datum is ", io::quote(raster.other_datum),
+         R"(; expected WGS84. If the stations share it, set input.coordinates = "geographic")");
+  if (raster.map_units != io::MapUnits::unknown) return raster.map_units == io::MapUnits::degrees;
+  const auto fits_degrees = [](const std::array<double, 2>& at) {
+    return std::abs(at[0]) <= 360 && std::abs(at[1]) <= 90;
+  };
+  if (!fits_degrees(raster.first) || !fits_degrees(raster.position(raster.columns - 1, raster.rows - 1))) return false;
+  const double step = std::hypot(raster.column_step[0], raster.column_step[1]);
+  if (!settings.is_geographic && step < 0.999)
+    fail(path.string(), ": its points are ", step,
+         R"( apart, which could be degrees or metres; set input.coordinates = "geographic" or "projected")");
+  return settings.is_geographic.value_or(false);
+}
+
 Arrays::Arrays(const Path& path, const GravitySettings& settings)
-    : source_(io::open_netcdf(path)), variables_(settings.variables), missing_value_(settings.missing_value) {}
+    : source_(io::raster_format(path) ? open_raster(path, settings) : io::open_netcdf(path)),
+      variables_(settings.variables),
+      missing_value_(settings.missing_value),
+      takes_degrees_(settings.is_geographic == true && (!settings.projection || path == settings.stations)) {}
 
 const io::Variable* Arrays::find(const std::string& ours) const {
   return variables_.contains(ours) ? &require(ours) : source_->header().find(ours);
@@ -88,6 +144,12 @@ std::vector<double> Arrays::read(const io::Variable& variable, std::string_view 
   return values;
 }
 
+std::vector<double> Arrays::read_degrees(const io::Variable& variable) const {
+  if (const std::string units = variable.text("units"); !units.empty() && !are_degrees(units))
+    fail(origin(), ": ", variable.name, " is in ", io::quote(units), "; expected degrees");
+  return source_->read_all(variable);
+}
+
 const io::Variable& Arrays::find_grid(const std::string& ours, const std::vector<std::string>& usual) const {
   if (const io::Variable* named = find(ours)) return *named;
   std::vector<const io::Variable*> grids;
@@ -106,6 +168,11 @@ std::optional<int> Arrays::axis_of(const std::string& dimension) const {
     const std::vector<std::string>& names = position_names.at(axis);
     const bool is_mapped = variables_.contains(names[0]) && variables_.at(names[0]) == dimension;
     if (is_mapped || std::ranges::count(names, io::to_lower(dimension)) > 0) return axis;
+    if (axis == 2) continue;
+    const std::vector<std::string>& in_degrees = geographic_names.at(axis);
+    if (std::ranges::count(in_degrees, io::to_lower(dimension)) > 0 ||
+        (variables_.contains(in_degrees[0]) && variables_.at(in_degrees[0]) == dimension))
+      return axis;
   }
   if (const io::Variable* coordinate = source_->header().find(dimension)) {
     for (int axis = 0; axis < 2; ++axis) {
@@ -186,15 +253,24 @@ Arrays::Grid Arrays::read_grid(const io::Variable& variable, std::string_view un
   const auto slow = axis_of(dimensions[0].name), fast = axis_of(dimensions[1].name);
   if (slow.value_or(2) + fast.value_or(2) != 1) {
     fail(origin(), ": ", variable.name, " has the dimensions ", io::format_dimensions(variable.dimensions),
-         "; expected (northing, easting) or (y, x), projected to metres. [input.variables] gives the file's own names");
+         "; expected (northing, easting), (y, x) or (latitude, longitude). [input.variables] gives the file's own "
+         "names");
   }
-  const auto coordinate = [&](int axis) {
+  const auto coordinate = [&](int axis) -> const io::Variable& {
     const io::Dimension& dimension = dimensions[fast == axis ? 1 : 0];
     const io::Variable& values = io::require_input(*source_, position_names.at(axis)[0], dimension.name);
     require_shape(values, {dimension.size});
-    return read(values, "m", Codes::none);
+    return values;
   };
-  Grid grid{coordinate(0), coordinate(1), read(variable, units, codes)};
+  const io::Variable &east = coordinate(0), &north = coordinate(1);
+  const bool is_longitude = std::ranges::count(geographic_names[0], io::to_lower(east.name)) > 0 ||
+                            (variables_.contains("longitude") && variables_.at("longitude") == east.name);
+  const bool in_degrees = east.text("units").empty() ? takes_degrees_ || is_longitude : are_degrees(east.text("units"));
+  const auto positions = [&](const io::Variable& axis) {
+    return in_degrees ? read_degrees(axis) : read(axis, "m", Codes::none);
+  };
+  Grid grid{positions(east), positions(north), read(variable, units, codes), in_degrees};
+  if (in_degrees) unwrap(grid.eastings);
   if (units == "m" && counts_downward(variable))
     std::ranges::transform(grid.values, grid.values.begin(), [](double depth) { return 0 - depth; });
   if (fast == 0) return grid;

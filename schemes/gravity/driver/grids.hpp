@@ -1,7 +1,8 @@
 #pragma once
-// Arrays of HDF5 and netCDF files, in the units and shapes that gravity needs.
+// Arrays of HDF5 and netCDF files, and of the formats of maps, in the units and shapes that gravity needs.
 
 #include "gaps.hpp"
+#include "geokos/io/raster.hpp"
 #include "keys.hpp"
 
 namespace geokos::driver {
@@ -13,6 +14,8 @@ class Arrays {
   Arrays(const Path& path, const GravitySettings& settings);
 
   [[nodiscard]] const std::string& origin() const { return source_->origin(); }
+  /// Of the coordinates, if the file names it.
+  [[nodiscard]] std::string system() const { return source_->header().attributes.text("crs_wkt").value_or(""); }
   /// Null if there is none. Throws if [input.variables] names one that is missing.
   [[nodiscard]] const io::Variable* find(const std::string& ours) const;
   [[nodiscard]] const io::Variable& require(const std::string& ours) const;
@@ -22,12 +25,16 @@ class Arrays {
   [[nodiscard]] std::vector<double> read(const io::Variable& variable, std::string_view units, Codes codes,
                                          std::optional<ItemRange> rows = {}) const;
 
+  /// Longitudes or latitudes, which have no units or some kind of degrees.
+  [[nodiscard]] std::vector<double> read_degrees(const io::Variable& variable) const;
+
   /// The one variable with two axes that is named as ours, or as one of the `usual`, or else the only one.
   [[nodiscard]] const io::Variable& find_grid(const std::string& ours, const std::vector<std::string>& usual) const;
 
   struct Grid {
     std::vector<double> eastings, northings;  ///< in the file's order
     std::vector<double> values;               ///< easting varies fastest
+    bool is_geographic = false;  ///< then those are longitudes, which do not jump at a meridian, and latitudes
 
     [[nodiscard]] Grid ascending() &&;
   };
@@ -62,7 +69,12 @@ class Arrays {
   std::shared_ptr<const io::Source> source_;
   std::map<std::string, std::string> variables_;
   std::optional<double> missing_value_;
+  bool takes_degrees_;  ///< for coordinates without units
 };
+
+/// Whether a grid's coordinates are degrees. Throws if that is in doubt, or if their datum is.
+bool is_geographic(const io::Raster& raster, const Path& path, const GravitySettings& settings);
+bool are_degrees(std::string_view units);
 
 /// Reinterprets rows of N numbers.
 template <std::size_t N>
@@ -77,6 +89,9 @@ inline const std::array<std::vector<std::string>, 3> position_names{
     {{"easting", "east", "x", "utm_e", "utm_x"},
      {"northing", "north", "y", "utm_n", "utm_y"},
      {"upward", "elevation", "elev", "z", "height", "altitude"}}};
+
+inline const std::array<std::vector<std::string>, 2> geographic_names{
+    {{"longitude", "lon", "long"}, {"latitude", "lat"}}};
 
 /// Text files may be this large.
 inline constexpr std::size_t most_text_bytes = 4'000'000'000;

@@ -6,6 +6,7 @@
 
 #include "geokos/driver.hpp"
 #include "geokos/gravity/inversion.hpp"
+#include "geokos/gravity/relief.hpp"
 #include "geokos/io/table.hpp"
 #include "geokos/io/ubc.hpp"
 
@@ -19,8 +20,9 @@ inline constexpr double usual_density = 2670;  ///< [kg m-3] of the crust, for t
 struct InversionKeys {
   gravity::InversionSettings settings;  ///< without its values for each cell
   std::optional<gravity::Components> components;
-  NumberOrFile reference, lower, upper;
-  Path active;
+  NumberOrFile reference, upper;
+  std::optional<NumberOrFile> lower;
+  Path active, fixed;
   double tolerance;
 
   explicit InversionKeys(Config& config);
@@ -31,13 +33,30 @@ struct GridKeys {
   double west, east, south, north, spacing, upward;
 };
 
+/// An observation's standard deviation is the floor plus a percentage of its size.
+struct UncertaintyKeys {
+  double floor, percent = 0;
+};
+
+/// The fields that follow from absolute gravity, in mGal.
+struct Reduction {
+  std::string_view name, long_name;
+};
+inline constexpr std::array<Reduction, 3> reductions{
+    {{"normal_gravity", "gravity of the WGS84 ellipsoid at the station"},
+     {"disturbance", "observed less normal gravity"},
+     {"bouguer_disturbance", "the disturbance less g_z"}}};
+
 struct GravitySettings {
-  // The model: one of the first four.
+  // The model: one of the first five.
   bool is_case;
-  Path file, mesh, terrain;
-  Path model;
+  Path file, mesh;
+  std::optional<gravity::MeshPlan> mesh_plan;
+  std::vector<Path> terrains;  ///< from coarse to fine
+  Path model, topography;
   std::optional<std::string> model_units;
   std::optional<double> density, density_below, reference_height;  ///< of terrain
+  gravity::ReliefOptions relief;
   bool draped;
   double coarsening;
 
@@ -45,12 +64,16 @@ struct GravitySettings {
   Path stations;
   std::optional<GridKeys> grid;
   double station_offset;
+  std::optional<bool> is_geographic;  ///< if the user has said
+  std::optional<std::string> projection;
+  std::optional<std::string> observed;           ///< what a grid of stations holds
+  std::optional<double> height;                  ///< of such a grid
   std::map<std::string, std::string> variables;  ///< the files' names for ours
   std::optional<Config::Names> units;
   std::optional<std::string> axes;
   std::optional<double> missing_value;
   io::TableHints table_hints;
-  std::map<gravity::Component, double> uncertainties;
+  std::map<gravity::Component, UncertaintyKeys> uncertainties;
 
   gravity::Method method;
   double tolerance;
@@ -77,11 +100,13 @@ struct GravitySettings {
 
  private:
   void read_model(Config& config);
+  void read_mesh(Config& config);
   void read_stations(Config& config);
+  void read_uncertainty(Config& config, const gravity::ComponentInfo& field);
   void read_method(Config& config);
 };
 
-/// The components that a name in output.fields stands for.
+/// The components that a name in output.fields stands for; none for a reduction.
 gravity::Components components_named(const std::string& name);
 Config::Names names_of(const gravity::Components& components);
 

@@ -6,32 +6,47 @@
 
 namespace geokos::driver {
 
+/// Projects geographic stations if the model's file says how. Throws if the two cannot be matched.
+void match_coordinates(const GravitySettings& settings, const BodyInput& body, Survey& survey);
+
 /// Adds to the settings' warnings, for input that can be run but can hardly be meant.
-void warn_of_doubts(const GravitySettings& settings, const BodyInput& body, const Survey& survey);
+void warn_of_doubts(const GravitySettings& settings, const BodyInput& body, const Survey& survey,
+                    std::span<const gravity::Point> topography);
+/// For a terrain: counts the stations under the top of their column, and warns of them.
+std::size_t count_buried(const GravitySettings& settings, const BodyInput& body, const Survey& survey);
 
 struct FitInput {
   gravity::Components components;
   gravity::Observations observed;
   gravity::InversionSettings settings;
+  gravity::Property property = gravity::Property::density;
 };
-FitInput prepare_fit(const GravitySettings& settings, const BodyInput& body, const Survey& survey);
+FitInput prepare_fit(const GravitySettings& settings, const BodyInput& body, const Survey& survey,
+                     std::vector<gravity::Point> topography);
 
 struct GravityRun {
   GravitySettings settings;
   Survey survey;
   BodyInput body;
   std::optional<FitInput> fit;
+  std::size_t buried_stations = 0;
   gravity::Components components{};
+  std::vector<Reduction> reductions{};
 
   // Of the last run, whole on every rank.
   gravity::Result result{};
   std::optional<gravity::Inversion> inversion{};
   gravity::Split split = gravity::Split::stations;
 
-  /// Observed less predicted, for the component in this place; empty if it was not observed.
+  [[nodiscard]] bool has_trend(std::size_t place) const;
+  /// The regional trend that the inversion fitted to the component in this place; null if there is none.
+  [[nodiscard]] const gravity::Trend* trend(std::size_t place) const;
+  /// Observed less predicted and less that trend; empty if the component was not observed.
   [[nodiscard]] std::vector<double> residuals(std::size_t place) const;
-  /// The inversion's, or else the input's. Cells of a grid that have no mass are NaN.
-  [[nodiscard]] std::vector<double> density() const;
+  [[nodiscard]] std::vector<double> reduced(const Reduction& reduction) const;
+  /// The inversion's property, or else the input's density. A magnetization has all cells' east parts, then north, then
+  /// up. Cells of a grid that have no mass are NaN.
+  [[nodiscard]] std::vector<double> model_values() const;
 };
 
 struct ResultArray {

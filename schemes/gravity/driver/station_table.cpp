@@ -37,18 +37,10 @@ class StationTable {
   [[nodiscard]] Survey read() const {
     Survey survey{settings_.stations.string(), std::vector<gravity::Point>(table_.rows())};
     for (const std::string& warning : table_.warnings()) settings_.warn(warning);
-    std::vector<std::size_t> used;
-    for (int axis = 0; axis < 3; ++axis) {
-      const std::size_t column = *only_column(position_names.at(axis));
-      const std::string& units = table_.headings()[column].units;
-      if (const std::string name = io::to_lower(name_of(column));
-          units.empty() && (name.starts_with("lon") || name.starts_with("lat")))
-        fail(table_.place(), ": the column '", name_of(column),
-             "' seems to be in degrees; expected coordinates projected to metres");
-      const std::vector<double> values = numbers(column, units.empty() ? "m" : units, "m", axis == 2);
-      for (std::size_t row = 0; row < values.size(); ++row) survey.stations[row].at(axis) = values[row];
-      used.push_back(column);
-    }
+    const std::vector<std::size_t> positions = read_positions(survey);
+    std::vector<std::size_t> used(positions.begin() + (survey.is_geographic && settings_.projection ? 2 : 0),
+                                  positions.end());
+    read_absolute_gravity(survey);
     for (const gravity::ComponentInfo& entry : gravity::all_components) {
       const auto column = column_of(entry);
       if (!column) continue;
@@ -59,8 +51,8 @@ class StationTable {
       if (settings_.exports.contains("output.table") && std::ranges::count(used, column) == 0)
         survey.other_columns.emplace_back(table_.headings()[column], table_.texts(column));
     }
-    drop_rows_without_position(survey, used);
-    if (survey.observed.empty() && (settings_.units || settings_.axes))
+    drop_rows_without_position(survey, positions);
+    if (survey.observed.empty() && survey.absolute.empty() && (settings_.units || settings_.axes))
       fail(table_.place(),
            ": input.units and input.axes are for observations, but no column is named as a field; name one in "
            "[input.variables]");
@@ -68,27 +60,75 @@ class StationTable {
   }
 
  private:
+  [[nodiscard]] bool has_pair(const Headings& headings, const auto& names) const {
+    return !columns(headings, names[0]).empty() && !columns(headings, names[1]).empty();
+  }
+
+  /// Returns their columns. A table with both kinds is projected, unless a key says otherwise.
+  std::vector<std::size_t> read_positions(Survey& survey) const {
+    const bool is_told = settings_.is_geographic.value_or(settings_.projection.has_value());
+    const bool by_names =
+        has_pair(table_.headings(), geographic_names) && (is_told || !has_pair(table_.headings(), position_names));
+    if (by_names && settings_.is_geographic == false)
+      fail(table_.place(), ": it has longitude and latitude, but input.coordinates is 'projected'");
+    std::vector<std::size_t> found;
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::size_t column =
+          found.emplace_back(*only_column(by_names && axis < 2 ? geographic_names.at(axis) : position_names.at(axis)));
+      const std::string &units = table_.headings()[column].units, name = io::to_lower(name_of(column));
+      if (axis == 0)
+        survey.is_geographic = by_names || are_degrees(units) ||
+                               (units.empty() && (settings_.is_geographic == true || name.starts_with("lon")));
+      if (axis < 2 && !survey.is_geographic && units.empty() && name.starts_with("lat"))
+        fail(table_.place(), ": the column '", name_of(column),
+             "' seems to be in degrees; expected longitude and then latitude, or metres");
+      const std::vector<double> values = survey.is_geographic && axis < 2
+                                             ? degrees(column)
+                                             : numbers(column, units.empty() ? "m" : units, "m", axis == 2);
+      for (std::size_t row = 0; row < values.size(); ++row) survey.stations[row].at(axis) = values[row];
+    }
+    return found;
+  }
+
+  [[nodiscard]] std::vector<double> degrees(std::size_t column) const {
+    if (const std::string& units = table_.headings()[column].units; !units.empty() && !are_degrees(units))
+      fail(table_.place(), ": the column '", name_of(column), "' is in '", units, "'; expected degrees");
+    return numbers(column, "m", "m", false);
+  }
+
+  /// Normal gravity needs a latitude, which a projected table may have too. Such a table's column must be named by a
+  /// key.
+  void read_absolute_gravity(Survey& survey) const {
+    if (!survey.is_geographic && !settings_.variables.contains("gravity")) return;
+    const auto column = only_column({"gravity"});
+    if (!column || (!settings_.variables.contains("gravity") && column == column_of(info(Component::g_z)))) return;
+    survey.absolute = as_absolute_gravity(numbers(*column, "1", "1", true), table_.headings()[*column].units, settings_,
+                                          table_.place());
+    if (survey.is_geographic) return;
+    if (!has_pair(table_.headings(), geographic_names))
+      fail(table_.place(), ": it has absolute gravity; expected longitude and latitude too");
+    const std::vector<double> east = degrees(*only_column(geographic_names[0])),
+                              north = degrees(*only_column(geographic_names[1]));
+    for (std::size_t row = 0; row < east.size(); ++row) survey.in_degrees.push_back({east[row], north[row], 0});
+  }
+
   [[nodiscard]] io::TableHints hints() const {
     io::TableHints hints = settings_.table_hints;
     const auto has = [this](const Headings& headings, const std::vector<std::string>& names) {
       return !columns(headings, names).empty();
     };
-    const auto is_geographic = [=](const Headings& headings) {
-      return has(headings, {"longitude", "lon", "long"}) && has(headings, {"latitude", "lat"});
-    };
-    hints.resembles_heading = [=](const Headings& headings) {
-      return is_geographic(headings) || (has(headings, position_names[0]) && has(headings, position_names[1]));
+    hints.resembles_heading = [this](const Headings& headings) {
+      return has_pair(headings, geographic_names) || has_pair(headings, position_names);
     };
     hints.advice = [=](const Headings& headings) -> std::string {
-      if (is_geographic(headings))
-        return "Degrees are not read: project the stations to metres, as easting and northing";
       if (has(headings, {"depth"})) return "Heights count upward: give a column 'upward' with the depths' sign changed";
-      return "Expected easting, northing and upward, or their names in [input.variables]";
+      return "Expected easting, northing and upward, or their names in [input.variables]; longitude and latitude serve "
+             "too";
     };
     return hints;
   }
 
-  /// Geosoft writes a row of dummies where a line has no fix. `columns` begins with those of the positions.
+  /// Geosoft writes a row of dummies where a line has no fix. `columns` are those of the positions.
   void drop_rows_without_position(Survey& survey, const std::vector<std::size_t>& columns) const {
     std::vector<std::size_t> kept, dummies;
     for (std::size_t row = 0; row < table_.rows(); ++row) {
@@ -129,7 +169,8 @@ class StationTable {
   }
 
   [[nodiscard]] bool has_positions(const Headings& headings) const {
-    return std::ranges::none_of(position_names, [&](const auto& names) { return columns(headings, names).empty(); });
+    return (has_pair(headings, position_names) || has_pair(headings, geographic_names)) &&
+           !columns(headings, position_names[2]).empty();
   }
 
   [[nodiscard]] const std::string& name_of(std::size_t column) const { return table_.headings()[column].name; }

@@ -30,13 +30,17 @@ void tell_of_the_method(const GravityRun& run, const Ranks& ranks, Report& repor
   const auto air = static_cast<std::size_t>(run.body.grid ? std::ranges::count(run.body.grid->is_air, 1) : 0);
   report.method = name(result.method);
   report.summary = fmt::format("gravity on {}: {}{}, {}\nmethod {}{}", run.body.origin,
-                               counted(run.body.cells, run.body.grid ? "cell" : "prism"),
+                               counted(run.body.cells, run.survey.is_geographic           ? "tesseroid"
+                                                       : run.body.grid || run.body.relief ? "cell"
+                                                                                          : "prism"),
                                air > 0 ? concat(" (", format_count(air), " of air)") : "",
                                counted(run.survey.stations.size(), "station"), report.method,
                                run.settings.method == gravity::Method::automatic ? ", the fastest that applies" : "");
   if (ranks.size() > 1)
     report.summary += run.split == gravity::Split::prisms ? "; ranks split the prisms" : "; ranks split the stations";
   report.findings = {{"prisms", static_cast<double>(run.body.cells)}, {"air_cells", static_cast<double>(air)}};
+  if (!run.settings.terrains.empty())
+    report.findings.push_back({"buried_stations", static_cast<double>(run.buried_stations)});
   if (result.method != gravity::Method::direct) {
     const auto own = static_cast<double>(result.checked_stations);
     const double checked = run.split == gravity::Split::stations ? ranks.sum(own) : own;
@@ -45,6 +49,13 @@ void tell_of_the_method(const GravityRun& run, const Ranks& ranks, Report& repor
     report.findings.insert(report.findings.end(), {{"checked_error", result.error}, {"checked_stations", checked}});
   }
   report.summary += "\n";
+  if (!run.survey.system.empty())
+    report.summary +=
+        concat("stations projected to ",
+               run.survey.system == run.body.system ? "the terrain's projection" : run.survey.system, "\n");
+  if (run.settings.relief.level)
+    report.summary +=
+        concat("each station's own cell is levelled; ", format_count(run.buried_stations), " were under its top\n");
   report.warnings.insert(report.warnings.end(), result.notes.begin(), result.notes.end());
 }
 
@@ -73,6 +84,14 @@ Statistics tell_of_the_fields(const GravityRun& run, Report& report) {
     report.findings.insert(report.findings.end(),
                            {{concat("min_", entry.name), field.least}, {concat("max_", entry.name), field.greatest}});
     if (residual.count > 0) report.findings.push_back({concat("rms_residual_", entry.name), rms});
+  }
+  for (const Reduction& reduction : run.reductions) {
+    Statistics field;
+    for (const double value : run.reduced(reduction)) field.add(value);
+    rows.push_back({std::string(reduction.name), fmt::format("{:.6g}", field.least),
+                    fmt::format("{:.6g}", field.greatest), "", "mGal"});
+    report.findings.insert(report.findings.end(), {{concat("min_", reduction.name), field.least},
+                                                   {concat("max_", reduction.name), field.greatest}});
   }
   report.summary += format_table(rows, "<>>><");
   if (misfit.count == 0) return misfit;
@@ -104,27 +123,55 @@ void warn_of_gaps(const GravityRun& run, Report& report) {
 void tell_of_the_inversion(const GravityRun& run, const Statistics& misfit, Report& report) {
   const gravity::Inversion& inversion = *run.inversion;
   const gravity::InversionSettings& settings = run.fit->settings;
-  Statistics density;
-  for (std::size_t i = 0; i < inversion.density.size(); ++i)
-    density.add(inversion.active[i] != 0 ? inversion.density[i] : NAN);
+  const gravity::Property property = run.fit->property;
+  Statistics model;
+  const std::vector<double> values = run.model_values();
+  for (std::size_t i = 0, cells = inversion.active.size(); i < cells; ++i) {
+    if (inversion.active[i] != 0)
+      model.add(values.size() > cells ? std::hypot(values[i], values[cells + i], values[2 * cells + i]) : values[i]);
+  }
   // The inversion's own products are less accurate than the fields that are written.
   const bool converged =
-      inversion.misfit <= settings.target_misfit && misfit.mean_square() <= 1.05 * settings.target_misfit;
-  report.summary += fmt::format("inversion: {} by the method {}; density from {:.4g} to {:.4g} kg/m3 in {}\n",
-                                counted(inversion.iterations, "iteration"), name(inversion.method), density.least,
-                                density.greatest, counted(static_cast<std::size_t>(density.count), "active cell"));
+      inversion.is_converged && (settings.beta || misfit.mean_square() <= 1.05 * settings.target_misfit);
+  constexpr std::array units{" kg/m3", "", " A/m"};
+  report.summary += fmt::format("inversion: {} by the method {}; {} from {:.4g} to {:.4g}{} in {}\n",
+                                counted(inversion.iterations, "iteration"), name(inversion.method), name(property),
+                                model.least, model.greatest, units.at(static_cast<std::size_t>(property)),
+                                counted(static_cast<std::size_t>(model.count), "active cell"));
   report.findings.insert(report.findings.end(), {{"iterations", static_cast<double>(inversion.iterations)},
                                                  {"converged", converged ? 1.0 : 0.0},
-                                                 {"min_density", density.least},
-                                                 {"max_density", density.greatest}});
+                                                 {concat("min_", name(property)), model.least},
+                                                 {concat("max_", name(property)), model.greatest}});
+  for (std::size_t c = 0; c < inversion.trends.size(); ++c) {
+    const gravity::Trend& trend = inversion.trends[c];
+    const gravity::ComponentInfo& field = info(run.fit->components[c]);
+    report.summary +=
+        fmt::format("regional {}: {:.5g} {} at the survey's centre", field.name, trend.value, field.units());
+    report.summary += settings.regional == gravity::Regional::plane
+                          ? fmt::format(", and {:.4g} more for each km east and {:.4g} north\n",
+                                        1000 * trend.east_slope, 1000 * trend.north_slope)
+                          : "\n";
+    report.findings.insert(report.findings.end(),
+                           {{concat("regional_", field.name), trend.value},
+                            {concat("regional_", field.name, "_east_slope"), trend.east_slope},
+                            {concat("regional_", field.name, "_north_slope"), trend.north_slope}});
+  }
   if (inversion.undefined > 0)
     report.warnings.push_back(concat("the inversion left out ", counted(inversion.undefined, "observation"),
-                                     " on the edges of active cells"));
-  if (inversion.focusing < settings.focusing && inversion.iterations > 0)
-    report.warnings.push_back(concat(
-        "only ", inversion.focusing, " of ", settings.focusing,
-        " passes of focusing fitted the data within gravity.inversion.max_iterations; the last that did is written"));
+                                     property == gravity::Property::density
+                                         ? " on the edges of active cells"
+                                         : " inside active cells or on their edges"));
+  if (inversion.focusing < settings.passes() && inversion.iterations > 0)
+    report.warnings.push_back(
+        concat("only ", inversion.focusing, " of ", settings.passes(), " passes of ",
+               settings.focusing > 0 ? "focusing" : "sparse norms",
+               " fitted the data within gravity.inversion.max_iterations; the last that did is written"));
   if (converged) return;
+  if (settings.beta) {
+    report.warnings.emplace_back(
+        "the inversion stopped short of the minimum for its beta: raise gravity.inversion.max_iterations");
+    return;
+  }
   const char* advice = inversion.misfit <= settings.target_misfit ? "lower gravity.inversion.tolerance"
                        : inversion.iterations >= settings.max_iterations
                            ? "raise gravity.inversion.max_iterations"

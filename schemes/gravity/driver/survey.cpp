@@ -13,6 +13,7 @@ namespace {
 /// `heights` has one value, or one for each point.
 Survey on_grid(const std::string& origin, const Arrays::Grid& heights) {
   Survey survey{origin, {}, heights.eastings, heights.northings};
+  survey.is_geographic = heights.is_geographic;
   for (const double y : heights.northings) {
     for (const double x : heights.eastings)
       survey.stations.push_back({x, y, heights.values[survey.stations.size() % heights.values.size()]});
@@ -20,7 +21,7 @@ Survey on_grid(const std::string& origin, const Arrays::Grid& heights) {
   return survey;
 }
 
-Survey generated_grid(const GridKeys& keys) {
+Survey generated_grid(const GridKeys& keys, bool is_geographic) {
   const auto count = [&](double first, double last) { return std::floor((last - first) / keys.spacing + 1e-9) + 1; };
   io::require_memory(100 * count(keys.west, keys.east) * count(keys.south, keys.north), "input.grid");
   const auto axis = [&](double first, double last) {
@@ -28,7 +29,8 @@ Survey generated_grid(const GridKeys& keys) {
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = first + static_cast<double>(i) * keys.spacing;
     return values;
   };
-  return on_grid("input.grid", {axis(keys.west, keys.east), axis(keys.south, keys.north), {keys.upward}});
+  return on_grid("input.grid",
+                 {axis(keys.west, keys.east), axis(keys.south, keys.north), {keys.upward}, is_geographic});
 }
 
 Survey built_in(const GravitySettings& settings) {
@@ -47,7 +49,34 @@ void refuse_coded_heights(const Survey& survey, const GravitySettings& settings)
   }
 }
 
-/// A list in `stations`, or else a grid of heights. Fields beside them are observations.
+/// The variables longitude, latitude and upward, if they are lists.
+std::optional<std::vector<gravity::Point>> read_geographic_lists(const Arrays& file) {
+  const io::Variable *east = file.find("longitude"), *north = file.find("latitude"), *up = file.find("upward");
+  if (east == nullptr || north == nullptr || up == nullptr || up->dimensions.size() != 1) return std::nullopt;
+  for (const io::Variable* list : {east, north}) file.require_shape(*list, up->shape());
+  const std::vector<double> x = file.read_degrees(*east), y = file.read_degrees(*north),
+                            z = file.read(*up, "m", Codes::none);
+  std::vector<gravity::Point> points(z.size());
+  for (std::size_t n = 0; n < points.size(); ++n) points[n] = {x[n], y[n], z[n]};
+  return points;
+}
+
+Arrays::Grid read_heights(const Arrays& file, const GravitySettings& settings) {
+  if (!settings.height) return file.read_grid(file.find_grid("upward", position_names[2]), "m", Codes::heights);
+  const auto* const field = std::ranges::find_if(
+      gravity::all_components, [&](const auto& entry) { return file.find(std::string(entry.name)) != nullptr; });
+  const bool is_absolute = field == gravity::all_components.end();
+  if (is_absolute && file.find("gravity") == nullptr)
+    fail(file.origin(),
+         ": input.height is for a grid of observations, but no variable is named as a field; name one in "
+         "[input.variables]");
+  Arrays::Grid grid = file.read_grid(file.require(is_absolute ? "gravity" : std::string(field->name)),
+                                     is_absolute ? "mGal" : field->units(), Codes::values);
+  grid.values.assign(grid.values.size(), *settings.height);
+  return grid;
+}
+
+/// A list, or else a grid of heights. Fields beside them are observations.
 Survey read_stored(const Path& path, const GravitySettings& settings) {
   const Arrays file(path, settings);
   Survey survey{file.origin()};
@@ -56,13 +85,20 @@ Survey read_stored(const Path& path, const GravitySettings& settings) {
   if (list != nullptr) {
     file.require_shape(*list, {Arrays::any_size, 3});
     survey.stations = in_rows<3>(file.read(*list, "m", Codes::none));
-    refuse_coded_heights(survey, settings);
+    const bool has_radii = path == settings.file && file.find("tesseroids") != nullptr;
+    survey.is_geographic = has_radii || settings.is_geographic == true;
+    for (gravity::Point& at : survey.stations)
+      at[2] = has_radii ? gravity::height_of_radius(at[2], file.origin() + ": a station's third coordinate") : at[2];
+  } else if (auto points = read_geographic_lists(file)) {
+    survey.stations = std::move(*points);
+    survey.is_geographic = true;
   } else {
-    heights = file.read_grid(file.find_grid("upward", position_names[2]), "m", Codes::heights);
+    heights = read_heights(file, settings);
     survey = on_grid(file.origin(), heights);
   }
+  if (!survey.is_grid()) refuse_coded_heights(survey, settings);
   const auto read = [&](const io::Variable& variable, std::string_view units) {
-    if (list == nullptr) return file.read_on(heights, variable, units, Codes::values);
+    if (survey.is_grid()) return file.read_on(heights, variable, units, Codes::values);
     file.require_shape(variable, {survey.stations.size()});
     return file.read(variable, units, Codes::values);
   };
@@ -73,6 +109,8 @@ Survey read_stored(const Path& path, const GravitySettings& settings) {
     if (const io::Variable* errors = file.find(concat(entry.name, "_uncertainty")))
       observed.uncertainties = read(*errors, entry.units());
   }
+  if (const io::Variable* absolute = survey.is_geographic ? file.find("gravity") : nullptr)
+    survey.absolute = as_absolute_gravity(read(*absolute, "mGal"), "mGal", settings, file.origin());
   return survey;
 }
 
@@ -82,6 +120,8 @@ Survey read_ubc_survey(std::string_view text, const GravitySettings& settings) {
   Survey survey{origin, std::move(file.positions)};
   refuse_coded_heights(survey, settings);
   survey.declared_components = file.declared_components;
+  survey.is_geographic = settings.is_geographic == true;
+  survey.directions = std::move(file.directions);
   survey.main_field = file.main_field;
   survey.is_magnetic = file.main_field.has_value();
   file.deviations.resize(file.values.size());
@@ -95,10 +135,14 @@ Survey read_ubc_survey(std::string_view text, const GravitySettings& settings) {
 }
 
 Survey read_survey(const GravitySettings& settings) {
-  if (settings.grid) return generated_grid(*settings.grid);
+  if (settings.grid) return generated_grid(*settings.grid, settings.is_geographic == true);
   if (settings.stations.empty()) return settings.is_case ? built_in(settings) : read_stored(settings.file, settings);
   const std::string origin = settings.stations.string();
   const bool is_stored = io::is_hdf5_or_netcdf(settings.stations);
+  if (io::raster_format(settings.stations)) return read_station_grid(settings);
+  if (settings.observed || (settings.height && !is_stored))
+    fail(origin, ": ", settings.observed ? "input.observed" : "input.height",
+         " does not apply to this file; it is for a grid, such as a GeoTIFF");
   std::string text = is_stored ? "" : io::read_text(settings.stations, most_text_bytes);
   if (!is_stored && !io::looks_like_ubc_observations(text)) return read_station_table(std::move(text), settings);
   if (settings.units || settings.axes)
@@ -131,7 +175,8 @@ void arrange_as_grid(Survey& survey) {
 
 std::vector<io::Dimension> Survey::dimensions() const {
   if (!is_grid()) return {{"station", stations.size()}};
-  return {{"northing", northings.size()}, {"easting", eastings.size()}};
+  return {{is_geographic ? "latitude" : "northing", northings.size()},
+          {is_geographic ? "longitude" : "easting", eastings.size()}};
 }
 
 void Survey::keep(const std::vector<std::size_t>& rows) {
@@ -141,7 +186,7 @@ void Survey::keep(const std::vector<std::size_t>& rows) {
     values.reserve(rows.size());
     for (const std::size_t row : rows) values.push_back(std::move(given[row]));
   };
-  select(stations);
+  select(stations), select(in_degrees), select(absolute), select(directions);
   for (auto& [heading, cells] : other_columns) select(cells);
   for (auto& [component, field] : observed) {
     select(field.values);
@@ -149,15 +194,46 @@ void Survey::keep(const std::vector<std::size_t>& rows) {
   }
 }
 
+std::vector<gravity::Point> open_topography(const GravitySettings& settings, const Survey& survey) {
+  if (settings.topography.empty()) return {};
+  GravitySettings own = settings;  // the ground's points are read as stations are, without the keys of observations
+  own.stations = settings.topography;
+  own.grid.reset(), own.units.reset(), own.axes.reset(), own.height.reset(), own.projection.reset();
+  own.variables.clear(), own.exports.clear();
+  if (settings.is_geographic == true) own.is_geographic.reset();
+  if (settings.variables.contains("elevation")) own.variables["upward"] = settings.variables.at("elevation");
+  own.observed = io::raster_format(own.stations) ? std::optional<std::string>("upward") : std::nullopt;
+  Survey ground = read_survey(own);
+  std::erase_if(ground.stations, [](const gravity::Point& at) { return std::isnan(at[2]); });
+  if (ground.stations.empty()) fail(ground.origin, ": it has no height; expected a topography");
+  if (ground.is_geographic && survey.system.empty())
+    fail(ground.origin,
+         ": it is in degrees, and the stations are not; expected both in degrees with input.projection, or both in "
+         "metres");
+  if (ground.is_geographic) project(ground, survey.system);
+  return std::move(ground.stations);
+}
+
 Survey open_survey(const GravitySettings& settings) {
   Survey survey = read_survey(settings);
   for (gravity::Point& station : survey.stations) station[2] += settings.station_offset;
-  naming(survey.origin, [&] { gravity::check(survey.stations); });
+  naming(survey.origin,
+         [&] { survey.is_geographic ? gravity::check_geographic(survey.stations) : gravity::check(survey.stations); });
+  if (survey.is_geographic) survey.in_degrees = survey.stations;
+  if (settings.projection && !survey.is_geographic)
+    fail(
+        survey.origin,
+        R"(: input.projection is for longitude and latitude, which it lacks; if it is in degrees, set input.coordinates = "geographic")");
+  if (settings.projection) project(survey, *settings.projection);
   if (settings.as_grid && !survey.is_grid()) arrange_as_grid(survey);
   for (const auto& [component, uncertainty] : settings.uncertainties) {
     if (!survey.observed.contains(component))
       fail(survey.origin, ": input.uncertainty.", info(component).name, " is given, but there is no such observation");
-    survey.observed[component].uncertainties.assign(survey.stations.size(), uncertainty);
+    Observed& observed = survey.observed[component];
+    observed.uncertainties.clear();
+    for (const double value : observed.values)
+      observed.uncertainties.push_back(uncertainty.floor +
+                                       (std::isnan(value) ? 0 : uncertainty.percent / 100 * std::abs(value)));
   }
   const double strength = settings.field_strength.value_or(survey.main_field ? survey.main_field->strength : NAN);
   if (settings.inclination) {

@@ -22,6 +22,11 @@ struct Survey {
   std::vector<std::string> declared_components{};  ///< those that the file asks for
   /// A table's other columns, with their headings, if output.table is to keep them.
   std::vector<std::pair<io::Heading, std::vector<std::string>>> other_columns{};
+  bool is_geographic = false;                       ///< whether the stations are in degrees
+  std::vector<gravity::Point> in_degrees{};         ///< their longitudes and latitudes, if those are known
+  std::string system{};                             ///< to which they have been projected
+  std::vector<double> absolute{};                   ///< [mGal] gravity; empty if it was not observed
+  std::vector<std::array<double, 2>> directions{};  ///< of borehole data: inclination and declination
 
   [[nodiscard]] bool is_grid() const { return !eastings.empty(); }
   [[nodiscard]] std::vector<io::Dimension> dimensions() const;
@@ -30,6 +35,19 @@ struct Survey {
 };
 
 Survey open_survey(const GravitySettings& settings);
+
+/// The points of input.topography that have a height, in the survey's coordinates.
+std::vector<gravity::Point> open_topography(const GravitySettings& settings, const Survey& survey);
+
+/// To a system that PROJ knows, or to one that io::projection_named does.
+void project(Survey& survey, const std::string& projection);
+
+/// A GeoTIFF, Surfer, Esri, Geosoft or ICGEM grid.
+Survey read_station_grid(const GravitySettings& settings);
+
+/// To mGal, from the units that a file states, else from input.units. Throws unless the values are absolute gravity.
+std::vector<double> as_absolute_gravity(std::vector<double> values, const std::string& units,
+                                        const GravitySettings& settings, const std::string& where);
 
 /// A CSV or XYZ table.
 Survey read_station_table(std::string text, const GravitySettings& settings);

@@ -45,7 +45,6 @@ double tree_seconds(const Problem& problem, double cells) {
 Combination combination_for(Component component, const Point& main_field) {
   constexpr double milligal = gravitational_constant * 1e5;
   constexpr double eotvos = gravitational_constant * 1e9;
-  constexpr double nanotesla = vacuum_permeability / (4 * std::numbers::pi) * 1e9;
   const auto one = [](int sum, double factor) { return Combination{1, {sum}, {factor}}; };
   const auto along = [](const Point& direction) {
     const double length = std::hypot(direction[0], direction[1], direction[2]);
@@ -75,7 +74,9 @@ Combination combination_for(Component component, const Point& main_field) {
     case Component::b_n: return along({0, 1, 0});
     case Component::b_u: return along({0, 0, 1});
     case Component::total_field_anomaly: return along(main_field);
+    default: break;
   }
+  if (component <= all_components.back().component) return {};
   fail("geokos::gravity: component ", static_cast<int>(component), " does not exist");
 }
 
@@ -91,10 +92,16 @@ Problem make_problem(const Model& model, std::span<const Point> stations, const 
   if (!options.active.empty() && options.active.size() != cell_count(model))
     fail("geokos::gravity: active has ", options.active.size(), " flags; expected ", cell_count(model),
          ", one for each cell");
+  if (!request.directions.empty() && request.directions.size() != stations.size())
+    fail("geokos::gravity: there are ", request.directions.size(), " directions; expected ", stations.size(),
+         ", one for each station");
   Sums sums;
   for (const Component component : request.components) {
-    const Combination combination = combination_for(component, request.main_field);
-    for (int n = 0; n < combination.count; ++n) sums.want(combination.sums[n]);
+    for (const Point& along :
+         is_directed(component, request) ? request.directions : std::span(&request.main_field, 1)) {
+      const Combination combination = combination_for(component, along);
+      for (int n = 0; n < combination.count; ++n) sums.want(combination.sums[n]);
+    }
   }
   return {model, stations, sums, request.tolerance, options};
 }
@@ -122,6 +129,7 @@ Estimate estimate(Method method, const Problem& problem, const SourceCounts& sou
 
 std::vector<Estimate> rank_methods(Method requested, const Problem& problem, const SourceCounts& sources,
                                    const std::string& why_no_fft, const Sharing& sharing) {
+  if (requested == Method::matrix) fail("the method 'matrix' applies only to an inversion; use 'auto'");
   std::vector<Estimate> ranked;
   for (const Method method : {Method::direct, Method::nodes, Method::fft, Method::tree}) {
     if (requested != Method::automatic && requested != method) continue;

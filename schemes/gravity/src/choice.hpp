@@ -1,9 +1,14 @@
 #pragma once
 // What a request needs, which methods apply to it, and what each would cost.
 
+#include <numbers>
+
 #include "summation.hpp"
 
 namespace geokos::gravity {
+
+/// [nT for each A m-1] A magnetic field over its sum.
+inline constexpr double nanotesla = vacuum_permeability / (4 * std::numbers::pi) * 1e9;
 
 /// How a field is made from the sums: it is their weighted total, in the field's own units.
 struct Combination {
@@ -11,7 +16,13 @@ struct Combination {
   int sums[9]{};
   double factors[9]{};
 };
+/// A magnetic gradient has no sums.
 Combination combination_for(Component component, const Point& main_field);
+
+/// Whether each station measures the component along a direction of its own.
+inline bool is_directed(Component component, const Request& request) {
+  return component == Component::total_field_anomaly && !request.directions.empty();
+}
 
 /// Throws if the request, the model or the stations are bad.
 Problem make_problem(const Model& model, std::span<const Point> stations, const Request& request,

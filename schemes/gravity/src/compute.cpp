@@ -4,11 +4,15 @@
 
 #include "choice.hpp"
 #include "geokos/core/fft.hpp"
+#include "magnetics.hpp"
 #include "nodes.hpp"
 #include "self_check.hpp"
+#include "third_terms.hpp"
 
 namespace geokos::gravity {
 namespace {
+
+constexpr const char* no_magnetization = "magnetic fields are asked for, but the model has no magnetization";
 
 /// A model's properties where the kernels run, and which of its cells and nodes have any.
 template <class Exec>
@@ -27,7 +31,7 @@ class Loaded {
       timed([&] { density_ = {exec, properties.density}; });
     }
     if (problem.sums.is_magnetic()) {
-      if (magnetization.size() < cells_) fail("magnetic fields are asked for, but the model has no magnetization");
+      if (magnetization.size() < cells_) fail(no_magnetization);
       for (int axis = 0; axis < 3; ++axis) channels.push_back(magnetization.data() + axis * cells_);
       timed([&] { magnetization_ = {exec, magnetization}; });
     }
@@ -100,6 +104,7 @@ Result attempt(const Estimate& estimate, double direct_seconds, std::span<const 
   request.method = estimate.method;
   Request exact = request;
   exact.method = Method::direct;
+  exact.progress = [](double /*share*/) {};
 
   const double affordable = 0.02 * static_cast<double>(stations.size()) * estimate.seconds / (direct_seconds + 1e-9);
   const double fewest = estimate.method == Method::nodes ? 8 : 16;  // rounding is worst at the survey's extremes
@@ -140,12 +145,10 @@ Result best_result(const std::vector<Estimate>& ranked, double direct_seconds, s
   fail(notes.back(), "; use 'auto' or 'direct', or a larger tolerance");
 }
 
-}  // namespace
-
+/// The components that are made of the sums of terms.hpp.
 template <class Exec>
-Result compute(const Exec& exec, const Model& model, const Properties& properties, std::span<const Point> stations,
-               const Request& request, const Sharing& sharing) {
-  const DefaultFloatingPoint environment;
+Result compute_sums(const Exec& exec, const Model& model, const Properties& properties, std::span<const Point> stations,
+                    const Request& request, const Sharing& sharing) {
   std::optional<Problem> problem;
   std::optional<Loaded<Exec>> loaded;
   sharing.together([&] {
@@ -162,6 +165,48 @@ Result compute(const Exec& exec, const Model& model, const Properties& propertie
   const double direct_seconds = sharing.max(estimate(Method::direct, *problem, loaded->counts(), "").seconds);
   Result result = best_result(ranked, direct_seconds, stations, request, fields_at, sharing);
   result.transfer_seconds = loaded->transfer_seconds();
+  return result;
+}
+
+}  // namespace
+
+template <class Exec>
+Result compute(const Exec& exec, const Model& model, const Properties& properties, std::span<const Point> stations,
+               const Request& request, const Sharing& sharing) {
+  const DefaultFloatingPoint environment;
+  const bool has_directions = sharing.max(request.directions.empty() ? 0 : 1) > 0;  // a rank may have no station
+  const auto is_apart = [&](Component c) {
+    return is_magnetic_gradient(c) || (has_directions && c == Component::total_field_anomaly);
+  };
+  Request plain = request;
+  plain.directions = {};
+  if (std::erase_if(plain.components, is_apart) == 0)
+    return compute_sums(exec, model, properties, stations, plain, sharing);
+
+  Columns gradients;
+  sharing.together([&] {
+    if (!stations.empty()) make_problem(model, stations, request, {});
+    check(properties, cell_count(model));
+    if (properties.magnetization.size() < cell_count(model)) fail(no_magnetization);
+    if (std::ranges::any_of(request.components, is_magnetic_gradient))
+      gradients = sum_magnetic_gradients(exec, model, properties.magnetization, stations, request);
+  });
+  if (sharing.split == Split::prisms) std::ranges::for_each(gradients, sharing.sum);
+  Result result = plain.components.empty() ? Result{} : compute_sums(exec, model, properties, stations, plain, sharing);
+  Columns fields = std::exchange(result.fields, {});
+  for (std::size_t c = 0; c < request.components.size(); ++c) {
+    const Component component = request.components[c];
+    if (!is_apart(component)) continue;
+    const auto place = fields.begin() + static_cast<std::ptrdiff_t>(c);
+    if (is_magnetic_gradient(component)) {
+      fields.insert(place, gradients[gradient_of(component)]);
+    } else {
+      const Result directed = sum_along_directions(exec, model, properties.magnetization, stations, request, sharing);
+      fields.insert(place, directed.fields[0]);
+      if (result.method == Method::direct) result = directed;
+    }
+  }
+  result.fields = std::move(fields);
   return result;
 }
 

@@ -64,6 +64,7 @@ class Convolution final : public Summation<Exec> {
     for (std::size_t kernel = 0; kernel < kernels_.size(); kernel += kernels_at_once_) {
       const Round round = round_from(kernel);
       const std::span<const Phase> phases = round.phases;
+      call.progress(static_cast<double>(kernel) / static_cast<double>(kernels_.size()));
       clear(call, fields, columns * phases.size());
       for_each_batch(call, round, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
         kernels.first = spectra.data, factors.first = &sources(0, first);
@@ -72,8 +73,9 @@ class Convolution final : public Summation<Exec> {
       });
       fft_.inverse(call.tasks, fields.data, columns * phases.size());
       for (std::size_t p = 0; p < phases.size(); ++p)
-        call.tasks.each("geokos::gravity::read_sites", phases[p].count, columns,
-                        ReadSites{phases[p].sites, scales_of(phases[p]), {&fields(0, p * columns), stride}, sums});
+        call.tasks.each(
+            "geokos::gravity::read_sites", phases[p].count, columns,
+            ReadSites{phases[p].sites, scales_of(phases[p], sums_), {&fields(0, p * columns), stride}, sums});
     }
   }
 
@@ -89,10 +91,12 @@ class Convolution final : public Summation<Exec> {
       const std::span<const Phase> phases = round.phases;
       clear(call, fields, terms_ * phases.size());
       for (std::size_t p = 0; p < phases.size(); ++p)
-        call.tasks.each(
-            "geokos::gravity::write_sites", phases[p].count, terms_,
-            WriteSites{
-                phases[p].sites, phases[p].count, scales_of(phases[p]), residuals, {&fields(0, p * terms_), stride}});
+        call.tasks.each("geokos::gravity::write_sites", phases[p].count, terms_,
+                        WriteSites{phases[p].sites,
+                                   phases[p].count,
+                                   scales_of(phases[p], sums_.terms),
+                                   residuals,
+                                   {&fields(0, p * terms_), stride}});
       fft_.forward(call.tasks, fields.data, terms_ * phases.size());
       for_each_batch(call, round, [&](std::size_t first, std::size_t count, const Table<double>& spectra) {
         // The phases add to the same sources, so each has a launch of its own.
@@ -160,11 +164,11 @@ class Convolution final : public Summation<Exec> {
     uploaded_phases_ = uploads_.add(exec, phases_);
   }
 
-  [[nodiscard]] Scales scales_of(const Phase& phase) const {
+  [[nodiscard]] Scales scales_of(const Phase& phase, Set sums) const {
     Scales scales{};
     for (int s = 0; s < sum::count; ++s) {
-      if (sums_.has(s))
-        scales[sums_.column(s)] = phase.mirrors.sign_of(sum::term_of(s)) / static_cast<double>(plane_.nx * plane_.ny);
+      if (sums.has(s))
+        scales[sums.column(s)] = phase.mirrors.sign_of(sum::term_of(s)) / static_cast<double>(plane_.nx * plane_.ny);
     }
     return scales;
   }

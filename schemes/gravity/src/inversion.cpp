@@ -1,239 +1,200 @@
-// The search for a density that fits the observations. It minimises |r|² + beta d'Qd within bounds, where r is the
-// residual over its uncertainty, d the departure from the reference, and Q the penalty (regulariser.hpp). It does so
-// for ever smaller beta, until |r|² is down to the noise. A stage is a few steps of conjugate gradients on the cells
-// that no bound holds, and a search along their projection onto the bounds.
+// An inversion from start to end: the choice of its method, its weighting, and its passes.
 
 #include "geokos/gravity/inversion.hpp"
 
-#include "weighted_data.hpp"
+#include "choice.hpp"
+#include "geokos/core/fft.hpp"
+#include "gradient_search.hpp"
+#include "newton_search.hpp"
+#include "nodes.hpp"
 
 namespace geokos::gravity {
 namespace {
 
-constexpr double beta_divisor = 4;
-constexpr int steps_per_stage = 20;
-constexpr int most_idle_stages = 8;  // stages that may pass without progress
+/// Newton's search factors a matrix with a row for each datum. With few data it is always the faster; with many, never.
+constexpr std::size_t few_data = 600, many_data = 5000;
 
-struct Bounds {
-  const double *lower, *upper;
-};
+struct InversionJob {
+  const Model& model;
+  std::span<const Point> stations;
+  const Observations& observed;
+  const InversionSettings& settings;
+  const Request& request;
+  const Unknowns& unknowns;
+  std::span<const double> depths;
 
-struct Clamp : Bounds {
-  double* density;
-  GEOKOS_INLINE void operator()(std::size_t i, std::size_t /*row*/) const {
-    density[i] = density[i] < lower[i] ? lower[i] : density[i] > upper[i] ? upper[i] : density[i];
-  }
-};
+  [[nodiscard]] std::size_t data() const { return stations.size() * request.components.size(); }
 
-struct ScaleFreeCells : Bounds {
-  const double *density, *descent, *diagonal;
-  double* scaling;
-  GEOKOS_INLINE void operator()(std::size_t i, std::size_t /*row*/) const {
-    const bool held = (density[i] <= lower[i] && descent[i] <= 0) || (density[i] >= upper[i] && descent[i] >= 0);
-    scaling[i] = held ? 0 : 1 / diagonal[i];
-  }
-};
-
-/// The settings with a value for each cell. Inactive cells are held at zero by their bounds.
-struct PerCell {
-  std::vector<std::uint8_t> active;
-  std::vector<double> reference, lower, upper;
-
-  PerCell(const InversionSettings& settings, std::span<const double> depths, std::size_t cells)
-      : active(expand("active", settings.active.empty() ? std::vector<std::uint8_t>{1} : settings.active, cells)),
-        reference(expand("reference", settings.reference, cells)),
-        lower(expand("lower", settings.lower, cells)),
-        upper(expand("upper", settings.upper, cells)) {
-    for (std::size_t i = 0; i < cells; ++i) {
-      if (settings.below_stations && depths[i] <= 0) active[i] = 0;
-      if (active[i] == 0) reference[i] = lower[i] = upper[i] = 0;
-      if (!std::isfinite(reference[i]))
-        fail("the inversion's reference density of cell ", i, " is ", reference[i], "; expected a finite number");
-      if (!(lower[i] <= upper[i] && lower[i] < HUGE_VAL && upper[i] > -HUGE_VAL))
-        fail("the inversion's bounds on cell ", i, " are ", lower[i], " and ", upper[i], "; expected lower <= upper");
+  /// The mean square of the observations over their uncertainties.
+  [[nodiscard]] double signal() const {
+    double total = 0;
+    for (std::size_t n = 0; n < data(); ++n) {
+      const double value = observed.values[n / stations.size()][n % stations.size()];
+      if (!std::isnan(value))
+        total += std::pow(value / observed.uncertainties[n / stations.size()][n % stations.size()], 2);
     }
-    if (std::ranges::count(active, 0) == std::ssize(active)) fail("the inversion has no active cell");
-  }
-
-  template <class Value>
-  static std::vector<Value> expand(const char* name, const std::vector<Value>& values, std::size_t cells) {
-    if (values.size() == 1) return std::vector<Value>(cells, values[0]);
-    if (values.size() != cells)
-      fail("the inversion's ", name, " has ", values.size(), " values; expected 1 or ", cells);
-    return values;
+    return total / static_cast<double>(data());
   }
 };
-
-void check_observations(const Observations& observed, const Components& components, std::size_t stations) {
-  for (const auto* table : {&observed.values, &observed.uncertainties}) {
-    const auto is_short = [&](const std::vector<double>& column) { return column.size() != stations; };
-    if (table->size() != components.size() || std::ranges::any_of(*table, is_short))
-      fail("geokos::gravity::invert: expected values and uncertainties of ", components.size(), " components at ",
-           stations, " stations");
-  }
-  if (stations == 0) fail("the inversion has no stations");
-  for (std::size_t c = 0; c < components.size(); ++c) {
-    const std::string_view name = info(components[c]).name;
-    if (is_magnetic(components[c])) fail("the inversion is for density, but ", name, " is magnetic");
-    for (std::size_t i = 0; i < stations; ++i) {
-      const double value = observed.values[c][i];
-      const double uncertainty = observed.uncertainties[c][i];
-      if (std::isinf(value) || (!std::isnan(value) && !(uncertainty > 0))) {
-        fail("station ", i, ": ", name, " is ", value, " with an uncertainty of ", uncertainty,
-             "; expected a finite value and an uncertainty above 0");
-      }
-    }
-  }
-}
-
-void check_settings(const InversionSettings& settings) {
-  const auto require = [](std::string_view name, double value, double low, double high) {
-    if (!(value >= low && value <= high))
-      fail("the inversion's ", name, " is ", value, "; expected ", low, " to ", high);
-  };
-  require("depth_exponent", settings.depth_exponent.value_or(0), 0, 10);
-  InversionSettings::for_each(
-      settings, [&](const KeyInfo& key, double value) { require(key.name, value, key.lowest, key.highest); });
-}
 
 /// The default depth exponent: the power of distance with which the slowest of the fields falls.
 double natural_exponent(const Components& components) {
-  return 1 + static_cast<int>(info(std::ranges::min(components)).group);
+  constexpr std::array<double, group_units.size()> powers{1, 2, 3, 3, 4};
+  return powers.at(static_cast<std::size_t>(info(std::ranges::min(components)).group));
+}
+
+/// The choice does not depend on the back end, so that all choose alike.
+bool takes_matrix(const InversionJob& job, const std::string& why_no_fft) {
+  const Request& request = job.request;
+  const Problem problem = make_problem(job.model, job.stations, request, {.active = job.unknowns.active});
+  const double entries = static_cast<double>(job.data()) * static_cast<double>(job.unknowns.active_count());
+  const bool is_automatic = request.method == Method::automatic,
+             fits = sizeof(float) * entries <= 1e9 * job.settings.matrix_limit;
+  if (request.method == Method::matrix) return true;
+  if (!request.directions.empty() || std::ranges::any_of(request.components, is_magnetic_gradient)) {
+    if (is_automatic && fits) return true;
+    fail("an inversion of borehole data or magnetic gradients needs the method 'matrix', which takes ",
+         sizeof(float) * entries / 1e9, " GB here; name that method, or use fewer cells");
+  }
+  if (!is_automatic || !fits) return false;
+  const auto* mesh = std::get_if<Mesh>(&job.model);
+  const SourceCounts counts{job.unknowns.active_count() / job.unknowns.per_cell(),
+                            mesh != nullptr ? MeshSize(*mesh).nodes() : 0};
+  const double product = rank_methods(Method::automatic, problem, counts, why_no_fft)[0].seconds;
+  // Conjugate gradients take about as many iterations as the signal is times the noise, and Newton's a tenth of that.
+  const double iterations = std::max(std::sqrt(job.signal() / std::max(job.settings.target_misfit, 1e-9)), 10.0);
+  const bool is_quick = iterations < 200 && 2 * iterations * product < 2 && std::ranges::min(job.settings.norms) == 2 &&
+                        !job.settings.beta;
+  return !is_quick && 0.3e-9 * entries < (job.data() <= many_data ? 10 : 1) * product;
 }
 
 template <class Exec>
-class Solver : Algebra<Exec> {
-  using Base = Algebra<Exec>;
-  using Base::add;
-  using Base::zeros;
-  using typename Base::Numbers;
-
+class Inverter {
  public:
-  Solver(const Base& algebra, WeightedData<Exec>& data, const Regulariser& regulariser, const PerCell& cells)
-      : Base(algebra),
-        data_(data),
-        penalty_(algebra, regulariser),
-        reference_(this->upload(cells.reference)),
-        lower_(this->upload(cells.lower)),
-        upper_(this->upload(cells.upper)) {}
-
-  Inversion solve(double target_misfit, int max_iterations) {
-    const double count = data_.used();
-    if (count == 0) fail("the inversion has no observation with a value and a defined field");
-    target_ = target_misfit * count;
-    steps_left_ = max_iterations;
-    add(density_, 0, 1, reference_);
-    clamp(density_);
-    data_.residual(density_, residual_);
-    misfit_ = data_.dot(residual_, residual_);
-    for (int idle = 0; misfit_ > target_ && steps_left_ > 0 && idle < most_idle_stages;) {
-      const double before = misfit_;
-      const double predicted_decrease = find_step();
-      // If the bounds cancel most of a step's gain, this beta needs another stage before it falls.
-      if (take_step() >= predicted_decrease / 2 || idle > 0) beta_ /= beta_divisor;
-      idle = misfit_ > 0.999 * before ? idle + 1 : 0;
+  /// It is not collective.
+  Inverter(const Exec& exec, const InversionJob& job, bool stores_matrix, const Sharing& sharing)
+      : algebra_({exec, job.request.launch}), job_(job), sharing_(sharing) {
+    quiet_.progress = [](double /*share*/) {};
+    const ItemRange own = ItemRange{0, job.stations.size()}.piece(sharing.rank, sharing.size);
+    if (stores_matrix) {
+      matrix_.emplace(algebra_.tasks(), job.model, job.stations, job.unknowns, quiet_);
+    } else {
+      operator_.emplace(algebra_.tasks(), job.model, job.stations.subspan(own.first, own.count), job.unknowns, quiet_);
     }
-    return {this->download(density_),
-            {},
-            data_.method(),
-            misfit_ / count,
-            max_iterations - steps_left_,
-            static_cast<std::size_t>(data_.undefined())};
+    data_.emplace(algebra_, map(), own, job.observed, job.unknowns, sharing);
+  }
+
+  Inversion run() {
+    const InversionSettings& settings = job_.settings;
+    if (data_->used() == 0) fail("the inversion has no observation with a value and a defined field");
+    data_->fit_regional(settings.regional, job_.stations);
+    const std::vector<double> masses =
+        settings.weighting == Weighting::sensitivity
+            ? masses_by_sensitivity(job_.model, squared_sensitivities(), job_.unknowns.active)
+            : masses_by_depth(job_.model, job_.depths, job_.unknowns.active,
+                              settings.depth_exponent.value_or(natural_exponent(job_.request.components)));
+    const auto regulariser = [&](const Point& smoothness) {
+      return Regulariser(job_.model, masses, smoothness, settings.couples_prisms, job_.unknowns.per_cell());
+    };
+    const Regulariser smooth = regulariser(
+        settings.smoothness_by_axis.value_or(Point{settings.smoothness, settings.smoothness, settings.smoothness}));
+    Found found = search(smooth, std::nullopt);
+    for (; result_.focusing < job_.settings.passes() && result_.iterations > 0; ++result_.focusing) {
+      std::vector<double> departure(found.values.size());
+      std::ranges::transform(found.values, job_.unknowns.reference, departure.begin(), std::minus<>());
+      Regulariser sharp = settings.focusing > 0 ? regulariser({}) : smooth;
+      settings.focusing > 0 ? sharp.focus(departure)
+                            : sharp.apply_norms(departure, settings.norms, std::ldexp(1, -1 - result_.focusing));
+      Found sharper = search(sharp, found);
+      if (sharper.iterations == 0 || (!sharper.is_converged && (found.is_converged || sharper.misfit > found.misfit)))
+        break;
+      found = std::move(sharper);
+    }
+    job_.unknowns.store(found.values, result_);
+    result_.method = map().method();
+    result_.misfit = found.misfit;
+    result_.is_converged = found.is_converged;
+    result_.undefined = static_cast<std::size_t>(data_->undefined());
+    result_.trends = data_->trends(algebra_.upload(found.values));
+    return std::move(result_);
   }
 
  private:
-  [[nodiscard]] Bounds bounds() const { return {lower_.data(), upper_.data()}; }
-  void clamp(const Numbers& density) const {
-    this->tasks().each("geokos::gravity::clamp", size_, 1, Clamp{bounds(), density.data()});
+  Sensitivities<Exec>& map() { return matrix_ ? static_cast<Sensitivities<Exec>&>(*matrix_) : *operator_; }
+
+  /// Between few and many data, conjugate gradients go first, for as long as Newton's search would take.
+  Found search(const Regulariser& regulariser, std::optional<Found> start) {
+    const InversionSettings& settings = job_.settings;
+    const auto goal = [&](int most) {
+      return Goal{settings.target_misfit, settings.beta, std::min(most, settings.max_iterations - result_.iterations),
+                  [this](const Stage& stage) { note(stage); }};
+    };
+    const auto counted = [&](Found found) {
+      result_.iterations += found.iterations;
+      return found;
+    };
+    ++searches_;
+    const bool may_use_newton = matrix_ && job_.data() <= many_data;
+    uses_newton_ = uses_newton_ || (may_use_newton && (job_.data() <= few_data || settings.beta));
+    if (!uses_newton_) {
+      std::optional<GradientSearch<Exec>> plain;
+      sharing_.together([&] { plain.emplace(algebra_, *data_, regulariser, job_.unknowns, matrix_.has_value()); });
+      start =
+          counted(plain->solve(goal(may_use_newton ? static_cast<int>(job_.data() / 10) : settings.max_iterations)));
+      if (start->is_converged || !may_use_newton || result_.iterations == settings.max_iterations) return *start;
+      uses_newton_ = true;
+      start->beta = 0;  // the multipliers are unknown, and Newton's method finds them quickly only for a large beta
+    }
+    return counted(NewtonSearch(algebra_, *data_, *matrix_, regulariser, job_.unknowns)
+                       .solve(goal(settings.max_iterations), start));
   }
 
-  /// d'Qd, leaving Qd in `product_`.
-  double roughness(const Numbers& density) {
-    add(scaled_, 0, 1, density);
-    add(scaled_, 1, -1, reference_);
-    penalty_.apply(scaled_, product_);
-    return Base::dot(scaled_, product_);
+  void note(const Stage& stage) {
+    result_.stages.push_back(stage);
+    const double target = std::max(job_.settings.target_misfit, 1e-9);
+    const double left = std::log(std::max(stage.misfit / target, 1.0)) / std::log(std::max(signal_ / target, 2.0));
+    job_.request.progress((searches_ - std::min(left, 1.0)) / (job_.settings.passes() + 1));
   }
 
-  /// Fills `step_`, and returns by how much it would lower the objective if there were no bounds.
-  double find_step() {
-    data_.adjoint(residual_, descent_);
-    const double first_roughness = roughness(density_);
-    objective_ = misfit_ + beta_ * first_roughness;
-    add(descent_, -1, -beta_, product_);
-    this->tasks().each(
-        "geokos::gravity::scale_free_cells", size_, 1,
-        ScaleFreeCells{bounds(), density_.data(), descent_.data(), penalty_.diagonal().data(), scaling_.data()});
-    add(step_, 0, 0, density_);
-    add(trial_residual_, 0, 1, residual_);
-    penalty_.solve(scaling_, descent_, direction_);
-    double size = Base::dot(descent_, direction_);
-    double gain = 0;
-    const double enough = 1e-3 * size;
-    for (int n = 0; n < steps_per_stage && steps_left_ > 0 && size > enough; ++n) {
-      --steps_left_;
-      data_.forward(direction_, image_);
-      penalty_.apply(direction_, product_);
-      const double seen = data_.dot(image_, image_);
-      const double rough = Base::dot(direction_, product_);
-      if (beta_ == 0) {  // at first the two terms weigh alike
-        beta_ = seen / rough;
-        objective_ += beta_ * first_roughness;
+  /// Without a stored matrix, a few of its rows are made at a time.
+  std::vector<double> squared_sensitivities() {
+    std::vector<double> totals(job_.unknowns.reference.size());
+    const auto add_rows = [&](StoredSensitivities<Exec>& rows, const WeightedData<Exec>& data) {
+      const auto squares = algebra_.zeros(data.size()), sums = algebra_.zeros(totals.size());
+      algebra_.add(squares, 0, 1, data.weights(), data.weights());
+      rows.sum_squares(squares, sums);
+      std::ranges::transform(totals, algebra_.download(sums), totals.begin(), std::plus<>());
+    };
+    if (matrix_) {
+      add_rows(*matrix_, *data_);
+      return totals;
+    }
+    const ItemRange own = ItemRange{0, job_.stations.size()}.piece(sharing_.rank, sharing_.size);
+    const std::size_t pieces =
+        std::min(own.count, 1 + own.count * job_.request.components.size() * totals.size() / 50'000'000);
+    sharing_.together([&] {
+      for (std::size_t n = 0; n < pieces; ++n) {
+        const ItemRange some = own.piece(n, pieces);
+        StoredSensitivities<Exec> rows(algebra_.tasks(), job_.model, job_.stations.subspan(some.first, some.count),
+                                       job_.unknowns, quiet_);
+        add_rows(rows, WeightedData<Exec>(algebra_, rows, some, job_.observed, job_.unknowns, sharing_));
       }
-      const double length = size / (seen + beta_ * rough);
-      gain += length * size;
-      add(step_, 1, length, direction_);
-      add(trial_residual_, 1, length, image_);
-      if (data_.dot(trial_residual_, trial_residual_) < 0.8 * target_) break;
-      add(descent_, 1, -length * beta_, product_);
-      data_.adjoint(image_, product_);
-      add(descent_, 1, -length, product_);
-      penalty_.solve(scaling_, descent_, scaled_);
-      const double before = std::exchange(size, Base::dot(descent_, scaled_));
-      add(direction_, size / before, 1, scaled_);
-    }
-    return gain;
+    });
+    sharing_.sum(totals);
+    return totals;
   }
 
-  /// Moves the density along `step_`, within the bounds. Returns by how much the objective fell.
-  double take_step() {
-    for (int halvings = 0; halvings < 12; ++halvings) {
-      add(direction_, 0, 1, density_);
-      add(direction_, 1, std::ldexp(1, -halvings), step_);
-      clamp(direction_);
-      data_.residual(direction_, trial_residual_);
-      const double misfit = data_.dot(trial_residual_, trial_residual_);
-      const double gain = objective_ - (misfit + beta_ * roughness(direction_));
-      if (!(gain > 0)) continue;
-      const double share = share_to_target(misfit);
-      add(density_, 1 - share, share, direction_);
-      add(residual_, 1 - share, share, trial_residual_);
-      clamp(density_);
-      misfit_ = data_.dot(residual_, residual_);
-      return gain;
-    }
-    return 0;
-  }
-
-  /// A step that would fit the noise goes only far enough to be safely under the target.
-  double share_to_target(double trial_misfit) {
-    const double aim = 0.999 * target_;
-    if (trial_misfit >= aim) return 1;
-    const double both = data_.dot(residual_, trial_residual_);
-    const double slope = misfit_ - both;
-    const double curvature = misfit_ - 2 * both + trial_misfit;
-    return (misfit_ - aim) / (slope + std::sqrt(std::max(slope * slope - curvature * (misfit_ - aim), 0.0)));
-  }
-
-  WeightedData<Exec>& data_;
-  Penalty<Exec> penalty_;
-  Numbers reference_, lower_, upper_;
-  std::size_t size_ = reference_.size();
-  Numbers density_ = zeros(size_), step_ = zeros(size_), descent_ = zeros(size_), direction_ = zeros(size_),
-          scaling_ = zeros(size_), scaled_ = zeros(size_), product_ = zeros(size_);
-  Numbers residual_ = zeros(data_.size()), trial_residual_ = zeros(data_.size()), image_ = zeros(data_.size());
-  double beta_ = 0, misfit_ = 0, objective_ = 0, target_ = 0;
-  int steps_left_ = 0;
+  Algebra<Exec> algebra_;
+  const InversionJob& job_;
+  const Sharing& sharing_;
+  Request quiet_ = job_.request;  ///< for the products, which do not tell of their own progress
+  double signal_ = job_.signal();
+  std::optional<StoredSensitivities<Exec>> matrix_;
+  std::optional<ComputedSensitivities<Exec>> operator_;
+  std::optional<WeightedData<Exec>> data_;
+  bool uses_newton_ = false;
+  int searches_ = 0;
+  Inversion result_{};
 };
 
 }  // namespace
@@ -242,40 +203,26 @@ template <class Exec>
 Inversion invert(const Exec& exec, const Model& model, std::span<const Point> stations, const Observations& observed,
                  const InversionSettings& settings, const Request& request, const Sharing& sharing) {
   const DefaultFloatingPoint environment;
-  const Algebra<Exec> algebra({exec, request.launch});
-  std::optional<WeightedData<Exec>> data;
-  std::optional<Solver<Exec>> solver;
-  std::optional<PerCell> cells;
   std::vector<double> depths;
-  const auto regulariser = [&](double smoothness) {
-    const double exponent = settings.depth_exponent.value_or(natural_exponent(request.components));
-    return Regulariser(model, depths, cells->active, exponent, smoothness);
-  };
+  std::optional<Unknowns> unknowns;
+  std::optional<InversionJob> job;
+  std::optional<Inverter<Exec>> split;
+  Inversion found{};
   sharing.together([&] {
     check(model);
     check(stations);
     check_observations(observed, request.components, stations.size());
-    check_settings(settings);
     depths = depths_below(model, stations);
-    cells.emplace(settings, depths, cell_count(model));
-    data.emplace(algebra, model, stations, observed, cells->active, request, sharing);
-    solver.emplace(algebra, *data, regulariser(settings.smoothness), *cells);
+    unknowns.emplace(model, settings, request, stations, depths);
+    job.emplace(InversionJob{model, stations, observed, settings, request, *unknowns, depths});
+    if (takes_matrix(*job, Fft<Exec>::why_unavailable())) {
+      const Sharing alone;
+      found = Inverter<Exec>(exec, *job, true, alone).run();
+    } else {
+      split.emplace(exec, *job, false, sharing);
+    }
   });
-  Inversion found = solver->solve(settings.target_misfit, settings.max_iterations);
-  for (int pass = 0; pass < settings.focusing && found.iterations > 0; ++pass) {
-    sharing.together([&] {
-      Regulariser focused = regulariser(0);
-      focused.focus(found.density, cells->reference);
-      solver.emplace(algebra, *data, focused, *cells);
-    });
-    Inversion sharper = solver->solve(settings.target_misfit, settings.max_iterations - found.iterations);
-    found.iterations = sharper.iterations += found.iterations;
-    if (sharper.misfit > std::max(settings.target_misfit, found.misfit)) break;
-    sharper.focusing = pass + 1;
-    found = std::move(sharper);
-  }
-  found.active = std::move(cells->active);
-  return found;
+  return split ? split->run() : found;
 }
 
 #define GEOKOS_INSTANTIATE_INVERT(Exec)                                                             \

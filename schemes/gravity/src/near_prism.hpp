@@ -51,6 +51,10 @@ class Corners {
   }
 
   [[nodiscard]] GEOKOS_INLINE const T& at(int axis, int side) const { return offsets_[2 * axis + side]; }
+  [[nodiscard]] GEOKOS_INLINE const T& distance(int axis, int i, int j, int k) const {
+    return distances_[i << axis | j << next_axis(axis) | k << last_axis(axis)];
+  }
+  [[nodiscard]] GEOKOS_INLINE MaskOf<T> straddles(int axis) const { return at(axis, 0) < 0 && at(axis, 1) > 0; }
 
   /// The integral of 1/r along an edge, ln((x1 + r1)/(x0 + r0)), in a form that cannot cancel.
   [[nodiscard]] GEOKOS_INLINE Logarithm<T> edge(int axis, int j, int k) const {
@@ -86,11 +90,6 @@ class Corners {
       return {fma(real, b.real, -(imaginary * b.imaginary)), fma(real, b.imaginary, imaginary * b.real)};
     }
   };
-
-  [[nodiscard]] GEOKOS_INLINE const T& distance(int axis, int i, int j, int k) const {
-    return distances_[i << axis | j << next_axis(axis) | k << last_axis(axis)];
-  }
-  [[nodiscard]] GEOKOS_INLINE MaskOf<T> straddles(int axis) const { return at(axis, 0) < 0 && at(axis, 1) > 0; }
 
   const Box<T>& offsets_;
   T distances_[8];

@@ -50,40 +50,6 @@ struct DifferenceNodes {
   }
 };
 
-/// A station on or in a cell. Nodes give the limit from the high side, which on a cell's low face is the inside one;
-/// the outside limit is greater by the full solid angle.
-struct Touch {
-  std::size_t station, cell;
-  Contact contact;
-};
-constexpr double full_angle = 4 * std::numbers::pi;
-
-/// Finds the stations that are on or in a cell. The list is in the order of the stations.
-std::vector<Touch> find_touches(const Problem& problem) {
-  const Mesh& mesh = std::get<Mesh>(problem.model);
-  const MeshSize size(mesh);
-  const Cells cells = Cells::of(problem.model);
-  std::vector<Touch> touches;
-  if (!problem.sums.terms.has_any(term::diagonal(0), 6)) return touches;
-  for (std::size_t station = 0; station < problem.stations.size(); ++station) {
-    const Point& at = problem.stations[station];
-    std::array<int, 3> first{};
-    std::array<int, 3> count{};
-    for (int a = 0; a < 3; ++a) {
-      const std::vector<double>& edges = mesh.edges(a);
-      first.at(a) = static_cast<int>(std::lower_bound(edges.begin() + 1, edges.end(), at.at(a)) - edges.begin()) - 1;
-      count.at(a) =
-          static_cast<int>(std::upper_bound(edges.begin(), edges.end() - 1, at.at(a)) - edges.begin()) - first.at(a);
-    }
-    for (int n = 0; n < count[0] * count[1] * count[2]; ++n) {
-      const std::size_t cell =
-          size.cell(first[0] + n % count[0], first[1] + n / count[0] % count[1], first[2] + n / count[0] / count[1]);
-      if (has_volume(cells[cell])) touches.push_back({station, cell, Contact(cells[cell], {at[0], at[1], at[2]})});
-    }
-  }
-  return touches;
-}
-
 /// Corrects the sums at the stations that touch a cell. The first touch of each station does the work of all.
 struct CorrectSums {
   const Touch* touches;
@@ -113,7 +79,7 @@ struct CorrectSums {
 struct CorrectGradient {
   const Touch* touches;
   std::size_t count;
-  Sums wanted;
+  Set wanted;
   Table<const double> residuals;
   double* gradient;
 
@@ -132,7 +98,7 @@ class ThroughNodes final : public Summation<Exec> {
  public:
   ThroughNodes(const Exec& exec, const Problem& problem, SummationPointer<Exec> inner)
       : size_(std::get<Mesh>(problem.model)), sums_(problem.sums), inner_(std::move(inner)) {
-    std::vector<Touch> touches = find_touches(problem);
+    std::vector<Touch> touches = find_touches(problem.model, problem.stations, problem.sums.terms);
     by_station_ = {exec, touches};
     std::erase_if(touches, [](const Touch& touch) { return touch.contact.low_face < 0; });
     std::ranges::sort(touches, {}, [](const Touch& touch) { return std::pair(touch.cell, touch.station); });
@@ -164,7 +130,7 @@ class ThroughNodes final : public Summation<Exec> {
     call.tasks.each("geokos::gravity::difference_nodes", size_.nx, static_cast<std::size_t>(size_.ny) * size_.nz,
                     DifferenceNodes{size_, nodes, gradient});
     call.tasks.each("geokos::gravity::mend_gradient", by_cell_.size(), 1,
-                    CorrectGradient{by_cell_.data(), by_cell_.size(), sums_, residuals, gradient});
+                    CorrectGradient{by_cell_.data(), by_cell_.size(), sums_.terms, residuals, gradient});
   }
 
  private:
@@ -175,6 +141,31 @@ class ThroughNodes final : public Summation<Exec> {
 };
 
 }  // namespace
+
+std::vector<Touch> find_touches(const Model& model, std::span<const Point> stations, Set terms) {
+  const Mesh& mesh = std::get<Mesh>(model);
+  const MeshSize size(mesh);
+  const Cells cells = Cells::of(model);
+  std::vector<Touch> touches;
+  if (!terms.has_any(term::diagonal(0), 6)) return touches;
+  for (std::size_t station = 0; station < stations.size(); ++station) {
+    const Point& at = stations[station];
+    std::array<int, 3> first{};
+    std::array<int, 3> count{};
+    for (int a = 0; a < 3; ++a) {
+      const std::vector<double>& edges = mesh.edges(a);
+      first.at(a) = static_cast<int>(std::lower_bound(edges.begin() + 1, edges.end(), at.at(a)) - edges.begin()) - 1;
+      count.at(a) =
+          static_cast<int>(std::upper_bound(edges.begin(), edges.end() - 1, at.at(a)) - edges.begin()) - first.at(a);
+    }
+    for (int n = 0; n < count[0] * count[1] * count[2]; ++n) {
+      const std::size_t cell =
+          size.cell(first[0] + n % count[0], first[1] + n / count[0] % count[1], first[2] + n / count[0] / count[1]);
+      if (has_volume(cells[cell])) touches.push_back({station, cell, Contact(cells[cell], {at[0], at[1], at[2]})});
+    }
+  }
+  return touches;
+}
 
 template <class Exec>
 SummationPointer<Exec> make_node_sum(const Tasks<Exec>& tasks, const Problem& problem) {

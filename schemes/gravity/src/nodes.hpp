@@ -3,7 +3,7 @@
 // cells' differenced along all three axes.
 
 #include "geokos/gravity/model.hpp"
-#include "terms.hpp"
+#include "prism_field.hpp"
 
 namespace geokos::gravity {
 
@@ -37,5 +37,17 @@ GEOKOS_INLINE double node_weight(const MeshSize& size, int i, int j, int k, cons
     return inside ? value_of(size.cell(i - di, j - dj, k - dk)) : 0.0;
   });
 }
+
+/// A station on or in a cell. Nodes give the limit from the high side, which on a cell's low face is the inside one;
+/// the outside limit is greater by the full solid angle.
+struct Touch {
+  std::size_t station, cell;
+  Contact contact;
+};
+inline constexpr double full_angle = 4 * std::numbers::pi;
+
+/// Finds the stations that are on or in a mesh's cell, if that matters to these terms. The list is in the order of the
+/// stations.
+std::vector<Touch> find_touches(const Model& model, std::span<const Point> stations, Set terms);
 
 }  // namespace geokos::gravity

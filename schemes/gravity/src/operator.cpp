@@ -69,25 +69,34 @@ struct Operator<Exec>::State {
   Request request;
   std::size_t cells, stations;
   Sums sums;
-  std::vector<Combination> combinations{};
+  std::vector<Combination> combinations{};  ///< with the sums' own numbers
   Buffer<std::uint8_t, Exec> active{};
   SummationPointer<Exec> summation{};  ///< none if there is nothing to sum
+
+  Call<Exec> call(const Exec& exec, Workspace<Exec>& workspace, const std::function<void()>& checkpoint) const {
+    return {{exec, request.launch}, workspace, checkpoint ? checkpoint : request.checkpoint, request.progress};
+  }
+  /// `weights` has a factor for each channel.
+  void transpose(const char* caller, const Call<Exec>& call, const Field<const double**, Exec>& residuals,
+                 const Weights::Values& weights, const Field<double*, Exec>& gradient) const;
 };
 
 template <class Exec>
 Operator<Exec>::Operator(const Exec& exec, const Model& model, std::span<const Point> stations, const Request& request,
                          const OperatorOptions& options) {
   const DefaultFloatingPoint environment;
+  if (!request.directions.empty() || std::ranges::any_of(request.components, is_magnetic_gradient))
+    fail(
+        "geokos::gravity: an operator has no magnetic gradients and no directions of boreholes; expected compute or "
+        "invert for them");
   const Problem problem = make_problem(model, stations, request, options);
   state_.reset(new State{request, cell_count(model), stations.size(), problem.sums});
   const auto* mesh = std::get_if<Mesh>(&model);
   const SourceCounts counts{state_->cells - std::ranges::count(options.active, 0),
                             mesh != nullptr ? MeshSize(*mesh).nodes() : 0};
   state_->request.method = rank_methods(request.method, problem, counts, Fft<Exec>::why_unavailable())[0].method;
-  for (const Component component : request.components) {
-    Combination& combination = state_->combinations.emplace_back(combination_for(component, request.main_field));
-    for (int n = 0; n < combination.count; ++n) combination.sums[n] = problem.sums.column(combination.sums[n]);
-  }
+  for (const Component component : request.components)
+    state_->combinations.push_back(combination_for(component, request.main_field));
   state_->active = {exec, options.active};
   state_->summation = make_summation(method(), Tasks(exec, request.launch), problem);
 }
@@ -130,7 +139,7 @@ void Operator<Exec>::forward(const Exec& exec, const Sources<Exec>& sources, con
   workspace.require(caller, workspace_bytes());
 
   const DefaultFloatingPoint environment;
-  const Call<Exec> call{{exec, s.request.launch}, workspace, checkpoint ? checkpoint : s.request.checkpoint};
+  const Call<Exec> call = s.call(exec, workspace, checkpoint);
   Scratch scratch(call);
   for (const double*& channel : weights.channel) {
     if (channel == nullptr || s.active.size() == 0) continue;
@@ -140,9 +149,36 @@ void Operator<Exec>::forward(const Exec& exec, const Sources<Exec>& sources, con
   }
   const Table<double> sums = scratch.take(padded(s.stations), s.sums.size());
   s.summation ? s.summation->forward(call, weights, sums) : clear(call, sums, s.sums.size());
-  for (std::size_t n = 0; n < s.combinations.size(); ++n)
+  for (std::size_t c = 0; c < s.combinations.size(); ++c) {
+    Combination columns = s.combinations[c];
+    for (int n = 0; n < columns.count; ++n) columns.sums[n] = s.sums.column(columns.sums[n]);
     call.tasks.each("geokos::gravity::make_component", s.stations, 1,
-                    MakeComponent{s.combinations[n], sums, column_of(fields, n)});
+                    MakeComponent{columns, sums, column_of(fields, c)});
+  }
+}
+
+template <class Exec>
+void Operator<Exec>::State::transpose(const char* caller, const Call<Exec>& call,
+                                      const Field<const double**, Exec>& residuals, const Weights::Values& weights,
+                                      const Field<double*, Exec>& gradient) const {
+  require_extents(caller, "residuals", residuals, stations, combinations.size());
+  require_extents(caller, "gradient", gradient, cells, 1);
+  const DefaultFloatingPoint environment;
+  Scratch scratch(call);
+  const Table<double> terms = scratch.take(padded(stations), sums.terms.size());
+  clear(call, terms, sums.terms.size());
+  for (std::size_t c = 0; c < combinations.size(); ++c) {
+    Combination columns = combinations[c];
+    for (int n = 0; n < columns.count; ++n) {
+      columns.factors[n] *= weights[sum::channel(columns.sums[n])];
+      columns.sums[n] = sums.terms.column(sum::term_of(columns.sums[n]));
+    }
+    call.tasks.each("geokos::gravity::spread_residual", stations, 1,
+                    SpreadResidual{columns, column_of(residuals, c), terms});
+  }
+  summation ? summation->adjoint(call, terms, gradient.data()) : clear(call, {gradient.data(), cells}, 1);
+  call.tasks.each("geokos::gravity::keep_active", active.size(), 1,
+                  KeepActive{active.data(), gradient.data(), gradient.data()});
 }
 
 template <class Exec>
@@ -150,23 +186,20 @@ void Operator<Exec>::adjoint(const Exec& exec, const Field<const double**, Exec>
                              const Field<double*, Exec>& gradient, Workspace<Exec>& workspace,
                              const std::function<void()>& checkpoint) const {
   constexpr const char* caller = "geokos::gravity::Operator::adjoint";
-  const State& s = *state_;
-  if (s.sums.is_magnetic()) fail(caller, ": the request has magnetic components; expected only those of density");
-  require_extents(caller, "residuals", residuals, s.stations, s.combinations.size());
-  require_extents(caller, "gradient", gradient, s.cells, 1);
+  if (state_->sums.is_magnetic()) fail(caller, ": the request has magnetic components; expected only those of density");
   workspace.require(caller, workspace_bytes());
+  state_->transpose(caller, state_->call(exec, workspace, checkpoint), residuals, {1, 0, 0, 0}, gradient);
+}
 
-  const DefaultFloatingPoint environment;
-  const Call<Exec> call{{exec, s.request.launch}, workspace, checkpoint ? checkpoint : s.request.checkpoint};
-  Scratch scratch(call);
-  const Table<double> sums = scratch.take(padded(s.stations), s.sums.size());
-  clear(call, sums, s.sums.size());
-  for (std::size_t n = 0; n < s.combinations.size(); ++n)
-    call.tasks.each("geokos::gravity::spread_residual", s.stations, 1,
-                    SpreadResidual{s.combinations[n], column_of(residuals, n), sums});
-  s.summation ? s.summation->adjoint(call, sums, gradient.data()) : clear(call, {gradient.data(), s.cells}, 1);
-  call.tasks.each("geokos::gravity::keep_active", s.active.size(), 1,
-                  KeepActive{s.active.data(), gradient.data(), gradient.data()});
+template <class Exec>
+void Operator<Exec>::magnetic_adjoint(const Exec& exec, const Field<const double**, Exec>& residuals,
+                                      const Point& along, const Field<double*, Exec>& gradient,
+                                      Workspace<Exec>& workspace, const std::function<void()>& checkpoint) const {
+  constexpr const char* caller = "geokos::gravity::Operator::magnetic_adjoint";
+  if (state_->sums.uses(0)) fail(caller, ": the request has components of gravity; expected only magnetic ones");
+  workspace.require(caller, workspace_bytes());
+  state_->transpose(caller, state_->call(exec, workspace, checkpoint), residuals, {0, along[0], along[1], along[2]},
+                    gradient);
 }
 
 #define GEOKOS_INSTANTIATE_OPERATOR(Exec) template class Operator<Exec>;

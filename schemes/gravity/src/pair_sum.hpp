@@ -294,6 +294,8 @@ class PairSum final : public Summation<Exec> {
     for (std::size_t target = 0; target < targets; target += most.targets) {
       for (std::size_t block = 0; block < block_count(inner); block += most.blocks) {
         call.checkpoint();
+        const std::size_t pairs = target * inner + std::min(most.targets, targets - target) * block * pair_block;
+        call.progress(static_cast<double>(pairs) / static_cast<double>(targets * inner));
         add.round = {target, std::min(most.targets, targets - target), block,
                      std::min(most.blocks, block_count(inner) - block), partial};
         launch(add.round);

@@ -21,6 +21,7 @@ struct Call {
   Tasks<Exec> tasks;
   Workspace<Exec>& workspace;
   const std::function<void()>& checkpoint;
+  const std::function<void(double)>& progress;  ///< of a forward product
 };
 
 /// Scratch tables that last as long as this does.
@@ -53,7 +54,8 @@ class Summation {
   [[nodiscard]] virtual std::size_t workspace_bytes() const = 0;
   /// `sums` is (padded station, sum).
   virtual void forward(const Call<Exec>& call, const Weights& weights, const Table<double>& sums) const = 0;
-  /// `residuals` is as `sums`, and zero in its padding. Inactive cells of `gradient` may be left as they are.
+  /// `residuals` is (padded station, term), and zero in its padding. Inactive cells of `gradient` may be left as they
+  /// are.
   virtual void adjoint(const Call<Exec>& call, const Table<const double>& residuals, double* gradient) const = 0;
 };
 

@@ -71,7 +71,7 @@ class TreeSum final : public Summation<Exec> {
     Scratch scratch(call);
     const Table<double> sorted = scratch.take(padded(tree_.stations.count), sums_.size());
     const Table<double> moments = scratch.take(tree_.coefficients(), tree_.cluster_count);
-    at_stations(call, "geokos::gravity::near_at_stations", NearAtStations{tree_, sums_, weights, sorted});
+    at_stations(call, "geokos::gravity::near_at_stations", 0, NearAtStations{tree_, sums_, weights, sorted});
     for (int channel = 0; channel < sum::channels; ++channel) {
       if (!sums_.uses(channel)) continue;
       for (const auto& level : levels_)
@@ -79,7 +79,7 @@ class TreeSum final : public Summation<Exec> {
       call.tasks.each("geokos::gravity::to_harmonics", tree_.order + 1, tree_.cluster_count,
                       ToHarmonics<false>{tree_.harmonics, moments});
       with_sums([&]<bool OnlyVertical>(std::bool_constant<OnlyVertical> /*sums*/) {
-        at_stations(call, "geokos::gravity::far_at_stations",
+        at_stations(call, "geokos::gravity::far_at_stations", 1 + sums_.channel_column(channel),
                     FarAtStations<OnlyVertical>{tree_, sums_, channel, moments, sorted});
       });
     }
@@ -92,9 +92,9 @@ class TreeSum final : public Summation<Exec> {
     clear(call, {gradient, tree_.cells.count}, 1);
     if (levels_.empty()) return;
     Scratch scratch(call);
-    const Table<double> sorted = scratch.take(padded(tree_.stations.count), sums_.size());
+    const Table<double> sorted = scratch.take(padded(tree_.stations.count), sums_.terms.size());
     const Table<double> moments = scratch.take(tree_.coefficients(), tree_.cluster_count);
-    call.tasks.each("geokos::gravity::into_tree_order", sorted.leading, sums_.size(),
+    call.tasks.each("geokos::gravity::into_tree_order", sorted.leading, sums_.terms.size(),
                     IntoTreeOrder{station_at_, tree_.stations.count, residuals, sorted});
     in_parts(call, runs_.size(), 4 * call.tasks.items_to_fill(),
              NearAtCells{tree_, sums_.terms, sorted, runs_.data(), gradient},
@@ -161,9 +161,12 @@ class TreeSum final : public Summation<Exec> {
     }
   }
 
-  void at_stations(const Call<Exec>& call, const char* label, const auto& first_kernel) const {
+  /// A forward product has a pass for the near field, and then one for each channel.
+  void at_stations(const Call<Exec>& call, const char* label, int passes_done, const auto& first_kernel) const {
     in_parts(call, tree_.stations.count, call.tasks.items_to_fill(), first_kernel,
              [&](std::size_t stations, const auto& kernel) {
+               const double share = static_cast<double>(kernel.origin) / static_cast<double>(tree_.stations.count);
+               call.progress((passes_done + share) / (1 + sums_.channel_count()));
                call.tasks.template packs<Lanes>(label, stations, 1, kernel);
              });
   }

@@ -7,12 +7,17 @@
 
 namespace geokos {
 
-/// For |x| <= pi/2, by Taylor's series.
-GEOKOS_INLINE double sine(double x) {
-  double sum = 0;
+/// The sine of a number or a pack, for |x| <= pi/2, by Taylor's series.
+template <class T>
+GEOKOS_INLINE T sine_series(const T& x) {
+  using std::fma;
+  T sum = 0;
   GEOKOS_UNROLL for (int n = 23; n > 1; n -= 2) sum = (sum + 1) * (x * x * (-1.0 / (n * (n - 1))));
-  return std::fma(sum, x, x);
+  return fma(sum, x, x);
 }
+
+/// For |x| <= pi/2.
+GEOKOS_INLINE double sine(double x) { return sine_series(x); }
 
 /// For |x| <= pi/2.
 GEOKOS_INLINE double cosine(double x) {

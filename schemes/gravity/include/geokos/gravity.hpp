@@ -42,7 +42,8 @@ struct OperatorOptions {
 template <class Exec>
 class Operator {
  public:
-  /// Keeps no reference to its arguments. Throws, with the reason, if the method does not apply.
+  /// Keeps no reference to its arguments. Throws, with the reason, if the method does not apply, and for magnetic
+  /// gradients and the directions of borehole data.
   Operator(const Exec& exec, const Model& model, std::span<const Point> stations, const Request& request = {},
            const OperatorOptions& options = {});
   Operator(Operator&&) noexcept;
@@ -61,6 +62,11 @@ class Operator {
   /// must be 0 where a field is undefined; `gradient` is (cell).
   void adjoint(const Exec& exec, const Field<const double**, Exec>& residuals, const Field<double*, Exec>& gradient,
                Workspace<Exec>& workspace, const std::function<void()>& checkpoint = {}) const;
+
+  /// The transpose of the map from s to the magnetization s x `along`. All components must be magnetic.
+  void magnetic_adjoint(const Exec& exec, const Field<const double**, Exec>& residuals, const Point& along,
+                        const Field<double*, Exec>& gradient, Workspace<Exec>& workspace,
+                        const std::function<void()>& checkpoint = {}) const;
 
  private:
   struct State;

@@ -16,14 +16,15 @@ inline constexpr double vacuum_permeability = 1.25663706212e-6;  ///< [N A-2]
 
 // clang-format off
 enum class Component : std::uint8_t {
-  potential, g_e, g_n, g_z, g_ee, g_nn, g_zz, g_en, g_ez, g_nz, g_uv, b_e, b_n, b_u, total_field_anomaly
+  potential, g_e, g_n, g_z, g_ee, g_nn, g_zz, g_en, g_ez, g_nz, g_uv, b_e, b_n, b_u, total_field_anomaly,
+  b_ee, b_nn, b_uu, b_en, b_eu, b_nu
 };
 // clang-format on
 using Components = std::vector<Component>;
 
 /// Tolerances are relative to the largest value in a group.
-enum class Group : std::uint8_t { potential, acceleration, tensor, magnetic };
-inline constexpr std::array<std::string_view, 4> group_units{"J/kg", "mGal", "Eotvos", "nT"};
+enum class Group : std::uint8_t { potential, acceleration, tensor, magnetic, magnetic_gradient };
+inline constexpr std::array<std::string_view, 5> group_units{"J/kg", "mGal", "Eotvos", "nT", "nT/m"};
 
 /// The name and the units of one component of the field.
 struct ComponentInfo {
@@ -35,7 +36,7 @@ struct ComponentInfo {
   [[nodiscard]] std::string_view units() const { return group_units.at(static_cast<std::size_t>(group)); }
 };
 
-inline constexpr std::array<ComponentInfo, 15> all_components{{
+inline constexpr std::array<ComponentInfo, 21> all_components{{
     {Component::potential, "potential", Group::potential, "gravitational potential"},
     {Component::g_e, "g_e", Group::acceleration, "eastward acceleration"},
     {Component::g_n, "g_n", Group::acceleration, "northward acceleration"},
@@ -51,10 +52,17 @@ inline constexpr std::array<ComponentInfo, 15> all_components{{
     {Component::b_n, "b_n", Group::magnetic, "northward magnetic field"},
     {Component::b_u, "b_u", Group::magnetic, "upward magnetic field"},
     {Component::total_field_anomaly, "total_field_anomaly", Group::magnetic, "magnetic field along the main field"},
+    {Component::b_ee, "b_ee", Group::magnetic_gradient, "magnetic gradient, east-east"},
+    {Component::b_nn, "b_nn", Group::magnetic_gradient, "magnetic gradient, north-north"},
+    {Component::b_uu, "b_uu", Group::magnetic_gradient, "magnetic gradient, up-up"},
+    {Component::b_en, "b_en", Group::magnetic_gradient, "magnetic gradient, east-north"},
+    {Component::b_eu, "b_eu", Group::magnetic_gradient, "magnetic gradient, east-up"},
+    {Component::b_nu, "b_nu", Group::magnetic_gradient, "magnetic gradient, north-up"},
 }};
 
 inline const ComponentInfo& info(Component component) { return all_components.at(static_cast<std::size_t>(component)); }
-inline bool is_magnetic(Component component) { return info(component).group == Group::magnetic; }
+inline bool is_magnetic(Component component) { return info(component).group >= Group::magnetic; }
+inline bool is_magnetic_gradient(Component component) { return info(component).group == Group::magnetic_gradient; }
 std::optional<Component> find_component(std::string_view name);
 
 /// From `first` to `last` in the order above: `between(Component::potential, Component::g_nz)` is the ten of gravity.

@@ -18,8 +18,9 @@ enum class Method : std::uint8_t {
   nodes,      ///< for a Mesh: every node at every station
   fft,        ///< for a Mesh of even spacing in x and y, and level stations on a grid that fits it
   tree,       ///< multipoles for distant groups of prisms
+  matrix,     ///< for an inversion: the effect of every cell on every observation, stored
 };
-inline constexpr std::array<std::string_view, 5> method_names{"auto", "direct", "nodes", "fft", "tree"};
+inline constexpr std::array<std::string_view, 6> method_names{"auto", "direct", "nodes", "fft", "tree", "matrix"};
 inline std::string_view name(Method method) { return method_names.at(static_cast<std::size_t>(method)); }
 
 inline constexpr double tightest_tolerance = 1e-14, loosest_tolerance = 0.1;
@@ -32,6 +33,10 @@ struct Request {
   Point main_field{};        ///< the direction for total_field_anomaly; its length does not matter
   Launch launch{};
   std::function<void()> checkpoint = [] {};  ///< called between launches; may throw to stop the work
+  /// For borehole data: each station's own direction for total_field_anomaly, in place of `main_field`. That field is
+  /// then the permeability of a vacuum times H, which is defined inside a magnetised cell too.
+  std::span<const Point> directions{};
+  std::function<void(double)> progress = [](double /*share*/) {};  ///< told roughly what share of the work is done
 };
 
 enum class Split : std::uint8_t {
