@@ -14,7 +14,7 @@ target_link_libraries(geokos_cf PUBLIC geokos::atmosphere geokos::text)
 # A geophysicist's meshes and grids, and map projections. GDAL, PROJ and zlib are loaded when a file needs them.
 geokos_add_library(geo_files)
 geokos_add_unit(geokos_geo_files geo_files IN src
-  HOT geosoft_grid.cpp icgem_grid.cpp ubc_mesh.cpp ubc_observations.cpp ubc_octree.cpp
+  HOT gaps.cpp geosoft_grid.cpp icgem_grid.cpp text_grid.cpp ubc_mesh.cpp ubc_observations.cpp ubc_octree.cpp
   COLD projection.cpp raster.cpp)
 target_link_libraries(geokos_geo_files PUBLIC geokos::text PRIVATE ${CMAKE_DL_LIBS})
 

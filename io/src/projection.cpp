@@ -18,11 +18,11 @@ class Proj {
     call<int>("proj_log_level", context_.get(), 0);
   }
 
-  void project(std::span<std::array<double, 3>> points, const std::string& system, bool may_ignore_datum) const {
-    const Owned from = make("proj_create", "EPSG:4326");
-    const Owned to =
-        make("proj_create",
-             (system.starts_with('+') && !mentions(system, "type=crs") ? system + " +type=crs" : system).c_str());
+  /// `source` is WGS84 or a projection.
+  void project(std::span<std::array<double, 3>> points, const std::string& source, const std::string& system,
+               bool may_ignore_datum) const {
+    const Owned from = create(source);
+    const Owned to = create(system);
     if (!from) fail_machine("PROJ cannot read its database; set PROJ_DATA to the folder of proj.db");
     const double metres = to ? metres_in_unit(to) : 0;
     if (metres == 0)
@@ -34,9 +34,11 @@ class Proj {
     if (!east_first)
       fail("PROJ knows no way from WGS84 to the datum of ", quote(system),
            R"(; expected a projection on a known datum, such as "utm")");
+    const double metres_before = metres_in_unit(from), unit = metres_before > 0 ? metres_before : 1;
     for (std::size_t n = 0; n < points.size(); ++n) {
       auto& [east, north, height] = points[n];
-      const auto found = call<Coordinates>("proj_trans", east_first.get(), 1, Coordinates{east, north, 0, HUGE_VAL});
+      const auto found =
+          call<Coordinates>("proj_trans", east_first.get(), 1, Coordinates{east / unit, north / unit, 0, HUGE_VAL});
       if (!std::isfinite(found[0] + found[1]))
         fail("point ", n, ", at ", east, " east and ", north, " north, is outside the projection ", quote(system));
       east = metres * found[0], north = metres * found[1];
@@ -57,6 +59,11 @@ class Proj {
   template <class... Arguments>
   [[nodiscard]] Owned make(const char* name, Arguments... arguments) const {
     return own(call<void*>(name, context_.get(), arguments...));
+  }
+
+  [[nodiscard]] Owned create(const std::string& system) const {
+    return make("proj_create",
+                (system.starts_with('+') && !mentions(system, "type=crs") ? system + " +type=crs" : system).c_str());
   }
 
   /// 0 unless the system is a projection, perhaps with heights or with the way to its datum.
@@ -102,8 +109,14 @@ std::string projection_named(const std::string& name, std::span<const std::array
   return concat("EPSG:", (is_chosen ? latitudes < 0 : lower.back() == 's') ? 32'700 + zone : 32'600 + zone);
 }
 
-void project(std::span<std::array<double, 3>> points, const std::string& system, bool may_ignore_datum) {
-  Proj().project(points, system, may_ignore_datum);
+void project(std::span<std::array<double, 3>> points, const std::string& system) {
+  Proj().project(points, "EPSG:4326", system, false);
+}
+
+double shift_between(const std::array<double, 3>& point, const std::string& from, const std::string& to) {
+  std::array moved = point;
+  Proj().project({&moved, 1}, from, to, true);
+  return std::hypot(moved[0] - point[0], moved[1] - point[1]);
 }
 
 }  // namespace geokos::io

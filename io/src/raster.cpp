@@ -4,6 +4,7 @@
 #include <cmath>
 #include <memory>
 #include <mutex>
+#include <numbers>
 #include <span>
 
 #include "geokos/core/shared_library.hpp"
@@ -76,7 +77,9 @@ class Gdal {
       raster.system = call<const char*>("GDALGetProjectionRef", file);
       if (!mentions(datum, "WGS_1984") && !mentions(datum, "World Geodetic System 1984")) raster.other_datum = datum;
     }
-    return is_geographic ? 1 : call<double>("OSRGetLinearUnits", system, nullptr);
+    return is_geographic
+               ? std::round(call<double>("OSRGetAngularUnits", system, nullptr) * 180e9 / std::numbers::pi) / 1e9
+               : call<double>("OSRGetLinearUnits", system, nullptr);
   }
 
   void read_values(void* band, Raster& raster) const {
@@ -133,6 +136,8 @@ Raster read_raster(const std::filesystem::path& path) {
   if (mentions(*format, "ICGEM")) return parse_icgem_grid(read_text(path, most_raster_bytes), path.string());
   if (mentions(*format, "Geosoft"))
     return parse_geosoft_grid(read_start(path, std::filesystem::file_size(path)), path.string());
+  if (mentions(*format, "Esri") || read_start(path, 4) == "DSAA")
+    check_text_grid(read_start(path, most_raster_bytes), path.string());
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   static const Gdal gdal;

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "geokos/io/ubc.hpp"
 #include "ubc_lines.hpp"
 
@@ -60,6 +62,9 @@ UbcOctree parse_ubc_octree(std::string_view text, const std::string& origin) {
     for (int axis = 0; axis < 3; ++axis) {
       if (cell.at(axis) - 1 + cell[3] > octree.counts.at(axis)) lines.refuse_line("a cell inside the mesh");
     }
+    const std::size_t size = cell[3];
+    if (!std::has_single_bit(size) || ((cell[0] - 1) | (cell[1] - 1) | (cell[2] - 1)) % size != 0)
+      lines.refuse_line("a size that is a power of two, and a cell on the grid of that size");
     volume += std::pow(static_cast<double>(cell[3]), 3);
   }
   if (lines.next()) lines.refuse("this is cell ", count + 1, "; expected ", count, ", as the count says");
@@ -67,6 +72,17 @@ UbcOctree parse_ubc_octree(std::string_view text, const std::string& origin) {
   if (const double whole = static_cast<double>(east) * static_cast<double>(north) * static_cast<double>(down);
       volume != whole)
     lines.refuse("the cells fill ", volume, " of the smallest; expected ", whole, ", with no gap and no overlap");
+  std::vector sorted = octree.cells;
+  std::ranges::sort(sorted);
+  const std::size_t largest = std::ranges::min(octree.counts);
+  for (const auto& [i, j, k, own] : sorted) {
+    for (std::size_t size = own; size <= largest; size *= 2) {
+      const auto start = [&](std::size_t index) { return (index - 1) / size * size + 1; };
+      if (std::ranges::equal_range(sorted, std::array{start(i), start(j), start(k), size}).size() >
+          (size == own ? 1U : 0U))
+        fail(origin, ": the cell ", i, " ", j, " ", k, " ", own, " lies in another; expected no overlap");
+    }
+  }
   return octree;
 }
 

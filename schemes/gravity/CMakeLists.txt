@@ -21,5 +21,5 @@ if(TARGET geokos_c_static)
   target_link_libraries(geokos_c_static PRIVATE geokos::geo_files)
 endif()
 geokos_add_built_in(gravity KERNELS geokos::gravity_inversion MODEL geokos::gravity_model
-  HOT body.cpp doubts.cpp gaps.cpp grids.cpp results.cpp summary.cpp terrain.cpp ubc_models.cpp
+  HOT body.cpp doubts.cpp grids.cpp results.cpp summary.cpp terrain.cpp ubc_models.cpp
   COLD coordinates.cpp driver.cpp exports.cpp fit.cpp keys.cpp station_grid.cpp station_table.cpp survey.cpp)

@@ -1,6 +1,7 @@
 #include "operation_inputs.hpp"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "geokos/core/error.hpp"
 #include "geokos/io/text.hpp"
@@ -53,6 +54,24 @@ gravity::Terrain read_terrain(Arguments& arguments) {
   const Argument& reference = arguments.require("reference");
   layer.reference = read_shaped(reference, reference.type == GEOKOS_NUMBER ? Shape{1} : cells);
   return layer;
+}
+
+ProgressBar::ProgressBar(Arguments& arguments, gravity::Request& request) {
+  if (!arguments.flag("progressbar").value_or(false)) return;
+  request.progress = [this](double share) { show(share); };
+  show(0);
+}
+
+ProgressBar::~ProgressBar() {
+  if (percent_ < 0) return;
+  if (std::uncaught_exceptions() == exceptions_) show(1);
+  std::fputs("\n", stderr);
+}
+
+void ProgressBar::show(double share) {
+  if (static_cast<int>(100 * share) <= percent_) return;
+  percent_ = static_cast<int>(100 * share);
+  std::fprintf(stderr, "\r%-20.*s %3d%%", percent_ / 5, "####################", percent_);
 }
 
 GravityInputs::GravityInputs(Arguments& arguments, const Launch& launch) {

@@ -1,6 +1,8 @@
 #pragma once
 // A gravity job, from the caller's host arrays.
 
+#include <exception>
+
 #include "geokos/c/region.hpp"
 #include "geokos/gravity/inversion.hpp"
 
@@ -12,6 +14,20 @@ gravity::Prisms read_prisms(const Argument& argument);
 /// From a number, or an array of one axis. Empty if it is left out.
 std::vector<double> read_list(Arguments& arguments, std::string_view name);
 gravity::Terrain read_terrain(Arguments& arguments);
+
+/// Shows a percentage on the standard error, if the switch `progressbar` is on.
+class ProgressBar {
+ public:
+  ProgressBar(Arguments& arguments, gravity::Request& request);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+ private:
+  void show(double share);
+
+  int exceptions_ = std::uncaught_exceptions(), percent_ = -1;
+};
 
 struct GravityInputs {
   gravity::Model model;

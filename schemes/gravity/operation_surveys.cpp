@@ -2,6 +2,7 @@
 
 #include "geokos/gravity/relief.hpp"
 #include "geokos/io/files.hpp"
+#include "geokos/io/gaps.hpp"
 #include "geokos/io/projection.hpp"
 #include "geokos/io/raster.hpp"
 #include "geokos/io/text.hpp"
@@ -21,7 +22,9 @@ std::string text_at(const std::string& path) { return io::read_text(path, 4'000'
 }  // namespace
 
 void read_grid_file(const HostCall& call) {
-  const io::Raster raster = io::read_raster(require_text(call.arguments, "path"));
+  const std::string path = require_text(call.arguments, "path");
+  io::Raster raster = io::read_raster(path);
+  io::mark_gaps(raster.values, call.arguments.number("missing_value"), io::Codes::heights, path);
   call.give("values", {raster.columns, raster.rows}, raster.values.data());
   call.give("frame", std::vector{raster.first, raster.column_step, raster.row_step});
   call.give("heights", raster.heights);
@@ -46,20 +49,25 @@ void read_model_file(const HostCall& call) {
     return static_cast<std::size_t>(call.arguments.integer(name, 1, 1 << 30).value_or(1));
   };
   const std::array counts{count("nx"), count("ny"), count("nz")};
-  call.give("values", io::holds_ubc_vectors(text, counts[0] * counts[1] * counts[2])
-                          ? io::parse_ubc_vectors(text, path, counts)
-                          : io::parse_ubc_model(text, path, counts));
+  std::vector<double> values = io::holds_ubc_vectors(text, counts[0] * counts[1] * counts[2])
+                                   ? io::parse_ubc_vectors(text, path, counts)
+                                   : io::parse_ubc_model(text, path, counts);
+  io::mark_gaps(values, call.arguments.number("missing_value"), io::Codes::values, path);
+  call.give("values", values);
 }
 
 void read_survey_file(const HostCall& call) {
   const std::string path = require_text(call.arguments, "path");
-  const io::UbcObservations file = io::parse_ubc_observations(text_at(path), path);
+  const auto missing_value = call.arguments.number("missing_value");
+  const io::UbcObservations file = io::parse_ubc_observations(text_at(path), path, missing_value);
   std::vector<double> components, values, deviations, field;
   for (const std::string& name : file.components)
     components.push_back(static_cast<double>(*gravity::find_component(name)));
   for (const std::vector<double>& column : file.values) values.insert(values.end(), column.begin(), column.end());
   for (const std::vector<double>& column : file.deviations)
     deviations.insert(deviations.end(), column.begin(), column.end());
+  io::mark_gaps(values, missing_value, io::Codes::values, path);
+  io::mark_gaps(deviations, missing_value, io::Codes::declared, path);
   if (const auto& main = file.main_field)
     field = {main->inclination, main->declination, main->strength, main->projection_inclination,
              main->projection_declination};
@@ -105,7 +113,8 @@ void overlay_terrain(const HostCall& call) {
   gravity::Relief relief{arguments.flag("geographic").value_or(false), read_prisms(arguments.require("prisms")),
                          read_list(arguments, "density")};
   check(relief);
-  const gravity::Terrain terrain = read_terrain(arguments);
+  gravity::Terrain terrain = read_terrain(arguments);
+  io::mark_gaps(terrain.surface, arguments.number("missing_value"), io::Codes::heights, "the terrain");
   relief.overlay(terrain,
                  terrain_density(terrain, arguments.number("rock").value_or(NAN), {}, arguments.number("below")));
   call.give("columns", relief.columns), call.give("densities", relief.density);

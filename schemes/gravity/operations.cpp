@@ -44,6 +44,7 @@ void compute_relief(Call<Exec>& call) {
   request.method = static_cast<gravity::Method>(arguments.choice("method", gravity::method_names).value_or(0));
   request.launch = call.session.launch;
   request.checkpoint = call.request.checkpoint;
+  ProgressBar progress(arguments, request);
   const auto g_z = call.host_output("g_z", GEOKOS_FLOAT64, {stations.size()});
   const auto burial = call.host_output("burial", GEOKOS_FLOAT64, {stations.size()});
   arguments.refuse_unknown();
@@ -55,6 +56,7 @@ template <class Exec>
 void compute_fields(Call<Exec>& call) {
   GravityInputs given(call.arguments, call.session.launch);
   given.request.checkpoint = call.request.checkpoint;
+  ProgressBar progress(call.arguments, given.request);
   const gravity::Properties properties = given.properties(call.arguments);
   std::vector<std::optional<Region>> outputs;
   for (const gravity::ComponentInfo& entry : gravity::all_components) {
@@ -74,6 +76,7 @@ template <class Exec>
 void invert_fields(Call<Exec>& call) {
   GravityInputs given(call.arguments, call.session.launch);
   given.request.checkpoint = call.request.checkpoint;
+  ProgressBar progress(call.arguments, given.request);
   const gravity::Observations observed = given.observations(call.arguments);
   const gravity::InversionSettings settings = given.inversion_settings(call.arguments);
   const gravity::Property property = settings.property_for(given.request.components);

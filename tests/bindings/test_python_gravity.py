@@ -93,10 +93,10 @@ SMALL_MESH = gravity.Mesh(np.arange(0, 251, 50), np.arange(0, 201, 50), [-150, -
 OVER_IT = (*np.meshgrid(np.arange(25, 250, 50), np.arange(25, 200, 50)), 10)
 
 
-def test_a_progress_bar_changes_no_value(capsys):
+def test_a_progress_bar_changes_no_value(capfd):
     coordinates = (np.arange(600.0).reshape(20, 30), 0, 0)
     found = gravity.prism_gravity(coordinates, CUBE, 500, "g_z", progressbar=True, disable_checks=True)
-    assert "100%" in capsys.readouterr().err
+    assert "100%" in capfd.readouterr().err
     assert np.array_equal(found, gravity.prism_gravity(coordinates, CUBE, 500, "g_z"))
 
 
@@ -206,3 +206,14 @@ def test_bushveld_and_grids():
         gravity.terrain_gravity(grid, station)
     inside = gravity.tesseroid_gravity((0, 0, 3e6), [-180, 180, -90, 90, 0, 6e6], 5000)
     assert inside == pytest.approx(4 / 3 * np.pi * 6.6743e-6 * 5000 * 3e6, rel=1e-6)
+
+
+def test_python_has_the_commands_guards():
+    axes = {name: (name, [0.0, 30, 60], {"units": "m"}) for name in "yx"}
+    dem = xr.DataArray([[5.0, 6, 7], [5, 6, 7], [5, 6, -32768]], axes, ("y", "x"))
+    with pytest.raises(geokos.InputError, match="expected geographic=False"):
+        gravity.terrain_gravity(dem, (30, 30, 10))
+    with pytest.raises(geokos.InputError, match="looks like a code"):
+        gravity.terrain_gravity(dem, (30, 30, 10), geographic=False)
+    found = gravity.terrain_gravity(dem, (30, 30, 10), geographic=False, missing_value=-32768)
+    assert found == gravity.terrain_gravity(dem.where(dem > 0), (30, 30, 10), geographic=False)

@@ -139,6 +139,8 @@ def test_a_geotiffs_own_system_is_followed():
     assert "expected no input.projection" in refusal(*keys, "input.projection=utm")
     geotiff("EPSG:32735", 4e5, 7.2e6, 5e4)
     assert "expected the grid's own projection" in refusal(*keys, "input.projection=utm:34S")
+    geotiff("EPSG:22235", 4e5, 7.2e6, 5e4)
+    assert "their datums differ" in run_gravity(*keys, "input.projection=utm")[1]["warnings"][0]
     geotiff("+proj=utm +zone=35 +south +ellps=clrk80", 4e5, 7.2e6, 5e4)
     assert "no way from WGS84 to the datum" in refusal(*keys)
     geotiff("EPSG:4222", 26, -25, 0.7)

@@ -46,6 +46,7 @@ def test_ubc_files_are_the_same_model(exact, widths):
         ({"mesh": MESH + "5\n"}, "m.msh:6: this makes 8 widths; expected 7"),
         ({"mesh": MESH.replace("5 15", "5 -15")}, "m.msh:5: found a width of -15"),
         ({"mesh": "4 4 4\n0 0 0\n10 10 10\n8\n1 1 1 2\n3 1 1 2\n"}, "m.msh:6: the file ends; expected i, j, k"),
+        ({"mesh": "4 2 2\n0 0 0\n1 1 1\n2\n1 1 1 2\n1 1 1 2\n"}, "lies in another"),
         ({"mesh": "2\n0 10 1\n20 1\n"}, "m.msh:1: one number begins a 2D mesh"),
         ({"model": MODEL + "1\n"}, "m.den:13: this makes 13 values; expected 12"),
         ({"model": "1\n" * 11}, "m.den:11: the file ends after 11 values"),

@@ -98,3 +98,26 @@ def test_what_a_grid_does_not_say_is_asked_for():
     Path("small.asc").write_text("ncols 2\nnrows 2\nxllcorner 20\nyllcorner 40\ncellsize 0.1\n1 2\n3 4\n")
     assert "could be degrees or metres" in refusal(*keys_for("small.asc", "input.observed=upward"))
     assert read("small.asc", "input.coordinates=projected")[0] == pytest.approx([20.05, 20.15])
+
+
+ESRI = "ncols 2\nnrows 2\nxllcorner 1000\nyllcorner 0\ncellsize 100\n1 2\n3 4\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (ESRI.replace("3 4", "3 NA"), "g.txt:7: found 'NA'"),
+        (ESRI.replace("3 4", "3 1.5D+02"), "g.txt:7: found '1.5D+02'"),
+        (ESRI.replace("3 4", "3"), "has 3 values; expected 4"),
+        (ESRI.replace("xllcorner", "xllcenter"), "the header is not whole"),
+        ("DSAA\n2 2\n0 1000\n0 1000\n0 9\n1,5 2,5\n3,5 4,5\n", "g.txt:6: found '1,5'"),
+    ],
+)
+def test_text_that_gdal_would_misread_is_refused(text, words):
+    Path("g.txt").write_text(text)
+    assert words in refusal(*keys_for("g.txt", "input.observed=upward"))
+
+
+def test_an_esri_grid_may_have_decimal_commas_and_nan():
+    Path("g.txt").write_text(ESRI.replace("3 4", "3,5 nan"))
+    assert np.array_equal(read("g.txt")[2], [[3.5, np.nan], [1, 2]], equal_nan=True)

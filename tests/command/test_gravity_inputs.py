@@ -113,3 +113,18 @@ def test_ubc_files_may_have_comments_after_a_hash():
     for name in ("two.msh", "two.den"):
         Path(name).write_text("# a remark\n" + Path(name).read_text())
     assert run_config("names.toml", "input.stations=one.csv")[0]["g_z"] == pytest.approx([0.497719], rel=1e-5)
+
+
+def test_a_downward_magnetic_column_is_turned_and_kept_in_the_table():
+    Path("down.csv").write_text("x,y,z,Bz,b_e\n0,0,10,7,1\n")
+    keys = (
+        "input.stations=down.csv",
+        "input.variables.b_u=Bz",
+        "input.units=nT",
+        "input.axes=ned",
+        "output.table=t.csv",
+    )
+    found, _ = run_config("susceptibility.toml", *keys)
+    assert found["b_u"] + found["b_u_residual"] == pytest.approx([-7])
+    row = next(csv.DictReader(Path("t.csv").read_text().splitlines()))
+    assert (row["Bz"], row["b_e_input"]) == ("7", "1")

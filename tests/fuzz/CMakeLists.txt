@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
 set(io ascent calendar cells checksum classic_layout dataset files formats geosoft_grid icgem_grid igra memory
-  pending_file sounding_table strided table table_heading table_numbers text ubc_mesh ubc_observations ubc_octree
+  pending_file sounding_table strided table table_heading table_numbers text text_grid ubc_mesh ubc_observations ubc_octree
   udunits units window_file window_header wyoming)
 set(rtm coefficient_arrays coefficient_reader coefficients crtm/binary_file crtm/coefficients crtm/tables formulas
   predictor_tables program sections)

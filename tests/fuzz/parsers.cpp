@@ -82,6 +82,7 @@ void require_whole(const io::Raster& raster) {
   require(raster.heights.size() <= 1 || raster.heights.size() == raster.values.size());
 }
 void geosoft(std::string_view bytes) { require_whole(io::parse_geosoft_grid(bytes, "grid")); }
+void text_grid(std::string_view text) { io::check_text_grid(text, "grid"); }
 void icgem(std::string_view text) { require_whole(io::parse_icgem_grid(text, "grid")); }
 
 void observations(std::string_view text) {
@@ -219,6 +220,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {"crtm_binary", crtm_binary},
       {"geosoft", geosoft},
       {"icgem", icgem},
+      {"text_grid", text_grid},
       {"octree", octree},
       {"vectors", vectors},
       {"identity", identity},

@@ -1,4 +1,7 @@
-"""A geophysicist's grids, meshes and surveys, by the command's own readers."""
+"""A geophysicist's grids, meshes and surveys, by the command's own readers.
+
+A usual code for no value, such as -99999, is an error unless it is given as `missing_value`. It is then NaN.
+"""
 
 import math
 import os
@@ -32,12 +35,24 @@ class Grid:
     heights: NDArray[Any] | None
     """At which an ICGEM grid was computed."""
 
+    def elevation(self) -> Any:
+        """The values in metres."""
+        return convert("the grid", self.values, self.units, "m")
+
+    def require_metres(self) -> None:
+        if self.is_geographic:
+            raise InputError("the grid is in degrees; expected metres. `terrain_gravity` and `project` take degrees")
+
     def terrain(self) -> Terrain:
-        """A column round each point of a grid of elevation."""
-        if np.ptp(self.easting, axis=0).any() or np.ptp(self.northing, axis=1).any():
-            raise InputError("the grid is rotated; expected rows from west to east")
-        surface = convert("the grid", self.values, self.units, "m")
-        return Terrain(edges_round(self.easting[0]), edges_round(self.northing[:, 0]), surface)
+        """A column round each point of a projected grid of elevation."""
+        self.require_metres()
+        return terrain_of(self)
+
+
+def terrain_of(grid: Grid) -> Terrain:
+    if np.ptp(grid.easting, axis=0).any() or np.ptp(grid.northing, axis=1).any():
+        raise InputError("the grid is rotated; expected rows from west to east")
+    return Terrain(edges_round(grid.easting[0]), edges_round(grid.northing[:, 0]), grid.elevation())
 
 
 def edges_round(centres: NDArray[Any]) -> NDArray[Any]:
@@ -47,13 +62,13 @@ def edges_round(centres: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([[2 * centres[0] - middles[0]], middles, [2 * centres[-1] - middles[-1]]])
 
 
-def _read(operation: str, path: File, wanted: str, **inputs: int) -> Results:
+def _read(operation: str, path: File, wanted: str, **inputs: float | None) -> Results:
     return call(operation, {"path": os.fspath(path), **inputs}, tuple(wanted.split()), plainest_backend())
 
 
-def read_grid(path: File) -> Grid:
+def read_grid(path: File, missing_value: float | None = None) -> Grid:
     """A GeoTIFF, Surfer, Esri, Geosoft or ICGEM grid. The first three need the library GDAL."""
-    found = _read("gravity_read_grid", path, "values frame heights map_units units system")
+    found = _read("gravity_read_grid", path, "values frame heights map_units units system", missing_value=missing_value)
     values = found["values"].T
     row, column = np.indices(values.shape)
     easting, northing = (first + column * along + row * across for first, along, across in found.frame)
@@ -68,19 +83,32 @@ def read_mesh(path: File) -> Mesh | Octree:
     return Octree(found.prisms.T) if found.prisms.size else Mesh(found.x_edges, found.y_edges, found.z_edges)
 
 
-def read_model(path: File, mesh: Mesh | Octree) -> NDArray[Any]:
-    """A UBC model in the file's own units, with NaN for -100. One of vectors has a first axis of east, north and up."""
+def read_model(path: File, mesh: Mesh | Octree, missing_value: float | None = None) -> NDArray[Any]:
+    """A UBC model in the file's own units, with NaN for air. One of vectors has a first axis of east, north and up."""
     cells = Scene(mesh, ([], [], [])).cells
-    values = _read("gravity_read_model", path, "values", **dict(zip(("nx", "ny", "nz"), reversed(cells))))["values"]
+    values = _read(
+        "gravity_read_model",
+        path,
+        "values",
+        missing_value=missing_value,
+        **dict(zip(("nx", "ny", "nz"), reversed(cells))),
+    )["values"]
+    if os.fspath(path).lower().endswith(".sus"):
+        values[values == -1] = np.nan
     return np.reshape(values, cells if values.size == math.prod(cells) else (3, *cells))
 
 
-def read_survey(path: File) -> Results:
+def read_survey(path: File, missing_value: float | None = None) -> Results:
     """UBC observations, or a list of topography: `coordinates`, `observed` and `uncertainties`, as `invert` takes them.
 
     `main_field` holds the other keywords of a magnetic survey.
     """
-    found = _read("gravity_read_survey", path, "stations directions components values deviations main_field")
+    found = _read(
+        "gravity_read_survey",
+        path,
+        "stations directions components values deviations main_field",
+        missing_value=missing_value,
+    )
     names = [list(COMPUTE.outputs)[int(number)] for number in found.components]
     observed, uncertainties = (
         dict(zip(names, found[name].reshape(len(names), -1))) if found[name].size else {}

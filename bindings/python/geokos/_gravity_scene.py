@@ -131,7 +131,7 @@ class Scene:
 def points_of(coordinates: Coordinates) -> NDArray[Any]:
     """As (point, 3), without the points that have no height."""
     points: NDArray[Any] = Scene([], coordinates).inputs["stations"]
-    return points[~np.isnan(points[:, 2])]
+    return np.compress(~np.isnan(points[:, 2]), points, axis=0)
 
 
 def unit_vectors(inclination: Any, declination: Any) -> NDArray[Any]:

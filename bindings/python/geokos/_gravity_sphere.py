@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._calls import Backend, Results, call, plainest_backend, warn
+from ._cf import attribute
 from ._errors import InputError
-from ._gravity_files import Grid, edges_round
+from ._gravity_files import Grid, edges_round, terrain_of
 from ._gravity_scene import Coordinates, Method, Scene, Terrain
 from ._grids import in_order_of_cells, in_units
 
@@ -38,7 +39,7 @@ def normal_gravity(latitude: ArrayLike, height: ArrayLike) -> NDArray[Any]:
 def _as_terrain(layer: Layer, is_geographic: bool, reference: float | None) -> Terrain:
     says_geographic = None
     if isinstance(layer, Grid):
-        says_geographic, layer = layer.is_geographic, layer.terrain()
+        says_geographic, layer = layer.is_geographic, terrain_of(layer)
     elif not isinstance(layer, Terrain):
         if len(getattr(layer, "dims", ())) != 2:
             raise InputError("a terrain has no two named axes; expected a Terrain, a Grid, or a DataArray of elevation")
@@ -48,6 +49,8 @@ def _as_terrain(layer: Layer, is_geographic: bool, reference: float | None) -> T
             if str(name).lower()[:3] in ("lon", "lat")
         }
         says_geographic = True if in_degrees else False if "easting" in layer.dims else None
+        if units := attribute(layer[layer.dims[0]], "units"):
+            says_geographic = units.lower().startswith("deg")
         layer = layer.rename(in_degrees)
         if is_geographic and "x" in layer.coords:
             layer = layer.assign_coords(x=np.unwrap(layer.x.values, period=360))
@@ -71,6 +74,8 @@ def terrain_gravity(
     reference: float | None = None,
     radius: float | None = None,
     station_cell: Literal["keep", "level"] = "keep",
+    missing_value: float | None = None,
+    progressbar: bool = False,
     method: Method = "auto",
     backend: Backend = "auto",
     threads: int = 0,
@@ -86,10 +91,15 @@ def terrain_gravity(
     for layer in terrain if isinstance(terrain, list | tuple) else [terrain]:
         grid = Scene(_as_terrain(layer, geographic, reference), ([], [], []), geographic).inputs
         del grid["stations"]
-        rock = {"rock": density, "below": density_below}
+        rock = {"rock": density, "below": density_below, "missing_value": missing_value}
         found = call("gravity_overlay", inputs | grid | rock, ("columns", "densities"), plainest_backend())
         inputs |= {"prisms": found.columns.T, "density": found.densities}
     scene = Scene([], coordinates, geographic)
+    if 0 < abs(density) < 25:
+        warn(f"density is {density}, and its unit is kg/m3", UserWarning)
+    if np.any(np.abs(scene.inputs["stations"][:, 2] - 6.371e6) < 5e4):
+        raise InputError("the stations seem to have radii; expected heights")
+    inputs["progressbar"] = progressbar or None
     inputs |= {
         "stations": scene.inputs["stations"],
         "radius": radius,

@@ -16,7 +16,6 @@ magnetisation in A/m.
 """
 
 import math
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -83,6 +82,7 @@ def compute(
     susceptibility: ArrayLike | None = None,
     field_strength: float | None = None,
     directions: Sequence[ArrayLike] | None = None,
+    progressbar: bool = False,
     method: Method = "auto",
     tolerance: float = 1e-10,
     backend: Backend = "auto",
@@ -111,20 +111,8 @@ def compute(
         )
         scene.inputs["magnetization"] = parts + scene.inputs.get("magnetization", 0)
     scene.set_directions(directions)
+    scene.inputs["progressbar"] = progressbar or None
     return scene.compute(names_of(fields), method, tolerance, backend, threads)
-
-
-def _in_steps(scene: Scene, fields: tuple[str, ...], shows_progress: bool, *options: Any) -> Results:
-    """Progress is shown between groups of stations."""
-    if not shows_progress:
-        return scene.compute(fields, *options)
-    stations, shape = scene.inputs["stations"], scene.stations
-    parts, steps = [], min(1 + len(stations) // 256, 20)
-    for step, some in enumerate(np.array_split(stations, steps), 1):
-        scene.inputs["stations"], scene.stations = some, (len(some),)
-        parts.append(scene.compute(fields, *options))
-        print(f"\r{'#' * (20 * step // steps):<20} {step / steps:4.0%}", end="\n" * (step == steps), file=sys.stderr)
-    return Results({name: np.concatenate([part[name] for part in parts]).reshape(shape) for name in fields})
 
 
 def prism_gravity(
@@ -152,7 +140,8 @@ def prism_gravity(
     backend = plainest_backend() if backend == "auto" and not parallel else backend
     scene = Scene(prisms, coordinates)
     scene.inputs["density"] = in_units("density", density, "kg m-3").ravel()
-    return np.asarray(_in_steps(scene, (field,), progressbar, method, tolerance, backend, threads)[field], dtype)
+    scene.inputs["progressbar"] = progressbar or None
+    return np.asarray(scene.compute((field,), method, tolerance, backend, threads)[field], dtype)
 
 
 def prism_magnetic(
@@ -175,7 +164,8 @@ def prism_magnetic(
     scene = Scene(prisms, coordinates)
     scene.inputs["magnetization"] = scene.vectors("magnetization", magnetization)
     fields = ("b_e", "b_n", "b_u") if field == "b" else (field,)
-    found = _in_steps(scene, fields, progressbar, method, tolerance, backend, threads)
+    scene.inputs["progressbar"] = progressbar or None
+    found = scene.compute(fields, method, tolerance, backend, threads)
     components = tuple(np.asarray(values, dtype) for values in found.values())
     return components if field == "b" else components[0]
 
@@ -241,6 +231,13 @@ class Operator(LinearOperator):
         )
 
 
+def _ground_of(topography: Coordinates | Grid) -> NDArray[Any]:
+    if not isinstance(topography, Grid):
+        return points_of(topography)
+    topography.require_metres()
+    return points_of((topography.easting, topography.northing, topography.elevation()))
+
+
 def mesh_round(
     coordinates: Coordinates,
     cell: float | Sequence[float],
@@ -248,9 +245,12 @@ def mesh_round(
     padding: float = 0,
     *,
     top: float | None = None,
-    topography: Coordinates | None = None,
+    topography: Coordinates | Grid | None = None,
 ) -> Mesh:
-    """A mesh round the stations, as the command's table `input.mesh` makes it."""
+    """A mesh round the stations, as the command's table `input.mesh` makes it.
+
+    Give `invert` the same `topography`. Without that or `top`, give it `below_stations=True`, as the command does.
+    """
     inputs = {
         "stations": points_of(coordinates),
         "cell": np.ravel(cell).astype(float),
@@ -259,7 +259,7 @@ def mesh_round(
         "top": top,
     }
     if topography is not None:
-        inputs["topography"] = points_of(topography)
+        inputs["topography"] = _ground_of(topography)
     return Mesh(**call("gravity_mesh_round", inputs, ("x_edges", "y_edges", "z_edges"), plainest_backend()))
 
 
@@ -280,8 +280,9 @@ def invert(
     upper: ArrayLike | None = None,
     active: ArrayLike | None = None,
     fixed: ArrayLike | None = None,
-    topography: Coordinates | None = None,
+    topography: Coordinates | Grid | None = None,
     directions: Sequence[ArrayLike] | None = None,
+    progressbar: bool = False,
     method: Method = "auto",
     tolerance: float = 1e-5,
     backend: Backend = "auto",
@@ -294,19 +295,22 @@ def invert(
     `predicted` has each field of that model, and `regional` has any trend, which adds to it.
 
     `uncertainties` are standard deviations, by field or for all. A magnetic survey needs `inclination`, `declination`
-    and `field_strength`, as in `compute`. `topography` is the ground's (easting, northing, upward). A magnetization,
+    and `field_strength`, as in `compute`. `topography` is a `Grid`, or the ground's coordinates. A magnetization,
     and perhaps its reference and bounds, has a first axis of east, north and up. `settings` are the other keys of a
     configuration's [gravity.inversion], such as `norms`. If the target misfit is missed, the best model comes with an
     `ItemsFailedWarning`.
     """
     scene = Scene(model, coordinates)
     scene.set_directions(directions)
+    scene.inputs["progressbar"] = progressbar or None
     names = [name for name in COMPUTE.outputs if name in observed]
     found_name = property or ("susceptibility" if names and is_magnetic(names[0]) else "density")
     units = {"density": "kg m-3", "magnetization": "A m-1"}.get(found_name, "")
     inputs = scene.inputs | {"method": method, "tolerance": tolerance, "property": found_name}
-    inputs |= {
-        name: np.array(value, float) if isinstance(value, list | tuple) else value for name, value in settings.items()
+    if "components" in settings:
+        raise InputError("components is given; expected only the fields to fit in `observed`")
+    inputs |= settings | {
+        name: np.ravel(settings[name]).astype(float) for name in {"smoothness", "norms"} & settings.keys()
     }
     for name, values in {"reference_density": reference, "lower": lower, "upper": upper}.items():
         has_vectors = found_name == "magnetization" and _has_three_parts(values, scene)
@@ -315,7 +319,7 @@ def invert(
     if isinstance(model, Octree):
         inputs["couples_prisms"] = True
     if topography is not None:
-        inputs["topography"] = points_of(topography)
+        inputs["topography"] = _ground_of(topography)
     inputs |= {name: scene.per_station(name, values) for name, values in observed.items()}
     if not isinstance(uncertainties, Mapping):
         uncertainties = dict.fromkeys(observed, uncertainties)

@@ -32,15 +32,20 @@ void match_coordinates(const GravitySettings& settings, const BodyInput& body, S
            R"( is not; set input.projection to the model's, such as "utm", "utm:35S" or "EPSG:32735")");
     naming(concat(body.origin, " has its own projection, unless you set input.projection"),
            [&] { project(survey, body.system); });
-  } else if (!survey.system.empty() && !body.system.empty() && !survey.stations.empty()) {
-    constexpr double beyond_any_datum = 2000;  // [m]
-    gravity::Point theirs = survey.in_degrees[0];
-    io::project({&theirs, 1}, body.system, true);
-    if (const double apart = std::hypot(theirs[0] - survey.stations[0][0], theirs[1] - survey.stations[0][1]);
-        apart > beyond_any_datum)
-      fail("input.projection is ", survey.system, ", which puts a station ", std::round(apart), " m from where ",
-           body.origin, " has it; expected the grid's own projection");
+  } else {
+    compare_maps(settings, survey, body.system, body.origin);
   }
+}
+
+void compare_maps(const GravitySettings& settings, const Survey& survey, const std::string& system,
+                  const std::string& origin) {
+  if (survey.system.empty() || system.empty() || survey.system == system || survey.stations.empty()) return;
+  constexpr double negligible = 5, beyond_any_datum = 2000;  // [m]
+  const double shift = naming(origin, [&] { return io::shift_between(survey.stations[0], survey.system, system); });
+  const std::string found = concat(settings.projection ? "input.projection" : survey.origin, " puts a station ",
+                                   std::round(shift), " m from where ", origin, " has it");
+  if (shift > beyond_any_datum) fail(found, "; expected the grid's own projection");
+  if (shift > negligible) settings.warn(found + ", because their datums differ");
 }
 
 }  // namespace geokos::driver

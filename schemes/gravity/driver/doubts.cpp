@@ -67,6 +67,30 @@ void warn_if_beyond(const GravitySettings& settings, const BodyInput& body, cons
                               settings.terrains[0].string()));
 }
 
+void warn_of_short_radius(const GravitySettings& settings, const gravity::Relief& relief) {
+  if (relief.columns.empty()) return;
+  const gravity::Prism& finest = relief.columns.back();
+  const double width =
+      (finest[3] - finest[2]) * (relief.is_geographic ? gravity::mean_earth_radius * std::numbers::pi / 180 : 1);
+  if (settings.relief.radius < 4 * width || settings.relief.radius < 200)
+    settings.warn(fmt::format("gravity.terrain_radius is {:g}, and its unit is metres; the cells are {:.4g} m wide",
+                              settings.relief.radius, width));
+}
+
+/// For a mesh that has been made.
+void warn_if_underground(const GravitySettings& settings, const gravity::Mesh& mesh, const Survey& survey,
+                         std::span<const gravity::Point> topography) {
+  if (!survey.directions.empty() || (topography.empty() && !settings.mesh_plan->top)) return;
+  const double lowest = topography.empty()
+                            ? mesh.z_edges.back()
+                            : std::ranges::min(topography, {}, [](const gravity::Point& at) { return at[2]; })[2];
+  if (const auto count = std::ranges::count_if(
+          survey.stations, [&](const gravity::Point& at) { return at[2] < lowest - settings.mesh_plan->cell[2]; }))
+    settings.warn(fmt::format(
+        "{} of {} stations are under the lowest ground, which is at {:g} m. Do the heights have the same origin?",
+        count, survey.stations.size(), lowest));
+}
+
 void warn_if_uncovered(const GravitySettings& settings, const Survey& survey,
                        std::span<const gravity::Point> topography) {
   for (int axis = 0; axis < 2 && !topography.empty(); ++axis) {
@@ -83,23 +107,23 @@ void warn_if_uncovered(const GravitySettings& settings, const Survey& survey,
 
 }  // namespace
 
-std::size_t count_buried(const GravitySettings& settings, const BodyInput& body, const Survey& survey) {
-  if (settings.terrains.empty()) return 0;
+Burials count_buried(const GravitySettings& settings, const BodyInput& body, const Survey& survey) {
+  Burials found;
+  if (settings.terrains.empty()) return found;
   constexpr double rounding = 0.01;  // [m]
   const std::vector<double> depths = burial(body, survey.stations);
-  std::size_t buried = 0, worst = 0;
-  double deepest = 0;
+  std::size_t worst = 0;
   for (std::size_t n = 0; n < depths.size(); ++n) {
-    const double depth = depths[n];
-    if (depth > rounding) ++buried;
-    if (depth > deepest) std::tie(deepest, worst) = std::pair(depth, n);
+    if (depths[n] > rounding) ++found.count;
+    if (depths[n] > found.deepest) std::tie(found.deepest, worst) = std::pair(depths[n], n);
+    found.highest = std::fmax(found.highest, -depths[n]);
   }
-  if (buried > 0 && !settings.relief.level)
+  if (found.count > 0 && !settings.relief.level)
     settings.warn(fmt::format(
         "{} of {} stations are under the top of their column of terrain, and station {} is {:.4g} m under it. "
         "gravity.station_cell = \"level\" moves those tops, and input.station_offset raises the stations",
-        buried, survey.stations.size(), worst, deepest));
-  return buried;
+        found.count, survey.stations.size(), worst, found.deepest));
+  return found;
 }
 
 void warn_of_doubts(const GravitySettings& settings, const BodyInput& body, const Survey& survey,
@@ -127,6 +151,8 @@ void warn_of_doubts(const GravitySettings& settings, const BodyInput& body, cons
     warn_if_apart(settings, body, survey, {body.extent[0], body.extent[1]}, {body.extent[2], body.extent[3]}, 2);
   }
   warn_if_uncovered(settings, survey, topography);
+  if (body.relief) warn_of_short_radius(settings, *body.relief);
+  if (settings.mesh_plan) warn_if_underground(settings, *body.mesh(), survey, topography);
 }
 
 }  // namespace geokos::driver

@@ -32,7 +32,7 @@ GravityRun open_run(GravitySettings settings) {
       survey.is_geographic ? std::vector<gravity::Point>{} : open_topography(settings, survey);
   if (!body) body = make_mesh(settings, survey, topography);
   warn_of_doubts(settings, *body, survey, topography);
-  const std::size_t buried = count_buried(settings, *body, survey);
+  const Burials buried = count_buried(settings, *body, survey);
   std::optional<FitInput> fit;
   if (settings.inversion) fit = prepare_fit(settings, *body, survey, std::move(topography));
   if (body->relief) settings.tolerance = gravity::relief_tolerance;

@@ -49,6 +49,9 @@ std::string format_csv(const GravityRun& run) {
     if (!run.survey.observed.contains(entry.component)) continue;
     text += concat(',', entry.name, "_residual (", entry.units(), ')');
     columns.push_back(run.residuals(place));
+    if (!run.has_trend(place)) continue;
+    text += concat(',', entry.name, "_regional (", entry.units(), ')');
+    columns.push_back(run.regional(place));
   }
   for (const Reduction& reduction : run.reductions) {
     text += concat(',', reduction.name, " (mGal)");
@@ -56,8 +59,13 @@ std::string format_csv(const GravityRun& run) {
   }
   std::vector<const std::vector<std::string>*> kept;
   for (const auto& [heading, cells] : run.survey.other_columns) {
-    if (text.find(concat(',', heading.name, " (")) != std::string::npos) continue;  // an earlier run's result
-    text += ',' + as_cell(heading.units.empty() ? heading.name : concat(heading.name, " (", heading.units, ')'));
+    std::string name = heading.name;
+    const auto is_taken = [&] {
+      return io::mentions(text + ',', concat(',', name, " (")) || io::mentions(text + ',', concat(',', name, ','));
+    };
+    if (name.ends_with("_residual") && is_taken()) continue;  // an earlier run's
+    while (!name.empty() && is_taken()) name += "_input";
+    text += ',' + as_cell(heading.units.empty() ? name : concat(name, " (", heading.units, ')'));
     kept.push_back(&cells);
   }
   text += '\n';

@@ -30,8 +30,13 @@ std::vector<double> read_per_cell(const Path& path, const std::string& name, con
   if (!io::is_hdf5_or_netcdf(path)) {
     if (!body.ubc_counts())
       fail(path.string(), ": a UBC model needs a mesh; expected an HDF5 or netCDF file for gravity.inversion.", name);
-    return is_flag ? read_ubc_model(path, body, settings)
-                   : read_ubc_property(path, body, property, survey.main_field, settings);
+    if (is_flag) return read_ubc_model(path, body, settings);
+    std::vector<double> values = read_ubc_property(path, body, property, survey.main_field, settings);
+    // UBC's third part points down, which leaves in doubt which way a bound on it holds.
+    if (values.size() > body.cells && name != "reference")
+      fail(path.string(),
+           ": it has vectors; expected one bound for each cell, or an HDF5 or netCDF file of east, north and up");
+    return values;
   }
   const Arrays file(path, settings);
   const io::Variable& variable =
@@ -159,6 +164,12 @@ FitInput prepare_fit(const GravitySettings& settings, const BodyInput& body, con
     return path != nullptr ? read_per_cell(*path, name, files) : std::vector{std::get<double>(given)};
   };
   fit.settings.reference = per_cell("reference", keys.reference);
+  if (std::holds_alternative<Path>(keys.reference) &&
+      fit.settings.reference.size() != body.cells * values_per_cell(fit.property))
+    fail(std::get<Path>(keys.reference).string(),
+         ": it has one number for each cell; expected three, as the reference of a magnetization");
+  if (!survey.directions.empty() && fit.settings.weighting == gravity::Weighting::depth)
+    settings.warn(R"(depth means little for borehole data; set gravity.inversion.weighting = "sensitivity")");
   fit.settings.lower = per_cell("lower", keys.lower.value_or(usual_lower_bound(fit.property)));
   fit.settings.upper = per_cell("upper", keys.upper);
   choose_fixed_cells(files, fit.settings);

@@ -1,11 +1,13 @@
 #pragma once
 // Arrays of HDF5 and netCDF files, and of the formats of maps, in the units and shapes that gravity needs.
 
-#include "gaps.hpp"
+#include "geokos/io/gaps.hpp"
 #include "geokos/io/raster.hpp"
 #include "keys.hpp"
 
 namespace geokos::driver {
+
+using io::code_of_positions, io::Codes, io::is_gap, io::is_undeclared_code, io::mark_gaps, io::refuse_code;
 
 class Arrays {
  public:

@@ -24,6 +24,12 @@ Config::Names names_of(const gravity::Components& components) {
   return names;
 }
 
+bool has_other_sign(Component component, const GravitySettings& settings) {
+  using enum Component;
+  if (component == b_u || component == b_eu || component == b_nu) return settings.axes.value_or("enu") != "enu";
+  return settings.axes == "enu" && (component == g_z || component == g_ez || component == g_nz);
+}
+
 gravity::Components components_named(const std::string& name) {
   if (name == "all") return between(Component::potential, Component::total_field_anomaly);
   if (name == "gravity") return between(Component::potential, Component::g_nz);

@@ -108,6 +108,8 @@ struct GravitySettings {
 
 /// The components that a name in output.fields stands for; none for a reduction.
 gravity::Components components_named(const std::string& name);
+/// Whether input.axes gives a file's values of the component the sign that is not ours.
+bool has_other_sign(gravity::Component component, const GravitySettings& settings);
 Config::Names names_of(const gravity::Components& components);
 
 }  // namespace geokos::driver

@@ -110,19 +110,19 @@ bool GravityRun::has_trend(std::size_t place) const {
          std::ranges::count(fit->components, components[place]) > 0;
 }
 
-const gravity::Trend* GravityRun::trend(std::size_t place) const {
-  return has_trend(place)
-             ? &inversion->trends[std::ranges::find(fit->components, components[place]) - fit->components.begin()]
-             : nullptr;
+std::vector<double> GravityRun::regional(std::size_t place) const {
+  const gravity::Trend& trend =
+      inversion->trends[std::ranges::find(fit->components, components[place]) - fit->components.begin()];
+  std::vector<double> values(survey.stations.size());
+  std::ranges::transform(survey.stations, values.begin(), [&](const gravity::Point& at) { return trend.at(at); });
+  return values;
 }
 
 std::vector<double> GravityRun::residuals(std::size_t place) const {
   if (!survey.observed.contains(components[place])) return {};
   std::vector<double> values = survey.observed.at(components[place]).values;
   std::ranges::transform(values, result.fields[place], values.begin(), std::minus<>());
-  if (const gravity::Trend* regional = trend(place))
-    std::ranges::transform(values, survey.stations, values.begin(),
-                           [&](double value, const gravity::Point& at) { return value - regional->at(at); });
+  if (has_trend(place)) std::ranges::transform(values, regional(place), values.begin(), std::minus<>());
   return values;
 }
 
@@ -171,12 +171,7 @@ std::vector<ResultArray> result_arrays(const GravityRun& run) {
     if (!run.has_trend(place)) continue;
     add_field(
         described(name + "_regional", run.survey.dimensions(), units, concat("the regional trend of ", name, remark)),
-        [&run, place] {
-          std::vector<double> values(run.survey.stations.size());
-          std::ranges::transform(run.survey.stations, values.begin(),
-                                 [&](const gravity::Point& at) { return run.trend(place)->at(at); });
-          return values;
-        });
+        [&run, place] { return run.regional(place); });
   }
   for (const Reduction& reduction : run.reductions)
     add_field(described(reduction.name, run.survey.dimensions(), "mGal", reduction.long_name),

@@ -12,8 +12,12 @@ void match_coordinates(const GravitySettings& settings, const BodyInput& body, S
 /// Adds to the settings' warnings, for input that can be run but can hardly be meant.
 void warn_of_doubts(const GravitySettings& settings, const BodyInput& body, const Survey& survey,
                     std::span<const gravity::Point> topography);
+struct Burials {
+  std::size_t count = 0;
+  double deepest = 0, highest = 0;  ///< [m] under and over the ground
+};
 /// For a terrain: counts the stations under the top of their column, and warns of them.
-std::size_t count_buried(const GravitySettings& settings, const BodyInput& body, const Survey& survey);
+Burials count_buried(const GravitySettings& settings, const BodyInput& body, const Survey& survey);
 
 struct FitInput {
   gravity::Components components;
@@ -29,7 +33,7 @@ struct GravityRun {
   Survey survey;
   BodyInput body;
   std::optional<FitInput> fit;
-  std::size_t buried_stations = 0;
+  Burials burials{};
   gravity::Components components{};
   std::vector<Reduction> reductions{};
 
@@ -39,8 +43,8 @@ struct GravityRun {
   gravity::Split split = gravity::Split::stations;
 
   [[nodiscard]] bool has_trend(std::size_t place) const;
-  /// The regional trend that the inversion fitted to the component in this place; null if there is none.
-  [[nodiscard]] const gravity::Trend* trend(std::size_t place) const;
+  /// The trend that the inversion fitted to the component in this place, at each station.
+  [[nodiscard]] std::vector<double> regional(std::size_t place) const;
   /// Observed less predicted and less that trend; empty if the component was not observed.
   [[nodiscard]] std::vector<double> residuals(std::size_t place) const;
   [[nodiscard]] std::vector<double> reduced(const Reduction& reduction) const;

@@ -37,7 +37,7 @@ std::vector<double> as_absolute_gravity(std::vector<double> values, const std::s
   for (double& value : values) {
     if (const double given = std::exchange(value, convert(value)); value < 9e5 || value > 1e6)
       fail(where, ": gravity is ", given, " ", *found,
-           "; expected absolute gravity, near 980000 mGal. Set input.units, or for an anomaly name the column in "
+           "; expected absolute gravity, near 980000 mGal. State its units, or for an anomaly name the column in "
            "input.variables.g_z");
   }
   return values;
@@ -52,6 +52,7 @@ Survey read_station_grid(const GravitySettings& settings) {
   const bool holds_heights = settings.observed == "upward";
   const auto component = gravity::find_component(*settings.observed);
   survey.is_geographic = is_geographic(raster, settings.stations, settings);
+  if (!survey.is_geographic) survey.system = raster.system;
   mark_gaps(raster.values, settings.missing_value, holds_heights ? Codes::heights : Codes::values, survey.origin);
   if (holds_heights || component)
     std::ranges::transform(raster.values, raster.values.begin(),
@@ -68,7 +69,7 @@ Survey read_station_grid(const GravitySettings& settings) {
   if (settings.observed == "gravity")
     survey.absolute = as_absolute_gravity(raster.values, raster.units, settings, survey.origin);
   if (!component) return survey;
-  if (settings.axes == "enu" && std::ranges::count(*settings.observed, 'z') == 1)
+  if (has_other_sign(*component, settings))
     std::ranges::transform(raster.values, raster.values.begin(), std::negate<>());
   survey.observed[*component] = Observed{std::move(raster.values)};
   return survey;

@@ -38,14 +38,13 @@ class StationTable {
     Survey survey{settings_.stations.string(), std::vector<gravity::Point>(table_.rows())};
     for (const std::string& warning : table_.warnings()) settings_.warn(warning);
     const std::vector<std::size_t> positions = read_positions(survey);
-    std::vector<std::size_t> used(positions.begin() + (survey.is_geographic && settings_.projection ? 2 : 0),
-                                  positions.end());
+    const std::vector<std::size_t> used(positions.begin() + (survey.is_geographic && settings_.projection ? 2 : 0),
+                                        positions.end());
     read_absolute_gravity(survey);
     for (const gravity::ComponentInfo& entry : gravity::all_components) {
       const auto column = column_of(entry);
       if (!column) continue;
       survey.observed[entry.component] = observations(entry, *column);
-      used.push_back(*column);
     }
     for (std::size_t column = 0; column < table_.headings().size(); ++column) {
       if (settings_.exports.contains("output.table") && std::ranges::count(used, column) == 0)
@@ -237,7 +236,8 @@ class StationTable {
       fail(table_.place(), ": the column '", name_of(column), "' is in '", stated, "', but input.units says '", *units,
            "'");
     Observed observed{numbers(column, *units, entry.units(), true)};
-    if (settings_.axes == "enu" && std::ranges::count(entry.name, 'z') == 1)
+    const bool says_up = is_magnetic(entry.component) && io::to_lower(name_of(column)) == entry.name;
+    if (has_other_sign(entry.component, settings_) && !says_up)
       std::ranges::transform(observed.values, observed.values.begin(), std::negate<>());
     std::vector names{concat(entry.name, "_uncertainty"), name_of(column) + "_uncertainty"};
     if (observed_fields() == 1) names.emplace_back("uncertainty");

@@ -40,7 +40,7 @@ void tell_of_the_method(const GravityRun& run, const Ranks& ranks, Report& repor
     report.summary += run.split == gravity::Split::prisms ? "; ranks split the prisms" : "; ranks split the stations";
   report.findings = {{"prisms", static_cast<double>(run.body.cells)}, {"air_cells", static_cast<double>(air)}};
   if (!run.settings.terrains.empty())
-    report.findings.push_back({"buried_stations", static_cast<double>(run.buried_stations)});
+    report.findings.push_back({"buried_stations", static_cast<double>(run.burials.count)});
   if (result.method != gravity::Method::direct) {
     const auto own = static_cast<double>(result.checked_stations);
     const double checked = run.split == gravity::Split::stations ? ranks.sum(own) : own;
@@ -49,13 +49,15 @@ void tell_of_the_method(const GravityRun& run, const Ranks& ranks, Report& repor
     report.findings.insert(report.findings.end(), {{"checked_error", result.error}, {"checked_stations", checked}});
   }
   report.summary += "\n";
-  if (!run.survey.system.empty())
+  if (!run.survey.system.empty() && !run.survey.in_degrees.empty())
     report.summary +=
         concat("stations projected to ",
                run.survey.system == run.body.system ? "the terrain's projection" : run.survey.system, "\n");
   if (run.settings.relief.level)
-    report.summary +=
-        concat("each station's own cell is levelled; ", format_count(run.buried_stations), " were under its top\n");
+    report.summary += fmt::format(
+        "each station's own cell is levelled; {} were under its top\nthey were from {:.0f} m under it to {:.0f} m over "
+        "it\n",
+        format_count(run.burials.count), run.burials.deepest, run.burials.highest);
   report.warnings.insert(report.warnings.end(), result.notes.begin(), result.notes.end());
 }
 
@@ -156,6 +158,10 @@ void tell_of_the_inversion(const GravityRun& run, const Statistics& misfit, Repo
                             {concat("regional_", field.name, "_east_slope"), trend.east_slope},
                             {concat("regional_", field.name, "_north_slope"), trend.north_slope}});
   }
+  if (property == gravity::Property::susceptibility && model.greatest > 1)
+    report.warnings.emplace_back(
+        "a susceptibility is above 1, where induction is far from linear. Are the data a total field, and not its "
+        "anomaly?");
   if (inversion.undefined > 0)
     report.warnings.push_back(concat("the inversion left out ", counted(inversion.undefined, "observation"),
                                      property == gravity::Property::density

@@ -51,7 +51,12 @@ void refuse_coded_heights(const Survey& survey, const GravitySettings& settings)
 
 /// The variables longitude, latitude and upward, if they are lists.
 std::optional<std::vector<gravity::Point>> read_geographic_lists(const Arrays& file) {
-  const io::Variable *east = file.find("longitude"), *north = file.find("latitude"), *up = file.find("upward");
+  const auto first_of = [&](const std::vector<std::string>& names) {
+    const auto name = std::ranges::find_if(names, [&](const std::string& each) { return file.find(each) != nullptr; });
+    return name == names.end() ? nullptr : file.find(*name);
+  };
+  const io::Variable *east = first_of(geographic_names[0]), *north = first_of(geographic_names[1]),
+                     *up = first_of(position_names[2]);
   if (east == nullptr || north == nullptr || up == nullptr || up->dimensions.size() != 1) return std::nullopt;
   for (const io::Variable* list : {east, north}) file.require_shape(*list, up->shape());
   const std::vector<double> x = file.read_degrees(*east), y = file.read_degrees(*north),
@@ -109,8 +114,11 @@ Survey read_stored(const Path& path, const GravitySettings& settings) {
     if (const io::Variable* errors = file.find(concat(entry.name, "_uncertainty")))
       observed.uncertainties = read(*errors, entry.units());
   }
-  if (const io::Variable* absolute = survey.is_geographic ? file.find("gravity") : nullptr)
-    survey.absolute = as_absolute_gravity(read(*absolute, "mGal"), "mGal", settings, file.origin());
+  if (const io::Variable* absolute = survey.is_geographic ? file.find("gravity") : nullptr) {
+    const bool has_units = !absolute->text("units").empty();  // else it is read unchanged, and taken as mGal
+    survey.absolute =
+        as_absolute_gravity(read(*absolute, has_units ? "mGal" : "m s-2"), "mGal", settings, file.origin());
+  }
   return survey;
 }
 
@@ -200,7 +208,7 @@ std::vector<gravity::Point> open_topography(const GravitySettings& settings, con
   own.stations = settings.topography;
   own.grid.reset(), own.units.reset(), own.axes.reset(), own.height.reset(), own.projection.reset();
   own.variables.clear(), own.exports.clear();
-  if (settings.is_geographic == true) own.is_geographic.reset();
+  if (settings.is_geographic == true && !io::raster_format(own.stations)) own.is_geographic.reset();
   if (settings.variables.contains("elevation")) own.variables["upward"] = settings.variables.at("elevation");
   own.observed = io::raster_format(own.stations) ? std::optional<std::string>("upward") : std::nullopt;
   Survey ground = read_survey(own);
@@ -210,7 +218,7 @@ std::vector<gravity::Point> open_topography(const GravitySettings& settings, con
     fail(ground.origin,
          ": it is in degrees, and the stations are not; expected both in degrees with input.projection, or both in "
          "metres");
-  if (ground.is_geographic) project(ground, survey.system);
+  ground.is_geographic ? project(ground, survey.system) : compare_maps(settings, survey, ground.system, ground.origin);
   return std::move(ground.stations);
 }
 

@@ -24,7 +24,7 @@ struct Survey {
   std::vector<std::pair<io::Heading, std::vector<std::string>>> other_columns{};
   bool is_geographic = false;                       ///< whether the stations are in degrees
   std::vector<gravity::Point> in_degrees{};         ///< their longitudes and latitudes, if those are known
-  std::string system{};                             ///< to which they have been projected
+  std::string system{};                             ///< their projection, if it is known
   std::vector<double> absolute{};                   ///< [mGal] gravity; empty if it was not observed
   std::vector<std::array<double, 2>> directions{};  ///< of borehole data: inclination and declination
 
@@ -41,6 +41,10 @@ std::vector<gravity::Point> open_topography(const GravitySettings& settings, con
 
 /// To a system that PROJ knows, or to one that io::projection_named does.
 void project(Survey& survey, const std::string& projection);
+
+/// Throws or warns if another file names a projection that is not the survey's.
+void compare_maps(const GravitySettings& settings, const Survey& survey, const std::string& system,
+                  const std::string& origin);
 
 /// A GeoTIFF, Surfer, Esri, Geosoft or ICGEM grid.
 Survey read_station_grid(const GravitySettings& settings);

@@ -39,6 +39,10 @@ std::optional<std::string> raster_format(const std::filesystem::path& path);
 /// Throws if the file is none of them or is damaged, or if it needs a library that is not installed.
 Raster read_raster(const std::filesystem::path& path);
 
+/// GDAL reads a word that is no number as 0, and misses a short file or header. This throws for such an Esri or Surfer
+/// text.
+void check_text_grid(std::string_view text, const std::string& origin);
+
 /// These two take a whole file. `origin` names it in errors.
 Raster parse_geosoft_grid(std::string_view bytes, const std::string& origin);
 Raster parse_icgem_grid(std::string_view text, const std::string& origin);

@@ -1,13 +1,13 @@
-#include "gaps.hpp"
+#include "geokos/io/gaps.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cfloat>
 #include <cmath>
 
-#include "geokos/driver.hpp"
+#include "geokos/core/error.hpp"
 
-namespace geokos::driver {
+namespace geokos::io {
 
 bool is_gap(double value, std::optional<double> missing_value) {
   if (!missing_value) return false;
@@ -40,4 +40,4 @@ void mark_gaps(std::span<double> values, std::optional<double> missing_value, Co
   }
 }
 
-}  // namespace geokos::driver
+}  // namespace geokos::io
