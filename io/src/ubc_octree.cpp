@@ -30,7 +30,9 @@ bool looks_like_ubc_octree(std::string_view text) {
     widths += parse_number(word).value_or(0);
     halves_evenly = halves_evenly && std::frexp(parse_number(word).value_or(0), &exponent) == 0.5;
   }
-  if (!(has(3) && has(3) && has(1) && has(4))) return false;
+  for (const std::size_t count : {3, 3, 1, 4}) {
+    if (!has(count)) return false;
+  }
   if (halves_evenly && lines.words[0] == "1" && lines.words[1] == "1") return true;
   // A tensor mesh may have such lines too, and then its counts add up to their words.
   auto words = 4 + static_cast<double>(lines.words.size());

@@ -202,6 +202,7 @@ class GravityJob final : public Job {
   /// There is no `body` for a relief.
   void compute(const Execution& execution, const Body* body, const Ranks& ranks) {
     std::vector<gravity::Point> directions;
+    directions.reserve(run_.survey.directions.size());
     for (const auto& [inclination, declination] : run_.survey.directions)
       directions.push_back(gravity::direction(inclination, declination));
     gravity::Request request = request_for(execution);

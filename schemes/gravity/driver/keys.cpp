@@ -251,23 +251,27 @@ void GravitySettings::check(const Config& config) const {
   only_with("gravity.inversion", {"input.topography"});
   if (relief.level) only_with("input.terrain", {"gravity.station_cell"});
   if (terrains.empty() && file.empty()) only_with("input.terrain", {"gravity.terrain_radius"});
+  if (projection && is_geographic == false)
+    config.reject("input.projection", "is for geographic stations, but input.coordinates is 'projected'");
+  only_with("gravity.inclination", {"gravity.declination"});
+  only_with("gravity.declination", {"gravity.inclination"});
+  if (grid && !stations.empty()) config.reject("input.grid", "is given beside input.stations; expected one of them");
+  if (!grid && stations.empty() && file.empty() && !is_case)
+    config.reject("input", "names no stations; expected stations = \"...\" or [input.grid]");
+  if (grid && !(grid->west <= grid->east && grid->south <= grid->north && !std::isnan(grid->spacing + grid->upward)))
+    config.reject("input.grid", "is not whole; expected west <= east, south <= north, spacing and upward");
+  check_inversion(config);
+}
+
+void GravitySettings::check_inversion(const Config& config) const {
   if (method == gravity::Method::matrix && !inversion)
     config.reject("gravity.method", "is 'matrix', which applies only with gravity.inversion");
   if (mesh_plan && !inversion)
     config.reject("input.mesh", "describes a mesh without values; expected [gravity.inversion] to find them");
   if (mesh_plan && !model.empty())
     config.reject("input.model", "needs its own UBC mesh; expected a path as input.mesh");
-  if (projection && is_geographic == false)
-    config.reject("input.projection", "is for geographic stations, but input.coordinates is 'projected'");
-  only_with("gravity.inclination", {"gravity.declination"});
-  only_with("gravity.declination", {"gravity.inclination"});
   if (!mesh.empty() && model.empty() && !inversion)
     config.reject("input.mesh", "has no values; expected input.model, or [gravity.inversion] to find them");
-  if (grid && !stations.empty()) config.reject("input.grid", "is given beside input.stations; expected one of them");
-  if (!grid && stations.empty() && file.empty() && !is_case)
-    config.reject("input", "names no stations; expected stations = \"...\" or [input.grid]");
-  if (grid && !(grid->west <= grid->east && grid->south <= grid->north && !std::isnan(grid->spacing + grid->upward)))
-    config.reject("input.grid", "is not whole; expected west <= east, south <= north, spacing and upward");
   if (inversion && partition == gravity::Split::prisms)
     config.reject("gravity.partition", "is 'prisms', but an inversion's ranks split its stations; expected 'auto'");
 }

@@ -104,6 +104,7 @@ struct GravitySettings {
   void read_stations(Config& config);
   void read_uncertainty(Config& config, const gravity::ComponentInfo& field);
   void read_method(Config& config);
+  void check_inversion(const Config& config) const;
 };
 
 /// The components that a name in output.fields stands for; none for a reduction.

@@ -201,7 +201,10 @@ Result compute(const Exec& exec, const Model& model, const Properties& propertie
     if (is_magnetic_gradient(component)) {
       fields.insert(place, gradients[gradient_of(component)]);
     } else {
-      const Result directed = sum_along_directions(exec, model, properties.magnetization, stations, request, sharing);
+      const Result directed =
+          sum_along_directions(properties.magnetization, request, [&](const Properties& part, const Request& row) {
+            return compute_sums(exec, model, part, stations, row, sharing);
+          });
       fields.insert(place, directed.fields[0]);
       if (result.method == Method::direct) result = directed;
     }

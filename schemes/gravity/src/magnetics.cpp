@@ -68,21 +68,20 @@ Columns sum_magnetic_gradients(const Exec& exec, const Model& model, std::span<c
   return columns;
 }
 
-template <class Exec>
-Result sum_along_directions(const Exec& exec, const Model& model, std::span<const Point> magnetization,
-                            std::span<const Point> stations, const Request& request, const Sharing& sharing) {
+Result sum_along_directions(std::span<const Point> magnetization, const Request& request,
+                            const FieldsOfDensity& fields_of) {
   using enum Component;
   const std::array<Components, 3> tensor{{{g_ee, g_en, g_ez}, {g_en, g_nn, g_nz}, {g_ez, g_nz, g_zz}}};
   Result result;
-  std::vector<double> anomaly(stations.size());
+  std::vector<double> anomaly(request.directions.size());
   for (int axis = 0; axis < 3; ++axis) {
     Properties part{std::vector<double>(magnetization.size())};
     std::ranges::transform(magnetization, part.density.begin(), [&](const Point& moment) { return moment.at(axis); });
     Request row = request;
     row.components = tensor.at(axis);
     row.directions = {};
-    const Result found = compute(exec, model, part, stations, row, sharing);
-    for (std::size_t s = 0; s < stations.size(); ++s) {
+    const Result found = fields_of(part, row);
+    for (std::size_t s = 0; s < anomaly.size(); ++s) {
       const Combination along = combination_for(total_field_anomaly, request.directions[s]);
       for (int n = 0; n < along.count; ++n) {
         if (sum::channel(along.sums[n]) != 1 + axis) continue;
@@ -99,9 +98,7 @@ Result sum_along_directions(const Exec& exec, const Model& model, std::span<cons
 
 #define GEOKOS_INSTANTIATE_MAGNETICS(Exec)                                                                           \
   template Columns sum_magnetic_gradients(const Exec&, const Model&, std::span<const Point>, std::span<const Point>, \
-                                          const Request&);                                                           \
-  template Result sum_along_directions(const Exec&, const Model&, std::span<const Point>, std::span<const Point>,    \
-                                       const Request&, const Sharing&);
+                                          const Request&);
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_MAGNETICS)
 
 }  // namespace geokos::gravity

@@ -42,6 +42,23 @@ std::vector<Point> magnetizations_of(Property property, const Point& field) {
   return {{induced_magnetization(1, field[0]), induced_magnetization(1, field[1]), induced_magnetization(1, field[2])}};
 }
 
+/// `is_undefined_inside` says that the observed field is.
+void remove_air(const Model& model, const InversionSettings& settings, std::span<const Point> stations,
+                std::span<const double> depths, bool is_undefined_inside, std::vector<std::uint8_t>& active) {
+  naming("the topography", [&] { check(settings.topography); });
+  const std::vector<double> under_ground =
+      settings.topography.empty() ? std::vector<double>{} : depths_below(model, settings.topography);
+  // Cells only approximate the ground, so some that count as rock reach above a station, which would lose its datum.
+  const bool has_ground = settings.below_stations || !settings.topography.empty();
+  const auto is_occupied = has_ground && is_undefined_inside ? cells_with_stations(model, stations)
+                                                             : std::vector<std::uint8_t>(active.size());
+  for (std::size_t i = 0; i < active.size(); ++i) {
+    if ((settings.below_stations && depths[i] <= 0) || (!under_ground.empty() && under_ground[i] < 0) ||
+        is_occupied[i] != 0)
+      active[i] = 0;
+  }
+}
+
 }  // namespace
 
 Unknowns::Unknowns(const Model& model, const InversionSettings& settings, const Request& request,
@@ -58,19 +75,10 @@ Unknowns::Unknowns(const Model& model, const InversionSettings& settings, const 
            is_magnetic(component) ? " is magnetic" : " is not magnetic");
   }
   magnetizations = magnetizations_of(property, settings.inducing_field);
-  naming("the topography", [&] { check(settings.topography); });
-  const std::vector<double> under_ground =
-      settings.topography.empty() ? std::vector<double>{} : depths_below(model, settings.topography);
-  // Cells only approximate the ground, so some that count as rock reach above a station, which would lose its datum.
-  const bool has_ground = settings.below_stations || !settings.topography.empty();
-  const auto is_occupied = has_ground && property != Property::density && request.directions.empty()
-                               ? cells_with_stations(model, stations)
-                               : std::vector<std::uint8_t>(cells());
+  remove_air(model, settings, stations, depths, property != Property::density && request.directions.empty(), active);
   const auto fixed = expand("fixed", settings.fixed.empty() ? std::vector<std::uint8_t>{0} : settings.fixed, cells());
   for (std::size_t n = 0; n < reference.size(); ++n) {
     const std::size_t i = n % cells();
-    if ((settings.below_stations && depths[i] <= 0) || (!under_ground.empty() && under_ground[i] < 0)) active[i] = 0;
-    if (is_occupied[i] != 0) active[i] = 0;
     if (active[i] == 0) reference[n] = 0;
     if (active[i] == 0 || fixed[i] != 0) lower[n] = upper[n] = reference[n];
     if (!std::isfinite(reference[n]))

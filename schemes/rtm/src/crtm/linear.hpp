@@ -91,18 +91,7 @@ class Linear {
     for (int q = 0; q < quantity::count; ++q) {
       if (call_.live[q] && call_.model.is_odps()) spread_to_caller(q);
     }
-    const auto write = [&](Input input, const auto& value_at) {
-      Strided<double> array = call_.derivatives[static_cast<int>(input)];
-      if (!array) return;
-      if (channel < 0) array.strides[2] = array.strides[1];
-      if (channel > 0) array.data += channel * array.strides[1];
-      if (call_.added_layers == 0) return lanes_.write_all(array, call_.levels, value_at);
-      T total = 0;
-      GEOKOS_NO_UNROLL for (int i = 0; i < layers_; ++i) {
-        total = select(lanes_.is_added(i), total, 0) + value_at(i);
-        lanes_.write_unsplit(array, total, 0, i, call_.levels);
-      }
-    };
+    const auto write = [&](Input input, const auto& value_at) { write_levels(input, channel, value_at); };
     write(Input::cloud_liquid_water, [bars = liquid()](int i) { return bars[i]; });
     write(Input::temperature,
           [&, bars = on_caller(quantity::temperature)](int i) { return bars[i] + temperature_bar[i]; });
@@ -124,6 +113,20 @@ class Linear {
   }
 
  private:
+  template <class ValueAt>
+  GEOKOS_INLINE void write_levels(Input input, int channel, const ValueAt& value_at) const {
+    Strided<double> array = call_.derivatives[static_cast<int>(input)];
+    if (!array) return;
+    if (channel < 0) array.strides[2] = array.strides[1];
+    if (channel > 0) array.data += channel * array.strides[1];
+    if (call_.added_layers == 0) return lanes_.write_all(array, call_.levels, value_at);
+    T total = 0;
+    GEOKOS_NO_UNROLL for (int i = 0; i < layers_; ++i) {
+      total = select(lanes_.is_added(i), total, 0) + value_at(i);
+      lanes_.write_unsplit(array, total, 0, i, call_.levels);
+    }
+  }
+
   [[nodiscard]] GEOKOS_INLINE Line<T> on_caller(int q) const { return call_.model.is_odps() ? given(q) : (*this)[q]; }
 
   /// To the sources from `First` to before `End`, in one pass.
