@@ -77,6 +77,12 @@ def transport(programs: Path) -> None:
     times = bench(programs, "transport", "--backend=serial")
     for name in ("ppm, 16 tracers", "slopes, 16 tracers", "upwind, 16 tracers"):
         record("transport", name, times[name], limit=("a triad element", times[f"{name} / a triad element"]))
+    for name, yardstick in {
+        "first moments": "ppm",
+        "second moments": "ppm",
+        "second moments, adjoint": "forward",
+    }.items():
+        record("transport", name, times[name], limit=(yardstick, times[f"{name} / {yardstick}"]))
     name = "a warm window, per value"
     record("transport", "reading a window", times[name], ("compressed netCDF", times[f"{name} / compressed netCDF"]))
 

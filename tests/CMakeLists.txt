@@ -112,8 +112,8 @@ add_test(NAME rtm_tests_in_teams_of_8 COMMAND rtm_tests --gtest_filter=Rtm*/Open
 set_tests_properties(rtm_tests_in_teams_of_8 PROPERTIES LABELS kernels SKIP_RETURN_CODE 77
   ENVIRONMENT "OMP_WAIT_POLICY=passive;GEOKOS_TEST_THREADS=8")
 
-geokos_add_kernel_tests(transport_tests SOURCES transport/transport_test.cpp LIBRARIES geokos::transport_convection
-  heap_counter recorder)
+geokos_add_kernel_tests(transport_tests SOURCES transport/moments_test.cpp transport/transport_test.cpp
+  LIBRARIES geokos::transport_convection heap_counter recorder)
 
 add_executable(past_finalize core/past_finalize.cpp)
 target_link_libraries(past_finalize PRIVATE geokos::transport_convection)

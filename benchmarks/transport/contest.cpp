@@ -31,16 +31,23 @@ class Stepper {
     }
   }
 
-  /// One whole window, with its count of steps.
-  std::function<void()> work(transport::Advection advection, std::size_t tracers) {
+  /// One whole window, with its count of steps. Moments take the planes after the tracers.
+  std::function<void()> work(transport::Advection advection, std::size_t tracers, bool is_adjoint = false) {
     const auto plan = std::make_shared<transport::Plan<Exec, Real>>(
         exec_, trial_.globe, levels_, transport::Options{.advection = advection, .launch = launch_});
     const auto workspace = std::make_shared<Workspace<Exec>>(exec_, plan->workspace_bytes(exec_, tracers));
     const auto field = [&](std::size_t n) { return padded_field<Real**, Exec>(plane(n), cells_, leading_, levels_); };
-    const transport::State<Exec, Real> state{field(0),
-                                             padded_field<Real***, Exec>(plane(4), cells_, leading_, levels_, tracers)};
+    const auto planes = [&](std::size_t first, std::size_t count) {
+      return padded_field<Real***, Exec>(plane(first), cells_, leading_, levels_, count);
+    };
+    transport::State<Exec, Real> state{field(0), planes(4, tracers)};
+    if (moment_count(advection) > 0) state.moments = planes(4 + tracers, moment_count(advection) * tracers);
     const transport::Flow<Exec, Real> flow{field(1), field(2), field(3)};
     steps = plan->count_steps(exec_, state.air_mass, flow, *workspace);
+    if (is_adjoint)
+      return [=, this] {
+        for (int n = 0; n < steps; ++n) plan->step_back(exec_, state, flow, steps, {}, *workspace);
+      };
     return [=, this] { plan->advance(exec_, state, flow, {}, *workspace); };
   }
 
@@ -105,6 +112,28 @@ void time_counts(const Exec& exec, const TransportTrial& trial, const Launch& la
                            best[0] * static_cast<double>(counts.at(n)), NAN, sweep_work(counts.at(n), 35, false)});
 }
 
+template <class Exec>
+void time_moments(const Exec& exec, const TransportTrial& trial, const Launch& launch, const Turns& turns,
+                  BenchResult& result) {
+  using enum transport::Advection;
+  constexpr std::size_t tracers = 4;
+  constexpr std::array names{"ppm, 4 tracers", "first moments", "second moments", "second moments, adjoint"};
+  if (std::ranges::none_of(names, [&](const char* name) { return turns.wants(name); })) return;
+  Stepper<Exec, double> stepper(exec, trial, launch, tracers * (1 + moment_count(second_moments)));
+  const auto best = best_in_turns(exec, turns,
+                                  {{names[0], stepper.work(ppm, tracers)},
+                                   {names[1], stepper.work(first_moments, tracers)},
+                                   {names[2], stepper.work(second_moments, tracers)},
+                                   {names[3], stepper.work(second_moments, tracers, true)}});
+  for (std::size_t n = 1; n < names.size(); ++n) {
+    const bool is_adjoint = n == 3;
+    const std::size_t planes = 1 + moment_count(n == 1 ? first_moments : second_moments);
+    result.rows.push_back({names.at(n), stepper.updates(tracers), best.at(n), is_adjoint ? "forward" : "ppm",
+                           best.at(is_adjoint ? 2 : 0), NAN,
+                           Work{8 * (2 * static_cast<double>(planes) + 3.0 / tracers), 0, false}});
+  }
+}
+
 }  // namespace
 
 TransportTrial::TransportTrial(int resolution, std::size_t level_count)
@@ -121,6 +150,7 @@ void run_transport_contest(const TransportTrial& trial, Backend backend, const L
   with_backend(backend, [&](const auto& exec) {
     time_schemes(exec, trial, launch, turns, result);
     time_counts(exec, trial, launch, turns, result);
+    time_moments(exec, trial, launch, turns, result);
   });
 }
 

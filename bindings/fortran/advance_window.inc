@@ -4,7 +4,7 @@ type(geokos_plan), intent(in) :: plan
 real(wp), intent(inout), target :: air_mass(:, :), mixing_ratio(:, :, :)
 real(wp), intent(in), target :: x_transfer(:, :), y_transfer(:, :)
 real(wp), intent(in), optional, target :: z_transfer(:, :), duration, exchange(:, :), emissions(:, :), decay_rate(:)
-real(wp), intent(inout), optional, target :: decayed(:, :), remainder(:, :, :)
+real(wp), intent(inout), optional, target :: decayed(:, :), remainder(:, :, :), moments(:, :, :)
 integer(c_int32_t), intent(inout), optional, target :: steps
 type(argument_list) :: list
 
@@ -20,6 +20,7 @@ if (present(emissions)) call list%add("emissions", emissions)
 if (present(decay_rate)) call list%add("decay_rate", decay_rate)
 if (present(decayed)) call list%add("decayed", decayed)
 if (present(remainder)) call list%add("remainder", remainder)
+if (present(moments)) call list%add("moments", moments)
 list%memory = host_memory
 if (present(steps)) call list%add("steps", steps)
 code = perform(context, "transport_advance", list, plan)

@@ -44,15 +44,15 @@ contains
   end function geokos_transport_cells
 
   recursive integer function advance_double(context, plan, air_mass, mixing_ratio, x_transfer, y_transfer, z_transfer, &
-                                            duration, exchange, emissions, decay_rate, decayed, steps, remainder) &
-    result(code)
+                                            duration, exchange, emissions, decay_rate, decayed, steps, remainder, &
+                                            moments) result(code)
     integer, parameter :: wp = c_double
     include "advance_window.inc"
   end function advance_double
 
   recursive integer function advance_float(context, plan, air_mass, mixing_ratio, x_transfer, y_transfer, z_transfer, &
-                                           duration, exchange, emissions, decay_rate, decayed, steps, remainder) &
-    result(code)
+                                           duration, exchange, emissions, decay_rate, decayed, steps, remainder, &
+                                            moments) result(code)
     integer, parameter :: wp = c_float
     include "advance_window.inc"
   end function advance_float

@@ -34,18 +34,18 @@ struct TransportPlan : Plan {
     if (order != LevelOrder::top_first)
       fail("the plan's level_order is 'ground_first'; expected 'top_first' for ", what);
   }
-  virtual void advance(Call<Exec>& call) const = 0;
+  virtual void advance(Call<Exec>& call, bool is_adjoint) const = 0;
 };
 
 template <class Exec, class Real>
 class TransportIn final : public TransportPlan<Exec> {
  public:
   TransportIn(const Exec& exec, const transport::Globe& given, std::size_t count, const transport::Options& options)
-      : plan_(exec, given, count, options) {
+      : plan_(exec, given, count, options), moments_(moment_count(options.advection)) {
     std::tie(this->globe, this->levels, this->order) = std::tie(given, count, options.level_order);
   }
 
-  void advance(Call<Exec>& call) const override {
+  void advance(Call<Exec>& call, bool is_adjoint) const override {
     using Given = Field<const Real**, Exec>;
     const Shape layers{this->globe.cells(), this->levels};
     const Region ratios = Region::of(call.arguments.require("mixing_ratio"));
@@ -77,34 +77,58 @@ class TransportIn final : public TransportPlan<Exec> {
     };
     transport::State<Exec, Real> state{as_field<Field<Real**, Exec>>(air_mass), of_tracers("mixing_ratio")};
     if (call.arguments.find("remainder") != nullptr) state.remainder = of_tracers("remainder");
-    const auto steps = as_strided<int>(call.host_output("steps", GEOKOS_INT32));
-    std::optional<transport::ConvectiveMixing<Exec, Real>> mixing;
-    if (const auto updraft = input("updraft_mass_flux", layers)) {
-      this->require_top_first("convection");
-      if (!(physics.duration > 0))
-        fail("duration is ", physics.duration, "; expected the window's seconds, for convection");
-      const std::vector<double> areas = this->globe.areas();
-      transport::Drafts drafts(areas.size(), this->levels);
-      drafts.set_fluxes(fetched(call, updraft), fetched(call, input("downdraft_mass_flux", layers)),
-                        fetched(call, input("updraft_detrainment", layers)));
-      drafts.complete(areas, fetched(call, air_mass));
-      if (tracers > 0)
-        mixing.emplace(call.exec, call.session.launch, areas, this->levels, tracers, Constants().gravity).load(drafts);
-    } else if (call.arguments.find("downdraft_mass_flux") != nullptr ||
-               call.arguments.find("updraft_detrainment") != nullptr) {
-      fail("updraft_mass_flux is missing; the other fluxes of convection need it");
+    if (moments_ > 0) {
+      call.arguments.require("moments");
+      state.moments =
+          as_field<Field<Real***, Exec>>(update("moments", {this->globe.cells(), this->levels, moments_ * tracers}));
     }
+    if (is_adjoint && call.arguments.find("emission_sensitivity") != nullptr)
+      physics.emission_sensitivity = as_field<Field<Real**, Exec>>(update("emission_sensitivity", surface));
+    const int steps_back = is_adjoint ? call.arguments.integer("steps", 1, 1 << 30).value_or(0) : 0;
+    if (is_adjoint && steps_back == 0) fail("steps is missing; expected the count of the forward call");
+    const auto steps = as_strided<int>(is_adjoint ? std::nullopt : call.host_output("steps", GEOKOS_INT32));
+    auto mixing = read_convection(call, input, air_mass, physics.duration, tracers, is_adjoint);
     call.arguments.refuse_unknown();
 
     Workspace<Exec>& workspace = call.session.workspace(
         std::max(plan_.workspace_bytes(call.exec, tracers), mixing ? mixing->workspace_bytes() : 0));
     if (mixing) physics.then = [&](double seconds) { mixing->run(state, seconds, workspace); };
-    const int taken = plan_.advance(call.exec, state, flow, physics, workspace, call.request.checkpoint);
+    for (int n = 0; n < steps_back; ++n) {
+      call.request.checkpoint();
+      plan_.step_back(call.exec, state, flow, steps_back, physics, workspace);
+    }
+    const int taken =
+        is_adjoint ? 0 : plan_.advance(call.exec, state, flow, physics, workspace, call.request.checkpoint);
     if (mixing) call.session.wait();  // its arrays end here
     if (steps) steps(0) = taken;
   }
 
  private:
+  std::optional<transport::ConvectiveMixing<Exec, Real>> read_convection(Call<Exec>& call, const auto& input,
+                                                                         const Region& air_mass, double duration,
+                                                                         std::size_t tracers, bool is_adjoint) const {
+    const Shape layers{this->globe.cells(), this->levels};
+    const auto updraft = input("updraft_mass_flux", layers);
+    if (!updraft && (call.arguments.find("downdraft_mass_flux") != nullptr ||
+                     call.arguments.find("updraft_detrainment") != nullptr))
+      fail("updraft_mass_flux is missing; the other fluxes of convection need it");
+    if (!updraft) return std::nullopt;
+    this->require_top_first("convection");
+    if (!(duration > 0)) fail("duration is ", duration, "; expected the window's seconds, for convection");
+    const std::vector<double> areas = this->globe.areas();
+    transport::Drafts drafts(areas.size(), this->levels);
+    drafts.set_fluxes(fetched(call, updraft), fetched(call, input("downdraft_mass_flux", layers)),
+                      fetched(call, input("updraft_detrainment", layers)));
+    // The air at the window's start sets the parts of the mixing, which the adjoint must share.
+    drafts.complete(areas, fetched(call, is_adjoint ? input("first_air_mass", layers, Presence::required)
+                                                    : std::optional(air_mass)));
+    if (tracers == 0) return std::nullopt;
+    std::optional<transport::ConvectiveMixing<Exec, Real>> mixing(std::in_place, call.exec, call.session.launch, areas,
+                                                                  this->levels, tracers, Constants().gravity);
+    is_adjoint ? mixing->load_adjoint(drafts) : mixing->load(drafts);
+    return mixing;
+  }
+
   /// A field that the kernels can use, as packed doubles on the host; empty if it was left out.
   static std::vector<double> fetched(Call<Exec>& call, std::optional<Region> field) {
     if (!field) return {};
@@ -118,6 +142,7 @@ class TransportIn final : public TransportPlan<Exec> {
   }
 
   transport::Plan<Exec, Real> plan_;
+  std::size_t moments_;
 };
 
 template <class Exec>
@@ -192,7 +217,12 @@ void balance_transfers(Call<Exec>& call) {
 
 template <class Exec>
 void advance_window(Call<Exec>& call) {
-  call.template plan<TransportPlan<Exec>>("transport").advance(call);
+  call.template plan<TransportPlan<Exec>>("transport").advance(call, false);
+}
+
+template <class Exec>
+void advance_back(Call<Exec>& call) {
+  call.template plan<TransportPlan<Exec>>("transport").advance(call, true);
 }
 
 }  // namespace
@@ -201,7 +231,8 @@ Operations transport_operations() {
   return {{"transport", GEOKOS_ON_ANY_BACKEND(make_transport), Operation::makes_plan},
           {"transport_cells", GEOKOS_ON_ANY_BACKEND(describe_cells), Operation::takes_plan},
           {"transport_balance", GEOKOS_ON_ANY_BACKEND(balance_transfers), Operation::takes_plan},
-          {"transport_advance", GEOKOS_ON_ANY_BACKEND(advance_window), Operation::takes_plan}};
+          {"transport_advance", GEOKOS_ON_ANY_BACKEND(advance_window), Operation::takes_plan},
+          {"transport_advance_back", GEOKOS_ON_ANY_BACKEND(advance_back), Operation::takes_plan}};
 }
 
 }  // namespace geokos::c

@@ -76,3 +76,42 @@ def test_single_precision_needs_a_remainder_for_small_sources():
     for _ in range(100):
         grid.advance(air, ratios, **window, remainder=remainder)
     assert np.float64(ratios) + remainder - np.float32(6e-4) == pytest.approx(100 * 3600 * 1e-15, rel=1e-4, abs=0)
+
+
+@pytest.mark.parametrize("advection, count", {"upwind": 0, "first_moments": 3, "second_moments": 9}.items())
+def test_sensitivities_predict_a_forward_run(advection, count):
+    random = np.random.default_rng(2)
+    grid = Grid("cubed_sphere", 4, 3, advection=advection)
+    first_air = np.stack([3000 * grid.area] * 3)
+    flow = 0.05 * first_air * random.uniform(-1, 1, (3, *first_air.shape))
+    first, weights = random.uniform(0, 1, (2, 1, *first_air.shape))
+    emissions = grid.area * random.uniform(0, 1, (1, *grid.area.shape))
+    physics = {"duration": 600, "decay_rate": [1e-4], "exchange": 1e-3 * first_air, "updraft_mass_flux": 0.5}
+
+    def moments():
+        return {"moments": np.zeros((count, *first_air.shape))} if count else {}
+
+    air, ratios, gradient = first_air.copy(), first.copy(), np.zeros_like(emissions)
+    steps = grid.advance(air, ratios, *flow, emissions=emissions, **physics, **moments())
+    observed = (weights * air * ratios).sum()
+    grid.advance_back(
+        air,
+        weights,
+        *flow,
+        steps=steps,
+        emission_sensitivity=gradient,
+        first_air_mass=first_air,
+        **physics,
+        **moments(),
+    )
+    assert (weights * air * first).sum() + (gradient * emissions).sum() == pytest.approx(observed, rel=1e-12)
+
+
+def test_moments_and_adjoints_need_their_schemes():
+    air, ratios = np.ones((1, 4, 8)), np.ones((1, 1, 4, 8))
+    with pytest.raises(geokos.InputError, match="moments is missing"):
+        Grid("latlon", 4, advection="first_moments").advance(air, ratios, 0, 0)
+    with pytest.raises(geokos.InputError, match="moments"):
+        Grid("latlon", 4).advance(air, ratios, 0, 0, moments=np.zeros((3, 1, 4, 8)))
+    with pytest.raises(geokos.InputError, match="no adjoint; expected 'upwind'"):
+        Grid("latlon", 4).advance_back(air, ratios, 0, 0, steps=1)

@@ -43,7 +43,7 @@ class Grid:
         resolution: int,
         levels: int = 1,
         *,
-        advection: Literal["upwind", "slopes", "ppm"] = "ppm",
+        advection: Literal["upwind", "slopes", "ppm", "first_moments", "second_moments"] = "ppm",
         precision: Literal["double", "single"] = "double",
         backend: Backend = "auto",
         threads: int = 0,
@@ -80,6 +80,7 @@ class Grid:
         downdraft_mass_flux: Any = None,
         updraft_detrainment: Any = None,
         remainder: Any = None,
+        moments: Any = None,
     ) -> int:
         """Carries `air_mass` (kg) and `mixing_ratio` through one window, in place. Returns the number of steps.
 
@@ -102,6 +103,8 @@ class Grid:
         remainder
             In single precision: float32 like `mixing_ratio`, at first zeros, which keeps what rounding leaves out of
             it. Without one, small emissions and slow decay are lost.
+        moments
+            For "first_moments" and "second_moments": (3 or 9 x tracers, level, cells...), at first zeros.
         """
         given = {
             "x_transfer": x_transfer,
@@ -113,16 +116,50 @@ class Grid:
             "downdraft_mass_flux": downdraft_mass_flux,
             "updraft_detrainment": updraft_detrainment,
         }
-        inputs = {
-            name: self._cells_first(name, anywhere(name, array)) for name, array in given.items() if array is not None
-        }
         state = {"air_mass": air_mass, "mixing_ratio": mixing_ratio, "decayed": decayed, "remainder": remainder}
-        out = {name: self._writable(name, array) for name, array in state.items() if array is not None}
+        inputs, out = self._arrays(given, state | {"moments": moments})
         inputs |= {"duration": duration, "decay_rate": decay_rate}
         _check_values(mixing_ratio, exchange)
         if self._is_single and remainder is None and duration:
             self._check_sources(out["air_mass"], out["mixing_ratio"], inputs)
         return int(self._plan.call("transport_advance", inputs, ("steps",), out).steps)
+
+    def advance_back(
+        self,
+        air_mass: Any,
+        sensitivity: Any,
+        x_transfer: Any,
+        y_transfer: Any,
+        z_transfer: Any = None,
+        *,
+        steps: int,
+        moments: Any = None,
+        emission_sensitivity: Any = None,
+        duration: float | None = None,
+        decay_rate: Any = None,
+        **physics: Any,
+    ) -> None:
+        """The adjoint of `advance`, in place. It takes `air_mass` from the window's end back to its start.
+
+        Parameters
+        ----------
+        sensitivity
+            Like `mixing_ratio`: the change of a result for each kg of tracer in a cell.
+        steps
+            What `advance` returned for this window.
+        moments
+            Those of the sensitivity, at first zeros.
+        emission_sensitivity
+            (tracer, cells...): the change of the result for each kg/s of emissions in this window is added to it.
+        physics
+            `exchange` and convection's fluxes, as in `advance`. Convection also needs `first_air_mass`, which is the
+            air at the window's start.
+        """
+        given = {"x_transfer": x_transfer, "y_transfer": y_transfer, "z_transfer": z_transfer, **physics}
+        state = {"air_mass": air_mass, "mixing_ratio": sensitivity, "moments": moments}
+        inputs, out = self._arrays(given, state | {"emission_sensitivity": emission_sensitivity})
+        inputs |= {"steps": steps, "duration": duration, "decay_rate": decay_rate}
+        self._plan.call("transport_advance_back", inputs, (), out)
 
     def balance(self, x_transfer: Any, y_transfer: Any, mass_change: Any, hybrid_b: Any) -> Results:
         """New `x_transfer`, `y_transfer` and `z_transfer` (kg) that bring about `mass_change`, as in `geokos pack`.
@@ -140,6 +177,13 @@ class Grid:
         out = {name: self._cells_first(name, array) for name, array in found.items()}
         size = self._plan.call("transport_balance", inputs, ("correction",), out)
         return Results(found, correction=float(size.correction))
+
+    def _arrays(self, given: dict[str, Any], state: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The inputs and the arrays that change, as the library takes them."""
+        inputs = {
+            name: self._cells_first(name, anywhere(name, each)) for name, each in given.items() if each is not None
+        }
+        return inputs, {name: self._writable(name, array) for name, array in state.items() if array is not None}
 
     def _check_sources(self, air_mass: Any, mixing_ratio: Any, inputs: dict[str, Any]) -> None:
         """The arrays have their cells first. The library refuses those of other shapes."""

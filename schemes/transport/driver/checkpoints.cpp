@@ -102,7 +102,7 @@ bool Checkpoints::load_latest(std::size_t last, TransportState& state, Budgets& 
     const ItemRange own = ranks.share(tracers_.size());
     for (std::size_t n = 0; n < own.count; ++n) {
       const StateFile::StoredTracer tracer = file.tracer(own.first + n);
-      state.set_tracer(n, tracer.ratios);
+      tracer.give_to(state, n);
       budgets.emitted.push_back(tracer.emitted);
       budgets.decayed.push_back(tracer.decayed);
     }

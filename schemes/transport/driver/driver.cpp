@@ -78,6 +78,9 @@ class TransportJob final : public Job {
                  choose_fields(settings_, config),
                  settings_.layout == "stacked" ? ResultLayout::Kind::stacked : ResultLayout::Kind::by_tracer) {
     if (restart_) warnings_ = restart_->match(tracers_);
+    if (restart_ && restart_->moments() != moment_count(settings_.advection))
+      warnings_.push_back(concat(settings_.restart_input.string(),
+                                 " is of another transport.advection, so only the cells' means go on"));
     if (!settings_.checkpoint_folder.empty()) identity_.emplace(config, input_files());
     if (settings_.checkpoint_folder.empty() && config.has("output.checkpoint_hours"))
       config.reject("output.checkpoint_hours", "is given, but output.checkpoint names no folder");

@@ -20,14 +20,22 @@ class TransportStateOn final : public TransportState {
         leading_(padded_leading(cells_)),
         levels_(setup.run.levels()),
         tracers_(setup.decay_rates.size()),
+        moments_(moment_count(setup.options.advection)),
+        first_moment_(1 + (setup.keeps_remainder ? 2 : 1) * tracers_),
         plan_(exec_, globe_of(setup.run), levels_, setup.options),
-        memory_(leading_ * levels_ * (1 + (setup.keeps_remainder ? 2 : 1) * tracers_)),
+        memory_(leading_ * levels_ * (first_moment_ + moments_ * tracers_)),
         state_{padded_field<Real**, Exec>(memory_.data(), cells_, leading_, levels_),
                padded_field<Real***, Exec>(memory_.data() + leading_ * levels_, cells_, leading_, levels_, tracers_)},
         physics_{setup.run.duration} {
     if (setup.keeps_remainder)
       state_.remainder = padded_field<Real***, Exec>(memory_.data() + leading_ * levels_ * (1 + tracers_), cells_,
                                                      leading_, levels_, tracers_);
+    if (moments_ * tracers_ > 0) {
+      state_.moments = padded_field<Real***, Exec>(memory_.data() + leading_ * levels_ * first_moment_, cells_,
+                                                   leading_, levels_, moments_ * tracers_);
+      const std::vector<double> zeros(cells_ * levels_);
+      for (std::size_t n = 0; n < moments_ * tracers_; ++n) set(first_moment_ + n, zeros);
+    }
     if (setup.convects && tracers_ > 0) {
       convection_.emplace(exec_, setup.options.launch, globe_of(setup.run).areas(), levels_, tracers_,
                           setup.run.gravity);
@@ -58,6 +66,14 @@ class TransportStateOn final : public TransportState {
     if (state_.remainder.size() == 0) return;
     get(1 + tracers_ + tracer, remainders_);
     std::ranges::transform(ratios, remainders_, ratios.begin(), std::plus<>());
+  }
+
+  [[nodiscard]] std::size_t moments() const override { return moments_; }
+  void set_moment(std::size_t tracer, std::size_t moment, std::span<const double> values) override {
+    set(first_moment_ + moment * tracers_ + tracer, values);
+  }
+  void get_moment(std::size_t tracer, std::size_t moment, std::vector<double>& values) override {
+    get(first_moment_ + moment * tracers_ + tracer, values);
   }
 
   void load(const WindowInputs& inputs) override {
@@ -134,7 +150,7 @@ class TransportStateOn final : public TransportState {
   Stream<Exec> stream_;  ///< of its own, because the default stream would wait for the uploads
   const Exec& exec_ = stream_.exec();
   TransferUploads<Exec, Real> uploads_;
-  std::size_t cells_, leading_, levels_, tracers_;
+  std::size_t cells_, leading_, levels_, tracers_, moments_, first_moment_;
   transport::Plan<Exec, Real> plan_;
   Buffer<Real, Exec> memory_, decay_rates_, decayed_;
   std::array<Buffer<Real, Exec>, 5> copies_;

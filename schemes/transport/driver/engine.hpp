@@ -37,6 +37,11 @@ class TransportState {
   virtual void set_tracer(std::size_t tracer, std::span<const double> ratios) = 0;
   virtual void get_air(std::vector<double>& mass) = 0;
   virtual void get_tracer(std::size_t tracer, std::vector<double>& ratios) = 0;
+  /// Of each tracer; 0 for a scheme without them.
+  [[nodiscard]] virtual std::size_t moments() const = 0;
+  /// They start as zeros.
+  virtual void set_moment(std::size_t tracer, std::size_t moment, std::span<const double> values) = 0;
+  virtual void get_moment(std::size_t tracer, std::size_t moment, std::vector<double>& values) = 0;
 
   /// Takes the next window's arrays: in place on the host, if their precision is the run's.
   virtual void load(const WindowInputs& inputs) = 0;

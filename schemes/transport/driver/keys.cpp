@@ -77,7 +77,8 @@ FlowSettings::FlowSettings(Config& config, bool is_packing)
     : files(config.input_paths({"input.file", is_packing ? "files of meteorology" : "window files, in order"})),
       case_kind(config.enumerated<transport::CaseKind>({"input.case", "a standard test flow, in place of files"},
                                                        transport::case_names)),
-      length(read_seconds(config, {"transport.days", "a whole number of windows", "days", "all; 12 for a case"}, day)),
+      length(
+          read_seconds(config, {"transport.days", "a whole number of windows", "days", "all; a case's period"}, day)),
       window(read_seconds(config,
                           {"transport.window_hours", "the length of a window", "hours",
                            is_packing ? "the winds' step, up to 6; 1 for a case" : "1 for a case"},
@@ -91,8 +92,8 @@ FlowSettings::FlowSettings(Config& config, bool is_packing)
   const auto resolution = config.integer(key("resolution", "cells along a panel's edge, or from pole to pole"), 2,
                                          transport::Globe::most_cells_along, 48);
   globe = transport::Globe::of(kind, static_cast<int>(resolution));
-  levels = config.integer(key("levels", "of a case; dcmip11 has 60"), 1, 10'000,
-                          case_kind == transport::CaseKind::dcmip11 ? 60 : 1);
+  levels = config.integer(key("levels", "of a case; DCMIP's have 60"), 1, 10'000,
+                          case_kind && is_three_dimensional(*case_kind) ? 60 : 1);
   tilt = config.number(key("tilt", "of the cosine bell's axis", "degrees"), -360, 360, tilt);
 }
 
@@ -120,8 +121,9 @@ void FlowSettings::check(Config& config, bool can_regrid) const {
 std::size_t FlowSettings::count_windows(const Config& config, double duration, std::size_t otherwise) const {
   if (length) return whole_windows(config, "transport.days", *length, duration);
   if (!case_kind) return otherwise;
-  return naming("a case's twelve days",
-                [&] { return whole_windows(config, "transport.window_hours", transport::case_period, duration); });
+  const double period = transport::period_of(transport::case_names.at(static_cast<std::size_t>(*case_kind)));
+  return naming(period == day ? "a case's one day" : "a case's twelve days",
+                [&] { return whole_windows(config, "transport.window_hours", period, duration); });
 }
 
 TransportSettings::TransportSettings(Config& config)

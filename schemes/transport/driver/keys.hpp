@@ -21,7 +21,7 @@ struct FlowSettings {
   FlowSettings(Config& config, bool is_packing);
   /// Once unknown keys have been reported. Packing can move files to another grid, and a run cannot.
   void check(Config& config, bool can_regrid = false) const;
-  /// How many windows of that duration the length is. Without one, it is `otherwise`, or a case's twelve days.
+  /// How many windows of that duration the length is. Without one, it is `otherwise`, or a case's period.
   [[nodiscard]] std::size_t count_windows(const Config& config, double duration, std::size_t otherwise) const;
 };
 

@@ -20,6 +20,8 @@ class Restart {
   /// Nothing for a new one.
   [[nodiscard]] std::optional<StateFile::StoredTracer> tracer(std::size_t index) const;
 
+  [[nodiscard]] std::size_t moments() const { return file_.moments(); }
+
  private:
   StateFile file_;
   std::vector<std::optional<std::size_t>> places_;  ///< of each of the run's tracers in the file

@@ -44,7 +44,7 @@ void TransportResults::record(TransportState& state, const Budgets& budgets) {
 }
 
 bool TransportResults::has_exact_answer() const {
-  return !run_.case_name.empty() && std::abs(run_.end() - transport::case_period) < 1 &&
+  return !run_.case_name.empty() && std::abs(run_.end() - transport::period_of(run_.case_name)) < 1 &&
          (run_.start == 0 || earlier_steps_ > 0);
 }
 

@@ -56,9 +56,9 @@ void TransportRun::start(io::Sink* sink) {
       settings.single_precision && std::ranges::any_of(plan_.tracers, &Tracer::has_slow_sources);
   const double values = static_cast<double>(header_.cells()) * static_cast<double>(header_.levels());
   const bool on_gpu = is_gpu(execution_.backend);
-  const double bytes =
-      values * (settings.single_precision ? 4 : 8) *
-      static_cast<double>((keeps_remainder ? 2 : 1) * own_.count + (on_gpu ? 8 : 5) + (convects ? 10 : 0));
+  const double bytes = values * (settings.single_precision ? 4 : 8) *
+                       static_cast<double>(((keeps_remainder ? 2 : 1) + moment_count(settings.advection)) * own_.count +
+                                           (on_gpu ? 8 : 5) + (convects ? 10 : 0));
   io::require_memory(execution_.ranks_on_node * (values * 8 * (convects ? 10 : 5) + (on_gpu ? values * 8 * 3 : bytes)),
                      "the run");
   if (on_gpu && bytes > static_cast<double>(free_device_bytes()))
@@ -94,7 +94,7 @@ void TransportRun::set_first_state() {
     stop_if_interrupted();
     auto tracer = plan_.restart != nullptr ? plan_.restart->tracer(own_.first + n) : std::nullopt;
     if (!tracer) tracer = {plan_.tracers[own_.first + n].initial_ratios(air.mass), 0, 0};
-    state_->set_tracer(n, tracer->ratios);
+    tracer->give_to(*state_, n);
     budgets_.emitted.push_back(tracer->emitted);
     budgets_.decayed.push_back(tracer->decayed);
   }

@@ -33,17 +33,18 @@ std::unique_ptr<io::PendingFile> prepare_state_file(const std::filesystem::path&
                                                     TransportState& state, const Budgets& budgets, const Ranks& ranks) {
   const io::Dimension cell{"cell", run.cells()}, level{"level", run.levels()}, tracer{"tracer", tracers.size()};
   const double time = run.start + static_cast<double>(budgets.windows) * run.duration;
-  const io::Header header{{{"air_mass", {level, cell}},
-                           {"mixing_ratio", {tracer, level, cell}},
-                           {"emitted", {tracer}},
-                           {"decayed", {tracer}},
-                           {"steps_and_drift", {{"two", 2}}},
-                           {"checksums", {{"tracers_and_air", tracers.size() + 1}}}},
-                          {{version_attribute, std::vector<double>{StateFile::newest_version}},
-                           {"identity", ranks.broadcast(identity, 0)},
-                           {"time", std::vector{time}},
-                           {"grid", grid_text(run)},
-                           {"tracer_names", names_of(tracers)}}};
+  io::Header header{{{"air_mass", {level, cell}},
+                     {"mixing_ratio", {tracer, level, cell}},
+                     {"emitted", {tracer}},
+                     {"decayed", {tracer}},
+                     {"steps_and_drift", {{"two", 2}}},
+                     {"checksums", {{"tracers_and_air", tracers.size() + 1}}}},
+                    {{version_attribute, std::vector<double>{StateFile::newest_version}},
+                     {"identity", ranks.broadcast(identity, 0)},
+                     {"time", std::vector{time}},
+                     {"grid", grid_text(run)},
+                     {"tracer_names", names_of(tracers)}}};
+  if (state.moments() > 0) header.variables.push_back({"moments", {tracer, {"moment", state.moments()}, level, cell}});
   auto file = io::prepare_netcdf(path, header, ranks, [&](io::Sink& sink) {
     const auto write = [&](std::string_view name, std::size_t index, const double* values) {
       sink.write(*header.find(name), box_along(*header.find(name), index, 1), values);
@@ -52,8 +53,14 @@ std::unique_ptr<io::PendingFile> prepare_state_file(const std::filesystem::path&
     std::vector<double> values;
     for (std::size_t n = 0; n < own.count; ++n) {
       state.get_tracer(n, values);
-      const double checksum = checksum_of(values, {budgets.emitted[n], budgets.decayed[n]});
+      double checksum = checksum_of(values, {budgets.emitted[n], budgets.decayed[n]});
       write("mixing_ratio", own.first + n, values.data());
+      for (std::size_t moment = 0; moment < state.moments(); ++moment) {
+        state.get_moment(n, moment, values);
+        checksum = checksum_of(values, {checksum});
+        sink.write(*header.find("moments"), {{own.first + n, moment, 0, 0}, {1, 1, level.size, cell.size}},
+                   values.data());
+      }
       write("emitted", own.first + n, &budgets.emitted[n]);
       write("decayed", own.first + n, &budgets.decayed[n]);
       write("checksums", own.first + n, &checksum);
@@ -110,8 +117,24 @@ StateFile::StoredAir StateFile::air() const {
 
 StateFile::StoredTracer StateFile::tracer(std::size_t index) const {
   StoredTracer tracer{read("mixing_ratio", index, 1), read("emitted", index, 1).at(0), read("decayed", index, 1).at(0)};
-  require_checksum(index, checksum_of(tracer.ratios, {tracer.emitted, tracer.decayed}), concat("its tracer ", index));
+  double checksum = checksum_of(tracer.ratios, {tracer.emitted, tracer.decayed});
+  if (moments() > 0) tracer.moments = read("moments", index, 1);
+  for (std::size_t first = 0, size = tracer.ratios.size(); size > 0 && first + size <= tracer.moments.size();
+       first += size)
+    checksum = checksum_of(std::span(tracer.moments).subspan(first, size), {checksum});
+  require_checksum(index, checksum, concat("its tracer ", index));
   return tracer;
+}
+
+std::size_t StateFile::moments() const {
+  const io::Variable* stored = file_->header().find("moments");
+  return stored != nullptr && stored->dimensions.size() == 4 ? stored->dimensions[1].size : 0;
+}
+
+void StateFile::StoredTracer::give_to(TransportState& state, std::size_t tracer) const {
+  state.set_tracer(tracer, ratios);
+  for (std::size_t n = 0; moments.size() == state.moments() * ratios.size() && n < state.moments(); ++n)
+    state.set_moment(tracer, n, std::span(moments).subspan(n * ratios.size(), ratios.size()));
 }
 
 }  // namespace geokos::driver

@@ -27,6 +27,7 @@ class StateFile {
   /// [s since 1970]
   [[nodiscard]] double time() const;
   [[nodiscard]] std::size_t tracers() const { return ratios_->dimensions[0].size; }
+  [[nodiscard]] std::size_t moments() const;
   [[nodiscard]] bool has_shape_of(const io::WindowHeader& run) const;
 
   /// These throw if the checksum does not hold. Arrays are (level, cell).
@@ -38,6 +39,10 @@ class StateFile {
   struct StoredTracer {
     std::vector<double> ratios;
     double emitted, decayed;
+    std::vector<double> moments{};  ///< (moment, level, cell)
+
+    /// Moments of another scheme are left out.
+    void give_to(TransportState& state, std::size_t tracer) const;
   };
   [[nodiscard]] StoredTracer tracer(std::size_t index) const;
 

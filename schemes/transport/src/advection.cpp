@@ -43,17 +43,7 @@ std::size_t sweep_bytes(const Tasks<Exec>& tasks, const Sweep& sweep) {
 template <class Exec, class Real>
 void run_sweep(const Tasks<Exec>& tasks, const Sweep& sweep, Advection scheme, const State<Exec, Real>& state,
                const Flow<Exec, Real>& flow, Real share, int times, Workspace<Exec>& workspace) {
-  using Given = Array3d<const Real>;
-  const SweepJob<Real> job{sweep,
-                           Array3d<Real>::of(state.air_mass),
-                           Array3d<Real>::of(state.mixing_ratio),
-                           Given::of(flow.x_transfer),
-                           Given::of(flow.y_transfer),
-                           Given::of(flow.z_transfer),
-                           share,
-                           sweep.is_vertical() ? 1 : state.air_mass.extent_int(1),
-                           state.mixing_ratio.extent_int(2),
-                           times};
+  const SweepJob<Real> job = sweep_job(sweep, state, flow, share, times);
   with_scheme(scheme, [&]<Advection Scheme>(std::integral_constant<Advection, Scheme> /*scheme*/) {
     if (tasks.shape() == LaunchShape::gpu) return sweep_on_gpu<Scheme>(tasks.exec(), job);
     if constexpr (runs_on_host<Exec>) sweep_on_cpu<Scheme>(tasks, job, workspace);

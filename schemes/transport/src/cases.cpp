@@ -1,6 +1,6 @@
 // The flows of the test cases: the rotation of Williamson and others (1992, case 1), the deformation of Nair and
-// Lauritzen (2010, case 4), and test 1-1 of DCMIP 2012. Where a flow has a stream function, a face's transfer is the
-// difference of that function between the face's corners. Such transfers balance on any grid.
+// Lauritzen (2010, case 4), and tests 1-1 and 1-2 of DCMIP 2012. Where a flow has a stream function, a face's transfer
+// is the difference of that function between the face's corners. Such transfers balance on any grid.
 
 #include "geokos/transport/cases.hpp"
 
@@ -50,9 +50,9 @@ Case::Case(CaseKind kind, const Globe& globe, std::size_t levels, double tilt)
   levels_ = {std::vector<double>(levels + 1), std::vector<double>(levels + 1)};
   for (std::size_t k = 0; k <= levels; ++k) {
     const double depth = static_cast<double>(k) / static_cast<double>(levels);
-    const double top = kind == CaseKind::dcmip11 ? pressure_at(dcmip_top) : 0;
+    const double top = is_three_dimensional(kind) ? pressure_at(dcmip_top) : 0;
     const double pressure =
-        kind == CaseKind::dcmip11 ? pressure_at(dcmip_top * (1 - depth)) : depth * case_surface_pressure;
+        is_three_dimensional(kind) ? pressure_at(dcmip_top * (1 - depth)) : depth * case_surface_pressure;
     levels_.b[k] = (pressure - top) / (case_surface_pressure - top);
     levels_.a[k] = top * (1 - levels_.b[k]);
   }
@@ -76,31 +76,50 @@ std::vector<double> Case::air_mass() const {
   return mass;
 }
 
+void Case::add_flow(double time, double seconds, std::vector<double>& swept, std::vector<double>& overturning) const {
+  const QuadraturePoint now(time, seconds);
+  if (divergent_) return divergent_->add_swept(time, now.periods, swept);
+  const Vector axis = kind_ == CaseKind::cosine_bell ? Vector{-std::sin(tilt_), 0, std::cos(tilt_)} : Vector{0, 0, 1};
+  const double deformation = kind_ == CaseKind::cosine_bell ? 0 : 10 * now.strength;
+  const auto stream = [&](const Vector& at) {
+    return deformation * now.turned_y(at) * now.turned_y(at) - 2 * pi * (axis[0] * at[0] + axis[2] * at[2]);
+  };
+  for (std::size_t face = 0; face < faces_.size(); ++face) {
+    const auto& [from, to] = faces_[face];
+    swept[face] += now.periods * (stream(from) - stream(to));
+    overturning[face] +=
+        now.periods * 23'000 * pi * now.cos_turn * (now.turned_x(from) + now.turned_x(to)) / 2 * (to[2] - from[2]);
+  }
+}
+
+void Case::add_hadley_flow(double time, double seconds, std::vector<double>& swept,
+                           std::vector<double>& overturning) const {
+  constexpr double zonal_wind = 40, vertical_wind = 0.15, cells = 5;  // [m s-1], and the count of overturning cells
+  const double strength =
+      vertical_wind / cells * case_surface_pressure / case_scale_height * std::cos(pi * time / period_of("dcmip12"));
+  for (std::size_t face = 0; face < faces_.size(); ++face) {
+    const auto& [from, to] = faces_[face];
+    swept[face] += seconds * zonal_wind / globe_.radius * (to[2] - from[2]);
+    overturning[face] += seconds * strength * std::sin(cells * (latitude_of(from) + latitude_of(to)) / 2) *
+                         (from[0] * to[1] - from[1] * to[0]);
+  }
+}
+
+double Case::profile(std::size_t interface) const {
+  if (kind_ == CaseKind::dcmip12)
+    return -std::sin(pi * static_cast<double>(interface) / static_cast<double>(levels_.count()));
+  return kind_ == CaseKind::dcmip11 ? dcmip_profile(levels_.pressure(interface, case_surface_pressure)) : 0;
+}
+
 void Case::find_transfers(double start, double end, Transfers& transfers) const {
-  // Areas of the unit sphere that cross each face; and for DCMIP, the part that is scaled by its profile, in Pa.
   std::vector<double> swept(faces_.size()), overturning(faces_.size());
-  const int pieces = static_cast<int>(std::ceil((end - start) / (case_period / 24)));
+  const double period = period_of(case_names.at(static_cast<std::size_t>(kind_)));
+  const int pieces = static_cast<int>(std::ceil((end - start) / (period / 24)));
+  const auto add = kind_ == CaseKind::dcmip12 ? &Case::add_hadley_flow : &Case::add_flow;
   for (int piece = 0; piece < pieces; ++piece) {
-    for (const auto& [place, weight] : gauss_points) {
-      const double time = start + (end - start) * (piece + place) / pieces;
-      const QuadraturePoint now(time, weight * (end - start) / pieces);
-      if (divergent_) {
-        divergent_->add_swept(time, now.periods, swept);
-        continue;
-      }
-      const Vector axis =
-          kind_ == CaseKind::cosine_bell ? Vector{-std::sin(tilt_), 0, std::cos(tilt_)} : Vector{0, 0, 1};
-      const double deformation = kind_ == CaseKind::cosine_bell ? 0 : 10 * now.strength;
-      const auto stream = [&](const Vector& at) {
-        return deformation * now.turned_y(at) * now.turned_y(at) - 2 * pi * (axis[0] * at[0] + axis[2] * at[2]);
-      };
-      for (std::size_t face = 0; face < faces_.size(); ++face) {
-        const auto& [from, to] = faces_[face];
-        swept[face] += now.periods * (stream(from) - stream(to));
-        overturning[face] +=
-            now.periods * 23'000 * pi * now.cos_turn * (now.turned_x(from) + now.turned_x(to)) / 2 * (to[2] - from[2]);
-      }
-    }
+    for (const auto& [place, weight] : gauss_points)
+      (this->*add)(start + (end - start) * (piece + place) / pieces, weight * (end - start) / pieces, swept,
+                   overturning);
   }
 
   const std::size_t cells = globe_.cells();
@@ -109,15 +128,13 @@ void Case::find_transfers(double start, double end, Transfers& transfers) const 
   transfers.y.resize(cells * levels_.count());
   for (std::size_t k = 0; k < levels_.count(); ++k) {
     const double thickness = levels_.thickness(k, case_surface_pressure);
-    const double shear = kind_ != CaseKind::dcmip11 ? 0
-                                                    : dcmip_profile(levels_.pressure(k + 1, case_surface_pressure)) -
-                                                          dcmip_profile(levels_.pressure(k, case_surface_pressure));
+    const double shear = profile(k + 1) - profile(k);
     for (std::size_t cell = 0; cell < cells; ++cell) {
       transfers.x[k * cells + cell] = to_mass * (thickness * swept[cell] + shear * overturning[cell]);
       transfers.y[k * cells + cell] = to_mass * (thickness * swept[cells + cell] + shear * overturning[cells + cell]);
     }
   }
-  if (kind_ == CaseKind::dcmip11) {
+  if (is_three_dimensional(kind_)) {
     close_vertically(globe_, transfers);
   } else {
     transfers.z.assign(transfers.x.size(), 0);

@@ -66,6 +66,7 @@ struct Sources {
   int ground = 0;
   Array3d<Real> remainder{};
   const Real* background = nullptr;  ///< null without a remainder
+  Array3d<Real> sensitivity{};       ///< to the emissions, in an adjoint
 };
 
 /// A pass down the columns of one tracer. It takes the last solve's result, adds any sources, and sets up the next.
@@ -104,6 +105,10 @@ struct PassDown {
   template <class T>
   GEOKOS_INLINE T with_sources(std::size_t first, int k, int tracer, const T& ratio, const T& kept, T& lost) const {
     const T mass = c.template load<T>(c.mass, first, k);
+    if (k == sources.ground && sources.sensitivity.data != nullptr)
+      c.store(fma(ratio, (1 + kept) * T::broadcast(sources.seconds / 2),
+                  c.template load<T>(sources.sensitivity, first, tracer)),
+              sources.sensitivity, first, tracer);
     T added = 0;
     if (k == sources.ground && sources.emissions.data != nullptr)
       added = c.template load<T>(sources.emissions, first, tracer) * T::broadcast(sources.seconds / 2) / mass;
@@ -223,7 +228,8 @@ void run_columns(const Exec& exec, const Options& options, const State<Exec, Rea
                                 static_cast<Real>(seconds),
                                 options.level_order == LevelOrder::top_first ? levels - 1 : 0,
                                 Array3d<Real>::of(state.remainder).from_cell(first),
-                                background};
+                                background,
+                                Array3d<Real>::of(physics.emission_sensitivity).from_cell(first)};
     if (mixes) {
       mix(tasks, options.launch, columns, tracers, Array3d<const Real>::of(physics.exchange).from_cell(first), sources,
           workspace);

@@ -80,6 +80,22 @@ struct MixByPlumes {
   }
 };
 
+/// Convection evens out the moments with z, as it replaces a layer's air.
+template <class Real>
+struct DampByPlumes {
+  Array3d<Real> air_mass, moments;
+  Table<const double> leaving;
+  const double* areas;
+  double seconds;
+  int first_plane, end_plane;
+
+  GEOKOS_INLINE void operator()(std::size_t cell, std::size_t level) const {
+    const double kept = 1 / (1 + leaving(cell, level) * areas[cell] * seconds / *air_mass.at(cell, level));
+    for (int plane = first_plane; plane < end_plane; ++plane)
+      *moments.at(cell, level, plane) *= static_cast<Real>(kept);
+  }
+};
+
 }  // namespace
 
 template <class Exec, class Real>
@@ -89,7 +105,8 @@ ConvectiveMixing<Exec, Real>::ConvectiveMixing(const Exec& exec, const Launch& l
       grid_{areas.size(), levels, tracers},
       width_(std::min(grid_.columns,
                       runs_on_host<Exec> ? std::size_t{272} * tasks_->workers() : device_sizes<Exec>().columns())),
-      areas_(exec, areas) {
+      areas_(exec, areas),
+      leaving_(grid_.columns * grid_.levels) {
   for (auto& buffer : plumes_) buffer = Buffer<double, Exec>(grid_.columns * grid_.levels);
 }
 
@@ -100,18 +117,36 @@ std::size_t ConvectiveMixing<Exec, Real>::workspace_bytes() const {
 
 template <class Exec, class Real>
 void ConvectiveMixing<Exec, Real>::load(const Drafts& drafts) {
+  load_plumes(drafts, false);
+}
+
+template <class Exec, class Real>
+void ConvectiveMixing<Exec, Real>::load_adjoint(const Drafts& drafts) {
+  load_plumes(drafts, true);
+}
+
+template <class Exec, class Real>
+void ConvectiveMixing<Exec, Real>::load_plumes(const Drafts& drafts, bool is_adjoint) {
   const DefaultFloatingPoint environment;
   const std::size_t cells = grid_.columns;
   std::vector<double> values(cells * grid_.levels);
-  const auto upload = [&](std::size_t n, const auto& value_at) {
+  const auto upload = [&](const Buffer<double, Exec>& buffer, const auto& value_at) {
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = value_at(i);
-    plumes_.at(n).upload(tasks_->exec(), values);
+    buffer.upload(tasks_->exec(), values);
   };
-  const auto share = [](double inflow, double entrained) { return inflow > 0 ? inflow / (inflow + entrained) : 0; };
-  upload(0, [&](std::size_t i) { return drafts.up[i]; });
-  upload(1, [&](std::size_t i) { return share(drafts.up[i + cells], drafts.up_entrainment[i]); });
-  upload(2, [&](std::size_t i) { return -drafts.down[i + cells]; });
-  upload(3, [&](std::size_t i) { return share(-drafts.down[i], drafts.down_entrainment[i]); });
+  const auto in_updraft = [&](std::size_t i) { return drafts.up[i + cells] + drafts.up_entrainment[i]; };
+  const auto in_downdraft = [&](std::size_t i) { return -drafts.down[i] + drafts.down_entrainment[i]; };
+  const auto share = [](double inflow, double whole) { return inflow > 0 ? inflow / whole : 0; };
+  // In the adjoint each plume runs the other way, and entrains where it detrained.
+  upload(plumes_[0], [&](std::size_t i) { return is_adjoint ? -drafts.down[i] : drafts.up[i]; });
+  upload(plumes_[1], [&](std::size_t i) {
+    return is_adjoint ? share(-drafts.down[i + cells], in_downdraft(i)) : share(drafts.up[i + cells], in_updraft(i));
+  });
+  upload(plumes_[2], [&](std::size_t i) { return is_adjoint ? drafts.up[i + cells] : -drafts.down[i + cells]; });
+  upload(plumes_[3], [&](std::size_t i) {
+    return is_adjoint ? share(drafts.up[i], in_updraft(i)) : share(-drafts.down[i], in_downdraft(i));
+  });
+  upload(leaving_, [&](std::size_t i) { return in_updraft(i) + in_downdraft(i); });
   std::size_t still = 0;
   while (still < values.size() && drafts.up[still + cells] == 0 && drafts.down[still + cells] == 0) ++still;
   highest_level_ = static_cast<int>(std::min(still / cells, grid_.levels - 1));
@@ -122,6 +157,25 @@ template <class Exec, class Real>
 void ConvectiveMixing<Exec, Real>::run(const State<Exec, Real>& state, double seconds,
                                        Workspace<Exec>& workspace) const {
   const DefaultFloatingPoint environment;
+  mix(state, seconds, workspace);
+  if (state.moments.size() == 0) return;
+  const std::size_t planes = state.moments.extent(2),
+                    horizontal = horizontal_moment_count(planes / grid_.tracers) * grid_.tracers;
+  for (std::size_t first = 0; first < horizontal; first += grid_.tracers)
+    mix({state.air_mass, tracers_of<Exec>(state.moments, first, grid_.tracers)}, seconds, workspace);
+  tasks_->each("geokos::transport::damp_by_plumes", grid_.columns, grid_.levels,
+               DampByPlumes<Real>{Array3d<Real>::of(state.air_mass),
+                                  Array3d<Real>::of(state.moments),
+                                  {leaving_.data(), grid_.columns},
+                                  areas_.data(),
+                                  seconds,
+                                  static_cast<int>(horizontal),
+                                  static_cast<int>(planes)});
+}
+
+template <class Exec, class Real>
+void ConvectiveMixing<Exec, Real>::mix(const State<Exec, Real>& state, double seconds,
+                                       Workspace<Exec>& workspace) const {
   const int parts = static_cast<int>(std::ceil(2 * seconds * fastest_turnover_));
   typename Workspace<Exec>::Frame frame(workspace);
   const auto take = [&] {

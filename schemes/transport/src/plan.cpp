@@ -50,8 +50,11 @@ template <class Exec, class Real>
 std::size_t Plan<Exec, Real>::workspace_bytes(const Exec& exec, std::size_t tracers) const {
   std::size_t most = std::max(footprint<StepCount>(1),
                               column_bytes<Exec, Real>(exec, options_.launch, {globe_.cells(), levels_, tracers}));
-  for (const Sweep& sweep : Sweeps(globe_, static_cast<int>(levels_)))
-    most = std::max(most, sweep_bytes<Exec, Real>(Tasks(exec, options_.launch), sweep));
+  for (const Sweep& sweep : Sweeps(globe_, static_cast<int>(levels_))) {
+    const Tasks tasks(exec, options_.launch);
+    most = std::max({most, sweep_bytes<Exec, Real>(tasks, sweep),
+                     is_linear(options_.advection) ? moment_sweep_bytes<Exec, Real>(tasks, sweep) : 0});
+  }
   return most + footprint<Real>(tracers);
 }
 
@@ -93,9 +96,8 @@ int Plan<Exec, Real>::count_steps(const Exec& exec, const Field<const Real**, Ex
 }
 
 template <class Exec, class Real>
-void Plan<Exec, Real>::step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
-                            const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const {
-  const DefaultFloatingPoint environment;
+void Plan<Exec, Real>::check_step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow,
+                                  int steps, const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const {
   const std::size_t cells = globe_.cells(), tracers = state.mixing_ratio.extent(2);
   check_air<Exec, Real>(state.air_mass, flow, cells, levels_);
   if (tracers > 0 || state.mixing_ratio.data() != nullptr)
@@ -103,23 +105,37 @@ void Plan<Exec, Real>::step(const Exec& exec, const State<Exec, Real>& state, co
   check_shape("remainder", state.remainder, {cells, levels_, tracers}, Presence::optional);
   if (state.remainder.size() > 0 && !std::is_same_v<Real, float>)
     fail("geokos::transport: remainder is given in double precision; expected one only in single");
+  const std::size_t planes = moment_count(options_.advection) * tracers;
+  check_shape("moments", state.moments, {cells, levels_, planes}, planes > 0 ? Presence::required : Presence::optional);
+  check_shape("emission_sensitivity", physics.emission_sensitivity, {cells, tracers}, Presence::optional);
   check_shape("exchange", physics.exchange, {cells, levels_}, Presence::optional);
   check_shape("emissions", physics.emissions, {cells, tracers}, Presence::optional);
   check_shape("decay_rate", physics.decay_rate, {tracers}, Presence::optional);
   check_shape("decayed", physics.decayed, {cells, tracers}, Presence::optional);
   if (steps < 1) fail("geokos::transport: steps is ", steps, "; expected what count_steps gives, or more");
-  const bool takes_time =
-      physics.exchange.size() + physics.emissions.size() + physics.decay_rate.size() > 0 || physics.then;
+  const bool takes_time = physics.exchange.size() + physics.emissions.size() + physics.decay_rate.size() +
+                                  physics.emission_sensitivity.size() >
+                              0 ||
+                          physics.then;
   if (takes_time && !(physics.duration > 0 && physics.duration < HUGE_VAL))
     fail("geokos::transport: duration is ", physics.duration, "; expected the window's length in seconds");
   workspace.require("a step of transport", workspace_bytes(exec, tracers));
+}
 
+template <class Exec, class Real>
+void Plan<Exec, Real>::step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
+                            const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const {
+  const DefaultFloatingPoint environment;
+  check_step(exec, state, flow, steps, physics, workspace);
+  if (physics.emission_sensitivity.size() > 0)
+    fail("geokos::transport: emission_sensitivity is given; expected it only for a step back");
   const Tasks tasks(exec, options_.launch);
   const Sweeps sweeps(globe_, static_cast<int>(levels_));
   const bool joins_halves = !physics.then && !has_column_physics(physics, levels_);
   const auto run = [&](const Sweep& sweep) {
     const int times = joins_halves && &sweep + 1 == sweeps.end() ? 2 : 1;
-    run_sweep(tasks, sweep, options_.advection, state, flow, static_cast<Real>(0.5 / steps), times, workspace);
+    const auto carry = state.moments.size() > 0 ? run_moment_sweep<Exec, Real> : run_sweep<Exec, Real>;
+    carry(tasks, sweep, options_.advection, state, flow, static_cast<Real>(0.5 / steps), times, workspace);
   };
   const double seconds = physics.duration / steps;
   const auto sweep_back = [&](const Real* /*background*/) {
@@ -129,11 +145,37 @@ void Plan<Exec, Real>::step(const Exec& exec, const State<Exec, Real>& state, co
   as_departures(tasks, state, physics, seconds, workspace, [&](const Real* background) {
     std::for_each(sweeps.begin(), sweeps.end(), run);
     run_columns(exec, options_, state, physics, background, seconds, workspace);
+    run_moment_columns(exec, options_, state, physics, seconds, workspace);
     if (!physics.then) sweep_back(background);
   });
   if (!physics.then) return;
   physics.then(seconds);  // it sees whole mixing ratios
   as_departures(tasks, state, physics, seconds, workspace, sweep_back);
+}
+
+// A step reads the same backward, but for `then`. Diffusion and decay are their own adjoints.
+template <class Exec, class Real>
+void Plan<Exec, Real>::step_back(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow,
+                                 int steps, const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const {
+  const DefaultFloatingPoint environment;
+  if (!is_linear(options_.advection))
+    fail("geokos::transport: '", advection_names.at(static_cast<std::size_t>(options_.advection)),
+         "' has a limiter, and so no adjoint; expected 'upwind', 'first_moments' or 'second_moments'");
+  check_step(exec, state, flow, steps, physics, workspace);
+  if (state.remainder.size() > 0) fail("geokos::transport: remainder is given; expected none for a step back");
+  const Physics<Exec, Real> unforced{
+      physics.duration, physics.exchange, {}, physics.decay_rate, {}, {}, physics.emission_sensitivity};
+  const Tasks tasks(exec, options_.launch);
+  const Sweeps sweeps(globe_, static_cast<int>(levels_));
+  const auto run = [&](const Sweep& sweep) {
+    run_moment_sweep(tasks, sweep, options_.advection, state, flow, static_cast<Real>(-0.5 / steps), 1, workspace);
+  };
+  const double seconds = physics.duration / steps;
+  std::for_each(sweeps.begin(), sweeps.end(), run);
+  if (physics.then) physics.then(seconds);
+  run_columns<Exec, Real>(exec, options_, state, unforced, nullptr, seconds, workspace);
+  run_moment_columns(exec, options_, state, unforced, seconds, workspace);
+  std::for_each(std::reverse_iterator(sweeps.end()), std::reverse_iterator(sweeps.begin()), run);
 }
 
 #define GEOKOS_INSTANTIATE_PLAN(Exec) \

@@ -1,5 +1,6 @@
 // The test cases' tracers: the cosine bell of Williamson and others (1992, case 1); the bells, hills and slotted
-// cylinders of the deformational flow (Nair and Lauritzen 2010; Lauritzen and others 2012); and q1 to q4 of DCMIP 1-1.
+// cylinders of the deformational flow (Nair and Lauritzen 2010; Lauritzen and others 2012); q1 to q4 of DCMIP 1-1;
+// and the layer of DCMIP 1-2.
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +16,7 @@ namespace {
 
 using std::numbers::pi;
 
-enum class Kind : std::uint8_t { uniform, bell, bells, hills, cylinders, q1, q2, q3, q4 };
+enum class Kind : std::uint8_t { uniform, bell, bells, hills, cylinders, q1, q2, q3, q4, layer };
 
 /// Where a point is from the nearer of the two centres, on the equator at 150 and 210 degrees east.
 struct OffsetFromCentre {
@@ -51,6 +52,18 @@ double dcmip_ratio(Kind kind, const OffsetFromCentre& at, double height) {
   return kind == Kind::q1 ? q1 : kind == Kind::q2 ? q2 : kind == Kind::q3 ? q3 : 1 - 0.3 * (q1 + q2 + q3);
 }
 
+/// The mean of DCMIP 1-2's layer over one level.
+double layer_ratio(const Levels& levels, std::size_t k) {
+  double sum = 0;
+  for (const auto& [place, weight] : gauss_points) {
+    const double pressure =
+        levels.pressure(k, case_surface_pressure) + place * levels.thickness(k, case_surface_pressure);
+    const double off = (case_scale_height * std::log(case_surface_pressure / pressure) - 3500) / 1500;
+    if (std::abs(off) < 1) sum += weight * (1 + std::cos(pi * off)) / 2;
+  }
+  return sum;
+}
+
 /// How much of the sphere a small part of the grid covers there, up to a factor.
 double stretch(const Globe& globe, const Vector& point) {
   if (globe.kind == Globe::Kind::latlon) return distance_from_axis(point);
@@ -64,6 +77,7 @@ double stretch(const Globe& globe, const Vector& point) {
 std::vector<std::string> shapes_of(CaseKind kind) {
   if (kind == CaseKind::cosine_bell) return {"bell", "uniform"};
   if (kind == CaseKind::dcmip11) return {"q1", "q2", "q3", "q4", "uniform"};
+  if (kind == CaseKind::dcmip12) return {"layer", "uniform"};
   return {"bells", "hills", "cylinders", "uniform"};
 }
 
@@ -73,7 +87,9 @@ std::vector<double> initial_ratios(std::string_view shape, const Globe& globe, c
   const auto kind = static_cast<Kind>(named - shape_names.begin());
   const std::size_t cells = globe.cells();
   std::vector<double> ratios(cells * levels.count(), 1);
-  if (kind == Kind::uniform) return ratios;
+  for (std::size_t k = 0; kind == Kind::layer && k < levels.count(); ++k)
+    std::fill_n(&ratios[k * cells], cells, layer_ratio(levels, k));
+  if (kind == Kind::uniform || kind == Kind::layer) return ratios;
   std::vector<double> heights(kind >= Kind::q1 ? levels.count() : 1), sums(heights.size());
   for (std::size_t k = 0; k < heights.size(); ++k) {
     const double pressure =

@@ -29,6 +29,13 @@ struct Array3d {
   }
 };
 
+/// Some of a field's planes.
+template <class Exec, class View>
+View tracers_of(const View& field, std::size_t first, std::size_t count) {
+  return padded_field<typename View::value_type***, Exec>(field.data() + first * field.stride(2), field.extent(0),
+                                                          field.stride(1), field.extent(1), count);
+}
+
 template <class Exec, class Real>
 std::size_t sweep_bytes(const Tasks<Exec>& tasks, const Sweep& sweep);
 
@@ -38,13 +45,21 @@ template <class Exec, class Real>
 void run_sweep(const Tasks<Exec>& tasks, const Sweep& sweep, Advection scheme, const State<Exec, Real>& state,
                const Flow<Exec, Real>& flow, Real share, int times, Workspace<Exec>& workspace);
 
+/// The same two for a linear scheme. A negative share makes the adjoint sweep.
+template <class Exec, class Real>
+std::size_t moment_sweep_bytes(const Tasks<Exec>& tasks, const Sweep& sweep);
+template <class Exec, class Real>
+void run_moment_sweep(const Tasks<Exec>& tasks, const Sweep& sweep, Advection scheme, const State<Exec, Real>& state,
+                      const Flow<Exec, Real>& flow, Real share, int times, Workspace<Exec>& workspace);
+
 template <class Exec, class Real>
 std::size_t column_bytes(const Exec& exec, const Launch& launch, const Grid& whole);
 
 /// Whether `run_columns` has anything to do.
 template <class Exec, class Real>
 bool has_column_physics(const Physics<Exec, Real>& physics, std::size_t levels) {
-  return (physics.exchange.size() > 0 && levels > 1) || physics.emissions.size() > 0 || physics.decay_rate.size() > 0;
+  return (physics.exchange.size() > 0 && levels > 1) || physics.emissions.size() > 0 || physics.decay_rate.size() > 0 ||
+         physics.emission_sensitivity.size() > 0;
 }
 
 /// A tracer of which a step takes a smaller share than this can have a background (departures.hpp).
@@ -56,5 +71,10 @@ template <class Exec, class Real>
 void run_columns(const Exec& exec, const Options& options, const State<Exec, Real>& state,
                  const Physics<Exec, Real>& physics, const Real* background, double seconds,
                  Workspace<Exec>& workspace);
+
+/// Diffusion and decay of the state's moments, if it has any.
+template <class Exec, class Real>
+void run_moment_columns(const Exec& exec, const Options& options, const State<Exec, Real>& state,
+                        const Physics<Exec, Real>& physics, double seconds, Workspace<Exec>& workspace);
 
 }  // namespace geokos::transport

@@ -68,6 +68,7 @@ struct Strip {
 /// Fetches a strip, a pack's worth of it at each call. Rows along x follow each other, so they are taken as one run.
 class StripPrefetcher {
  public:
+  StripPrefetcher() = default;
   template <class T, class Value>
   explicit StripPrefetcher(const Strip<T, Value>& strip)
       : address_(reinterpret_cast<std::uintptr_t>(strip.start)),
@@ -82,7 +83,7 @@ class StripPrefetcher {
   }
 
  private:
-  std::uintptr_t address_, step_;
+  std::uintptr_t address_ = 0, step_ = 0;
 };
 
 }  // namespace geokos::transport

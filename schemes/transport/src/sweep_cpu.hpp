@@ -2,7 +2,7 @@
 // The `cpu` shape of a sweep. A task is a pack of neighbouring lines. It works out their crossings once, and then
 // carries one tracer after another.
 
-#include "strips.hpp"
+#include "cpu_lines.hpp"
 
 namespace geokos::transport {
 
@@ -27,22 +27,22 @@ class Reconstruction {
 
 /// One thread's part in a sweep.
 template <Advection Scheme, class Real>
-class CpuSweep {
+class CpuSweep : CpuLines<Real> {
+  using Lines = CpuLines<Real>;
+  using Lines::job_, Lines::sweep_, Lines::cells_, Lines::lines_of, Lines::for_each_segment, Lines::load, Lines::store,
+      Lines::load_air;
+
  public:
+  using Lines::tasks_in;
   using T = RegisterPack<Real>;
 
-  static std::size_t tasks_in(const SweepJob<Real>& job) {
-    return std::size_t{1} * ((job.sweep.lines + T::size - 1) / T::size) * job.levels;
-  }
   /// In packs.
   static std::size_t scratch_size(const Sweep& sweep) {
     return (3 + sizeof(Crossing<T>) / sizeof(T)) * (sweep.length() + 2 * halo);
   }
 
   CpuSweep(const SweepJob<Real>& job, T* scratch)
-      : job_(job),
-        sweep_(job.sweep),
-        cells_(sweep_.length()),
+      : Lines(job),
         room_(cells_ + 2 * halo),
         buffer_(scratch + halo),
         air_(buffer_ + room_),
@@ -60,44 +60,6 @@ class CpuSweep {
   }
 
  private:
-  [[nodiscard]] LineRange lines_of(std::size_t task) const {
-    return LineRange::numbered(static_cast<int>(task), T::size, sweep_.lines);
-  }
-
-  /// visit(segment, its first position)
-  template <class Visit>
-  GEOKOS_HOST_INLINE void for_each_segment(const Visit& visit) const {
-    for (int s = 0; s < sweep_.segment_count; ++s) visit(sweep_.segments[s], s * sweep_.segment_length);
-  }
-
-  /// With the halo.
-  void load(const Array3d<Real>& array, const LineRange& lines, T* to) const {
-    for_each_segment([&](const Segment& segment, int first) {
-      Strip<T, Real>(array, segment, lines).load(sweep_.segment_length, to + first);
-    });
-    for (int i = 0; i < halo; ++i)
-      to[-1 - i] = to[sweep_.source_of(-1 - i)], to[cells_ + i] = to[sweep_.source_of(cells_ + i)];
-  }
-
-  void store(const Array3d<Real>& array, const LineRange& lines, const T* from) const {
-    for_each_segment([&](const Segment& segment, int first) {
-      Strip<T, Real>(array, segment, lines).store(sweep_.segment_length, from + first);
-    });
-  }
-
-  /// What crosses the face after each cell; see Sweep::face_after.
-  void load_air(const LineRange& lines, T* air) const {
-    for_each_segment([&](const Segment& segment, int first) {
-      const int open = sweep_.segment_length - (segment.ends_closed ? 1 : 0);
-      const bool is_backward = segment.step < 0;
-      Strip<T, const Real>(job_.transfer(segment.axis), segment, lines, is_backward ? 1 : 0).load(open, air + first);
-      const T share = T::broadcast(is_backward ? -job_.share : job_.share);
-      for (int i = first; i < first + open; ++i) air[i] *= share;
-      if (segment.ends_closed) air[first + open] = 0;
-    });
-    air[-1] = air[cells_ - 1], air[cells_] = air[0];
-  }
-
   /// Keeps the old air for the crossings, and returns the number of cycles that each line needs.
   [[nodiscard, gnu::noinline]] T move_air(const LineRange& lines) const {
     T *const air = air_, *const mass = mass_, *const new_mass = buffer_;
@@ -171,9 +133,6 @@ class CpuSweep {
     });
   }
 
-  const SweepJob<Real>& job_;
-  const Sweep& sweep_;
-  int cells_;
   std::ptrdiff_t room_;
   T *buffer_, *air_, *mass_;  ///< each has a halo
   Crossing<T>* crossings_;

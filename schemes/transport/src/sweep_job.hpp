@@ -21,6 +21,22 @@ struct SweepJob {
   }
 };
 
+template <class Exec, class Real>
+SweepJob<Real> sweep_job(const Sweep& sweep, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, Real share,
+                         int times) {
+  using Given = Array3d<const Real>;
+  return {sweep,
+          Array3d<Real>::of(state.air_mass),
+          Array3d<Real>::of(state.mixing_ratio),
+          Given::of(flow.x_transfer),
+          Given::of(flow.y_transfer),
+          Given::of(flow.z_transfer),
+          share,
+          sweep.is_vertical() ? 1 : state.air_mass.extent_int(1),
+          state.mixing_ratio.extent_int(2),
+          times};
+}
+
 /// Neighbouring lines of one level.
 struct LineRange {
   int first, count, level;

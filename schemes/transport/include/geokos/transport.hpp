@@ -22,6 +22,9 @@ struct State {
   /// Optional, and only in single precision: what rounding leaves out of each mixing ratio, at first zeros. With it,
   /// emissions and decay count however small they are. See transport/remainder.hpp.
   Field<Real***, Exec> remainder{};
+  /// For the schemes with moments: (cell, level, moment_count x tracers), with all tracers of one moment together. They
+  /// start as zeros.
+  Field<Real***, Exec> moments{};
 };
 
 /// The air [kg] that crosses each cell's faces towards higher x, y and level during a whole window.
@@ -42,6 +45,8 @@ struct Physics {
 
   /// Enqueues the host's own processes for a step of this many seconds. The workspace is free meanwhile.
   std::function<void(double)> then{};
+  /// For `step_back`: (cell, tracer). The sensitivity to emissions, per kg s-1, is added to it.
+  Field<Real**, Exec> emission_sensitivity{};
 };
 
 /// Advances tracers on one globe with a fixed number of levels.
@@ -60,6 +65,12 @@ class Plan {
   void step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
             const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const;
 
+  /// The adjoint of `step`, with the same flow, steps and physics. It takes the air back too. The state's tracers are
+  /// sensitivities to tracer mass, and emissions are not used. `Physics::then` must be the adjoint of the forward one.
+  /// Throws unless the advection is linear.
+  void step_back(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
+                 const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const;
+
   /// The whole window. Returns the number of steps. `before_step` may throw to stop it.
   int advance(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow,
               const Physics<Exec, Real>& physics, Workspace<Exec>& workspace,
@@ -73,6 +84,9 @@ class Plan {
   }
 
  private:
+  void check_step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
+                  const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const;
+
   Globe globe_;
   std::size_t levels_;
   Options options_;

@@ -1,5 +1,5 @@
 #pragma once
-// The standard test flows and tracers. After twelve days each flow has brought every tracer back to where it began.
+// The standard test flows and tracers. After its period each flow has brought every tracer back to where it began.
 
 #include <memory>
 
@@ -28,8 +28,15 @@ enum class CaseKind : std::uint8_t {
   deformational,  ///< Nair and Lauritzen (2010), case 4
   divergent,      ///< its divergent form, of Lauritzen and others (2012)
   dcmip11,        ///< DCMIP 2012, test 1-1
+  dcmip12,        ///< and test 1-2, a Hadley-like overturning
 };
-inline constexpr std::array<std::string_view, 4> case_names{"cosine_bell", "deformational", "divergent", "dcmip11"};
+inline constexpr std::array<std::string_view, 5> case_names{"cosine_bell", "deformational", "divergent", "dcmip11",
+                                                            "dcmip12"};
+
+/// [s] Of the case of this name.
+constexpr double period_of(std::string_view name) { return name == "dcmip12" ? case_period / 12 : case_period; }
+/// Whether the flow differs among the levels.
+constexpr bool is_three_dimensional(CaseKind kind) { return kind == CaseKind::dcmip11 || kind == CaseKind::dcmip12; }
 
 class DivergentFlow;
 
@@ -48,6 +55,12 @@ class Case {
   void find_transfers(double start, double end, Transfers& transfers) const;
 
  private:
+  /// These add, for each face, the areas of the unit sphere that cross it; and the part that DCMIP's `profile` scales
+  /// [Pa].
+  void add_flow(double time, double seconds, std::vector<double>& swept, std::vector<double>& overturning) const;
+  void add_hadley_flow(double time, double seconds, std::vector<double>& swept, std::vector<double>& overturning) const;
+  [[nodiscard]] double profile(std::size_t interface) const;
+
   CaseKind kind_;
   Globe globe_;
   double tilt_;
@@ -56,8 +69,8 @@ class Case {
   std::unique_ptr<DivergentFlow> divergent_;
 };
 
-inline constexpr std::array<std::string_view, 9> shape_names{"uniform", "bell", "bells", "hills", "cylinders",
-                                                             "q1",      "q2",   "q3",    "q4"};
+inline constexpr std::array<std::string_view, 10> shape_names{"uniform", "bell", "bells", "hills", "cylinders",
+                                                              "q1",      "q2",   "q3",    "q4",    "layer"};
 
 /// The names of a case's own tracers.
 std::vector<std::string> shapes_of(CaseKind kind);

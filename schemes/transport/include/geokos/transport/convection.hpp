@@ -19,15 +19,21 @@ class ConvectiveMixing {
   [[nodiscard]] std::size_t workspace_bytes() const;
   /// Copies a window's plumes to the back end, and waits.
   void load(const Drafts& drafts);
+  /// The same, but `run` is then the adjoint, for `Plan::step_back`.
+  void load_adjoint(const Drafts& drafts);
   /// Enqueues this many seconds of mixing, in parts that each exchange at most half of any layer's air.
   void run(const State<Exec, Real>& state, double seconds, Workspace<Exec>& workspace) const;
 
  private:
+  void load_plumes(const Drafts& drafts, bool is_adjoint);
+  void mix(const State<Exec, Real>& state, double seconds, Workspace<Exec>& workspace) const;
+
   PastFinalize<Tasks<Exec>> tasks_;
   Grid grid_;
   std::size_t width_;  ///< the columns of one launch
   Buffer<double, Exec> areas_;
   std::array<Buffer<double, Exec>, 4> plumes_;  ///< the mass flux and the inflow's share, of the updraft and downdraft
+  Buffer<double, Exec> leaving_;                ///< [kg m-2 s-1] the air that leaves each layer
   int highest_level_ = 0;                       ///< that any plume reaches
   double fastest_turnover_ = 0;
 };

@@ -10,10 +10,22 @@ namespace geokos::transport {
 
 enum class Advection : std::uint8_t {
   upwind,
-  slopes,  ///< van Leer (1977)
-  ppm,     ///< Colella and Woodward (1984)
+  slopes,          ///< van Leer (1977)
+  ppm,             ///< Colella and Woodward (1984)
+  first_moments,   ///< Russell and Lerner (1981), as in TM5
+  second_moments,  ///< Prather (1986)
 };
-inline constexpr std::array<std::string_view, 3> advection_names{"upwind", "slopes", "ppm"};
+inline constexpr std::array<std::string_view, 5> advection_names{"upwind", "slopes", "ppm", "first_moments",
+                                                                 "second_moments"};
+
+/// Of each tracer, beside its mean: x, y and z; or x, y, xx, yy, xy, z, zz, xz and yz.
+constexpr std::size_t moment_count(Advection scheme) {
+  return scheme == Advection::first_moments ? 3 : scheme == Advection::second_moments ? 9 : 0;
+}
+/// How many of them, from the first on, have no z.
+constexpr std::size_t horizontal_moment_count(std::size_t moments) { return moments == 9 ? 5 : moments == 3 ? 2 : 0; }
+/// Whether the sum of two tracers is carried as the two are. Only such a scheme has an adjoint.
+constexpr bool is_linear(Advection scheme) { return scheme != Advection::slopes && scheme != Advection::ppm; }
 
 /// The choices that a Plan is made with.
 struct Options {
