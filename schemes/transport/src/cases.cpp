@@ -78,7 +78,10 @@ std::vector<double> Case::air_mass() const {
 
 void Case::add_flow(double time, double seconds, std::vector<double>& swept, std::vector<double>& overturning) const {
   const QuadraturePoint now(time, seconds);
-  if (divergent_) return divergent_->add_swept(time, now.periods, swept);
+  if (divergent_) {
+    divergent_->add_swept(time, now.periods, swept);
+    return;
+  }
   const Vector axis = kind_ == CaseKind::cosine_bell ? Vector{-std::sin(tilt_), 0, std::cos(tilt_)} : Vector{0, 0, 1};
   const double deformation = kind_ == CaseKind::cosine_bell ? 0 : 10 * now.strength;
   const auto stream = [&](const Vector& at) {
