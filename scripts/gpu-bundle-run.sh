@@ -49,6 +49,7 @@ for stage; do
     exit 2
   }
 done
+[[ -d bin ]] || tools/xz -dc bin.tar.xz | tar -xf - || exit
 bin/geokos-cuda --probe-cuda || exit
 mkdir -p "$logs"
 

@@ -9,9 +9,10 @@ cd "$root"
 most_bytes=50000000
 bundle=build/geokos-gpu-bundle
 rm -rf "$bundle"
-mkdir -p "$bundle"/{bin,lib,configs,tests}
+mkdir -p "$bundle"/{bin,lib,tools,configs,tests}
 cp build/cuda/bundle/* "$bundle/bin"
-ldd "$bundle"/bin/* | awk '$2 == "=>" && $3 ~ /^\// { print $3 }' | sort -u |
+cp -L "$(command -v xz)" "$bundle/tools"
+ldd "$bundle"/{bin,tools}/* | awk '$2 == "=>" && $3 ~ /^\// { print $3 }' | sort -u |
   grep -Ev '/(libc|libm|libdl|librt|libpthread|libresolv|libstdc\+\+|libgcc_s|libcuda)\.so' | xargs cp -L -t "$bundle/lib"
 # The bundle reads no netCDF, so it takes the configurations that name no stored reference.
 cp tests/released/03f5630/configs/{*_regression.toml,block.*} "$bundle/configs"
@@ -19,7 +20,9 @@ cp -r tests/checks "$bundle/tests"
 cp scripts/gpu-bundle-run.sh "$bundle/run.sh"
 cp LICENSE "$bundle"
 
-tar -cf - -C build "$(basename "$bundle")" | gzip >"$bundle.tar.gz"
+# The programs share most of their code, which gzip's short window would store once for each.
+tar -cf - -C "$bundle" bin | xz --threads=1 --lzma2=preset=1,dict=128MiB >"$bundle/bin.tar.xz"
+tar -cf - -C build --exclude="$(basename "$bundle")/bin" "$(basename "$bundle")" | gzip >"$bundle.tar.gz"
 bytes=$(stat -c %s "$bundle.tar.gz")
 ((bytes <= most_bytes)) || die "$bundle.tar.gz has $bytes bytes; expected at most $most_bytes"
 say "wrote $bundle.tar.gz ($((bytes / 1000000)) MB); unpack it on the GPU machine and start its run.sh"

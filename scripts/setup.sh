@@ -41,7 +41,7 @@ libraries=(g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev 
 if [[ $task == pip ]]; then
   debian_packages "${libraries[@]}"
 else
-  debian_packages "${libraries[@]}" libeccodes-dev patch libgtest-dev libgmock-dev
+  debian_packages "${libraries[@]}" libeccodes-dev patch xz-utils libgtest-dev libgmock-dev
 fi
 
 case $task in

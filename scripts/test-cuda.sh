@@ -23,7 +23,7 @@ fi
 GTEST_FILTER='*Cuda*' "${simulator[@]}" ctest --preset cuda --parallel "$(nproc)" --exclude-regex in_teams_of
 # The solver's large sweeps are left out, because its tests in C++ have held those kernels to the processor's bits.
 "${simulator[@]}" "$cache/python/bin/pytest" -q -rs -n auto tests/gpu tests/bindings/test_python_*.py \
-  tests/bindings/test_outside_projects.py::test_c -k "not as_accurate_as_lapack and not on_four_axes"
+  tests/bindings/test_outside_projects.py::test_c -k "not as_accurate_as_lapack and (not on_four_axes or real_solves[0)"
 
 if ((${#simulator[@]})); then
   tools/cudasim/unlaunched.py "$launched" geokos "$program" "$GEOKOS_CUDA_MODULE"

@@ -84,9 +84,9 @@ class RetrievalStep {
     team_.each(states_, [&](int i) {
       const int part = i / levels_, level = i % levels_;
       const double x = vector(state)[i];
-      a_.trial[part](slot_, level) = part == 0   ? a_.temperature(profile_, level) + x
-                                     : part == 1 ? a_.humidity(profile_, level) * exp(ScalarPack<double>(x))[0]
-                                                 : a_.skin_temperature(profile_) + x;
+      of_part(a_.trial, part)(slot_, level) = part == 0   ? a_.temperature(profile_, level) + x
+                                              : part == 1 ? a_.humidity(profile_, level) * exp(ScalarPack<double>(x))[0]
+                                                          : a_.skin_temperature(profile_) + x;
     });
   }
 
@@ -112,6 +112,12 @@ class RetrievalStep {
   /// Without a given covariance, the errors are a Markov chain: x_i = correlation_i x_(i-1) + innovation_i v_i.
   enum Vector : std::uint8_t { deviation, correlation, innovation, residual, state, right_side, inverses, lengths };
   [[nodiscard]] GEOKOS_INLINE double* vector(Vector which) const { return vectors_[which]; }
+  /// An index that varies would make each thread of a GPU copy all the arrays to its local memory.
+  template <class Value>
+  GEOKOS_INLINE static Value of_part(const Value (&values)[3], int part) {
+    const Value first = values[0], second = values[1], third = values[2];
+    return part == 0 ? first : part == 1 ? second : third;
+  }
   [[nodiscard]] GEOKOS_INLINE bool is_in_channel_space() const { return channels_ < states_; }
 
   GEOKOS_INLINE void describe_background() const {
@@ -130,7 +136,7 @@ class RetrievalStep {
         const ScalarPack<double> ratio = a_.pressure(profile_, level) / a_.pressure(profile_, level - 1);
         own = exp(-abs(log(ratio)) / a_.correlation_length)[0];
       }
-      vector(deviation)[i] = part == 2 || varies(level) ? a_.deviations[part] : 0;
+      vector(deviation)[i] = part == 2 || varies(level) ? of_part(a_.deviations, part) : 0;
       vector(correlation)[i] = own;
       vector(innovation)[i] = vector(deviation)[i] * std::sqrt(1 - own * own);
     });
@@ -199,7 +205,7 @@ class RetrievalStep {
       const double scale = c < channels_ && is_observed(c) ? 1 / a_.error(profile_, c) : 0;
       for (int part = 0, i = 0; part < 3; ++part) {
         for (int level = 0; level < (part == 2 ? 1 : levels_); ++level, ++i) {
-          const double slope = scale == 0 ? 0 : scale * a_.jacobians[part](slot_, c, level);
+          const double slope = scale == 0 ? 0 : scale * of_part(a_.jacobians, part)(slot_, c, level);
           transposed_[i][c] = part == 1 && slope != 0 ? slope * a_.trial[1](slot_, level) : slope;
         }
       }
@@ -214,7 +220,9 @@ class RetrievalStep {
     team_.each(states_, [&](int i) { accepted_[i] = trial_[i]; });
     whiten_jacobian();
     const int size = scratch_.size;
-    team_.factor(is_in_channel_space() ? transposed_ : whitened_, is_in_channel_space() ? states_ : channels_, size,
+    // A choice between the members themselves would put this whole object in a GPU's local memory.
+    const Matrix transposed = transposed_, whitened = whitened_;
+    team_.factor(is_in_channel_space() ? transposed : whitened, is_in_channel_space() ? states_ : channels_, size,
                  factor_, vector(inverses));
     double* const right = vector(right_side);
     team_.packs(channels_, [&](int c) {
@@ -264,7 +272,7 @@ class RetrievalStep {
 
   GEOKOS_INLINE void give_failure() const {
     team_.each(levels_, [&](int level) {
-      for (const Strided<double>& array : a_.analysis) {
+      GEOKOS_UNROLL for (const Strided<double>& array : a_.analysis) {
         if (array && (level == 0 || array.strides[1] != 0)) array(profile_, level) = NAN;
       }
     });
