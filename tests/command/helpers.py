@@ -128,6 +128,11 @@ def refusal_of(config, *assignments, command="run"):
     return geokos(command, config, *sets(*assignments), code=2).stderr
 
 
+def has_same_settings(first, second):
+    """Whether both configurations exist, and differ in their comments at most."""
+    return first.exists() and second.exists() and tomllib.loads(first.read_text()) == tomllib.loads(second.read_text())
+
+
 def assert_summary_is_released(report, config):
     expected = json.loads((config.parents[1] / "summaries.json").read_text())[config.name]
     if report.get("method") == "tree":

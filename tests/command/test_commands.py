@@ -14,6 +14,7 @@ from helpers import (
     assert_summary_is_released,
     geokos,
     geokos_json,
+    has_same_settings,
     load,
     run_zm,
     save,
@@ -28,7 +29,7 @@ NO_CUDA = {"GEOKOS_CUDA_COMMAND": "/nonexistent"}
 def test_every_shipped_configuration_runs_and_checks(config):
     report = geokos_json("run", config)
     for release in RELEASES:
-        if (frozen := release / "configs" / config.name).exists() and frozen.read_text() == config.read_text():
+        if has_same_settings(frozen := release / "configs" / config.name, config):
             assert_summary_is_released(report, frozen)
     sign_of_work = {"zm": "convecting_columns", "tdma": "solved", "gravity": "prisms", "rtm": "computed_profiles"}
     sign_of_work["transport"] = "steps"

@@ -6,7 +6,17 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import RELEASES, ROOT, assert_same_bits, assert_summary_is_released, geokos, geokos_json, load, sets
+from helpers import (
+    RELEASES,
+    ROOT,
+    assert_same_bits,
+    assert_summary_is_released,
+    geokos,
+    geokos_json,
+    has_same_settings,
+    load,
+    sets,
+)
 
 
 @pytest.mark.parametrize("name", ["cube", "latlon_single", "trained", "resumed"])
@@ -31,6 +41,6 @@ def test_configurations_that_have_changed_since():
         assert [path.name for path in configs] == sorted(json.loads((release / "summaries.json").read_text()))
         for config in configs:
             current = ROOT / "configs" / config.name
-            if not current.exists() or current.read_text() != config.read_text():
+            if not has_same_settings(current, config):
                 assert_summary_is_released(geokos_json("run", config), config)
                 assert geokos_json("check", config)["passed"]
