@@ -89,6 +89,7 @@ bench: all
 	@"$(CACHE)/peers/bin/python" benchmarks/gravity/peers.py build/release/bin/geokos
 	@"$(CACHE)/peers/bin/python" benchmarks/gravity/jobs.py build/release/bin/geokos
 	@"$(CACHE)/peers/bin/python" benchmarks/transport/peer.py build/release/bin/geokos
+	@"$(CACHE)/python/bin/python" benchmarks/transport/ranks.py build/release/bin/geokos
 	@"$(CACHE)/python/bin/python" benchmarks/rtm/hyperspectral.py build/release/bin/geokos
 	@"$(CACHE)/python/bin/python" benchmarks/bindings/overheads.py build/release/bin
 	@"$(CACHE)/python/bin/python" benchmarks/whole_runs.py build/release/bin/geokos

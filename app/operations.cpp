@@ -9,14 +9,15 @@ Operations tdma_operations();
 Operations gravity_operations();
 Operations rtm_operations();
 Operations transport_operations();
+Operations transport_response_operations();
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 
 Operations built_in_operations() {
   Operations all;
-  for (const Operations& part :
-       {zm_operations(), tdma_operations(), rtm_operations(), gravity_operations(), transport_operations()})
+  for (const Operations& part : {zm_operations(), tdma_operations(), rtm_operations(), gravity_operations(),
+                                 transport_operations(), transport_response_operations()})
     all.insert(all.end(), part.begin(), part.end());
   return all;
 }

@@ -1,6 +1,6 @@
 # geokos_add_built_in(NAME KERNELS target... [MODEL target] [HOT file...] [COLD file...] [EXAMPLES config...])
 # Adds the scheme in this folder to the C library and to the command. HOT and COLD list the files of driver/, but for
-# engine.cpp. MODEL is the part of the science that includes no Kokkos. EXAMPLES are in configs/, for `geokos init`.
+# any engine.cpp. MODEL is the part of the science that includes no Kokkos. EXAMPLES are in configs/, for `geokos init`.
 function(geokos_add_built_in name)
   cmake_parse_arguments(PARSE_ARGV 1 scheme "" MODEL "KERNELS;HOT;COLD;EXAMPLES")
   if(TARGET geokos_c_static)
@@ -11,7 +11,8 @@ function(geokos_add_built_in name)
   if(NOT GEOKOS_BUILD_COMMAND)
     return()
   endif()
-  target_sources(geokos_engines PRIVATE driver/engine.cpp)
+  file(GLOB engine driver/engine.cpp)
+  target_sources(geokos_engines PRIVATE ${engine})
   target_link_libraries(geokos_engines PRIVATE ${scheme_KERNELS})
   geokos_add_unit(geokos_schemes ${name}_driver IN driver HOT ${scheme_HOT} COLD ${scheme_COLD})
   target_link_libraries(geokos_schemes PRIVATE ${scheme_MODEL})

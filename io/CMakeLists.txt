@@ -24,16 +24,22 @@ endif()
 
 find_package(nlohmann_json REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-geokos_add_library(io)
-target_include_directories(geokos_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-geokos_add_unit(geokos_io formats IN src
-  HOT cells.cpp checksum.cpp encoding.cpp table.cpp table_numbers.cpp window_file.cpp
-  COLD pending_file.cpp sources.cpp table_heading.cpp
+# Window files need only the headers of two libraries, so the bindings read them too.
+geokos_add_library(window_files)
+geokos_add_unit(geokos_window_files window_files IN src
+  HOT checksum.cpp window_file.cpp
+  COLD pending_file.cpp
   UNOPTIMISED window_header.cpp)
+target_include_directories(geokos_window_files SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(geokos_window_files PUBLIC geokos::cf PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+geokos_add_library(io)
+geokos_add_unit(geokos_io formats IN src
+  HOT cells.cpp encoding.cpp table.cpp table_numbers.cpp
+  COLD sources.cpp table_heading.cpp)
 geokos_add_unit(geokos_io soundings IN src
   COLD arm_sonde.cpp ascent.cpp igra.cpp sounding_table.cpp soundings.cpp wyoming.cpp)
-target_link_libraries(geokos_io PUBLIC geokos::cf geokos::geo_files geokos::ranks
-  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(geokos_io PUBLIC geokos::cf geokos::geo_files geokos::ranks geokos::window_files)
 
 if(GEOKOS_WITH_NETCDF)
   geokos_add_unit(geokos_io netcdf IN src

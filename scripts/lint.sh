@@ -35,7 +35,7 @@ forbid "only core/ and NVIDIA's peers may name a vendor" \
 forbid "long double has other bits on Arm than on x86; use CompensatedSum" 'long double(?!,)' ':!tests' ':!schemes/gravity/src/lattice.cpp'
 # Transport's totals of emission and decay keep theirs, because another sum would change their released bits.
 forbid "a literal such as 0.0L makes a sum long double; use CompensatedSum" '\d\.\d*L\b' \
-  ':!tests' ':!schemes/gravity/src/lattice.cpp' ':!schemes/transport/driver/engine.cpp' ':!schemes/transport/driver/run.cpp'
+  ':!tests' ':!schemes/gravity/src/lattice.cpp' ':!schemes/transport/runs/share.cpp'
 forbid "Kokkos does not report a launch that fails; use the launches of core/, or checked_launch" \
   '(?m)(?<!\[&\] \{\n)^ *Kokkos::parallel_\w+' ':!examples' ':!tests'
 

@@ -112,8 +112,9 @@ add_test(NAME rtm_tests_in_teams_of_8 COMMAND rtm_tests --gtest_filter=Rtm*/Open
 set_tests_properties(rtm_tests_in_teams_of_8 PROPERTIES LABELS kernels SKIP_RETURN_CODE 77
   ENVIRONMENT "OMP_WAIT_POLICY=passive;GEOKOS_TEST_THREADS=8")
 
-geokos_add_kernel_tests(transport_tests SOURCES transport/moments_test.cpp transport/transport_test.cpp
-  LIBRARIES geokos::transport_convection heap_counter recorder)
+geokos_add_kernel_tests(transport_tests
+  SOURCES transport/distributed_test.cpp transport/moments_test.cpp transport/transport_test.cpp
+  LIBRARIES geokos::transport_convection geokos::transport_distributed heap_counter recorder)
 
 add_executable(past_finalize core/past_finalize.cpp)
 target_link_libraries(past_finalize PRIVATE geokos::transport_convection)
@@ -143,7 +144,8 @@ if(GEOKOS_WITH_MPI)
   target_link_libraries(tdma_tests PRIVATE MPI::MPI_CXX)
   geokos_add_mpi_tests(ranks_tests "1;2;3;4" $<TARGET_FILE:core_tests> --gtest_filter=Ranks.*)
   geokos_add_mpi_tests(tdma_tests "1;2;3;4" $<TARGET_FILE:tdma_tests> --gtest_filter=TdmaRanks* --gtest_brief=1)
-  set_tests_properties(tdma_tests_on_3 PROPERTIES LABELS kernels)
+  geokos_add_mpi_tests(transport_tests "2;4;7" $<TARGET_FILE:transport_tests> --gtest_filter=TransportRanks* --gtest_brief=1)
+  set_tests_properties(tdma_tests_on_3 transport_tests_on_4 PROPERTIES LABELS kernels)
 
   geokos_build_example(heat_adi.cpp geokos::tdma_distributed MPI::MPI_CXX)
   geokos_finish_program(heat_adi)

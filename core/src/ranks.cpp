@@ -174,6 +174,17 @@ std::vector<std::size_t> Ranks::all_gather(std::size_t value) const {
   return values;
 }
 
+std::vector<double> Ranks::concatenate(std::span<const double> values) const {
+  if (size_ == 1) return {values.begin(), values.end()};
+  std::vector<int> counts, offsets{0};
+  for (const std::size_t count : all_gather(values.size()))
+    offsets.push_back(offsets.back() + counts.emplace_back(static_cast<int>(count)));
+  std::vector<double> all(offsets.back());
+  MPI_Allgatherv(values.data(), counts[rank_], MPI_DOUBLE, all.data(), counts.data(), offsets.data(), MPI_DOUBLE,
+                 MPI_Comm_f2c(communicator_));
+  return all;
+}
+
 void Ranks::all_to_all(const void* sent, const Pieces& sent_pieces, void* received,
                        const Pieces& received_pieces) const {
   MPI_Alltoallv(sent, sent_pieces.words.data(), sent_pieces.offsets.data(), MPI_UINT32_T, received,
@@ -243,6 +254,7 @@ void Ranks::sum(std::span<double> /*values*/) const {}
 void Ranks::max(std::span<int> /*values*/) const {}
 void Ranks::sum_on_node(std::span<int> /*values*/) const {}
 std::vector<std::size_t> Ranks::all_gather(std::size_t value) const { return {value}; }
+std::vector<double> Ranks::concatenate(std::span<const double> values) const { return {values.begin(), values.end()}; }
 void Ranks::all_to_all(const void* /*sent*/, const Pieces& /*sent_pieces*/, void* /*received*/,
                        const Pieces& /*received_pieces*/) const {
   fail("geokos::Ranks::all_to_all: there is one rank; expected several");

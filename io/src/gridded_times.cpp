@@ -38,6 +38,11 @@ const Variable* time_bounds(const Stored& stored, const Variable& time) {
   return is_instant || !time.attributes.text("bounds") ? nullptr : bounds_of(*stored.source, time);
 }
 
+/// ERA5's mean rates on model levels are over the hour before their stamp, and have no bounds to say so.
+bool is_mean_of_past_hour(const Variable& variable) {
+  return lists("avg_umf avg_dmf avg_udr avg_ddr avg_tdch mumf mdmf mudr mddr", leaf_name(variable.name));
+}
+
 }  // namespace
 
 void Gridded::add_times(Part part, bool is_first) {
@@ -64,6 +69,8 @@ void Gridded::add_times(Part part, bool is_first) {
     part.stamp = found.seconds.at(part.index);
     const bool has_length = !ends.empty() && ends[2 * part.index] < ends[2 * part.index + 1];
     part.bounds = has_length ? std::optional(Interval{ends[2 * part.index], ends[2 * part.index + 1]}) : std::nullopt;
+    if (!has_length && is_mean_of_past_hour(*part.stored.variable))
+      part.bounds = Interval{found.seconds[part.index] - units::hour, found.seconds[part.index]};
     parts_.push_back(part);
   }
 }

@@ -77,12 +77,49 @@ void WindowFile::fetch(std::size_t window) const {
   if (window + 1 == header_.windows) verify(header_.windows);
 }
 
+void WindowFile::read_bytes(std::size_t place, std::span<std::byte> bytes) const {
+  std::ifstream file(path_, std::ios::binary);
+  if (!file.seekg(static_cast<std::streamoff>(place)).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
+    fail_machine(origin_, ": reading failed; has it been cut or removed since it was opened?");
+}
+
+Reals WindowFile::read(std::size_t window, std::string_view name, ItemRange cells,
+                       std::vector<std::byte>& buffer) const {
+  const Reals whole = section(window, name);
+  const std::size_t rows = whole.size / header_.cells(), size = whole.is_single ? sizeof(float) : sizeof(double);
+  buffer.resize(rows * cells.count * size);
+  for (std::size_t row = 0; row < rows; ++row)
+    read_bytes(static_cast<const std::byte*>(whole.data) - memory_ + (row * header_.cells() + cells.first) * size,
+               std::span(buffer).subspan(row * cells.count * size, cells.count * size));
+  return {buffer.data(), rows * cells.count, whole.is_single};
+}
+
 void WindowFile::verify(std::size_t window) const {
+  require_checksum(window, [&](const WindowSection& section) {
+    return checksum({memory_ + place_of(window) + section.offset, section_bytes(header_, section)}, section.offset);
+  });
+}
+
+void WindowFile::verify_by_reading(std::size_t window) const {
+  std::vector<std::byte> buffer(std::size_t{1} << 18U);
+  require_checksum(window, [&](const WindowSection& section) {
+    const std::size_t bytes = section_bytes(header_, section);
+    const auto piece = [&](std::size_t n) {
+      const std::span part = std::span(buffer).first(std::min(buffer.size(), bytes - n * buffer.size()));
+      read_bytes(place_of(window) + section.offset + n * buffer.size(), part);
+      return part;
+    };
+    return checksum_of_pieces((bytes + buffer.size() - 1) / buffer.size(), piece, section.offset);
+  });
+}
+
+void WindowFile::require_checksum(std::size_t window,
+                                  const std::function<std::uint64_t(const WindowSection&)>& of_section) const {
   if (window >= checksums_.size()) return;
   std::uint64_t sum = 0;
   for (const WindowSection& section :
        std::span(header_.sections).first(window < header_.windows ? header_.sections.size() : 1))
-    sum += checksum({memory_ + place_of(window) + section.offset, section_bytes(header_, section)}, section.offset);
+    sum += of_section(section);
   if (sum != checksums_[window])
     fail(origin_, ": ", window < header_.windows ? concat("window ", window) : "its last air mass",
          " does not have its checksum, so the file is damaged; copy or pack it again");

@@ -34,7 +34,8 @@ struct TransportPlan : Plan {
     if (order != LevelOrder::top_first)
       fail("the plan's level_order is 'ground_first'; expected 'top_first' for ", what);
   }
-  virtual void advance(Call<Exec>& call, bool is_adjoint) const = 0;
+  virtual void advance(Call<Exec>& call) const = 0;
+  virtual void advance_back(Call<Exec>& call) const = 0;
 };
 
 template <class Exec, class Real>
@@ -45,7 +46,28 @@ class TransportIn final : public TransportPlan<Exec> {
     std::tie(this->globe, this->levels, this->order) = std::tie(given, count, options.level_order);
   }
 
-  void advance(Call<Exec>& call, bool is_adjoint) const override {
+  void advance(Call<Exec>& call) const override {
+    const auto steps = as_strided<int>(call.host_output("steps", GEOKOS_INT32));
+    with_window(call, false, [&](const auto& state, const auto& flow, const auto& physics, Workspace<Exec>& workspace) {
+      const int taken = plan_.advance(call.exec, state, flow, physics, workspace, call.request.checkpoint);
+      if (steps) steps(0) = taken;
+    });
+  }
+
+  void advance_back(Call<Exec>& call) const override {
+    const int steps = call.arguments.integer("steps", 1, 1 << 30).value_or(0);
+    if (steps == 0) fail("steps is missing; expected the count of the forward call");
+    with_window(call, true, [&](const auto& state, const auto& flow, const auto& physics, Workspace<Exec>& workspace) {
+      for (int n = 0; n < steps; ++n) {
+        call.request.checkpoint();
+        plan_.step_back(call.exec, state, flow, steps, physics, workspace);
+      }
+    });
+  }
+
+ private:
+  /// Calls work(state, flow, physics, workspace) on the call's arrays.
+  void with_window(Call<Exec>& call, bool is_adjoint, const auto& work) const {
     using Given = Field<const Real**, Exec>;
     const Shape layers{this->globe.cells(), this->levels};
     const Region ratios = Region::of(call.arguments.require("mixing_ratio"));
@@ -84,26 +106,46 @@ class TransportIn final : public TransportPlan<Exec> {
     }
     if (is_adjoint && call.arguments.find("emission_sensitivity") != nullptr)
       physics.emission_sensitivity = as_field<Field<Real**, Exec>>(update("emission_sensitivity", surface));
-    const int steps_back = is_adjoint ? call.arguments.integer("steps", 1, 1 << 30).value_or(0) : 0;
-    if (is_adjoint && steps_back == 0) fail("steps is missing; expected the count of the forward call");
-    const auto steps = as_strided<int>(is_adjoint ? std::nullopt : call.host_output("steps", GEOKOS_INT32));
+    const auto losses = read_losses(
+        call, as_field<Field<const Real***, Exec>>(input("loss_rate", {this->globe.cells(), this->levels, tracers})),
+        tracers, physics);
+    physics.losses = losses;
     auto mixing = read_convection(call, input, air_mass, physics.duration, tracers, is_adjoint);
     call.arguments.refuse_unknown();
 
     Workspace<Exec>& workspace = call.session.workspace(
         std::max(plan_.workspace_bytes(call.exec, tracers), mixing ? mixing->workspace_bytes() : 0));
     if (mixing) physics.then = [&](double seconds) { mixing->run(state, seconds, workspace); };
-    for (int n = 0; n < steps_back; ++n) {
-      call.request.checkpoint();
-      plan_.step_back(call.exec, state, flow, steps_back, physics, workspace);
-    }
-    const int taken =
-        is_adjoint ? 0 : plan_.advance(call.exec, state, flow, physics, workspace, call.request.checkpoint);
+    work(state, flow, physics, workspace);
     if (mixing) call.session.wait();  // its arrays end here
-    if (steps) steps(0) = taken;
   }
 
- private:
+  /// A tracer with a daughter gives it all that `loss_rate` takes.
+  std::vector<transport::Loss<Exec, Real>> read_losses(Call<Exec>& call, const Field<const Real***, Exec>& rates,
+                                                       std::size_t tracers,
+                                                       const transport::Physics<Exec, Real>& physics) const {
+    const auto daughters = as_strided<const int>(of_each_tracer(call, "loses_to", GEOKOS_INT32, tracers));
+    const auto yields = as_strided<const double>(of_each_tracer(call, "yields", GEOKOS_FLOAT64, tracers));
+    if ((daughters || yields) && rates.size() == 0) fail("loss_rate is missing; loses_to and yields need it");
+    std::vector<transport::Loss<Exec, Real>> losses(rates.size() > 0 ? tracers : 0);
+    for (std::size_t n = 0; n < losses.size(); ++n) {
+      losses[n].tracer = n;
+      losses[n].rates = padded_field<const Real**, Exec>(rates.data() + n * rates.stride(2), rates.extent(0),
+                                                         rates.stride(1), this->levels);
+      if (daughters && daughters(n) >= call.index_base) losses[n].daughter = daughters(n) - call.index_base;
+      if (yields) losses[n].yield = yields(n);
+      if (physics.decayed.size() > 0)
+        losses[n].lost = Field<Real*, Exec>(physics.decayed.data() + n * physics.decayed.stride(1), rates.extent(0));
+    }
+    return losses;
+  }
+
+  static std::optional<Region> of_each_tracer(Call<Exec>& call, std::string_view name, int type, std::size_t tracers) {
+    const auto array = call.operands.input({name, type, Fit::host, Presence::optional}, {tracers});
+    if (array) array->require_shape({tracers});
+    return array;
+  }
+
   std::optional<transport::ConvectiveMixing<Exec, Real>> read_convection(Call<Exec>& call, const auto& input,
                                                                          const Region& air_mass, double duration,
                                                                          std::size_t tracers, bool is_adjoint) const {
@@ -123,8 +165,8 @@ class TransportIn final : public TransportPlan<Exec> {
     drafts.complete(areas, fetched(call, is_adjoint ? input("first_air_mass", layers, Presence::required)
                                                     : std::optional(air_mass)));
     if (tracers == 0) return std::nullopt;
-    std::optional<transport::ConvectiveMixing<Exec, Real>> mixing(std::in_place, call.exec, call.session.launch, areas,
-                                                                  this->levels, tracers, Constants().gravity);
+    std::optional<transport::ConvectiveMixing<Exec, Real>> mixing(
+        std::in_place, call.exec, call.session.launch, areas, this->levels, tracers, Constants().gravity, moments_ > 0);
     is_adjoint ? mixing->load_adjoint(drafts) : mixing->load(drafts);
     return mixing;
   }
@@ -217,12 +259,12 @@ void balance_transfers(Call<Exec>& call) {
 
 template <class Exec>
 void advance_window(Call<Exec>& call) {
-  call.template plan<TransportPlan<Exec>>("transport").advance(call, false);
+  call.template plan<TransportPlan<Exec>>("transport").advance(call);
 }
 
 template <class Exec>
 void advance_back(Call<Exec>& call) {
-  call.template plan<TransportPlan<Exec>>("transport").advance(call, true);
+  call.template plan<TransportPlan<Exec>>("transport").advance_back(call);
 }
 
 }  // namespace

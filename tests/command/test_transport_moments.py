@@ -46,3 +46,16 @@ def test_a_restart_from_another_scheme_warns(first, second):
     later = (f"transport.advection={second}", "input.restart=state.nc", "output.file=out.nc")
     (warning,) = geokos_json("run", *settings(*keys, *later, scheme="transport"))["warnings"]
     assert "only the cells' means go on" in warning
+
+
+@pytest.mark.parametrize(
+    ("advection", "mixing", "kept"),
+    [("ppm", 3.4e-3, 0), ("first_moments", 2.3e-3, 0.49), ("second_moments", 6.1e-4, 0.93)],
+)
+def test_lauritzens_diagnostics_are_the_scalar_programs(advection, mixing, kept):
+    tracers = ("tracers.a.initial=bells", "tracers.b.initial=correlated")
+    summary = run_transport(
+        "input.case=deformational", "transport.days=6", f"transport.advection={advection}", *tracers
+    )[1]
+    assert summary["real_mixing"] == pytest.approx(mixing, rel=0.02)
+    assert summary["filament_kept"] == pytest.approx(kept, abs=0.01)

@@ -4,7 +4,19 @@ import numpy as np
 import pytest
 import xarray as xr
 from helpers import geokos, settings
-from windows import GRAVITY, HYBRID_KEYS, RADIUS, files, pack, read_windows, refusal, run_transport, stored, weather
+from windows import (
+    GRAVITY,
+    HYBRID_KEYS,
+    RADIUS,
+    files,
+    on_map,
+    pack,
+    read_windows,
+    refusal,
+    run_transport,
+    stored,
+    weather,
+)
 
 WEATHER = weather()
 CASE = ("input.case=cosine_bell", "transport.resolution=12", "transport.days=2")
@@ -170,3 +182,31 @@ def test_single_precision_keeps_small_emissions_and_slow_decay(flow):
         np.diff(each["mixing_ratio"][:, [0, 2, 3]], axis=0)[0].reshape(3, -1) for each in (single, double)
     )
     assert (np.abs(change - exact_change).max(1) < 0.01 * np.abs(exact_change).max(1)).all()
+
+
+@pytest.mark.parametrize("precision", ["double", "single"])
+def test_losses_and_a_daughter_follow_their_equations(precision):
+    rates = on_map("oh.nc", np.array([0, 2e-6])[:, None, None] * np.ones((3, 6)), "s-1", level=[1, 2])
+    keys = ("input.case=cosine_bell", "transport={resolution = 3, levels = 2, days = 4, advection = 'first_moments'}")
+    found, summary = run_transport(
+        *keys,
+        f"architecture.precision={precision}",
+        f"tracers.ch4={{initial = 1, loss_rate = '{rates}'}}",
+        "tracers.dust={initial = 1, deposition_velocity = 0.01}",
+        "tracers.lead.initial=0",
+        "tracers.radon={initial = 1, half_life_days = 4, decays_to = 'lead'}",
+    )
+    seconds, density = 4 * 86_400, 1e5 / (287.042 * 288)
+    deposited = 0.01 * density * seconds / (5e4 / GRAVITY)
+    expected = [[1, np.exp(-2e-6 * seconds)], [1, np.exp(-deposited)], [0.5 * 210 / 222] * 2, [0.5] * 2]
+    assert found["mixing_ratio"][-1].reshape(4, 2, -1) == pytest.approx(
+        np.repeat(expected, 54).reshape(4, 2, -1), rel=1e-5
+    )
+    assert all(
+        summary[f"{name}_mass_error"] < (1e-14 if precision == "double" else 1e-5)
+        for name in ("ch4", "dust", "lead", "radon")
+    )
+    assert "expected another of the tracers" in refusal(*keys, "tracers.a={lifetime_days = 1, decays_to = 'b'}")
+    assert "tracers.b.molar_mass" in refusal(
+        *keys, "tracers.radon={lifetime_days = 1, decays_to = 'b'}", "tracers.b.initial=0"
+    )

@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from helpers import geokos, geokos_json, load, settings
 
@@ -87,6 +88,23 @@ def weather(hours=(0, 6, 12), rows=13):
     }
     coordinates = {"valid_time": time, "model_level": level, "latitude": latitude, "longitude": longitude}
     return xr.Dataset(whole, coordinates).transpose(*coordinates)
+
+
+def table(name="places.csv", **columns):
+    """Observations, whose `time` is in hours from 1970 or from a `start`."""
+    start = np.datetime64(columns.pop("start", "1970-01-01"), "s")
+    columns["time"] = start + np.round(3600 * np.asarray(columns["time"])).astype("timedelta64[s]")
+    pd.DataFrame(columns).to_csv(name, index=False, date_format="%Y-%m-%dT%H:%M:%SZ", float_format="%.17g")
+    return f"input.observations={name}"
+
+
+def on_map(name, values, units, **coordinates):
+    """A file of one field, whose last axes are even cells of latitude and longitude from the south pole and 0°."""
+    rows, columns = np.shape(values)[-2:]
+    coordinates["latitude"] = (np.arange(rows) + 0.5) * 180 / rows - 90
+    coordinates["longitude"] = (np.arange(columns) + 0.5) * 360 / columns
+    xr.Dataset({"field": (tuple(coordinates), values, {"units": units})}, coordinates).to_netcdf(name)
+    return name
 
 
 def stored(dataset, name="weather.nc"):

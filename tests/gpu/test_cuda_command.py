@@ -5,9 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, geokos, geokos_json, load, sets, settings
+from helpers import ROOT, assert_same_bits, geokos, geokos_json, load, sets, settings
 from simulator import IS_SIMULATED, simulated_only
-from windows import HYBRID_KEYS, files, pack, stored, weather
+from windows import HYBRID_KEYS, files, pack, run_transport, stored, weather
 
 CHECKS = ROOT / "tests/checks"
 
@@ -40,6 +40,13 @@ def test_rows_across_ranks(periodic, precision):
         found.append(load("tdma_rows.nc")["solution"].tobytes())
         Path("tdma_rows.nc").unlink()
     assert found[0] == found[1]
+
+
+def test_transport_on_ranks_that_split_the_cells():
+    pack(files(stored(weather(hours=(0, 3)))), *HYBRID_KEYS, "transport.resolution=3", "pack.interfaces=[0, 6, 9]")
+    keys = ("input.file=winds.gkw", "architecture.precision=single", "tracers.a={initial = 1, emissions = 1e-3}")
+    expected = run_transport(*keys, "architecture.backend=serial")[0]
+    assert_same_bits(run_transport(*keys, "architecture.backend=cuda", ranks=2)[0], expected)
 
 
 def test_training_writes_the_cpus_coefficients():

@@ -6,6 +6,7 @@
 
 #include "geokos/transport.hpp"
 #include "geokos/transport/convection.hpp"
+#include "geokos/transport/distributed.hpp"
 #include "support/backends.hpp"
 
 namespace geokos::test {
@@ -56,19 +57,19 @@ inline Scene with_physics(Scene scene) {
   return scene;
 }
 
-/// The scene on a back end, with NaN in the padding.
+/// The scene on a back end, with NaN in the padding. With several ranks, its arrays are to hold this rank's cells.
 template <class Where, class Real = double>
 class Placed {
  public:
   using Exec = typename Where::Exec;
 
-  explicit Placed(Scene scene, Advection advection = Advection::ppm)
+  explicit Placed(Scene scene, Advection advection = Advection::ppm, const Ranks& ranks = {})
       : scene_(std::move(scene)),
-        plan_({}, scene_.globe, scene_.levels, {.advection = advection, .launch = {Where::shape}}),
+        plan_({}, ranks, scene_.globe, scene_.levels, {.advection = advection, .launch = {Where::shape}}),
         mixing_({}, {Where::shape}, std::vector<double>(cells(), 1), scene_.levels, scene_.tracers(), 10),
         workspace_(Exec(), std::max(plan_.workspace_bytes({}, scene_.tracers()),
                                     scene_.drafts ? mixing_.workspace_bytes() : 0)) {
-    scene_.decayed.resize(scene_.decay_rate.size() * scene_.globe.cells());
+    scene_.decayed.resize(scene_.decay_rate.size() * cells());
     state_ = {place(scene_.air), padded_field<Real***, Exec>(place(scene_.ratios).data(), cells(), cells() + 3,
                                                              scene_.levels, scene_.tracers())};
     physics_ = {scene_.duration, {}, {}, {}, place(scene_.decayed)};
@@ -92,6 +93,8 @@ class Placed {
   }
 
   void advance() { scene_.steps = plan_.advance({}, state_, flow_, physics_, workspace_); }
+
+  [[nodiscard]] Traffic traffic() const { return plan_.traffic(); }
 
   /// The adjoint of the window that led to this scene. Its `decayed` becomes the sensitivity to the emissions.
   Scene result_backward() {
@@ -117,7 +120,7 @@ class Placed {
   }
 
  private:
-  [[nodiscard]] std::size_t cells() const { return scene_.globe.cells(); }
+  [[nodiscard]] std::size_t cells() const { return scene_.air.size() / scene_.levels; }
 
   Field<Real**, Exec> place(const std::vector<double>& values) {
     if (values.empty()) return {};
@@ -128,7 +131,7 @@ class Placed {
   }
 
   Scene scene_;
-  Plan<Exec, Real> plan_;
+  DistributedPlan<Exec, Real> plan_;
   ConvectiveMixing<Exec, Real> mixing_;
   Workspace<Exec> workspace_;
   std::vector<Kokkos::View<Real*, typename Exec::memory_space>> arrays_;

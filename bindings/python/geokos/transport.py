@@ -5,8 +5,9 @@ the south, or (panel, y, x), or one axis over all. Contiguous arrays of the grid
 """
 
 import contextlib
+import importlib
 import math
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,16 @@ from ._calls import Backend, Results, warn
 from ._errors import InputError
 from ._plans import Plan
 
-__all__ = ["Grid"]
+if TYPE_CHECKING:
+    from ._transport_operator import Operator
+
+__all__ = ["Grid", "Operator"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "Operator":  # it imports SciPy, which takes long
+        return importlib.import_module("._transport_operator", __package__).Operator
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 class Grid:
@@ -81,6 +91,9 @@ class Grid:
         updraft_detrainment: Any = None,
         remainder: Any = None,
         moments: Any = None,
+        loss_rate: Any = None,
+        loses_to: Any = None,
+        yields: Any = None,
     ) -> int:
         """Carries `air_mass` (kg) and `mixing_ratio` through one window, in place. Returns the number of steps.
 
@@ -105,8 +118,13 @@ class Grid:
             it. Without one, small emissions and slow decay are lost.
         moments
             For "first_moments" and "second_moments": (3 or 9 x tracers, level, cells...), at first zeros.
+        loss_rate
+            (tracer, level, cells...), 1/s. What it takes is added to `decayed`.
+        loses_to, yields
+            (tracer): the tracer that gains each one's loss, or -1; and how many kg it gains for each kg.
         """
         given = {
+            "loss_rate": loss_rate,
             "x_transfer": x_transfer,
             "y_transfer": y_transfer,
             "z_transfer": z_transfer,
@@ -118,7 +136,7 @@ class Grid:
         }
         state = {"air_mass": air_mass, "mixing_ratio": mixing_ratio, "decayed": decayed, "remainder": remainder}
         inputs, out = self._arrays(given, state | {"moments": moments})
-        inputs |= {"duration": duration, "decay_rate": decay_rate}
+        inputs |= {"duration": duration, "decay_rate": decay_rate, "loses_to": loses_to, "yields": yields}
         _check_values(mixing_ratio, exchange)
         if self._is_single and remainder is None and duration:
             self._check_sources(out["air_mass"], out["mixing_ratio"], inputs)
@@ -137,6 +155,8 @@ class Grid:
         emission_sensitivity: Any = None,
         duration: float | None = None,
         decay_rate: Any = None,
+        loses_to: Any = None,
+        yields: Any = None,
         **physics: Any,
     ) -> None:
         """The adjoint of `advance`, in place. It takes `air_mass` from the window's end back to its start.
@@ -152,13 +172,19 @@ class Grid:
         emission_sensitivity
             (tracer, cells...): the change of the result for each kg/s of emissions in this window is added to it.
         physics
-            `exchange` and convection's fluxes, as in `advance`. Convection also needs `first_air_mass`, which is the
-            air at the window's start.
+            `exchange`, `loss_rate` and convection's fluxes, as in `advance`. Convection also needs
+            `first_air_mass`, which is the air at the window's start.
         """
         given = {"x_transfer": x_transfer, "y_transfer": y_transfer, "z_transfer": z_transfer, **physics}
         state = {"air_mass": air_mass, "mixing_ratio": sensitivity, "moments": moments}
         inputs, out = self._arrays(given, state | {"emission_sensitivity": emission_sensitivity})
-        inputs |= {"steps": steps, "duration": duration, "decay_rate": decay_rate}
+        inputs |= {
+            "steps": steps,
+            "duration": duration,
+            "decay_rate": decay_rate,
+            "loses_to": loses_to,
+            "yields": yields,
+        }
         self._plan.call("transport_advance_back", inputs, (), out)
 
     def balance(self, x_transfer: Any, y_transfer: Any, mass_change: Any, hybrid_b: Any) -> Results:

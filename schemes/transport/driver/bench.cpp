@@ -2,8 +2,8 @@
 
 #include <cstring>
 
+#include "open_windows.hpp"
 #include "transport/contest.hpp"
-#include "windows.hpp"
 
 namespace geokos::driver {
 namespace {
@@ -29,7 +29,7 @@ constexpr const char* reading_name = "a warm window, per value";
 /// uses the window file's in place.
 BenchRow time_reading(const TransportTrial& trial, int repeats) {
   const Scratch folder;
-  io::WindowHeader header = window_header(trial.globe, trial.levels, false);
+  io::WindowHeader header = transport::window_header(trial.globe, trial.levels, false);
   header.duration = hour;
   header.windows = 1;
   const std::array fields{&trial.air_mass, &trial.transfers.x, &trial.transfers.y, &trial.transfers.z};

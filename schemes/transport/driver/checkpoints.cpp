@@ -4,12 +4,16 @@
 #include <ranges>
 #include <sstream>
 
+#include "geokos/io/checksum.hpp"
+
 namespace geokos::driver {
 namespace {
 
 namespace fs = std::filesystem;
 constexpr std::string_view prefix = "after_window_";
 constexpr const char* way_out = "empty the folder to start again";
+
+std::string checksum_text(std::span<const double> values) { return concat(io::checksum(std::as_bytes(values))); }
 
 }  // namespace
 
@@ -49,46 +53,91 @@ void Checkpoints::open(const Ranks& ranks) {
     fail(warnings_.front().substr(0, warnings_.front().rfind(';')), ". No other checkpoint is sound; ", way_out);
 }
 
-std::string Checkpoints::why_foreign(std::size_t windows, ItemRange own) const {
+std::string Checkpoints::why_foreign(const std::string& identity, bool has_other_shape) const {
   constexpr std::size_t most_named = 10;
+  if (identity.empty()) fail("it has no identity, so the file is damaged");
+  std::vector<std::string> differences = identity_.differences_from(identity);
+  if (differences.empty() && has_other_shape) differences.emplace_back("it has another grid or number of tracers");
+  differences.resize(std::min(differences.size(), most_named));
+  return differences.empty() ? ""
+                             : concat("it is the checkpoint of another configuration: ", io::join(differences, "; "),
+                                      ". Restore that configuration");
+}
+
+std::string Checkpoints::why_foreign(std::size_t windows, ItemRange own) const {
   const StateFile file(path_of(windows));
   if (file.version() > StateFile::newest_version)
     return concat("its format is of version ", file.version(), "; expected at most ", StateFile::newest_version,
                   ". Use a newer geokos");
-  if (file.text("identity").empty()) fail(file.origin(), ": it has no identity, so the file is damaged");
-  std::vector<std::string> differences =
-      naming(file.origin(), [&] { return identity_.differences_from(file.text("identity")); });
-  if (differences.empty() && (!file.has_shape_of(run_) || file.tracers() != tracers_.size()))
-    differences.emplace_back("it has another grid or number of tracers");
-  differences.resize(std::min(differences.size(), most_named));
-  if (!differences.empty())
-    return concat("it is the checkpoint of another configuration: ", io::join(differences, "; "),
-                  ". Restore that configuration");
-  std::ignore = file.air();
-  for (std::size_t n = 0; n < own.count; ++n) std::ignore = file.tracer(own.first + n);
+  std::string foreign = naming(file.origin(), [&] {
+    return why_foreign(file.text("identity"), !file.has_shape_of(run_) || file.tracers() != tracers_.size());
+  });
+  if (!foreign.empty()) return foreign;
+  if (own.first == 0) file.verify_air();
+  for (std::size_t n = 0; n < own.count; ++n) file.verify_tracer(own.first + n);
   if (file.version() > 1 && file.time() != run_.start + static_cast<double>(windows) * run_.duration)
     fail(file.origin(), ": it is of another time than its name says");
   return "";
 }
 
-bool Checkpoints::is_sound(std::size_t windows, const Ranks& ranks) {
-  std::optional<bool>& known = saved_.at(windows);
-  if (known) return *known;
+bool Checkpoints::passes(const fs::path& path, const std::function<std::string()>& inspect, const Ranks& ranks) {
   std::string foreign;
   try {
-    ranks.together([&] { foreign = why_foreign(windows, ranks.share(tracers_.size())); });
+    ranks.together([&] { foreign = inspect(); });
   } catch (const Error& damage) {
     if (damage.cause() != Error::Cause::input) throw;
     warnings_.push_back(concat(damage.what(), "; its windows are run again"));
-    return known.emplace(false);
+    return false;
   }
   ranks.together([&] {
-    if (!foreign.empty()) fail(path_of(windows).string(), ": ", foreign, ", or ", way_out);
+    if (!foreign.empty()) fail(path.string(), ": ", foreign, ", or ", way_out);
   });
-  return known.emplace(true);
+  return true;
 }
 
-bool Checkpoints::load_latest(std::size_t last, TransportState& state, Budgets& budgets, const Ranks& ranks) {
+bool Checkpoints::is_sound(std::size_t windows, const Ranks& ranks) {
+  std::optional<bool>& known = saved_.at(windows);
+  if (!known)
+    known = passes(path_of(windows), [&] { return why_foreign(windows, ranks.share(tracers_.size())); }, ranks);
+  return *known;
+}
+
+std::vector<double> Checkpoints::recall(const fs::path& path, std::string& foreign) const {
+  const auto file = io::open_without_axes(path);
+  const io::Attributes& attributes = file->header().attributes;
+  foreign = naming(file->origin(), [&] { return why_foreign(attributes.text("identity").value_or(""), false); });
+  std::vector<double> values = file->read_all(io::require_input(*file, "values", "values"));
+  if (checksum_text(values) != attributes.text("checksum"))
+    fail(file->origin(), ": it does not have its checksum, so the file is damaged");
+  return values;
+}
+
+std::vector<double> Checkpoints::remembered(const std::string& name,
+                                            const std::function<std::vector<double>()>& compute, const Ranks& ranks) {
+  const fs::path path = remembered_.emplace_back(folder_ / concat("inversion_", name, ".nc"));
+  std::vector<double> values;
+  const auto inspect = [&] {
+    std::string foreign;
+    values = recall(path, foreign);
+    return foreign;
+  };
+  if (std::error_code ignored; ranks.min(fs::exists(path, ignored) ? 1 : 0) > 0 && passes(path, inspect, ranks))
+    return values;
+  ranks.together([&] { values = compute(); });
+  ranks.together([&] {
+    if (!ranks.is_first()) return;
+    const io::Header header{{{"values", {{"value", values.size()}}}},
+                            {{"identity", identity_.text()}, {"checksum", checksum_text(values)}}};
+    const auto file =
+        io::prepare_netcdf(path, header, Ranks(), [&](io::Sink& sink) { sink.write_all(header.variables[0], values); });
+    file->sync();
+    file->publish();
+  });
+  return values;
+}
+
+bool Checkpoints::load_latest(std::size_t last, transport::HeldState& state, Budgets& budgets, const RankPart& part) {
+  const Ranks& ranks = part.ranks;
   const auto is_usable = [&](const auto& entry) {
     return entry.first > budgets.windows && entry.first <= last && is_sound(entry.first, ranks);
   };
@@ -96,24 +145,21 @@ bool Checkpoints::load_latest(std::size_t last, TransportState& state, Budgets& 
   if (latest == saved_.rend()) return false;
   ranks.together([&] {
     const StateFile file(path_of(latest->first));
-    const StateFile::StoredAir air = file.air();
+    const StateFile::StoredAir air = file.air(part.share);
     state.set_air(air.mass);
-    budgets = {latest->first, air.steps, air.drift, {}, {}};
-    const ItemRange own = ranks.share(tracers_.size());
-    for (std::size_t n = 0; n < own.count; ++n) {
-      const StateFile::StoredTracer tracer = file.tracer(own.first + n);
-      tracer.give_to(state, n);
-      budgets.emitted.push_back(tracer.emitted);
-      budgets.decayed.push_back(tracer.decayed);
-    }
+    std::tie(budgets.windows, budgets.steps, budgets.drift) = std::tie(latest->first, air.steps, air.drift);
+    for (std::size_t n = 0; n < part.tracers.count; ++n)
+      file.give_tracer(part.tracers.first + n, part.share, state, n, budgets);
+    file.give_sums(part, budgets);
   });
   return true;
 }
 
-void Checkpoints::save(TransportState& state, const Budgets& budgets, const TransportResults& results,
-                       const Ranks& ranks) {
+void Checkpoints::save(transport::HeldState& state, const Budgets& budgets, const TransportResults& results,
+                       const RankPart& part) {
+  const Ranks& ranks = part.ranks;
   const auto file =
-      prepare_state_file(path_of(budgets.windows), run_, tracers_, identity_.text(), state, budgets, ranks);
+      prepare_state_file(path_of(budgets.windows), run_, tracers_, identity_.text(), state, budgets, part);
   ranks.together([&] {
     if (ranks.is_first()) file->publish();
   });
@@ -132,6 +178,7 @@ void Checkpoints::remove_all() {
   if (belongs_to_longer_run()) return;
   std::error_code ignored;
   for (const auto& [windows, is_sound] : saved_) fs::remove(path_of(windows), ignored);
+  for (const fs::path& path : remembered_) fs::remove(path, ignored);
   lock_.reset();
   fs::remove(folder_, ignored);
 }

@@ -16,9 +16,12 @@ class Checkpoints {
   void open(const Ranks& ranks);
 
   /// Collective. Loads the latest sound state after `budgets.windows`, up to `last`. Returns whether there was one.
-  bool load_latest(std::size_t last, TransportState& state, Budgets& budgets, const Ranks& ranks);
+  bool load_latest(std::size_t last, transport::HeldState& state, Budgets& budgets, const RankPart& part);
   /// Collective. Once the state is on the disk, the older ones but the last are removed, unless they are snapshots'.
-  void save(TransportState& state, const Budgets& budgets, const TransportResults& results, const Ranks& ranks);
+  void save(transport::HeldState& state, const Budgets& budgets, const TransportResults& results, const RankPart& part);
+  /// Collective. What `compute` gave for this name in an earlier run, or else gives now.
+  std::vector<double> remembered(const std::string& name, const std::function<std::vector<double>()>& compute,
+                                 const Ranks& ranks);
   /// The folder too, if that leaves it empty. It does nothing if a longer run has got further.
   void remove_all();
 
@@ -29,9 +32,14 @@ class Checkpoints {
   [[nodiscard]] std::filesystem::path path_of(std::size_t windows) const;
   [[nodiscard]] std::string list_folder() const;
   [[nodiscard]] bool belongs_to_longer_run() const { return !saved_.empty() && saved_.rbegin()->first >= run_.windows; }
+  /// Empty if it is this run's.
+  [[nodiscard]] std::string why_foreign(const std::string& identity, bool has_other_shape) const;
+  /// Throws if it is damaged. If it is another run's, `foreign` says why.
+  [[nodiscard]] std::vector<double> recall(const std::filesystem::path& path, std::string& foreign) const;
   /// Empty if it is this run's. Throws if it is damaged.
   [[nodiscard]] std::string why_foreign(std::size_t windows, ItemRange own) const;
-  /// Collective. Throws if it is another run's.
+  /// Collective. `inspect` throws if the file is damaged, or says why it is another run's, for which this throws.
+  bool passes(const std::filesystem::path& path, const std::function<std::string()>& inspect, const Ranks& ranks);
   bool is_sound(std::size_t windows, const Ranks& ranks);
 
   std::filesystem::path folder_;
@@ -40,6 +48,7 @@ class Checkpoints {
   const std::vector<Tracer>& tracers_;
   std::optional<io::FolderLock> lock_;
   std::map<std::size_t, std::optional<bool>> saved_;  ///< after how many windows, and whether it is sound, if known
+  std::vector<std::filesystem::path> remembered_;
   std::vector<std::string> warnings_;
 };
 

@@ -1,7 +1,10 @@
+// A job of transport: what the input decides, and the order of the inversion, the run and the footprints.
 
 #include <algorithm>
 
-#include "run.hpp"
+#include "flux_inversion.hpp"
+#include "footprints.hpp"
+#include "open_windows.hpp"
 #include "transport_example.hpp"
 
 namespace geokos::driver {
@@ -18,32 +21,54 @@ bool choose_diffusion(const TransportSettings& settings, const Windows& windows,
   return settings.diffusion.value_or(is_possible);
 }
 
-std::string choose_convection(const TransportSettings& settings, const Windows& windows, Config& config) {
-  const auto has = [&](std::string_view name) { return windows.header().find(name) != nullptr; };
-  std::string chosen = settings.convection.value_or(has("updraft_mass_flux") ? "file" : "none");
-  for (const std::string& name : chosen == "zm"     ? Config::Names{"temperature", "specific_humidity"}
-                                 : chosen == "file" ? Config::Names{"updraft_mass_flux"}
-                                                    : Config::Names{}) {
-    if (!has(name))
-      config.reject("transport.convection",
-                    concat("is '", chosen, "', but ", windows.origin(), " has no ", name, "; pack it with that"));
-  }
-  if (chosen != "zm" && config.has("zm.preset"))
+transport::Convection choose_convection(const TransportSettings& settings, const Windows& windows, Config& config) {
+  using enum transport::Convection;
+  const auto chosen = settings.convection.value_or(missing_section(file, windows.header()).empty() ? file : none);
+  const std::string name(transport::convection_names.at(static_cast<std::size_t>(chosen)));
+  if (const std::string_view missing = missing_section(chosen, windows.header()); !missing.empty())
+    config.reject("transport.convection",
+                  concat("is '", name, "', but ", windows.origin(), " has no ", missing, "; pack it with that"));
+  if (chosen != zm && config.has("zm.preset"))
     config.reject("zm.preset", "applies only with transport.convection = 'zm'");
-  if (chosen == "zm") config.resolve("zm.preset", settings.zm_preset);
-  config.resolve("transport.convection", chosen);
+  if (chosen == zm) config.resolve("zm.preset", settings.zm_preset);
+  config.resolve("transport.convection", name);
   return chosen;
 }
 
 std::set<std::string> choose_fields(const TransportSettings& settings, Config& config) {
-  const bool wants_all = !settings.fields || std::ranges::count(*settings.fields, "all") > 0;
-  const Config::Names names = wants_all ? Config::Names{"mixing_ratio", "air_mass", "column_mean"} : *settings.fields;
+  Config::Names names = settings.fields.value_or(Config::Names{"all"});
+  if (std::erase(names, "all") > 0) {
+    std::erase_if(names, [](const std::string& name) { return io::lists("mixing_ratio air_mass column_mean", name); });
+    names.insert(names.begin(), {"mixing_ratio", "air_mass", "column_mean"});
+  }
   config.resolve("output.fields", names);
-  return {names.begin(), names.end()};
+  std::set<std::string> fields(names.begin(), names.end());
+  fields.insert({"tracer_mass", "emitted", "decayed"});
+  if (!settings.observations.empty()) fields.insert("sampled");
+  if (settings.inversion)
+    fields.insert({"prior_sampled", "flux_change", "region_total", "region_uncertainty", "prior_region_total",
+                   "prior_region_uncertainty"});
+  return fields;
 }
 
-std::optional<Windows::Start> choose_start(const TransportSettings& settings, const std::optional<Restart>& restart,
-                                           const Config& config) {
+ResultLayout::Kind choose_layout(const TransportSettings& settings, const std::vector<Tracer>& tracers,
+                                 Config& config) {
+  const bool units_differ = std::ranges::any_of(
+      tracers, [&](const Tracer& each) { return each.settings.units != tracers[0].settings.units; });
+  const std::string chosen = settings.layout.value_or(units_differ ? "by_tracer" : "stacked");
+  if (units_differ && chosen == "stacked")
+    config.reject("output.layout", "is 'stacked', but the tracers' units differ; expected 'by_tracer'");
+  config.resolve("output.layout", chosen);
+  return chosen == "stacked" ? ResultLayout::Kind::stacked : ResultLayout::Kind::by_tracer;
+}
+
+std::size_t windows_in(const std::optional<double>& seconds, const std::string& key, const Windows& windows,
+                       const Config& config) {
+  return seconds ? whole_windows(config, key, *seconds, windows.header().duration) : windows.header().windows;
+}
+
+std::optional<RunStart> choose_start(const TransportSettings& settings, const std::optional<Restart>& restart,
+                                     const Config& config) {
   if (restart) return {{"input.restart", [&](const io::WindowHeader& first) { return restart->time_in(first); }}};
   if (!settings.start) return std::nullopt;
   return {{"transport.start", [&, text = *settings.start](const io::WindowHeader& first) {
@@ -67,40 +92,52 @@ class TransportJob final : public Job {
   TransportJob(TransportSettings settings, Config& config)
       : settings_(std::move(settings)),
         restart_(settings_.restart_input.empty() ? std::nullopt : std::optional(Restart(settings_.restart_input))),
-        windows_(settings_.flow, config, choose_start(settings_, restart_, config)),
+        windows_(open_windows(settings_.flow, config, choose_start(settings_, restart_, config))),
         tracers_(open_tracers(settings_.tracers, windows_.header())),
         diffuses_(choose_diffusion(settings_, windows_, config)),
         convection_(choose_convection(settings_, windows_, config)),
-        results_(windows_.header(), tracers_,
-                 settings_.snapshot_period ? whole_windows(config, "output.every_hours", *settings_.snapshot_period,
-                                                           windows_.header().duration)
-                                           : windows_.header().windows,
-                 choose_fields(settings_, config),
-                 settings_.layout == "stacked" ? ResultLayout::Kind::stacked : ResultLayout::Kind::by_tracer) {
+        flux_period_(windows_in(settings_.flux_period, "transport.flux_hours", windows_, config)) {
+    if (!settings_.observations.empty())
+      observations_ = std::make_unique<Observations>(settings_, tracers_, windows_.header(), config);
+    if (settings_.inversion) {
+      inversion_ =
+          std::make_unique<FluxInversion>(*settings_.inversion, *observations_, observed(), windows_.header(), config);
+      if (!observed().is_emitted()) observed().settings.emissions.number = 0;
+    }
+    results_ = std::make_unique<TransportResults>(
+        windows_.header(), tracers_,
+        ResultLayout::Contents{choose_layout(settings_, tracers_, config), choose_fields(settings_, config),
+                               windows_in(settings_.snapshot_period, "output.every_hours", windows_, config),
+                               settings_.wants_means, observations_.get(), flux_period_,
+                               inversion_ ? inversion_->regions() : std::vector<int>()});
     if (restart_) warnings_ = restart_->match(tracers_);
     if (restart_ && restart_->moments() != moment_count(settings_.advection))
       warnings_.push_back(concat(settings_.restart_input.string(),
                                  " is of another transport.advection, so only the cells' means go on"));
     if (!settings_.checkpoint_folder.empty()) identity_.emplace(config, input_files());
-    if (settings_.checkpoint_folder.empty() && config.has("output.checkpoint_hours"))
-      config.reject("output.checkpoint_hours", "is given, but output.checkpoint names no folder");
+    const bool has_fluxes = settings_.wants_footprints() || std::ranges::any_of(tracers_, &Tracer::is_emitted);
+    if (has_fluxes && !diffuses_ && !settings_.diffusion && windows_.header().levels() > 1)
+      warnings_.emplace_back(
+          "no diffusion mixes the emissions, so they gather in the lowest layer. Set "
+          "transport.diffusivity, or pack with pack.boundary_layer; transport.diffusion = false says that this is "
+          "meant");
   }
 
   [[nodiscard]] std::vector<std::filesystem::path> input_files() const override {
     std::vector<std::filesystem::path> all = settings_.flow.files;
-    for (const TracerSettings& tracer : settings_.tracers) {
-      for (const FieldSetting* field : {&tracer.initial, &tracer.emissions})
-        all.insert(all.end(), field->files.begin(), field->files.end());
-    }
+    const auto add = [&](const FieldSetting& field) { all.insert(all.end(), field.files.begin(), field.files.end()); };
+    for (const TracerSettings& tracer : settings_.tracers)
+      add(tracer.initial), add(tracer.emissions), add(tracer.loss_rate), add(tracer.deposition_velocity);
+    if (settings_.inversion) add(settings_.inversion->uncertainty), add(settings_.inversion->regions);
+    all.insert(all.end(), settings_.observations.begin(), settings_.observations.end());
     if (restart_) all.push_back(settings_.restart_input);
     return all;
   }
 
-  [[nodiscard]] const io::Header& results() const override { return results_.layout().header(); }
+  [[nodiscard]] const io::Header& results() const override { return results_->layout().header(); }
   [[nodiscard]] std::vector<std::string> named_results() const override {
-    return settings_.fields && std::ranges::count(*settings_.fields, "all") == 0
-               ? results_.layout().variables_of(*settings_.fields)
-               : Config::Names{};
+    return settings_.fields && !settings_.names_field("all") ? results_->layout().variables_of(*settings_.fields)
+                                                             : Config::Names{};
   }
   void add_results(const std::vector<std::string>& /*names*/) override {}  // all are there by default
 
@@ -126,16 +163,36 @@ class TransportJob final : public Job {
       if (writes_restart_ && ranks.is_first())
         std::ignore = io::PendingFile(settings_.restart_output, 0);  // before the work
     });
-    TransportRun run({settings_, windows_, tracers_, results_, diffuses_, convection_, restart_ ? &*restart_ : nullptr,
-                      checkpoints_ ? &*checkpoints_ : nullptr},
-                     execution, ranks);
-    Timings timings = run.run(sink);
-    if (writes_restart_) {
-      const Stopwatch watch(timings.write);
-      last_state_ = run.prepare_restart(settings_.restart_output);
-    }
-    resumed_after_ = run.resumed_after();
-    return timings;
+    RunPlan plan{settings_,
+                 windows_,
+                 tracers_,
+                 choose_part(execution, ranks),
+                 carriage_for(execution),
+                 restart_ ? &*restart_ : nullptr,
+                 nullptr,
+                 results_.get(),
+                 checkpoints_ ? &*checkpoints_ : nullptr};
+    windows_.take_share(plan.part.share);
+    if (checkpoints_) checkpoints_->open(ranks);
+    std::optional<transport::Sampler> sampler;
+    std::optional<transport::Response> response;
+    std::optional<FluxCorrection> correction;
+    Timings earlier;
+    ranks.together([&] {
+      if (observations_) plan.sampler = &sampler.emplace(windows_, observations_->places);
+      if (settings_.needs_adjoint())
+        response.emplace(windows_, plan.carriage, cargo_of(tracers_, {observed_index(), 1}, windows_), *plan.sampler,
+                         flux_period_, plan.first_air().mass);
+    });
+    if (inversion_ && response)
+      ranks.together([&] { plan.correction = &correction.emplace(inversion_->solve(plan, *response, earlier)); });
+    Timings timings =
+        run_forward(plan, sink) + transport::CarrierTimes{earlier.compute, earlier.read, earlier.transfer};
+    ranks.together([&] {
+      if (inversion_) inversion_->write(*results_);
+      if (response && settings_.wants_footprints()) write_footprints(*response, *results_, observed().unit);
+    });
+    return response ? timings + response->times() : timings;
   }
 
   [[nodiscard]] Report report(const Ranks& ranks) const override {
@@ -143,40 +200,112 @@ class TransportJob final : public Job {
     const std::string title =
         concat("transport (", transport::advection_names.at(static_cast<std::size_t>(settings_.advection)),
                diffuses_ ? ", diffusion" : "",
-               convection_ == "none" ? ""
-               : convection_ == "zm" ? ", ZM's convection"
-                                     : ", the file's convection",
+               convection_ == transport::Convection::none ? ""
+               : convection_ == transport::Convection::zm ? ", ZM's convection"
+                                                          : ", the file's convection",
                settings_.single_precision ? ", single precision" : "", ") on ", windows_.origin(), ", ",
                globe_of(run).name(), " x ", run.levels());
-    Report report = results_.report(ranks, title);
+    Report report = results_->report(title);
+    report.method = splits_cells_ ? "cells" : "tracers";
     report.precision = settings_.single_precision ? "single" : "double";
     report.findings.push_back({"resumed_after_windows", static_cast<double>(resumed_after_)});
     for (const Tracer& tracer : tracers_) {
       report.summary += tracer.notes();
       report.warnings.insert(report.warnings.end(), tracer.warnings().begin(), tracer.warnings().end());
     }
+    if (observations_) add_observations(report);
+    if (inversion_) inversion_->add_to(report);
     std::ranges::copy(warnings_, std::back_inserter(report.warnings));
     if (checkpoints_) std::ranges::copy(checkpoints_->warnings(), std::back_inserter(report.warnings));
     if (last_state_) report.summary += concat("the last state is in ", settings_.restart_output.string(), '\n');
     if (resumed_after_ > 0)
       report.summary += concat("resumed after ", resumed_after_, " windows, which the times below leave out\n");
-    if (static_cast<std::size_t>(ranks.size()) > tracers_.size())
+    if (splits_cells_ && ranks.size() > 1) {
+      const auto most = [&](std::size_t count) { return format_count(ranks.max(static_cast<double>(count))); };
+      const std::array counts{most(traffic_.messages), most(traffic_.bytes), most(traffic_.reductions)};
+      report.summary += concat("ranks split the cells; the busiest sent ", counts[0], " messages and ", counts[1],
+                               " bytes, between ", counts[2], " reductions\n");
+    }
+    if (!splits_cells_ && static_cast<std::size_t>(ranks.size()) > tracers_.size())
       report.warnings.push_back(concat("ranks split the tracers, so ", ranks.size() - tracers_.size(), " of the ",
                                        ranks.size(), " had none"));
     return report;
   }
 
  private:
+  [[nodiscard]] std::size_t observed_index() const { return observations_->observed.value_or(0); }
+  Tracer& observed() { return tracers_[observed_index()]; }
+
+  RankPart choose_part(const Execution& execution, const Ranks& ranks) {
+    const transport::Globe globe = globe_of(windows_.header());
+    const bool has_daughters = std::ranges::any_of(tracers_, &Tracer::is_daughter);
+    const bool prefers_cells = std::cmp_greater(ranks.size(), tracers_.size()) || settings_.needs_adjoint();
+    splits_cells_ = settings_.partition
+                        ? settings_.partition == "cells"
+                        : ranks.size() > 1 && (has_daughters || (prefers_cells && ranks.size() <= globe.most_ranks()));
+    if (has_daughters && !splits_cells_ && ranks.size() > 1)
+      fail("transport.partition is 'tracers', but a tracer decays to another; expected 'cells'");
+    return {ranks, Share(globe, splits_cells_ ? ranks : Ranks()),
+            has_daughters ? ItemRange{0, tracers_.size()}
+                          : execution.share(splits_cells_ ? Ranks() : ranks, tracers_.size())};
+  }
+
+  [[nodiscard]] transport::Carriage carriage_for(const Execution& execution) const {
+    return {execution.backend,          {.advection = settings_.advection, .launch = execution.launch()},
+            settings_.single_precision, diffuses_,
+            settings_.diffusivity,      convection_,
+            settings_.zm_preset,        execution.ranks_on_node,
+            stop_if_interrupted};
+  }
+
+  Timings run_forward(const RunPlan& plan, io::Sink* sink) {
+    TransportRun run(plan);
+    Timings timings = run.run(sink);
+    std::tie(resumed_after_, traffic_) = std::pair(run.resumed_after(), run.traffic());
+    double writing = 0;
+    {
+      const Stopwatch watch(writing);
+      if (observations_) plan.part.ranks.together([&] { write_samples(run.samples(), plan.part.tracers); });
+      if (writes_restart_) last_state_ = run.prepare_restart(settings_.restart_output);
+    }
+    timings.write += writing;
+    return timings;
+  }
+
+  void write_samples(std::vector<double> all, ItemRange tracers) const {
+    for (std::size_t n = 0, count = observations_->places.size(); n < tracers.count; ++n) {
+      const std::span samples = std::span(all).subspan(n * count, count);
+      observations_->add_prior_parts(tracers.first + n, samples);
+      results_->write("sampled", {}, tracers.first + n, samples, tracers_[tracers.first + n].unit);
+    }
+  }
+
+  void add_observations(Report& report) const {
+    const Observations& given = *observations_;
+    report.findings.insert(report.findings.end(), {{"observations", static_cast<double>(given.places.size())},
+                                                   {"observations_outside", static_cast<double>(given.outside)},
+                                                   {"observations_flagged", static_cast<double>(given.flagged)}});
+    report.summary += concat(
+        "sampled ", format_count(given.places.size() - given.outside), " of ", format_count(given.places.size()),
+        " observations",
+        given.flagged > 0 ? concat("; the files flag ", format_count(given.flagged), " values as unfit") : "", '\n');
+    std::ranges::copy(given.warnings, std::back_inserter(report.warnings));
+  }
+
   TransportSettings settings_;
   std::optional<Restart> restart_;
   Windows windows_;
   std::vector<Tracer> tracers_;
   bool diffuses_;
-  std::string convection_;
-  TransportResults results_;
+  transport::Convection convection_;
+  std::size_t flux_period_;
+  std::unique_ptr<Observations> observations_;
+  std::unique_ptr<FluxInversion> inversion_;
+  std::unique_ptr<TransportResults> results_;
   std::optional<RunIdentity> identity_;
   std::optional<Checkpoints> checkpoints_;
-  bool writes_restart_ = false;
+  bool writes_restart_ = false, splits_cells_ = false;
+  transport::Traffic traffic_;
   std::unique_ptr<io::PendingFile> last_state_;
   std::size_t resumed_after_ = 0;
   std::vector<std::string> warnings_;
@@ -184,7 +313,7 @@ class TransportJob final : public Job {
 
 JobOpener configure(Config& config) {
   return [settings = TransportSettings(config), &config] {
-    settings.flow.check(config);
+    settings.check(config);
     return std::make_unique<TransportJob>(settings, config);
   };
 }
@@ -193,7 +322,7 @@ JobOpener configure(Config& config) {
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): app/schemes.cpp lists it
 Scheme transport_scheme() {
-  std::vector<FieldInfo> fields(window_sections.begin(), window_sections.end());
+  std::vector<FieldInfo> fields(transport::window_sections.begin(), transport::window_sections.end());
   fields.insert(fields.end(), transport_results.begin(), transport_results.end());
   return {"transport", "cell steps",    transport_example, fields,
           configure,   bench_transport, {pack_tool()},     axis_of_tracers};

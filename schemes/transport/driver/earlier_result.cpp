@@ -37,6 +37,11 @@ std::optional<EarlierResult> EarlierResult::open(const TracerSettings& tracer, c
   found.variable_ = result.header().find(is_stacked ? "mixing_ratio" : "mixing_ratio_" + tracer.name);
   if (found.variable_ == nullptr) fail(result.origin(), ": it has no mixing_ratio; expected that in its output.fields");
 
+  if (found.variable_->attributes.contains("cell_methods"))
+    fail(result.origin(), ": it holds means over time; expected snapshots, or input.restart");
+  found.to_ratio_ = to_ratio_of(tracer)(*found.variable_);
+  found.level_axis_ = is_stacked ? 2 : 1;
+
   const std::vector<double> times = values_of(result, "time");
   io::Box& box = found.box_ = {io::Shape(found.variable_->dimensions.size()), found.variable_->shape()};
   if (box.count.size() >= 3 && !times.empty() && times.size() == box.count[0]) {
@@ -44,16 +49,22 @@ std::optional<EarlierResult> EarlierResult::open(const TracerSettings& tracer, c
     box.start[1] = is_stacked ? index : 0;
     std::fill_n(box.count.begin(), is_stacked ? 2 : 1, 1);
   }
-  if (!has_grid_of(result, run) || io::element_count(box.count) != run.cells() * run.levels())
+  if (!has_grid_of(result, run) || io::element_count(box.count) != run.cells() * run.levels() ||
+      box.count.size() <= found.level_axis_ || box.count[found.level_axis_] != run.levels())
     fail(result.origin(), ": its grid or levels are not the run's, ", globe_of(run).name(), " x ", run.levels(),
          "; expected the same, or a file that has been remapped to latitudes and longitudes");
   return found;
 }
 
-std::vector<double> EarlierResult::ratios() const {
-  std::vector<double> values(io::element_count(box_.count));
-  source_->read(*variable_, box_, values.data());
-  return values;
+std::vector<double> EarlierResult::ratios(const Share& share) const {
+  io::Box level = box_;
+  level.count[level_axis_] = 1;
+  std::vector<double> values(share.all_cells), found;
+  for (; level.start[level_axis_] < box_.count[level_axis_]; ++level.start[level_axis_]) {
+    source_->read(*variable_, level, values.data());
+    std::ranges::transform(share.own(values), std::back_inserter(found), to_ratio_);
+  }
+  return found;
 }
 
 }  // namespace geokos::driver

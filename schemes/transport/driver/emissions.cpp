@@ -50,7 +50,7 @@ bool is_axis_of_sectors(const io::Dimension& dimension) {
 
 }  // namespace
 
-Sector::Sector(io::Gridded field, bool repeats, const io::WindowHeader& run)
+Sector::Sector(io::Gridded field, const SectorKind& kind, const io::WindowHeader& run)
     : field_(std::move(field)), remap_(remap_from(field_, globe_of(run))) {
   if (field_.levels > 1 && !is_axis_of_sectors(*field_.level_dimension())) {
     if (!field_.has_vertical_levels())
@@ -58,7 +58,8 @@ Sector::Sector(io::Gridded field, bool repeats, const io::WindowHeader& run)
            "; expected dates, levels or sectors along it", io::advice_to_choose(*field_.level_dimension()));
     levels_.emplace(field_, run);
   }
-  repeats ? repeat_periods(run) : add_periods(run, 0, 0);
+  if (kind.is_loss) covered_ = remap_.integrals(std::vector<double>(field_.points(), 1));
+  kind.repeats ? repeat_periods(run) : add_periods(run, 0, 0);
   double covered = run.start;
   for (std::size_t n = 0; n < periods_.size(); ++n) {
     if (n > 0 && periods_[n].start < periods_[n - 1].end)
@@ -70,7 +71,8 @@ Sector::Sector(io::Gridded field, bool repeats, const io::WindowHeader& run)
   fail(field_.origin, " has no value for ", io::format_time(covered, run.calendar),
        "; expected it to cover the run, from ", io::format_time(run.start, run.calendar), " to ",
        io::format_time(run.end(), run.calendar), ". It lasts from ", own(0, 0), " to ", own(field_.times.size() - 1, 1),
-       repeats ? "" : ", and emissions_repeat = true repeats a climatology");
+       kind.repeats ? ""
+                    : concat(", and ", kind.is_loss ? "losses" : "emissions", "_repeat = true repeats a climatology"));
 }
 
 void Sector::add_periods(const io::WindowHeader& run, int years_later, double seconds_later) {
@@ -106,11 +108,13 @@ void Sector::repeat_periods(const io::WindowHeader& run) {
   }
 }
 
-const std::vector<double>& Sector::remapped(std::size_t time) {
+const std::vector<double>& Sector::remapped(std::size_t time, const Share& share) {
   if (remapped_time_ == time) return remapped_;
   std::vector<double> values = field_.read(time);
   std::size_t missing = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!covered_.empty() && (values[i] < 0 || values[i] > 1e15))
+      fail(field_.origin, " is ", values[i], " at ", field_.describe_place(i), "; expected a loss of 0 or more");
     if (std::abs(values[i]) > 1e15)
       fail(field_.origin, " is ", values[i], " kg m-2 s-1 at ", field_.describe_place(i),
            "; expected a flux, or its _FillValue");
@@ -121,9 +125,12 @@ const std::vector<double>& Sector::remapped(std::size_t time) {
   if (missing == values.size()) fail(field_.origin, " is missing everywhere; expected a flux somewhere");
   most_missing_ = std::max(most_missing_, missing);
   remapped_.clear();
-  for (std::size_t k = 0; k < field_.levels; ++k)
-    std::ranges::copy(remap_.integrals(std::span(values).subspan(k * field_.points(), field_.points())),
-                      std::back_inserter(remapped_));
+  for (std::size_t k = 0; k < field_.levels; ++k) {
+    std::vector<double> sums = remap_.integrals(std::span(values).subspan(k * field_.points(), field_.points()));
+    for (std::size_t cell = 0; cell < covered_.size(); ++cell)
+      sums[cell] = covered_[cell] > 0 ? sums[cell] / covered_[cell] : 0;
+    std::ranges::copy(share.own(sums), std::back_inserter(remapped_));
+  }
   const std::size_t cells = remapped_.size() / field_.levels;
   for (std::size_t i = cells; !levels_ && i < remapped_.size(); ++i) remapped_[i % cells] += remapped_[i];
   if (!levels_) remapped_.resize(cells);
@@ -131,16 +138,20 @@ const std::vector<double>& Sector::remapped(std::size_t time) {
   return remapped_;
 }
 
-std::vector<double> Sector::rates(double start, double end, std::span<const double> air) {
+std::vector<double> Sector::rates(double start, double end, std::span<const double> air, const Share& share) {
   std::vector<double> means;
   for (auto period = std::ranges::upper_bound(periods_, start, {}, &Period::end);
        period != periods_.end() && period->start < end; ++period) {
-    const double share = (std::min(end, period->end) - std::max(start, period->start)) / (end - start);
-    const std::vector<double>& values = remapped(period->time);
+    const double part = (std::min(end, period->end) - std::max(start, period->start)) / (end - start);
+    const std::vector<double>& values = remapped(period->time, share);
     means.resize(values.size());
-    std::ranges::transform(means, values, means.begin(), [&](double sum, double rate) { return sum + share * rate; });
+    std::ranges::transform(means, values, means.begin(), [&](double sum, double rate) { return sum + part * rate; });
   }
-  return levels_ ? levels_->spread(means, air) : means;
+  if (levels_ && !air.empty())
+    return covered_.empty() ? levels_->spread(means, air, share) : levels_->interpolate(means, air, share);
+  for (std::size_t i = share.cells.count; i < means.size(); ++i) means[i % share.cells.count] += means[i];
+  means.resize(share.cells.count);
+  return means;
 }
 
 bool Sector::uses(const io::Gridded& part) const {
@@ -152,15 +163,15 @@ bool Sector::uses(const io::Gridded& part) const {
 std::string Sector::note() const {
   if (most_missing_ == 0) return "";
   return concat(field_.origin, " is missing in ", most_missing_, " of its ", field_.points() * field_.levels,
-                " cells, which emit nothing");
+                " cells, which ", covered_.empty() ? "emit" : "lose", " nothing");
 }
 
-std::vector<Sector> open_sectors(const TracerSettings& tracer, const io::WindowHeader& run,
-                                 std::vector<std::string>& warnings) {
-  if (tracer.emissions.files.empty()) return {};
-  const io::ToSi to_si = to_flux_of(tracer);
+std::vector<Sector> open_sectors(const FieldSetting& setting, const std::string& tracer, const SectorKind& kind,
+                                 const io::WindowHeader& run, std::vector<std::string>& warnings) {
+  if (setting.files.empty()) return {};
+  const io::ToSi& to_si = kind.to_si;
   std::vector<Series> all;
-  for (const io::Stored& file : find_fields(tracer.emissions, tracer.name, "emissions", warnings)) {
+  for (const io::Stored& file : find_fields(setting, tracer, warnings)) {
     io::Gridded field({file}, to_si);
     std::size_t best = all.size();
     int best_fit = 0;
@@ -174,7 +185,7 @@ std::vector<Sector> open_sectors(const TracerSettings& tracer, const io::WindowH
   std::vector<Sector> sectors;
   sectors.reserve(all.size());
   for (const Series& series : all) {
-    const Sector& sector = sectors.emplace_back(io::Gridded(series.files, to_si), tracer.emissions_repeat, run);
+    const Sector& sector = sectors.emplace_back(io::Gridded(series.files, to_si), kind, run);
     const auto is_idle = [&](const io::Gridded& part) { return !sector.uses(part); };
     if (const auto idle = std::ranges::count_if(series.fields, is_idle); idle > 0)
       warnings.push_back(concat(std::ranges::find_if(series.fields, is_idle)->origin,

@@ -65,19 +65,25 @@ void FieldLevels::find_places(const io::Gridded& field, bool is_test_case) {
 
 std::vector<double> FieldLevels::from_top(const std::vector<double>& values) const {
   std::vector<double> found;
-  for (std::size_t k = 0; k < count_; ++k)
-    std::copy_n(&values[stored(k) * air_.areas.size()], air_.areas.size(), std::back_inserter(found));
+  const std::size_t cells = values.size() / count_;
+  for (std::size_t k = 0; k < count_; ++k) std::copy_n(&values[stored(k) * cells], cells, std::back_inserter(found));
   return found;
 }
 
-std::vector<double> FieldLevels::interpolate(const std::vector<double>& values, std::span<const double> air) const {
+std::vector<double> FieldLevels::interpolate(const std::vector<double>& values, std::span<const double> air,
+                                             const Share& share) const {
   const auto& places = layers_ ? layers_ : points_;
-  return places ? air_.interpolate(*places, layers_.has_value(), from_top(values), air) : from_top(values);
+  return places ? transport::Air{share.own(air_.areas), air_.levels, air_.gravity}.interpolate(
+                      *places, layers_.has_value(), from_top(values), air)
+                : from_top(values);
 }
 
-std::vector<double> FieldLevels::spread(const std::vector<double>& amounts, std::span<const double> air) const {
+std::vector<double> FieldLevels::spread(const std::vector<double>& amounts, std::span<const double> air,
+                                        const Share& share) const {
   const auto& places = layers_ ? layers_ : points_;
-  return places ? air_.spread(*places, layers_.has_value(), from_top(amounts), air) : from_top(amounts);
+  return places ? transport::Air{share.own(air_.areas), air_.levels, air_.gravity}.spread(*places, layers_.has_value(),
+                                                                                          from_top(amounts), air)
+                : from_top(amounts);
 }
 
 }  // namespace geokos::driver

@@ -2,7 +2,7 @@
 // Where the levels of a tracer's file lie in the run's columns.
 
 #include "geokos/io/gridded.hpp"
-#include "windows.hpp"
+#include "keys.hpp"
 
 namespace geokos::driver {
 
@@ -12,11 +12,13 @@ class FieldLevels {
   /// Throws if the file does not say where they are.
   FieldLevels(const io::Gridded& field, const io::WindowHeader& run);
 
-  /// `values` are (the file's level, cell), `air` is (level, cell) in kg, and so are the results.
-  /// Missing values are passed over.
-  [[nodiscard]] std::vector<double> interpolate(const std::vector<double>& values, std::span<const double> air) const;
+  /// `values` are (the file's level, cell), `air` is (level, cell) in kg, and so are the results. The cells are the
+  /// share's. Missing values are passed over.
+  [[nodiscard]] std::vector<double> interpolate(const std::vector<double>& values, std::span<const double> air,
+                                                const Share& share) const;
   /// Each column keeps its total.
-  [[nodiscard]] std::vector<double> spread(const std::vector<double>& amounts, std::span<const double> air) const;
+  [[nodiscard]] std::vector<double> spread(const std::vector<double>& amounts, std::span<const double> air,
+                                           const Share& share) const;
 
  private:
   void find_places(const io::Gridded& field, bool is_test_case);

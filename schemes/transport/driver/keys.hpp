@@ -2,12 +2,16 @@
 // The keys of transport.
 
 #include <optional>
+#include <utility>
 
 #include "geokos/driver.hpp"
-#include "geokos/transport/cases.hpp"
-#include "geokos/transport/options.hpp"
+#include "geokos/transport/carrier.hpp"
 
 namespace geokos::driver {
+
+// NOLINTBEGIN(misc-unused-using-decls)
+using transport::air_of, transport::globe_of, transport::levels_of, transport::Share, transport::Windows;
+// NOLINTEND(misc-unused-using-decls)
 
 /// What a run and `geokos pack` share: files, or a test case on a grid; and for how long.
 struct FlowSettings {
@@ -27,9 +31,12 @@ struct FlowSettings {
 
 /// A number, or a variable of some files.
 struct FieldSetting {
-  std::optional<double> number;
+  std::optional<double> number{};
   std::vector<std::filesystem::path> files{};
   std::string variable{};
+  std::string key{};  ///< for messages
+
+  [[nodiscard]] bool is_given() const { return number || !files.empty(); }
 };
 
 struct TracerSettings {
@@ -41,26 +48,56 @@ struct TracerSettings {
   bool emissions_repeat = false;
   std::optional<double> molar_mass{};  ///< [g mol-1]
   double decay_rate = 0;               ///< [s-1]
+  std::string units = "kg kg-1";
+  FieldSetting loss_rate{}, deposition_velocity{};
+  bool losses_repeat = false;
+  std::string decays_to{};
+};
+
+/// The table [transport.inversion]. Errors and the offset are in the observed tracer's units.
+struct InversionSettings {
+  FieldSetting uncertainty;
+  double relative_uncertainty;
+  double correlation_length, correlation_time;  ///< [m], [s]
+  double model_error, offset_uncertainty;
+  FieldSetting regions;
+  double tolerance;
+  std::size_t max_iterations;
+
+  explicit InversionSettings(Config& config);
 };
 
 struct TransportSettings {
   FlowSettings flow;
   bool single_precision;
-  transport::Advection advection;
+  transport::Advection advection = transport::Advection::ppm;
   std::optional<bool> diffusion;
   std::optional<double> diffusivity;
-  std::optional<std::string> convection;
+  std::optional<transport::Convection> convection;
   std::string zm_preset;
   std::vector<TracerSettings> tracers;
   std::optional<Config::Names> fields;
-  std::string layout;
+  std::optional<std::string> layout;
+  bool wants_means;
   std::optional<double> snapshot_period;  ///< [s]
   std::filesystem::path checkpoint_folder;
   double checkpoint_period;  ///< [s]
   std::optional<std::string> start;
   std::filesystem::path restart_input, restart_output;
+  std::optional<std::string> partition;
+  std::vector<std::filesystem::path> observations;
+  std::optional<std::string> observed;
+  std::optional<double> flux_period;  ///< [s]
+  std::optional<InversionSettings> inversion;
 
   explicit TransportSettings(Config& config);
+  /// Once unknown keys have been reported.
+  void check(Config& config) const;
+  [[nodiscard]] bool names_field(std::string_view name) const {
+    return fields && std::ranges::count(*fields, name) > 0;
+  }
+  [[nodiscard]] bool wants_footprints() const { return names_field("footprint") || names_field("initial_sensitivity"); }
+  [[nodiscard]] bool needs_adjoint() const { return inversion || wants_footprints(); }
 };
 
 /// Throws unless the key's `seconds` are a whole number of windows.

@@ -16,7 +16,7 @@ struct Accepted {
   double lowest, highest;
 };
 
-constexpr std::array<Accepted, 13> quantities{{
+constexpr std::array<Accepted, 15> quantities{{
     {"eastward_wind", -500, 500},
     {"northward_wind", -500, 500},
     {"surface_pressure", 20'000, 120'000},
@@ -30,6 +30,8 @@ constexpr std::array<Accepted, 13> quantities{{
     {"updraft_detrainment", -1e-4, 100},
     {"boundary_layer_height", 0, 20'000},
     {"land_fraction", -1e-3, 1.001},
+    {"friction_velocity", 0, 20},
+    {"sensible_heat_flux", -5000, 5000},
 }};
 
 using atmosphere::quantity;
@@ -40,6 +42,18 @@ bool falls(const std::vector<double>& values) { return values.size() > 1 && valu
 /// ERA5 gives its detrainment for each volume, and others for each area.
 bool is_per_volume(const io::Variable& variable) {
   return io::conversion(variable.text("units"), "kg m-3 s-1").has_value();
+}
+
+/// GEOS-Chem's input says only in its title that its levels start at the ground, and that its A files hold means.
+bool is_for_geos_chem(const io::Stored& stored) {
+  const io::Attributes& attributes = stored.source->header().attributes;
+  return io::mentions(attributes.text("Title").value_or(attributes.text("title").value_or("")), "for GEOS-Chem input");
+}
+
+/// ECMWF counts all fluxes downward.
+bool counts_downward(const io::Variable& variable) {
+  return io::mentions(io::standard_name_of(variable), "downward") || variable.name.ends_with("ishf") ||
+         io::to_lower(variable.text("positive")) == "down";
 }
 
 /// By its coordinate's value; without a coordinate, by its index. Returns whether it has that dimension.
@@ -101,6 +115,17 @@ Meteorology::Meteorology(const std::vector<std::filesystem::path>& files, const 
   open("eastward_wind");
   naming(wind().origin, [&] { regrid_.emplace(wind().longitudes, wind().latitudes, target); });
   find_levels(keys, earlier);
+  if (is_for_geos_chem(wind().stored()) && !is_from_ground_) is_from_ground_ = true;
+}
+
+bool Meteorology::holds_means(const io::Gridded& field) {
+  return is_for_geos_chem(field.stored()) && !field.is_steady() && field.interval(0)[0] < field.times[0];
+}
+
+std::vector<double> Meteorology::values_at(io::Gridded& field, double time) const {
+  if (!holds_means(field)) return field.at(time);
+  const auto later = std::ranges::upper_bound(field.times, time_of_means_ - field.shortest_step() / 2);
+  return field.read(std::min<std::size_t>(later - field.times.begin(), field.times.size() - 1));
 }
 
 void Meteorology::find(const std::string& name, const MeteorologyKeys& keys) {
@@ -223,9 +248,11 @@ std::vector<double> Meteorology::at_surface(const std::string& name, double time
   // ERA5 keeps its logarithm of the surface pressure in the first model level.
   if (field.levels > 1 && name != "log_surface_pressure")
     fail(field.origin, " has ", field.levels, " levels; expected none");
-  std::vector<double> values = field.at(time);
+  std::vector<double> values = values_at(field, time);
   values.resize(field.points());
   check_range(name, values, time);
+  if (name == "sensible_heat_flux" && counts_downward(*field.stored().variable))
+    std::ranges::transform(values, values.begin(), std::negate<>());
   return values;
 }
 
@@ -273,7 +300,7 @@ std::vector<double> Meteorology::from_model_levels(io::Gridded& field, double ti
   const bool is_on_interfaces = field.levels == count + 1 && where == Where::bottoms;
   if (field.levels != count && !is_on_interfaces)
     fail(field.origin, " has ", field.levels, " levels; expected the winds' ", count);
-  const std::vector<double> given = field.at(time);
+  const std::vector<double> given = values_at(field, time);
   const bool is_flipped = field.starts_at_ground(is_from_ground_);
   const auto row = [&](std::size_t k) { return &given[(is_flipped ? field.levels - 1 - k : k) * points]; };
   const bool is_between = where == Where::bottoms && !is_on_interfaces && !fluxes_are_at_bottoms_;
@@ -288,7 +315,7 @@ std::vector<double> Meteorology::from_model_levels(io::Gridded& field, double ti
 
 std::vector<double> Meteorology::from_pressure_levels(io::Gridded& field, double time, Where where,
                                                       const std::vector<double>& surface_pressure) const {
-  const std::vector<double> given = field.at(time), pressures = field.levels_in("Pa");
+  const std::vector<double> given = values_at(field, time), pressures = field.levels_in("Pa");
   if (pressures.empty())
     fail(field.origin, " has ", field.levels, " levels; expected pressure levels, as the winds have");
   return transport::from_pressure_levels(levels_, where == Where::bottoms, pressures, given, surface_pressure);

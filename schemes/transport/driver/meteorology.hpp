@@ -39,6 +39,11 @@ class Meteorology {
   /// Opens a variable, and throws unless it lasts from `start` to `end`, give or take half of its own step.
   const io::Gridded& require(const std::string& name, double start, double end);
 
+  /// Whether each of a field's values holds for a whole step. Other fields are linear in time.
+  static bool holds_means(const io::Gridded& field);
+  /// Such fields then give the mean that holds at this time, whichever time is asked for.
+  void take_means_at(double time) { time_of_means_ = time; }
+
   // These are on the files' points, as (level, latitude, longitude).
   std::vector<double> surface_pressure(double time);
   std::vector<double> at_surface(const std::string& name, double time);
@@ -50,6 +55,7 @@ class Meteorology {
   io::Gridded& open(const std::string& name);
   void find(const std::string& name, const MeteorologyKeys& keys);
   void find_levels(const MeteorologyKeys& keys, const std::optional<transport::Levels>& earlier);
+  std::vector<double> values_at(io::Gridded& field, double time) const;
   void fit_hybrid_levels();
   std::vector<double> on_levels(const std::string& name, double time, Where where,
                                 const std::vector<double>& surface_pressure);
@@ -64,6 +70,7 @@ class Meteorology {
   std::map<std::string, io::Gridded> open_;
   std::optional<transport::Regrid> regrid_;
   bool fluxes_are_at_bottoms_;
+  double time_of_means_ = 0;
   bool is_on_pressure_levels_ = false;
   std::optional<bool> is_from_ground_;  ///< the order of the coefficients
   transport::Levels levels_;

@@ -20,7 +20,9 @@ PackSettings::PackSettings(Config& config)
       output(config.output_path({"output.file", "the window file to write"})),
       largest_correction(config.number(
           {"pack.largest_correction", "share of the winds by which balancing may change them", "1"}, 0, 1e9, 0.5)),
-      interfaces(config.numbers({"pack.interfaces", "the interfaces to keep, from 0 at the top", "", "all"}, 0, 1e4)) {
+      interfaces(config.numbers({"pack.interfaces", "the interfaces to keep, from 0 at the top", "", "all"}, 0, 1e4)),
+      derives_diffusivity(
+          config.flag({"pack.boundary_layer", "derives the diffusivity from the boundary layer"}, false)) {
   if (config.has("transport.grid") || config.has("transport.resolution")) target = flow.globe;
   config.choice({"scheme", "the scheme"}, {"transport"});
 }
@@ -30,9 +32,12 @@ void PackSettings::check(Config& config) const {
   flow.check(config, true);
   if (physics && physics->size() > 1 && std::ranges::count(*physics, "none") > 0)
     config.reject("pack.physics", "holds 'none' beside others");
+  if (derives_diffusivity && physics && std::ranges::count(*physics, "diffusion") == 0)
+    config.reject("pack.boundary_layer", "is true, but pack.physics leaves out 'diffusion'");
   if (output.empty()) config.reject("output.file", "is missing; expected the name of the window file");
-  for (const char* key : {"pack.start", "pack.air", "pack.physics", "pack.continues", "pack.interfaces",
-                          "input.variables", "input.select", "input.hybrid_a", "input.fluxes_at"}) {
+  for (const char* key :
+       {"pack.start", "pack.air", "pack.physics", "pack.continues", "pack.interfaces", "pack.boundary_layer",
+        "input.variables", "input.select", "input.hybrid_a", "input.fluxes_at"}) {
     if (flow.case_kind && config.has(key)) config.reject(key, "applies only to files of meteorology; remove it");
   }
 }

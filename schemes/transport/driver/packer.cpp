@@ -6,7 +6,8 @@
 #include <set>
 
 #include "geokos/transport/balance.hpp"
-#include "windows.hpp"
+#include "geokos/transport/boundary_layer.hpp"
+#include "open_windows.hpp"
 
 namespace geokos::driver {
 namespace {
@@ -39,19 +40,18 @@ void write_transfers(io::WindowWriter& writer, std::size_t window, const std::ve
 }
 
 PackRecord pack_case(const PackSettings& settings, const Config& config) {
-  const Windows windows(settings.flow, config);
-  const transport::Case flow(*settings.flow.case_kind, settings.flow.globe, settings.flow.levels, settings.flow.tilt);
+  Windows windows = open_windows(settings.flow, config);
+  std::vector<double> mass = windows.air_mass(0);
   PackRecord record{windows.header(), "the case's own levels"};
   record.header.provenance = concat("geokos ", version, " from ", windows.origin());
   for (io::WindowSection& section : record.header.sections) section.is_single = settings.single_precision;
   io::WindowWriter& writer = *(record.writer = std::make_shared<io::WindowWriter>(settings.output, record.header));
   Progress progress(record.header.windows);
-  std::vector<double> mass = flow.air_mass();
-  transport::Transfers transfers;
   for (std::size_t window = 0; window < record.header.windows; ++window, progress.advance(1)) {
     stop_if_interrupted();
-    const double start = static_cast<double>(window) * record.header.duration;
-    flow.find_transfers(start, start + record.header.duration, transfers);
+    windows.fetch(window);
+    const auto section = [&](std::string_view name) { return windows.section(window, name).as_doubles(); };
+    const transport::Transfers transfers{section("x_transfer"), section("y_transfer"), section("z_transfer")};
     write_transfers(writer, window, mass, transfers);
     apply_transfers(settings.flow.globe, transfers, mass);
   }
@@ -81,7 +81,8 @@ class Packer {
                                             : std::optional(levels_of(io::WindowFile(settings.continues).header()))),
         merged_(choose_layers(settings, weather_.levels().count(), config)),
         air_{weather_.globe().areas(), merged_.levels(weather_.levels()), Constants().gravity},
-        record_{window_header(weather_.globe(), air_.levels, settings.single_precision), weather_.levels_note()} {
+        record_{transport::window_header(weather_.globe(), air_.levels, settings.single_precision),
+                weather_.levels_note()} {
     header_.is_dry = settings.air ? settings.air == "dry" : weather_.has("specific_humidity");
     header_.provenance =
         concat("geokos ", version, " from ", settings.flow.files[0].filename().string(),
@@ -98,6 +99,7 @@ class Packer {
   PackRecord run() {
     io::WindowWriter& writer = *(record_.writer = std::make_shared<io::WindowWriter>(settings_.output, header_));
     Progress progress(header_.windows);
+    weather_.take_means_at(header_.start + 1);
     Fields first = sample(header_.start);
     if (!handed_over_.empty()) take_over(first["air_mass"]);
     for (std::size_t window = 0; window < header_.windows; ++window, progress.advance(1)) {
@@ -109,7 +111,7 @@ class Packer {
       std::ranges::transform(first["air_mass"], mass, change.begin(), std::minus<>());
       note_correction(transport::balance(weather_.globe(), air_.levels, change, transfers), start);
       write_transfers(writer, window, mass, transfers);
-      for (const io::WindowSection& section : std::span(header_.sections).subspan(required_sections))
+      for (const io::WindowSection& section : std::span(header_.sections).subspan(transport::required_sections))
         writer.write(window, section.name, means.at(section.name));
     }
     writer.write(header_.windows, "air_mass", first["air_mass"]);
@@ -133,7 +135,7 @@ class Packer {
   }
 
   void take_over(std::vector<double>& mass) const {
-    const double jump = largest_mismatch(io::Reals::of(handed_over_), io::Reals::of(mass));
+    const double jump = transport::largest_mismatch(io::Reals::of(handed_over_), io::Reals::of(mass));
     if (!(jump < 0.05))
       fail(settings_.continues.string(), ": its last air mass is up to ", jump,
            " of itself off the input's at that time; expected the same meteorology");
@@ -147,18 +149,27 @@ class Packer {
     if (settings_.start && !named)
       config.reject("pack.start", concat("is '", *settings_.start, "'; expected such as '2020-01-31 06:00'"));
     if (handed_over_.empty()) {
-      header_.start = named.value_or(wind.stamps.empty() ? 0 : wind.stamps.front());
+      header_.start = named.value_or(Meteorology::holds_means(wind) ? wind.interval(0)[0]
+                                     : wind.stamps.empty()          ? 0
+                                                                    : wind.stamps.front());
       header_.duration = wind.is_steady() ? 6 * hour : std::min(wind.times[1] - wind.times[0], 6 * hour);
     }
     header_.duration = settings_.flow.window.value_or(header_.duration);
-    const double available =
-        wind.is_steady() ? 0 : std::floor((wind.stamps.back() - header_.start) / header_.duration + 1e-9);
+    const double available = wind.is_steady() ? 0 : std::floor((last_time() - header_.start) / header_.duration + 1e-9);
     header_.windows = settings_.flow.count_windows(config, header_.duration,
                                                    static_cast<std::size_t>(std::clamp(available, 0.0, 1e9)));
     if (header_.windows == 0)
       config.reject("transport.days",
                     concat("is missing, and ", wind.origin,
                            wind.is_steady() ? " has one time only" : " ends within a window of the start"));
+  }
+
+  /// Means last beyond their last stamp, but a window needs the surface pressure at its end.
+  double last_time() {
+    const io::Gridded& wind = weather_.wind();
+    if (!Meteorology::holds_means(wind)) return wind.stamps.back();
+    const io::Gridded& pressure = weather_.require("surface_pressure", header_.start, header_.start);
+    return std::min(wind.interval(wind.times.size() - 1)[1], pressure.is_steady() ? HUGE_VAL : pressure.times.back());
   }
 
   void choose_physics() {
@@ -168,19 +179,28 @@ class Packer {
     for (const char* name : {"surface_pressure", "log_surface_pressure"}) {
       if (has(name)) needed.emplace_back(name);
     }
-    for (const PackedProcess& process : processes) {
-      const bool is_possible = header_.levels() > 1 && std::ranges::all_of(process.required, has);
+    if (settings_.derives_diffusivity && header_.levels() == 1)
+      fail("pack.boundary_layer is true, but there is one level; expected several");
+    for (PackedProcess process : processes) {
+      const bool is_derived = settings_.derives_diffusivity && process.name == "diffusion";
+      if (is_derived)
+        process = {process.name,
+                   {"boundary_layer_height", "friction_velocity", "sensible_heat_flux", "temperature"},
+                   {"specific_humidity"}};
+      const bool is_possible = is_derived || (header_.levels() > 1 && std::ranges::all_of(process.required, has));
       if (settings_.physics ? std::ranges::count(*settings_.physics, process.name) == 0 : !is_possible) continue;
       record_.physics.push_back(process.name);
       Config::Names names = process.required;
       std::ranges::copy_if(process.optional, std::back_inserter(names), has);
       needed.insert(needed.end(), names.begin(), names.end());
       for (const std::string& name : process.name == "diffusion" ? Config::Names{"exchange"} : names)
-        add_section(header_, name, settings_.single_precision);
+        transport::add_section(header_, name, settings_.single_precision);
     }
     for (const std::string& name : std::set(needed.begin(), needed.end())) {
       const io::Gridded& field = weather_.require(name, header_.start, header_.end());
-      stamps_.insert(field.times.begin(), field.times.end());
+      has_means_ = has_means_ || Meteorology::holds_means(field);
+      for (std::size_t n = 0; n < field.times.size(); ++n)
+        stamps_.insert(Meteorology::holds_means(field) ? field.interval(n)[1] : field.times[n]);
       if (field.is_steady()) record_.steady.push_back(name);
     }
   }
@@ -214,7 +234,7 @@ class Packer {
     const auto in_layers = [&](const char* name) { return regrid.means(merged_.means(aloft(name), load)); };
     const auto is_wanted = [&](std::string_view name) { return header_.find(name) != nullptr; };
     if (is_wanted("exchange")) {
-      const std::vector<double> diffusivity = regrid.means(merged_.bottoms(aloft("diffusivity", Where::bottoms)));
+      const std::vector<double> diffusivity = regrid.means(merged_.bottoms(diffusivity_at(time, surface)));
       fields["exchange"] = air_.exchange_rates(mass, diffusivity, in_layers("temperature"));
     }
     for (const char* name : {"updraft_mass_flux", "downdraft_mass_flux"}) {
@@ -229,6 +249,18 @@ class Packer {
       if (is_wanted(name)) fields[name] = within_bounds(regrid.means(weather_.at_surface(name, time)), highest);
     }
     return fields;
+  }
+
+  std::vector<double> diffusivity_at(double time, const std::vector<double>& surface) {
+    if (!settings_.derives_diffusivity) return weather_.aloft("diffusivity", time, Where::bottoms, surface);
+    const auto aloft = [&](const std::string& name) {
+      return weather_.has(name) ? weather_.aloft(name, time, Where::layers, surface) : std::vector<double>();
+    };
+    return boundary_layer_diffusivity(
+        weather_.levels(),
+        {aloft("eastward_wind"), aloft("northward_wind"), aloft("temperature"), aloft("specific_humidity"), surface,
+         weather_.at_surface("boundary_layer_height", time), weather_.at_surface("friction_velocity", time),
+         weather_.at_surface("sensible_heat_flux", time)});
   }
 
   void fix_total(std::vector<double>& mass, double time) {
@@ -247,14 +279,24 @@ class Packer {
     std::ranges::copy_if(stamps_, std::back_inserter(times), [&](double time) { return time > start && time < end; });
     times.push_back(end);
     Fields means;
-    for (std::size_t n = 0; n < times.size(); ++n) {
-      if (n > 0) state = sample(times[n]);
-      const double weight = transport::trapezoid_weight(times, n);
+    const auto add = [&](double weight) {
       for (const auto& [name, values] : state) {
         std::vector<double>& mean = means[name];
         mean.resize(values.size());
         std::ranges::transform(mean, values, mean.begin(),
                                [&](double sum, double value) { return sum + weight * value; });
+      }
+    };
+    for (std::size_t n = 0; !has_means_ && n < times.size(); ++n) {
+      if (n > 0) state = sample(times[n]);
+      add(transport::trapezoid_weight(times, n));
+    }
+    // Means jump from one step to the next, so each step has its own two ends.
+    for (std::size_t n = 1; has_means_ && n < times.size(); ++n) {
+      weather_.take_means_at((times[n - 1] + times[n]) / 2);
+      for (const double time : {times[n - 1], times[n]}) {
+        state = sample(time);
+        add((times[n] - times[n - 1]) / 2 / (end - start));
       }
     }
     return means;
@@ -276,6 +318,7 @@ class Packer {
   transport::MergedLayers merged_;
   transport::Air air_;
   std::set<double> stamps_;
+  bool has_means_ = false;
   PackRecord record_;
   io::WindowHeader& header_ = record_.header;
   double total_mass_ = 0;

@@ -3,7 +3,6 @@
 
 #include "keys.hpp"
 #include "meteorology.hpp"
-#include "window_layout.hpp"
 
 namespace geokos::driver {
 
@@ -17,6 +16,7 @@ struct PackSettings {
   double largest_correction;
   std::optional<transport::Globe> target;  ///< of files, if it is not their own grid
   std::optional<std::vector<double>> interfaces;
+  bool derives_diffusivity;
 
   explicit PackSettings(Config& config);
   /// Throws unless the keys suit each other.

@@ -6,7 +6,7 @@ Restart::Restart(const std::filesystem::path& path) : file_(path) {
   if (file_.version() != StateFile::newest_version)
     fail(file_.origin(), ": its format is of version ", file_.version(), "; expected ", StateFile::newest_version,
          ", from output.restart");
-  std::ignore = file_.air();  // its checksum covers the time
+  file_.verify_air();  // its checksum covers the time
 }
 
 double Restart::time_in(const io::WindowHeader& windows) const {
@@ -36,19 +36,22 @@ std::vector<std::string> Restart::match(const std::vector<Tracer>& tracers) {
   return warnings;
 }
 
-StateFile::StoredAir Restart::air(const Windows& windows) const {
-  StateFile::StoredAir air = file_.air();
-  const io::Reals expected = windows.section(0, "air_mass");
-  const double mismatch = windows.is_case() ? 0 : largest_mismatch(io::Reals::of(air.mass), expected);
+StateFile::StoredAir Restart::air(Windows& windows) const {
+  StateFile::StoredAir air = file_.air(windows.share());
+  const double mismatch = windows.mismatch_at(0, air.mass);
   if (!(mismatch <= air.drift + 2e-6))  // the files of two pieces may differ by a rounding to single precision
     fail(file_.origin(), ": its air is up to ", mismatch, " of itself off that of ", windows.place_of(0),
          "; expected the earlier run's window files, or those packed with pack.continues");
   return air;
 }
 
-std::optional<StateFile::StoredTracer> Restart::tracer(std::size_t index) const {
+bool Restart::give_tracer(std::size_t index, const Share& share, transport::HeldState& state, std::size_t n,
+                          Budgets& budgets) const {
   const std::optional<std::size_t> place = places_.at(index);
-  return place ? std::optional(file_.tracer(*place)) : std::nullopt;
+  if (!place) return false;
+  if (std::cmp_equal(index % share.ranks.size(), share.ranks.rank())) file_.verify_tracer(*place);
+  file_.give_tracer(*place, share, state, n, budgets);
+  return true;
 }
 
 }  // namespace geokos::driver

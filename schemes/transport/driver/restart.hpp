@@ -2,7 +2,6 @@
 // The last state of an earlier run, as the start of this one.
 
 #include "state_file.hpp"
-#include "windows.hpp"
 
 namespace geokos::driver {
 
@@ -16,9 +15,10 @@ class Restart {
   std::vector<std::string> match(const std::vector<Tracer>& tracers);
 
   /// Throws unless it is the air that the windows start with.
-  [[nodiscard]] StateFile::StoredAir air(const Windows& windows) const;
-  /// Nothing for a new one.
-  [[nodiscard]] std::optional<StateFile::StoredTracer> tracer(std::size_t index) const;
+  [[nodiscard]] StateFile::StoredAir air(Windows& windows) const;
+  /// Makes one of the run's tracers the state's tracer `n`. Returns false for a new one.
+  bool give_tracer(std::size_t index, const Share& share, transport::HeldState& state, std::size_t n,
+                   Budgets& budgets) const;
 
   [[nodiscard]] std::size_t moments() const { return file_.moments(); }
 

@@ -47,22 +47,83 @@ std::string meaning_of(const FieldInfo& row, const io::WindowHeader& run) {
   return meaning;
 }
 
+/// At every so many windows, from the start.
+std::vector<double> times_every(const io::WindowHeader& run, std::size_t period) {
+  std::vector<double> times;
+  for (std::size_t windows = 0; windows < run.windows; windows += period)
+    times.push_back(run.start + static_cast<double>(windows) * run.duration);
+  return times;
+}
+
 }  // namespace
 
-ResultLayout::ResultLayout(const io::WindowHeader& run, const std::vector<Tracer>& tracers, std::vector<double> times,
-                           const std::set<std::string>& fields, Kind kind)
-    : kind_(kind), time_{"time", times.size()} {
-  add_coordinate("time", {time_},
-                 {{"units", "seconds since 1970-01-01"},
-                  {"long_name", "time"},
-                  {"standard_name", "time"},
-                  {"axis", "T"},
-                  {"calendar", run.calendar == "standard" ? "proleptic_gregorian" : run.calendar}},
-                 std::move(times));
+ResultLayout::ResultLayout(const io::WindowHeader& run, const std::vector<Tracer>& tracers, const Contents& contents)
+    : kind_(contents.kind), sizes_{{"tracer", tracers.size()}, {"level", run.levels()}} {
+  add_snapshots(run, contents);
   add_cells(globe_of(run));
   add_levels(run);
-  add_fields(run, tracers, fields);
+  if (contents.observations != nullptr) add_observations(run, tracers, contents);
+  for (const FieldInfo& row : transport_results) {
+    if (contents.fields.contains(std::string(row.name))) add_field(row, run, tracers, contents);
+  }
   header_.attributes["tracer_names"].emplace<std::string>(names_of(tracers));
+}
+
+void ResultLayout::add_times(const std::string& name, const io::WindowHeader& run, const std::string& meaning,
+                             const std::string& axis, std::vector<double> seconds) {
+  const io::Dimension along{axis, sizes_[axis] = seconds.size()};
+  add_coordinate(name, {along},
+                 {{"units", "seconds since 1970-01-01"},
+                  {"long_name", meaning},
+                  {"calendar", run.calendar == "standard" ? "proleptic_gregorian" : run.calendar}},
+                 std::move(seconds));
+}
+
+void ResultLayout::add_snapshots(const io::WindowHeader& run, const Contents& contents) {
+  std::vector<double> times = times_every(run, contents.snapshot_period), bounds;
+  times.push_back(run.end());
+  add_times("time", run, "time", "time", times);
+  header_.variables.back().attributes.insert({{"standard_name", "time"}, {"axis", "T"}});
+  if (!contents.are_means) return;
+  header_.variables.back().attributes.emplace("bounds", "time_bounds");
+  for (std::size_t n = 0; n < times.size(); ++n) bounds.insert(bounds.end(), {times[n == 0 ? 0 : n - 1], times[n]});
+  add_coordinate("time_bounds", {{"time", times.size()}, {"edge", 2}}, {}, bounds);
+}
+
+void ResultLayout::add_observations(const io::WindowHeader& run, const std::vector<Tracer>& tracers,
+                                    const Contents& contents) {
+  const Observations& given = *contents.observations;
+  const auto numbers = [&](double transport::Observation::* member) {
+    std::vector<double> values;
+    for (const transport::Observation& each : given.places) values.push_back(each.*member);
+    return values;
+  };
+  const auto add = [&](const char* name, const std::string& units, const char* meaning, std::vector<double> values,
+                       double unit = 1) {
+    for (double& value : values) value /= unit;
+    add_coordinate(name, {{"observation", given.places.size()}}, {{"units", units}, {"long_name", meaning}},
+                   std::move(values));
+  };
+  add_times("observation_time", run, "time of the observation", "observation", numbers(&transport::Observation::time));
+  add("observation_latitude", "degrees_north", "latitude of the observation",
+      numbers(&transport::Observation::latitude));
+  add("observation_longitude", "degrees_east", "longitude of the observation",
+      numbers(&transport::Observation::longitude));
+  if (!given.observed) return;
+  const Tracer& tracer = tracers[*given.observed];
+  header_.attributes["observed_tracer"] = tracer.settings.name;
+  add("observed", tracer.settings.units, "the observation's value", given.values, tracer.unit);
+  add("observed_uncertainty", tracer.settings.units, "its standard deviation", given.uncertainties, tracer.unit);
+  if (contents.fields.contains("footprint") || contents.fields.contains("flux_change"))
+    add_times("period", run, "start of the period of a flux", "period", times_every(run, contents.flux_period));
+  if (contents.regions.empty()) return;
+  std::vector<double> labels(sizes_["region"] = std::ranges::max(contents.regions) + 1);
+  std::iota(labels.begin(), labels.end(), 0);
+  add_coordinate("region", {{"region", labels.size()}}, {{"units", "1"}, {"long_name", "label; 0 is the globe"}},
+                 labels);
+  if (labels.size() > 1)
+    add_coordinate("cell_region", cells_, {{"units", "1"}, {"long_name", "label of the cell's region; 0 for none"}},
+                   {contents.regions.begin(), contents.regions.end()});
 }
 
 void ResultLayout::add_coordinate(const std::string& name, const Dimensions& dimensions, io::Attributes attributes,
@@ -121,27 +182,31 @@ void ResultLayout::add_levels(const io::WindowHeader& run) {
   add_coordinate("hybrid_b", {interfaces}, {{"units", "1"}, {"long_name", "see hybrid_a"}}, run.hybrid_b);
 }
 
-void ResultLayout::add_fields(const io::WindowHeader& run, const std::vector<Tracer>& tracers,
-                              const std::set<std::string>& fields) {
-  for (const FieldInfo& row : transport_results) {
-    const std::string field(row.name);
-    const auto has = [&](std::string_view axis) { return row.axes().find(axis) != std::string_view::npos; };
-    if (has("cell") && !fields.contains(field)) continue;
-    const bool is_split = has("tracer") && kind_ == Kind::by_tracer;
-    Dimensions axes{time_};
-    if (has("tracer") && !is_split) axes.push_back({"tracer", tracers.size()});
-    if (has("level")) axes.push_back({"level", run.levels()});
-    if (has("cell")) axes.insert(axes.end(), cells_.begin(), cells_.end());
-    const std::string meaning = meaning_of(row, run);
-
-    for (std::size_t n = 0; n < (is_split ? tracers.size() : 1); ++n) {
-      const std::string& tracer = is_split ? tracers[n].settings.name : field;
-      variables_[field].push_back(header_.variables.size());
-      io::Variable& variable =
-          header_.variables.emplace_back(io::described(is_split ? concat(field, '_', tracer) : field, axes, row.units,
-                                                       is_split ? concat(tracer, ": ", meaning) : meaning));
-      if (has("cell")) name_the_cells(variable, run);
-    }
+void ResultLayout::add_field(const FieldInfo& row, const io::WindowHeader& run, const std::vector<Tracer>& tracers,
+                             const Contents& contents) {
+  const std::string field(row.name), meaning = meaning_of(row, run);
+  const bool is_of_each = io::lists(row.axes(), "tracer"), is_split = is_of_each && kind_ == Kind::by_tracer;
+  Dimensions axes;
+  for (const std::string_view axis : io::split(row.axes(), " ")) {
+    if (axis == "cell") axes.insert(axes.end(), cells_.begin(), cells_.end());
+    if (axis != "cell" && (axis != "tracer" || !is_split))
+      axes.push_back({std::string(axis), sizes_.find(axis)->second});
+  }
+  const std::size_t observed = contents.observations != nullptr ? contents.observations->observed.value_or(0) : 0;
+  for (std::size_t n = 0; n < (is_split ? tracers.size() : 1); ++n) {
+    const TracerSettings& tracer = tracers[is_of_each ? n : observed].settings;
+    std::string units(row.units), own_meaning = meaning;
+    if (constexpr std::string_view plain = "kg kg-1"; units.starts_with(plain))
+      units.replace(0, plain.size(), tracer.units);
+    if (field == "mixing_ratio" && units != row.units)
+      own_meaning = "moles of tracer per mole of " + meaning.substr(meaning.rfind("of ") + 3);
+    variables_[field].push_back(header_.variables.size());
+    io::Variable& variable =
+        header_.variables.emplace_back(io::described(is_split ? concat(field, '_', tracer.name) : field, axes, units,
+                                                     is_split ? concat(tracer.name, ": ", own_meaning) : own_meaning));
+    if (!io::lists(row.axes(), "cell")) continue;
+    name_the_cells(variable, run);
+    if (contents.are_means && io::lists(row.axes(), "time")) variable.attributes.emplace("cell_methods", "time: mean");
   }
 }
 
@@ -157,17 +222,34 @@ void ResultLayout::write_coordinates(io::Sink& sink) const {
   for (const auto& [place, values] : coordinates_) sink.write_all(header_.variables[place], values);
 }
 
-void ResultLayout::write(io::Sink& sink, const std::string& field, std::size_t snapshot,
-                         std::optional<std::size_t> tracer, const double* values) const {
-  const auto places = variables_.find(field);
-  if (places == variables_.end()) return;
+void ResultLayout::write(io::Sink& sink, const std::string& field, io::Shape index, std::optional<std::size_t> tracer,
+                         const double* values, const Share& share) const {
+  if (!has(field)) return;
   const bool is_stacked = kind_ == Kind::stacked;
-  const io::Variable& variable = header_.variables[places->second.at(is_stacked ? 0 : tracer.value_or(0))];
-  io::Shape start = tracer && is_stacked ? io::Shape{snapshot, *tracer} : io::Shape{snapshot};
-  io::Shape count = variable.shape();
-  std::fill_n(count.begin(), start.size(), 1);
-  start.resize(count.size());
-  sink.write(variable, {start, count}, values);
+  const io::Variable& variable = header_.variables[variables_.at(field).at(is_stacked ? 0 : tracer.value_or(0))];
+  if (tracer && is_stacked) index.push_back(*tracer);
+  io::Box box{index, variable.shape()};
+  std::fill_n(box.count.begin(), index.size(), 1);
+  box.start.resize(box.count.size());
+  if (share.is_whole() || !variable.attributes.contains("cell_measures")) {
+    sink.write(variable, box, values);
+    return;
+  }
+  // The share is whole rows, which make one block in each panel, for each level or period.
+  const std::size_t axis = box.count.size() - cells_.size(), last = cells_.size() == 1 ? axis : box.count.size() - 2;
+  const std::size_t layers = axis > index.size() ? std::exchange(box.count[index.size()], 1) : 1;
+  const std::size_t panel = share.all_cells / (cells_.size() == 3 ? cells_[0].size : 1),
+                    row = cells_.size() == 1 ? 1 : cells_.back().size;
+  for (std::size_t layer = 0; layer < layers; ++layer) {
+    if (axis > index.size()) box.start[index.size()] = layer;
+    for (std::size_t first = share.cells.first; first < share.cells.end();) {
+      const std::size_t count = std::min(share.cells.end(), (first / panel + 1) * panel) - first;
+      std::tie(box.start[axis], box.count[axis]) = std::pair(first / panel, 1);
+      std::tie(box.start[last], box.count[last]) = std::pair(first % panel / row, count / row);
+      sink.write(variable, box, std::exchange(values, values + count));
+      first += count;
+    }
+  }
 }
 
 }  // namespace geokos::driver

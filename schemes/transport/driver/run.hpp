@@ -1,63 +1,80 @@
 #pragma once
-// One run through the windows, of this rank's tracers.
-
-#include <future>
+// One run through the windows, of this rank's part.
 
 #include "checkpoints.hpp"
 #include "restart.hpp"
 
 namespace geokos::driver {
 
-/// The configuration, once the input has decided what it left open.
+/// What an inversion adds to one tracer.
+struct FluxCorrection {
+  std::size_t tracer;
+  std::size_t period;          ///< in windows
+  std::vector<double> fluxes;  ///< [kg m-2 s-1] (period, cell)
+  double offset;               ///< [kg kg-1] of the initial field
+};
+
+/// The configuration, once the input has decided what it left open. Any pointer may be null.
 struct RunPlan {
   const TransportSettings& settings;
   Windows& windows;
   std::vector<Tracer>& tracers;
-  TransportResults& results;
-  bool diffuses;
-  std::string convection;
-  const Restart* restart;    ///< null for none
-  Checkpoints* checkpoints;  ///< likewise
+  RankPart part;
+  transport::Carriage carriage;
+  const Restart* restart;
+  transport::Sampler* sampler;
+  TransportResults* results = nullptr;
+  Checkpoints* checkpoints = nullptr;  ///< they need the results
+  const FluxCorrection* correction = nullptr;
+
+  /// Collective over the ranks that split the cells.
+  [[nodiscard]] StateFile::StoredAir first_air() const;
 };
 
+/// All calls are collective.
 class TransportRun {
  public:
-  TransportRun(const RunPlan& plan, const Execution& execution, const Ranks& ranks);
+  explicit TransportRun(const RunPlan& plan);
 
-  /// Collective.
   Timings run(io::Sink* sink);
-  /// Collective, once it has run. The first rank is to publish the file.
+  /// Once it has run: (tracer, observation), of this rank's tracers.
+  [[nodiscard]] std::vector<double> samples() const;
+  /// Once it has run. The first rank is to publish the file.
   std::unique_ptr<io::PendingFile> prepare_restart(const std::filesystem::path& path);
   /// How many windows a checkpoint spared it.
   [[nodiscard]] std::size_t resumed_after() const { return resumed_after_; }
+  [[nodiscard]] transport::Traffic traffic() const { return state().traffic(); }
 
  private:
+  [[nodiscard]] transport::HeldState& state() const { return carrier_->state(); }
+  [[nodiscard]] Tracer& tracer(std::size_t n) const { return plan_.tracers[own_.first + n]; }
+  [[nodiscard]] const FluxCorrection* correction_of(std::size_t n) const;
   void start(io::Sink* sink);
   void set_first_state();
   void skip_saved_windows();
-  void run_next_window();
-  void find_drafts();
-  [[nodiscard]] WindowInputs transfers_of(std::size_t window) const;
-  [[nodiscard]] std::optional<WindowInputs> following_transfers() const;
-  void load_window();
+  void record_if_due();
+  void find_emissions();
   void emit_aloft(double from, double to);
+  void count_losses();
+  void add_half_to_sums();
   void run_window();
   void check_air();
   void save_if_due();
 
   RunPlan plan_;
   const io::WindowHeader& header_;
-  Execution execution_;
   const Ranks& ranks_;
+  const Share& share_;
   ItemRange own_;
-  transport::Air columns_;
-  std::unique_ptr<TransportState> state_;
-  std::optional<transport::Drafts> drafts_;
+  std::vector<double> areas_;
+  std::unique_ptr<transport::Carrier> carrier_;
   Budgets budgets_;
   Timings timings_;
-  std::shared_future<void> next_;  ///< the fetch of the next window
   std::size_t resumed_after_ = 0, last_saved_ = 0;
-  std::vector<double> air_, exchange_, emissions_;
+  std::vector<double> air_, emissions_;
 };
+
+/// With a Carrier's.
+Timings operator+(Timings timings, const transport::CarrierTimes& more);
 
 }  // namespace geokos::driver

@@ -56,9 +56,13 @@ struct ParsedIdentity {
       }
     }
     settings = Config(toml, "its identity").given();
-    // These choose how far the run goes and what it writes, and change no state.
-    std::erase_if(settings, [](const auto& entry) {
-      return entry.first.starts_with("output.") || entry.first == "transport.days";
+    // How far the run goes and what it writes change no state, but for the sums of means and of samples.
+    const bool has_means = settings.contains("output.mean") && settings.at("output.mean") == Config::Names{"true"};
+    const bool has_samples = settings.contains("input.observations");
+    std::erase_if(settings, [&](const auto& entry) {
+      const std::string& key = entry.first;
+      if (key == "output.mean" || key == "output.every_hours") return !has_means;
+      return key.starts_with("output.") || (key == "transport.days" && !has_samples);
     });
   }
 

@@ -5,11 +5,12 @@
 
 namespace geokos::driver {
 
-/// Collective. Writes the air and this rank's `own` tracers, and waits until the disk has them. The first rank is to
+/// Collective. Writes this rank's part, and waits until the disk has them. The first rank is to
 /// publish the file.
 std::unique_ptr<io::PendingFile> prepare_state_file(const std::filesystem::path& path, const io::WindowHeader& run,
                                                     const std::vector<Tracer>& tracers, const std::string& identity,
-                                                    TransportState& state, const Budgets& budgets, const Ranks& ranks);
+                                                    transport::HeldState& state, const Budgets& budgets,
+                                                    const RankPart& part);
 
 /// Version 1 has no checksums, time, grid or names of tracers.
 class StateFile {
@@ -30,24 +31,29 @@ class StateFile {
   [[nodiscard]] std::size_t moments() const;
   [[nodiscard]] bool has_shape_of(const io::WindowHeader& run) const;
 
-  /// These throw if the checksum does not hold. Arrays are (level, cell).
+  /// These throw if the checksum does not hold.
+  void verify_air() const;
+  void verify_tracer(std::size_t index) const;
+
+  /// Arrays are (level, cell), on the cells of the share.
   struct StoredAir {
     std::vector<double> mass;
     double steps, drift;
   };
-  [[nodiscard]] StoredAir air() const;
-  struct StoredTracer {
-    std::vector<double> ratios;
-    double emitted, decayed;
-    std::vector<double> moments{};  ///< (moment, level, cell)
-
-    /// Moments of another scheme are left out.
-    void give_to(TransportState& state, std::size_t tracer) const;
-  };
-  [[nodiscard]] StoredTracer tracer(std::size_t index) const;
+  [[nodiscard]] StoredAir air(const Share& share) const;
+  /// Makes it the state's tracer `n`, and adds its budget. Moments of another scheme are left out.
+  void give_tracer(std::size_t index, const Share& share, transport::HeldState& state, std::size_t n,
+                   Budgets& budgets) const;
+  /// Gives the budgets the samples and the sums for means, if they have room for any.
+  void give_sums(const RankPart& part, Budgets& budgets) const;
 
  private:
-  [[nodiscard]] std::vector<double> read(const std::string& name, std::size_t first, std::size_t count) const;
+  /// What lies at an `index` of a variable's first axes.
+  [[nodiscard]] std::vector<double> read(const std::string& name, const io::Shape& index,
+                                         std::optional<ItemRange> cells = std::nullopt) const;
+  [[nodiscard]] double checksum_of_field(const std::string& name, io::Shape index,
+                                         std::initializer_list<double> numbers) const;
+  [[nodiscard]] bool has(const std::string& name) const { return file_->header().find(name) != nullptr; }
   void require_checksum(std::size_t index, double found, std::string_view what) const;
 
   std::unique_ptr<io::Source> file_;

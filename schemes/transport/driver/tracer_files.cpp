@@ -70,7 +70,7 @@ double gas_per_counted(const TracerSettings& tracer, const io::Variable& variabl
 
 }  // namespace
 
-std::vector<io::Stored> find_fields(const FieldSetting& field, const std::string& tracer, const std::string& key,
+std::vector<io::Stored> find_fields(const FieldSetting& field, const std::string& tracer,
                                     std::vector<std::string>& warnings) {
   const io::Sources sources = io::open_sources(field.files);
   const std::string name = field.variable.empty() ? tracer : field.variable;
@@ -78,10 +78,9 @@ std::vector<io::Stored> find_fields(const FieldSetting& field, const std::string
   const bool is_named = !found.empty();
   for (const auto& source : sources) {
     if (!is_named) {
-      found.push_back(only_field(source, concat("tracers.", tracer, ".", key, "_variable")));
+      found.push_back(only_field(source, field.key + "_variable"));
     } else if (std::ranges::count(found, source, &io::Stored::source) == 0) {
-      warnings.push_back(
-          concat(source->origin(), " is not used for tracers.", tracer, ".", key, ": it has no ", io::quote(name)));
+      warnings.push_back(concat(source->origin(), " is not used for ", field.key, ": it has no ", io::quote(name)));
     }
   }
   return found;
@@ -110,6 +109,24 @@ io::ToSi to_ratio_of(const TracerSettings& tracer) {
                            : std::nullopt;
     return to_si ? *to_si : io::to_units("kg kg-1")(variable);
   };
+}
+
+double unit_of(const TracerSettings& tracer) {
+  if (tracer.units == "kg kg-1") return 1;
+  return naming("tracers." + tracer.name,
+                [&] { return to_ratio_of(tracer)({"", {}, {{"units", tracer.units}}}).scale; });
+}
+
+double yield_of(const TracerSettings& parent, const TracerSettings& daughter) {
+  const auto molar_mass = [](const TracerSettings& tracer) {
+    const transport::Species* gas = transport::species_beginning(tracer.name);
+    return tracer.molar_mass.value_or(gas == nullptr ? 0 : gas->molar_mass);
+  };
+  const double before = molar_mass(parent), after = molar_mass(daughter);
+  if ((before > 0) != (after > 0))
+    fail("tracers.", (before > 0 ? daughter : parent).name, ".molar_mass is missing; expected it, since ", parent.name,
+         " decays to ", daughter.name, " atom for atom");
+  return before > 0 ? after / before : 1;
 }
 
 transport::Remap remap_from(const io::Gridded& field, const transport::Globe& globe) {

@@ -41,19 +41,19 @@ std::size_t sweep_bytes(const Tasks<Exec>& tasks, const Sweep& sweep) {
 }
 
 template <class Exec, class Real>
-void run_sweep(const Tasks<Exec>& tasks, const Sweep& sweep, Advection scheme, const State<Exec, Real>& state,
-               const Flow<Exec, Real>& flow, Real share, int times, Workspace<Exec>& workspace) {
-  const SweepJob<Real> job = sweep_job(sweep, state, flow, share, times);
+void run_sweep(const Tasks<Exec>& tasks, const Move<Real>& move, Advection scheme, const State<Exec, Real>& state,
+               const Flow<Exec, Real>& flow, Workspace<Exec>& workspace) {
+  const SweepJob<Real> job = sweep_job(move, state, flow);
   with_scheme(scheme, [&]<Advection Scheme>(std::integral_constant<Advection, Scheme> /*scheme*/) {
     if (tasks.shape() == LaunchShape::gpu) return sweep_on_gpu<Scheme>(tasks.exec(), job);
     if constexpr (runs_on_host<Exec>) sweep_on_cpu<Scheme>(tasks, job, workspace);
   });
 }
 
-#define GEOKOS_INSTANTIATE_SWEEP_FOR(Exec, Real)                                                 \
-  template std::size_t sweep_bytes<Exec, Real>(const Tasks<Exec>&, const Sweep&);                \
-  template void run_sweep(const Tasks<Exec>&, const Sweep&, Advection, const State<Exec, Real>&, \
-                          const Flow<Exec, Real>&, Real, int, Workspace<Exec>&);
+#define GEOKOS_INSTANTIATE_SWEEP_FOR(Exec, Real)                                                      \
+  template std::size_t sweep_bytes<Exec, Real>(const Tasks<Exec>&, const Sweep&);                     \
+  template void run_sweep(const Tasks<Exec>&, const Move<Real>&, Advection, const State<Exec, Real>&, \
+                          const Flow<Exec, Real>&, Workspace<Exec>&);
 #define GEOKOS_INSTANTIATE_SWEEP(Exec) \
   GEOKOS_INSTANTIATE_SWEEP_FOR(Exec, double) GEOKOS_INSTANTIATE_SWEEP_FOR(Exec, float)
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_SWEEP)

@@ -33,6 +33,14 @@ std::vector<double> Air::exchange_rates(Values mass, Values diffusivity, Values 
   return rates;
 }
 
+void Air::add_deposition(Values velocity, Values mass, Values temperature, std::span<double> rates) const {
+  for (std::size_t cell = 0, i = mass.size() - areas.size(); cell < velocity.size(); ++cell, ++i) {
+    const double density = interfaces(cell, mass).back() /
+                           (Constants().dry_air_gas_constant * (temperature.empty() ? 288 : temperature[i]));
+    rates[i] += velocity[cell] * density * areas[cell] / mass[i];
+  }
+}
+
 std::vector<double> Air::interpolate(const Levels& places, bool are_layers, Values values, Values mass) const {
   const std::size_t cells = areas.size();
   std::vector<double> found(mass.size());
@@ -172,29 +180,30 @@ Levels fit_hybrid_levels(Values surface_pressure, Values thickness, const std::s
   return levels;
 }
 
-TracerTotals tracer_totals(std::size_t cells, Values mass, Values ratios) {
-  std::vector<double> means(cells), column_air(cells);
-  double absolute = 0;
+TracerTotals tracer_totals(std::size_t cells, Values mass, Values ratios, const Total& total) {
+  std::vector<double> means(cells), column_air(cells), sizes(cells);
   for (std::size_t i = 0, cell = 0; i < mass.size(); ++i, cell = cell + 1 == cells ? 0 : cell + 1) {
     means[cell] += mass[i] * ratios[i];
     column_air[cell] += mass[i];
-    absolute += mass[i] * std::abs(ratios[i]);
+    sizes[cell] += mass[i] * std::abs(ratios[i]);
   }
-  const double total = total_of(means);
+  const double whole = total(means), absolute = total(sizes);
   std::ranges::transform(means, column_air, means.begin(), std::divides<>());
-  return {std::move(means), total, absolute};
+  return {std::move(means), whole, absolute};
 }
 
-ErrorNorms error_norms(Values mass, Values ratios, Values exact) {
-  double errors = 0, values = 0, squared_errors = 0, squared_values = 0, largest = 0;
+ErrorNorms error_norms(Values mass, Values ratios, Values exact, std::size_t cells, const Total& total) {
+  std::array<std::vector<double>, 4> sums;
+  for (std::vector<double>& each : sums) each.resize(cells);
+  double largest = 0;
   for (std::size_t i = 0; i < exact.size(); ++i) {
     const double error = std::abs(ratios[i] - exact[i]);
-    errors += mass[i] * error;
-    values += mass[i] * std::abs(exact[i]);
-    squared_errors += mass[i] * error * error;
-    squared_values += mass[i] * exact[i] * exact[i];
+    const std::array parts{error, std::abs(exact[i]), error * error, exact[i] * exact[i]};
+    for (std::size_t n = 0; n < parts.size(); ++n) sums.at(n)[i % cells] += mass[i] * parts.at(n);
     largest = std::max(largest, error);
   }
+  const auto [errors, values, squared_errors, squared_values] =
+      std::array{total(sums[0]), total(sums[1]), total(sums[2]), total(sums[3])};
   return {errors == 0 ? 0 : errors / values, squared_errors == 0 ? 0 : std::sqrt(squared_errors / squared_values),
           largest};
 }

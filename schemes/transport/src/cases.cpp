@@ -43,24 +43,46 @@ struct QuadraturePoint {
 
 }  // namespace
 
-Case::Case(CaseKind kind, const Globe& globe, std::size_t levels, double tilt)
-    : kind_(kind), globe_(globe), tilt_(tilt * pi / 180) {
-  globe.check();
-  if (levels == 0) fail("a case has 0 levels; expected at least 1");
-  levels_ = {std::vector<double>(levels + 1), std::vector<double>(levels + 1)};
-  for (std::size_t k = 0; k <= levels; ++k) {
-    const double depth = static_cast<double>(k) / static_cast<double>(levels);
+Levels case_levels(CaseKind kind, std::size_t count) {
+  if (count == 0) fail("a case has 0 levels; expected at least 1");
+  Levels levels{std::vector<double>(count + 1), std::vector<double>(count + 1)};
+  for (std::size_t k = 0; k <= count; ++k) {
+    const double depth = static_cast<double>(k) / static_cast<double>(count);
     const double top = is_three_dimensional(kind) ? pressure_at(dcmip_top) : 0;
     const double pressure =
         is_three_dimensional(kind) ? pressure_at(dcmip_top * (1 - depth)) : depth * case_surface_pressure;
-    levels_.b[k] = (pressure - top) / (case_surface_pressure - top);
-    levels_.a[k] = top * (1 - levels_.b[k]);
+    levels.b[k] = (pressure - top) / (case_surface_pressure - top);
+    levels.a[k] = top * (1 - levels.b[k]);
   }
+  return levels;
+}
+
+Case::Case(CaseKind kind, const Globe& globe, std::size_t levels, double tilt)
+    : Case(kind, globe, levels, tilt, {0, globe.cells()}) {}
+
+Case::Case(CaseKind kind, const Globe& globe, std::size_t levels, double tilt, ItemRange cells)
+    : kind_(kind), globe_(globe), tilt_(tilt * pi / 180), levels_(case_levels(kind, levels)), cells_(cells) {
+  globe.check();
+  std::vector<Globe::Face> faces;
   for (int axis = 0; axis < 2; ++axis) {
-    for (std::size_t cell = 0; cell < globe.cells(); ++cell)
-      faces_.push_back({globe.point_in(cell, 1, axis), globe.point_in(cell, 1 - axis, 1)});
+    for (std::size_t cell = cells.first; cell < cells.end(); ++cell)
+      faces.push_back({static_cast<std::int32_t>(cell), axis});
   }
-  if (kind == CaseKind::divergent) divergent_ = std::make_unique<DivergentFlow>(globe);
+  const auto place_of = [&](const Globe::Face& face) {
+    if (face.cell < 0) return -1;
+    const std::size_t own = face.cell - cells.first;
+    if (own < cells.count) return static_cast<int>(face.axis * cells.count + own);
+    faces.push_back(face);
+    return static_cast<int>(faces.size()) - 1;
+  };
+  if (is_three_dimensional(kind)) {
+    const auto all = globe.inflow_faces();
+    for (const auto& [x, y] : std::span(all).subspan(cells.first, cells.count))
+      inflows_.push_back({place_of(x), place_of(y)});
+  }
+  for (const auto& [cell, axis] : faces)
+    faces_.push_back({globe.point_in(cell, 1, axis), globe.point_in(cell, 1 - axis, 1)});
+  if (kind == CaseKind::divergent) divergent_ = std::make_unique<DivergentFlow>(globe, cells);
 }
 
 Case::Case(Case&&) noexcept = default;
@@ -69,9 +91,10 @@ Case::~Case() = default;
 std::vector<double> Case::air_mass() const {
   const std::vector<double> areas = globe_.areas();
   std::vector<double> mass;
-  mass.reserve(areas.size() * levels_.count());
+  mass.reserve(cells_.count * levels_.count());
   for (std::size_t k = 0; k < levels_.count(); ++k) {
-    for (const double area : areas) mass.push_back(levels_.thickness(k, case_surface_pressure) * area / case_gravity);
+    for (const double area : std::span(areas).subspan(cells_.first, cells_.count))
+      mass.push_back(levels_.thickness(k, case_surface_pressure) * area / case_gravity);
   }
   return mass;
 }
@@ -125,22 +148,22 @@ void Case::find_transfers(double start, double end, Transfers& transfers) const 
                    overturning);
   }
 
-  const std::size_t cells = globe_.cells();
+  const std::size_t cells = cells_.count;
   const double to_mass = globe_.radius * globe_.radius / case_gravity;
-  transfers.x.resize(cells * levels_.count());
-  transfers.y.resize(cells * levels_.count());
+  for (std::vector<double>* each : {&transfers.x, &transfers.y, &transfers.z}) each->resize(cells * levels_.count());
   for (std::size_t k = 0; k < levels_.count(); ++k) {
     const double thickness = levels_.thickness(k, case_surface_pressure);
     const double shear = profile(k + 1) - profile(k);
-    for (std::size_t cell = 0; cell < cells; ++cell) {
-      transfers.x[k * cells + cell] = to_mass * (thickness * swept[cell] + shear * overturning[cell]);
-      transfers.y[k * cells + cell] = to_mass * (thickness * swept[cells + cell] + shear * overturning[cells + cell]);
+    const auto through = [&](std::ptrdiff_t face) {
+      return face < 0 ? 0 : to_mass * (thickness * swept[face] + shear * overturning[face]);
+    };
+    const bool sinks = !inflows_.empty() && k + 1 < levels_.count();
+    for (std::size_t cell = 0, i = k * cells; cell < cells; ++cell, ++i) {
+      const double x = transfers.x[i] = through(cell), y = transfers.y[i] = through(cells + cell);
+      transfers.z[i] = !sinks ? 0
+                              : (through(inflows_[cell][0]) - x) + (through(inflows_[cell][1]) - y) +
+                                    (k == 0 ? 0 : transfers.z[i - cells]);
     }
-  }
-  if (is_three_dimensional(kind_)) {
-    close_vertically(globe_, transfers);
-  } else {
-    transfers.z.assign(transfers.x.size(), 0);
   }
 }
 

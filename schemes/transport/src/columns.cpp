@@ -143,6 +143,36 @@ struct PassDown {
   }
 };
 
+/// The moments with z decay, and diffusion evens them out in each half of the step.
+template <class Real>
+struct DampVerticalMoments {
+  Array3d<Real> mass, moments;
+  Array3d<const Real> exchange;
+  const Real* decay_rate;
+  Real seconds;
+  std::size_t cells;
+  int levels, tracers, first_moment, end_moment;
+
+  template <class T>
+  GEOKOS_INLINE void run(std::size_t first, std::size_t row) const {
+    const auto level = static_cast<int>(row);
+    const auto load = [&](const Real* values) { return load_some<T>(values, cells - first); };
+    T exchanged = 0;
+    if (exchange.data != nullptr && level > 0) exchanged += load(exchange.at(first, level - 1));
+    if (exchange.data != nullptr && level + 1 < levels) exchanged += load(exchange.at(first, level));
+    const T damping = 1 / square(1 + exchanged * T::broadcast(6 * seconds / 2) / load(mass.at(first, level)));
+    for (int tracer = 0; tracer < tracers; ++tracer) {
+      const T factor =
+          damping *
+          T::broadcast(decay_rate == nullptr ? 1 : exp(ScalarPack<Real>::broadcast(-decay_rate[tracer] * seconds))[0]);
+      for (int moment = first_moment; moment < end_moment; ++moment) {
+        Real* const values = moments.at(first, level, moment * tracers + tracer);
+        store_some(load(values) * factor, values, cells - first);
+      }
+    }
+  }
+};
+
 template <class Exec>
 std::size_t columns_at_once(const Tasks<Exec>& tasks, std::size_t cells) {
   return std::min(cells, runs_on_host<Exec> ? std::size_t{248} * tasks.workers() : device_sizes<Exec>().columns());
@@ -240,10 +270,33 @@ void run_columns(const Exec& exec, const Options& options, const State<Exec, Rea
   }
 }
 
-#define GEOKOS_INSTANTIATE_COLUMNS_FOR(Exec, Real)                                                             \
-  template std::size_t column_bytes<Exec, Real>(const Exec&, const Launch&, const Grid&);                      \
-  template void run_columns(const Exec&, const Options&, const State<Exec, Real>&, const Physics<Exec, Real>&, \
-                            const Real*, double, Workspace<Exec>&);
+template <class Exec, class Real>
+void run_moment_columns(const Exec& exec, const Options& options, const State<Exec, Real>& state,
+                        const Physics<Exec, Real>& physics, double seconds, Workspace<Exec>& workspace) {
+  const std::size_t moments = moment_count(options.advection), horizontal = horizontal_moment_count(moments);
+  const std::size_t cells = state.air_mass.extent(0), levels = state.air_mass.extent(1),
+                    tracers = state.mixing_ratio.extent(2);
+  const Physics<Exec, Real> unforced{physics.duration, physics.exchange, {}, physics.decay_rate};
+  if (moments * tracers == 0 || !has_column_physics(unforced, levels)) return;
+  for (std::size_t moment = 0; moment < horizontal; ++moment)
+    run_columns<Exec, Real>(exec, options, {state.air_mass, tracers_of<Exec>(state.moments, moment * tracers, tracers)},
+                            unforced, nullptr, seconds, workspace);
+  Tasks(exec, options.launch)
+      .template packs<NativePack<Real>>(
+          "geokos::transport::damp_vertical_moments", cells, levels,
+          DampVerticalMoments<Real>{Array3d<Real>::of(state.air_mass), Array3d<Real>::of(state.moments),
+                                    Array3d<const Real>::of(physics.exchange), physics.decay_rate.data(),
+                                    static_cast<Real>(seconds), cells, static_cast<int>(levels),
+                                    static_cast<int>(tracers), static_cast<int>(horizontal),
+                                    static_cast<int>(moments)});
+}
+
+#define GEOKOS_INSTANTIATE_COLUMNS_FOR(Exec, Real)                                                                    \
+  template std::size_t column_bytes<Exec, Real>(const Exec&, const Launch&, const Grid&);                             \
+  template void run_columns(const Exec&, const Options&, const State<Exec, Real>&, const Physics<Exec, Real>&,        \
+                            const Real*, double, Workspace<Exec>&);                                                   \
+  template void run_moment_columns(const Exec&, const Options&, const State<Exec, Real>&, const Physics<Exec, Real>&, \
+                                   double, Workspace<Exec>&);
 #define GEOKOS_INSTANTIATE_COLUMNS(Exec) \
   GEOKOS_INSTANTIATE_COLUMNS_FOR(Exec, double) GEOKOS_INSTANTIATE_COLUMNS_FOR(Exec, float)
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_COLUMNS)

@@ -100,13 +100,13 @@ struct DampByPlumes {
 
 template <class Exec, class Real>
 ConvectiveMixing<Exec, Real>::ConvectiveMixing(const Exec& exec, const Launch& launch, Values areas, std::size_t levels,
-                                               std::size_t tracers, double /*gravity*/)
+                                               std::size_t tracers, double /*gravity*/, bool has_moments)
     : tasks_(Tasks(exec, launch)),
       grid_{areas.size(), levels, tracers},
       width_(std::min(grid_.columns,
                       runs_on_host<Exec> ? std::size_t{272} * tasks_->workers() : device_sizes<Exec>().columns())),
       areas_(exec, areas),
-      leaving_(grid_.columns * grid_.levels) {
+      leaving_(has_moments ? grid_.columns * grid_.levels : 0) {
   for (auto& buffer : plumes_) buffer = Buffer<double, Exec>(grid_.columns * grid_.levels);
 }
 
@@ -146,7 +146,7 @@ void ConvectiveMixing<Exec, Real>::load_plumes(const Drafts& drafts, bool is_adj
   upload(plumes_[3], [&](std::size_t i) {
     return is_adjoint ? share(drafts.up[i], in_updraft(i)) : share(-drafts.down[i], in_downdraft(i));
   });
-  upload(leaving_, [&](std::size_t i) { return in_updraft(i) + in_downdraft(i); });
+  if (leaving_.size() > 0) upload(leaving_, [&](std::size_t i) { return in_updraft(i) + in_downdraft(i); });
   std::size_t still = 0;
   while (still < values.size() && drafts.up[still + cells] == 0 && drafts.down[still + cells] == 0) ++still;
   highest_level_ = static_cast<int>(std::min(still / cells, grid_.levels - 1));
@@ -157,6 +157,8 @@ template <class Exec, class Real>
 void ConvectiveMixing<Exec, Real>::run(const State<Exec, Real>& state, double seconds,
                                        Workspace<Exec>& workspace) const {
   const DefaultFloatingPoint environment;
+  if (state.moments.size() > 0 && leaving_.size() == 0)
+    fail("geokos::transport: the state has moments; expected convection that was made for them");
   mix(state, seconds, workspace);
   if (state.moments.size() == 0) return;
   const std::size_t planes = state.moments.extent(2),

@@ -14,6 +14,7 @@ inline constexpr int most_steps = 100'000;
 
 struct StepCount {
   int steps = 1;
+  int steps_without_cycles = 1;  ///< enough for rings and meridians; found only on a globe that is cut
   int bad_cell = INT_MAX, bad_level = INT_MAX;
 };
 
@@ -27,20 +28,24 @@ struct CountSteps {
   int levels;
   double x_weight;
   StepCount* step_count;
+  const Real* foreign;  ///< (level, face) the transfers of other ranks, whose faces have the axis 2
+  bool is_cut;
   bool seeks_level = false;  ///< of the bad cell that has been found
 
   template <class T>
   GEOKOS_OUTLINE void run(std::size_t first, std::size_t level) const {
     const auto k = static_cast<int>(level);
     const std::size_t end = T::size == 1 ? first + 1 : first + run_length < cells ? first + run_length : cells;
-    T enough = 1;
+    T enough = 1, cautious = 1;
+    ScalarPack<double> last_cautious = 1;
     for (; first + T::size <= end; first += T::size) {
-      const T steps = needed<T>(first, k);
+      const T steps = needed<T>(first, k, cautious);
       if (all(steps <= enough)) continue;
       for (int lane = 0; lane < T::size; ++lane) record(steps[lane], first + lane, k);
       if (all(steps <= most_steps)) enough = -floor(T(-largest(steps)));
     }
-    for (; T::size > 1 && first < end; ++first) record(needed<ScalarPack<double>>(first, k)[0], first, k);
+    for (; T::size > 1 && first < end; ++first) record(needed(first, k, last_cautious)[0], first, k);
+    if (is_cut) raise(step_count->steps_without_cycles, min(max(last_cautious, largest(cautious)), most_steps + 1)[0]);
   }
 
  private:
@@ -56,7 +61,7 @@ struct CountSteps {
   }
 
   template <class T>
-  [[nodiscard]] GEOKOS_INLINE T needed(std::size_t first, int k) const {
+  [[nodiscard]] GEOKOS_INLINE T needed(std::size_t first, int k, T& cautious) const {
     const auto own = [&](const Array3d<const Real>& array, int level) {
       return lanes_of<T>([values = array.at(first, level)](int lane) { return values[lane]; });
     };
@@ -64,6 +69,7 @@ struct CountSteps {
     const auto inflow = [&](int axis) {
       return lanes_of<T>([&](int lane) {
         const Globe::Face face = reinterpret_cast<const Globe::Face*>(inflow_faces + first + lane)[axis];
+        if (face.axis == 2) return foreign[face.cell * levels + k];
         return face.cell < 0 ? 0 : (face.axis == 0 ? along_x : along_y)[face.cell];
       });
     };
@@ -78,14 +84,21 @@ struct CountSteps {
       swing = max(swing, max(abs(in[axis] - out[axis]), abs(gain)));
     }
     const T start = own(mass, k), least = min(start, start + gain);
+    if (is_cut) {  // a sweep then takes less than a cell can ever hold, with a margin for rounding
+      const T swings = abs(in[0] - out[0]) + abs(in[1] - out[1]) + abs(in[2] - out[2]);
+      cautious = max(cautious, 0.505 * (given_away + swings) / least);
+    }
     return select(least > 0 && start + gain < HUGE_VAL, max(given_away * 0.5, swing) / least, HUGE_VAL);
+  }
+
+  GEOKOS_INLINE static void raise(int& count, double steps) {
+    if (steps > static_cast<volatile int&>(count)) Kokkos::atomic_fetch_max(&count, static_cast<int>(std::ceil(steps)));
   }
 
   GEOKOS_INLINE void record(double steps, std::size_t cell, int level) const {
     if (steps <= 1) return;
     if (steps <= most_steps) {
-      const auto whole = static_cast<int>(std::ceil(steps));
-      if (whole > *static_cast<volatile int*>(&step_count->steps)) Kokkos::atomic_fetch_max(&step_count->steps, whole);
+      raise(step_count->steps, steps);
     } else if (!seeks_level) {
       Kokkos::atomic_fetch_min(&step_count->bad_cell, static_cast<int>(cell));
     } else if (static_cast<int>(cell) == step_count->bad_cell) {

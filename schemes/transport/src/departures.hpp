@@ -2,25 +2,38 @@
 // In single precision, a step carries a well-mixed tracer as its departure from a constant background. Transport is
 // linear, so only the rounding changes: it becomes a share of the departure, and no longer of the whole.
 
+#include "cuts.hpp"
 #include "geokos/transport/remainder.hpp"
-#include "stages.hpp"
 
 namespace geokos::transport {
 
-/// A tracer's background is the median of a few cells, if most of those are near it, and otherwise 0.
-struct ChooseBackground {
-  static constexpr int samples = 15;
+inline constexpr int background_samples = 15;
+
+/// Copies a few cells of each tracer, from all over the globe. Those of other ranks give 0.
+struct SampleBackground {
   Array3d<float> ratios, remainder;
-  std::size_t cells;
+  std::size_t all_cells, first_cell, cells;
   int levels;
+  Table<double> samples;
+
+  GEOKOS_INLINE void operator()(std::size_t n, std::size_t tracer) const {
+    constexpr std::size_t count = background_samples;
+    const std::size_t cell = (2 * (7 * n % count) + 1) * all_cells / (2 * count) - first_cell;
+    const std::size_t level = (2 * n + 1) * levels / (2 * count);
+    samples(n, tracer) = cell < cells ? *ratios.at(cell, level, tracer) + *remainder.at(cell, level, tracer) : 0;
+  }
+};
+
+/// A tracer's background is the median of its samples, if most of those are near it, and otherwise 0.
+struct ChooseBackground {
+  static constexpr int samples = background_samples;
+  Table<const double> sampled;
   const float* decay_rate;
   float seconds;
   float* background;
 
   [[nodiscard]] GEOKOS_INLINE float sample(int n, std::size_t tracer) const {
-    const auto cell = static_cast<std::ptrdiff_t>((2 * (7 * n % samples) + 1) * cells / (2 * samples));
-    const int level = (2 * n + 1) * levels / (2 * samples), plane = static_cast<int>(tracer);
-    return *ratios.at(cell, level, plane) + *remainder.at(cell, level, plane);
+    return static_cast<float>(sampled(n, tracer));
   }
 
   GEOKOS_INLINE void operator()(std::size_t tracer, std::size_t /*row*/) const {
@@ -60,7 +73,8 @@ struct ShiftByBackground {
 /// Calls stages(backgrounds) while the state holds departures. Without a remainder, there are no backgrounds.
 template <class Exec, class Real>
 void as_departures(const Tasks<Exec>& tasks, const State<Exec, Real>& state, const Physics<Exec, Real>& physics,
-                   double seconds, Workspace<Exec>& workspace, const auto& stages) {
+                   double seconds, std::size_t all_cells, Cuts<Exec, Real>* cuts, Workspace<Exec>& workspace,
+                   const auto& stages) {
   if (state.remainder.size() == 0) return stages(nullptr);
   if constexpr (std::is_same_v<Real, float>) {
     const std::size_t cells = state.remainder.extent(0), tracers = state.remainder.extent(2);
@@ -68,9 +82,20 @@ void as_departures(const Tasks<Exec>& tasks, const State<Exec, Real>& state, con
     const auto ratios = Array3d<float>::of(state.mixing_ratio), remainder = Array3d<float>::of(state.remainder);
     typename Workspace<Exec>::Frame frame(workspace);
     float* const background = frame.template take<float*>("the backgrounds", tracers).data();
+    const std::size_t count = background_samples * tracers;
+    const Table<double> samples{frame.template take<double*>("the backgrounds", count).data(), background_samples};
+    tasks.each("geokos::transport::sample_background", background_samples, tracers,
+               SampleBackground{ratios, remainder, all_cells, cuts ? cuts->cells.first : 0, cells, levels, samples});
+    if (cuts != nullptr) {
+      std::vector<double> values(count);
+      enqueue_copy(tasks.exec(), values.data(), samples.data, count * sizeof(double));
+      compat::fence(tasks.exec(), "geokos::transport::sample_background");
+      cuts->add_up(values);
+      enqueue_copy(tasks.exec(), samples.data, values.data(), count * sizeof(double));
+      compat::fence(tasks.exec(), "geokos::transport::sample_background");
+    }
     tasks.each("geokos::transport::choose_background", tracers, 1,
-               ChooseBackground{ratios, remainder, cells, levels, physics.decay_rate.data(),
-                                static_cast<float>(seconds), background});
+               ChooseBackground{samples, physics.decay_rate.data(), static_cast<float>(seconds), background});
     const auto shift = [&](bool restores) {
       tasks.each("geokos::transport::shift_by_background", cells, levels * tracers,
                  ShiftByBackground{ratios, remainder, levels, background, restores});

@@ -60,10 +60,10 @@ Vector moved(const Vector& parcel, const Vector& rate, double periods) {
 
 }  // namespace
 
-DivergentFlow::DivergentFlow(const Globe& globe)
+DivergentFlow::DivergentFlow(const Globe& globe, ItemRange cells)
     : pieces_per_face_((48 - 1) / globe.ny + 1), densities_(std::size_t{stage_size} * (table_stages + 1)) {
   for (int axis = 0; axis < 2; ++axis) {
-    for (std::size_t cell = 0; cell < globe.cells(); ++cell) {
+    for (std::size_t cell = cells.first; cell < cells.end(); ++cell) {
       const auto at = [&](double piece) {
         const double share = piece / pieces_per_face_;
         return axis == 0 ? globe.point_in(cell, 1, share) : globe.point_in(cell, 1 - share, 1);

@@ -7,7 +7,7 @@ namespace geokos::transport {
 
 class DivergentFlow {
  public:
-  explicit DivergentFlow(const Globe& globe);
+  DivergentFlow(const Globe& globe, ItemRange cells);
 
   /// Adds what crosses each face in this many periods around `time`, as areas of the unit sphere at the first density.
   void add_swept(double time, double periods, std::vector<double>& swept) const;

@@ -104,6 +104,12 @@ std::size_t Globe::cell_at(const Vector& point) const {
   return index(panel->x) + nx * (index(panel->y) + ny * (panel - cube.data()));
 }
 
+std::size_t Globe::cell_at(double longitude, double latitude) const {
+  if (kind != Kind::latlon) return cell_at(point_at(longitude * pi / 180, latitude * pi / 180));
+  const auto column = static_cast<int>(std::floor((longitude - west) * nx / 360)) % nx;
+  return (column + nx) % nx + nx * std::min(static_cast<int>((latitude + 90) * ny / 180), ny - 1);
+}
+
 std::vector<double> Globe::areas() const {
   const auto from_centre = [&](int i, int j) {
     const double x = tangent(i, nx), y = tangent(j, ny);
@@ -120,6 +126,19 @@ std::vector<double> Globe::areas() const {
     }
   }
   return all;
+}
+
+ItemRange Globe::share(int rank, int ranks) const {
+  if (ranks == 1) return {0, cells()};
+  if (ranks > most_ranks())
+    fail(ranks, " ranks cannot split the cells of ", name(), "; expected at most ", most_ranks(),
+         ", so that each has three rows");
+  const std::size_t in_panel = ny / 3;
+  const auto first_cell = [&](std::size_t block) {
+    return (block / in_panel * ny + block % in_panel * ny / in_panel) * nx;
+  };
+  const ItemRange blocks = ItemRange{0, panels() * in_panel}.piece(rank, ranks);
+  return {first_cell(blocks.first), first_cell(blocks.end()) - first_cell(blocks.first)};
 }
 
 std::vector<std::array<Globe::Face, 2>> Globe::inflow_faces() const {

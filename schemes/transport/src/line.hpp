@@ -59,15 +59,19 @@ struct Turnover {
   [[nodiscard]] GEOKOS_INLINE T ratio() const { return leaving / held; }
 };
 
+/// An adjoint sweep has the negated air, and must take the cycles of the forward one.
+template <class T>
+GEOKOS_INLINE T turnover_of(const T& before, const T& after, const T& mass, bool is_adjoint) {
+  return is_adjoint ? Turnover<T>(-before, -after, mass + (before - after)).ratio()
+                    : Turnover<T>(before, after, mass).ratio();
+}
+
 inline constexpr int most_cycles = 65'536;
 
 template <class T>
 GEOKOS_INLINE T cycles_for(const T& largest_turnover) {
   return -floor(-clamp(select(is_finite(largest_turnover), largest_turnover, 1), 1, most_cycles));
 }
-
-/// How many cells on either side a cell's new value depends on.
-inline constexpr int halo = 3;
 
 /// A cell's mean, and how much its values would rise from the first face to that, and from that to the second.
 /// A parabola's rises are doubled, and not yet limited.

@@ -6,18 +6,6 @@
 namespace geokos::transport {
 namespace {
 
-template <class Real>
-struct MomentJob : SweepJob<Real> {
-  Array3d<Real> moments;
-  int order;
-
-  [[nodiscard]] GEOKOS_INLINE bool is_adjoint() const { return this->share < 0; }
-  [[nodiscard]] GEOKOS_INLINE Array3d<Real> plane(int moment, int tracer) const {
-    const Array3d<Real>& array = moment < 0 ? this->ratios : moments;
-    return {array.at(0, 0, moment < 0 ? tracer : moment * this->tracers + tracer), array.level_stride, 0};
-  }
-};
-
 /// A pack of lines works out its pieces once, and then carries one polynomial after another.
 template <class Real>
 class CpuMomentSweep : public CpuLines<Real> {
@@ -44,16 +32,12 @@ class CpuMomentSweep : public CpuLines<Real> {
   GEOKOS_HOST_OUTLINE void run(std::size_t task) const {
     const LineRange lines = this->lines_of(task);
     this->load_air(lines, air_);
-    air_[-2] = air_[cells_ - 2];
-    this->load(moment_job_.mass, lines, mass_);
-    T turnover = 0;
-    for (int i = 0; i < cells_; ++i) {
-      turnover = max(turnover_of(air_[i - 1], air_[i], mass_[i], moment_job_.is_adjoint()), turnover);
-      values_[i] = mass_[i] + (air_[i - 1] - air_[i]);
-    }
-    this->store(moment_job_.mass, lines, values_);
-    const T cycles = cycles_for(turnover);
-    for (int index = 0; index < static_cast<int>(largest(cycles)); ++index) {
+    this->load_mass(lines, mass_);
+    for (int i = 0; i < cells_; ++i) values_[i] = mass_[i] + (air_[i - 1] - air_[i]);
+    const Ghosts<Real>& ghosts = moment_job_.ghosts;
+    if (ghosts.is_last_cycle) this->store(moment_job_.mass, lines, values_);
+    const T cycles = ghosts.are_there() ? this->cycles_of_whole(lines) : this->count_cycles(air_, mass_);
+    for (int index = ghosts.cycle; index < this->end_of_cycles(cycles) && moment_job_.tracers > 0; ++index) {
       const Cycle<T> cycle(index, cycles);
       for (int i = 0; i < cells_; ++i)
         pieces_[i] = pieces_of<T>({air_[i - 2], air_[i - 1], air_[i], air_[i + 1]},
@@ -83,6 +67,10 @@ class CpuMomentSweep : public CpuLines<Real> {
         if (!is_store) strip.load(length, values);
         for (int i = 0; group.is_negated(power, segment) && i < length; ++i) values[i] = -values[i];
         if (is_store) strip.store(length, values);
+      });
+      if (is_store) continue;
+      this->fill_halo(lines, values_ + power * room_, 1, [&](int i) {
+        return moment_job_.row_of_tracer(i, group.ghost_plane(power, tracer, moment_job_.tracers));
       });
     }
   }
@@ -126,36 +114,19 @@ struct CarryPolynomial {
   using T = ScalarPack<Real>;
   MomentJob<Real> job;
 
-  struct Line {
-    int index, level;
-  };
-
   GEOKOS_INLINE void operator()(std::size_t index, std::size_t row) const {
     const Line line{static_cast<int>(index), static_cast<int>(row % job.levels)};
     const auto plane = static_cast<int>(row / job.levels);
     const MomentGroup group{job.order, plane / job.tracers};
-    T turnover = 0;
-    for (int i = 0; i < job.sweep.length(); ++i)
-      turnover = max(turnover_of(air(line, i - 1), air(line, i), mass(line, i), job.is_adjoint()), turnover);
-    const T cycles = cycles_for(turnover);
-    for (int n = 0, tracer = plane % job.tracers; n < static_cast<int>(cycles[0]); ++n) {
+    const bool is_cut = job.ghosts.are_there();
+    const T cycles = is_cut ? T(job.ghosts.cycles_of(line.index, line.level)) : job.count_cycles(line);
+    const int tracer = plane % job.tracers;
+    for (int n = job.ghosts.cycle; n < static_cast<int>(cycles[0]) && (!is_cut || n == job.ghosts.cycle); ++n) {
       const Cycle<T> cycle(n, cycles);
       group.degree() == 0   ? carry<0>(line, group, tracer, cycle)
       : group.degree() == 1 ? carry<1>(line, group, tracer, cycle)
                             : carry<2>(line, group, tracer, cycle);
     }
-  }
-
-  /// What crosses the face after a position.
-  [[nodiscard]] GEOKOS_INLINE T air(const Line& line, int position) const {
-    const FaceAfter face = job.sweep.face_after(line.index, job.sweep.wrapped(position));
-    if (face.sign == 0) return 0;
-    return T::load(job.transfer(face.owner.axis).at(face.owner.cell, line.level + face.owner.level)) *
-           T::broadcast(face.sign < 0 ? -job.share : job.share);
-  }
-  [[nodiscard]] GEOKOS_INLINE T mass(const Line& line, int position) const {
-    const Place place = job.sweep.place(line.index, job.sweep.source_of(position));
-    return T::load(job.mass.at(place.cell, line.level + place.level));
   }
 
   template <int Degree>
@@ -169,8 +140,14 @@ struct CarryPolynomial {
     };
     const auto load = [&](int i) {
       Polynomial<Degree, T> found;
-      each_coefficient(
-          i, [&](int k, Real stored, bool is_negated) { found.a[k] = T::broadcast(is_negated ? -stored : stored); });
+      if (job.is_ghost_cell(i)) {
+        GEOKOS_UNROLL for (int k = 0; k <= Degree; ++k) found.a[k] =
+            job.ghost(line, job.row_of_tracer(i, group.ghost_plane(k, tracer, job.tracers)));
+        return found;
+      }
+      each_coefficient(job.sweep.source_of(i), [&](int k, Real stored, bool is_negated) {
+        found.a[k] = T::broadcast(is_negated ? -stored : stored);
+      });
       return found;
     };
     const auto store = [&](int i, const Polynomial<Degree, T>& found) {
@@ -178,39 +155,10 @@ struct CarryPolynomial {
           i, [&](int k, Real& stored, bool is_negated) { stored = is_negated ? -found.a[k][0] : found.a[k][0]; });
     };
     remap_line(job.sweep.length(), load, store, [&](int i) {
-      return pieces_of<T>({air(line, i - 2), air(line, i - 1), air(line, i), air(line, i + 1)},
-                          {mass(line, i - 1), mass(line, i), mass(line, i + 1)}, cycle);
+      const auto air = [&](int offset) { return job.air_after(line, i + offset); };
+      const auto mass = [&](int offset) { return job.mass_at(line, i + offset); };
+      return pieces_of<T>({air(-2), air(-1), air(0), air(1)}, {mass(-1), mass(0), mass(1)}, cycle);
     });
-  }
-};
-
-/// The moments with z decay, and diffusion evens them out in each half of the step.
-template <class Real>
-struct DampVerticalMoments {
-  Array3d<Real> mass, moments;
-  Array3d<const Real> exchange;
-  const Real* decay_rate;
-  Real seconds;
-  std::size_t cells;
-  int levels, tracers, first_moment, end_moment;
-
-  template <class T>
-  GEOKOS_INLINE void run(std::size_t first, std::size_t row) const {
-    const auto level = static_cast<int>(row);
-    const auto load = [&](const Real* values) { return load_some<T>(values, cells - first); };
-    T exchanged = 0;
-    if (exchange.data != nullptr && level > 0) exchanged += load(exchange.at(first, level - 1));
-    if (exchange.data != nullptr && level + 1 < levels) exchanged += load(exchange.at(first, level));
-    const T damping = 1 / square(1 + exchanged * T::broadcast(6 * seconds / 2) / load(mass.at(first, level)));
-    for (int tracer = 0; tracer < tracers; ++tracer) {
-      const T factor =
-          damping *
-          T::broadcast(decay_rate == nullptr ? 1 : exp(ScalarPack<Real>::broadcast(-decay_rate[tracer] * seconds))[0]);
-      for (int moment = first_moment; moment < end_moment; ++moment) {
-        Real* const values = moments.at(first, level, moment * tracers + tracer);
-        store_some(load(values) * factor, values, cells - first);
-      }
-    }
   }
 };
 
@@ -223,56 +171,32 @@ std::size_t moment_sweep_bytes(const Tasks<Exec>& tasks, const Sweep& sweep) {
 }
 
 template <class Exec, class Real>
-void run_moment_sweep(const Tasks<Exec>& tasks, const Sweep& sweep, Advection scheme, const State<Exec, Real>& state,
-                      const Flow<Exec, Real>& flow, Real share, int times, Workspace<Exec>& workspace) {
+void run_moment_sweep(const Tasks<Exec>& tasks, const Move<Real>& move, Advection scheme,
+                      const State<Exec, Real>& state, const Flow<Exec, Real>& flow, Workspace<Exec>& workspace) {
   constexpr const char* label = "geokos::transport::moment_sweep";
-  const int order = scheme == Advection::second_moments ? 2 : scheme == Advection::first_moments ? 1 : 0;
-  const MomentJob<Real> job{sweep_job(sweep, state, flow, share, times), Array3d<Real>::of(state.moments), order};
-  for (int time = 0; tasks.shape() == LaunchShape::gpu && time < times; ++time) {
-    tasks.each(label, sweep.lines, std::size_t{1} * job.levels * job.tracers * MomentGroup::count(order),
+  const MomentJob<Real> job = moment_job(move, scheme, state, flow);
+  for (int time = 0; tasks.shape() == LaunchShape::gpu && time < move.times; ++time) {
+    tasks.each(label, move.sweep.lines, std::size_t{1} * job.levels * job.tracers * MomentGroup::count(job.order),
                CarryPolynomial<Real>{job});
-    run_sweep(tasks, sweep, Advection::upwind,
-              State<Exec, Real>{state.air_mass, tracers_of<Exec>(state.mixing_ratio, 0, 0)}, flow, share, 1, workspace);
+    run_sweep(tasks, Move<Real>{move.sweep, move.share, 1, move.ghosts}, Advection::upwind,
+              State<Exec, Real>{state.air_mass, tracers_of<Exec>(state.mixing_ratio, 0, 0)}, flow, workspace);
   }
   if constexpr (runs_on_host<Exec>) {
     if (tasks.shape() == LaunchShape::gpu) return;
     using Part = CpuMomentSweep<Real>;
     typename Workspace<Exec>::Frame frame(workspace);
     const auto scratch =
-        frame.template take<typename Part::T**>("the lines' buffers", Part::scratch_size(sweep), tasks.workers());
+        frame.template take<typename Part::T**>("the lines' buffers", Part::scratch_size(move.sweep), tasks.workers());
     tasks.on_workers(label, Part::tasks_in(job), [&](int worker, std::size_t task) {
-      for (int time = 0; time < times; ++time) Part(job, &scratch(0, worker)).run(task);
+      for (int time = 0; time < move.times; ++time) Part(job, &scratch(0, worker)).run(task);
     });
   }
 }
 
-template <class Exec, class Real>
-void run_moment_columns(const Exec& exec, const Options& options, const State<Exec, Real>& state,
-                        const Physics<Exec, Real>& physics, double seconds, Workspace<Exec>& workspace) {
-  const std::size_t moments = moment_count(options.advection), horizontal = horizontal_moment_count(moments);
-  const std::size_t cells = state.air_mass.extent(0), levels = state.air_mass.extent(1),
-                    tracers = state.mixing_ratio.extent(2);
-  const Physics<Exec, Real> unforced{physics.duration, physics.exchange, {}, physics.decay_rate};
-  if (moments * tracers == 0 || !has_column_physics(unforced, levels)) return;
-  for (std::size_t moment = 0; moment < horizontal; ++moment)
-    run_columns<Exec, Real>(exec, options, {state.air_mass, tracers_of<Exec>(state.moments, moment * tracers, tracers)},
-                            unforced, nullptr, seconds, workspace);
-  Tasks(exec, options.launch)
-      .template packs<NativePack<Real>>(
-          "geokos::transport::damp_vertical_moments", cells, levels,
-          DampVerticalMoments<Real>{Array3d<Real>::of(state.air_mass), Array3d<Real>::of(state.moments),
-                                    Array3d<const Real>::of(physics.exchange), physics.decay_rate.data(),
-                                    static_cast<Real>(seconds), cells, static_cast<int>(levels),
-                                    static_cast<int>(tracers), static_cast<int>(horizontal),
-                                    static_cast<int>(moments)});
-}
-
-#define GEOKOS_INSTANTIATE_MOMENTS_FOR(Exec, Real)                                                                    \
-  template std::size_t moment_sweep_bytes<Exec, Real>(const Tasks<Exec>&, const Sweep&);                              \
-  template void run_moment_sweep(const Tasks<Exec>&, const Sweep&, Advection, const State<Exec, Real>&,               \
-                                 const Flow<Exec, Real>&, Real, int, Workspace<Exec>&);                               \
-  template void run_moment_columns(const Exec&, const Options&, const State<Exec, Real>&, const Physics<Exec, Real>&, \
-                                   double, Workspace<Exec>&);
+#define GEOKOS_INSTANTIATE_MOMENTS_FOR(Exec, Real)                                                           \
+  template std::size_t moment_sweep_bytes<Exec, Real>(const Tasks<Exec>&, const Sweep&);                     \
+  template void run_moment_sweep(const Tasks<Exec>&, const Move<Real>&, Advection, const State<Exec, Real>&, \
+                                 const Flow<Exec, Real>&, Workspace<Exec>&);
 #define GEOKOS_INSTANTIATE_MOMENTS(Exec) \
   GEOKOS_INSTANTIATE_MOMENTS_FOR(Exec, double) GEOKOS_INSTANTIATE_MOMENTS_FOR(Exec, float)
 GEOKOS_FOR_EACH_BACKEND(GEOKOS_INSTANTIATE_MOMENTS)

@@ -8,7 +8,7 @@
 //   a0' += W b0,   a1' += W (3 b0 C + b1 W),   a2' += W (5 b0 (3C² + W² - 1)/2 + 5 b1 C W + b2 W²).
 
 #include "line.hpp"
-#include "sweeps.hpp"
+#include "sweep_job.hpp"
 
 namespace geokos::transport {
 
@@ -33,13 +33,6 @@ GEOKOS_INLINE Pieces<T> pieces_of(const T (&air)[4], const T (&masses)[3], const
           second / held(2, cycle.start),
           fma(-(backward + forward), inverse, 1),
           (backward - forward) * inverse};
-}
-
-/// An adjoint sweep has the negated air, and must take the cycles of the forward one.
-template <class T>
-GEOKOS_INLINE T turnover_of(const T& before, const T& after, const T& mass, bool is_adjoint) {
-  return is_adjoint ? Turnover<T>(-before, -after, mass + (before - after)).ratio()
-                    : Turnover<T>(before, after, mass).ratio();
 }
 
 template <int Degree, class T>
@@ -81,13 +74,13 @@ GEOKOS_INLINE Polynomial<Degree, T> remapped(const Polynomial<Degree, T>& before
   return sum;
 }
 
-/// One cycle along a closed line, in place.
+/// One cycle along a line, in place. `load` also gives the cell beyond each end.
 template <class Load, class Store, class PiecesAt>
 GEOKOS_INLINE void remap_line(int cells, const Load& load, const Store& store, const PiecesAt& pieces_at) {
-  const auto first = load(0);
-  auto before = load(cells - 1), own = first;
+  const auto beyond = load(cells);
+  auto before = load(-1), own = load(0);
   for (int i = 0; i < cells; ++i) {
-    const auto after = i + 1 < cells ? load(i + 1) : first;
+    const auto after = i + 1 < cells ? load(i + 1) : beyond;
     store(i, remapped(before, own, after, pieces_at(i)));
     before = own, own = after;
   }
@@ -111,10 +104,32 @@ struct MomentGroup {
     if (z > 0) return order == 1 ? 2 : 4 + z + 2 * x + 3 * y;
     return x + y < 2 ? x + 2 * y - 1 : x == y ? 4 : x == 2 ? 2 : 3;
   }
+  /// The plane of the ghosts that holds its coefficient of this power.
+  [[nodiscard]] GEOKOS_INLINE int ghost_plane(int power, int tracer, int tracers) const {
+    return (moment(power, Segment{0, 1, 1, 0}) + 1) * tracers + tracer;
+  }
   /// A segment may run against its axis, and its lines may come in reverse.
   [[nodiscard]] GEOKOS_INLINE bool is_negated(int power, const Segment& segment) const {
     return (segment.step < 0 && power == 1) != (segment.line_stride < 0 && across() == 1);
   }
 };
+
+template <class Real>
+struct MomentJob : SweepJob<Real> {
+  Array3d<Real> moments;
+  int order;
+
+  [[nodiscard]] GEOKOS_INLINE Array3d<Real> plane(int moment, int tracer) const {
+    const Array3d<Real>& array = moment < 0 ? this->ratios : moments;
+    return {array.at(0, 0, moment < 0 ? tracer : moment * this->tracers + tracer), array.level_stride, 0};
+  }
+};
+
+template <class Exec, class Real>
+MomentJob<Real> moment_job(const Move<Real>& move, Advection scheme, const State<Exec, Real>& state,
+                           const Flow<Exec, Real>& flow) {
+  const int order = scheme == Advection::second_moments ? 2 : scheme == Advection::first_moments ? 1 : 0;
+  return {sweep_job(move, state, flow), Array3d<Real>::of(state.moments), order};
+}
 
 }  // namespace geokos::transport

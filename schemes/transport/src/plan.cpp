@@ -35,27 +35,89 @@ void check_air(const Field<const Real**, Exec>& mass, const Flow<Exec, Real>& fl
   check_shape("z_transfer", flow.z_transfer, {cells, levels}, levels > 1 ? Presence::required : Presence::optional);
 }
 
+template <class Exec, class Real>
+void check_losses(std::span<const Loss<Exec, Real>> losses, std::size_t cells, std::size_t levels,
+                  std::size_t tracers) {
+  for (const Loss<Exec, Real>& loss : losses) {
+    check_shape("a loss's rates", loss.rates, {cells, levels}, Presence::optional);
+    check_shape("a loss's lost", loss.lost, {cells}, Presence::optional);
+    if (loss.tracer >= tracers || loss.daughter >= tracers || loss.daughter == loss.tracer)
+      fail("geokos::transport: a loss is of tracer ", loss.tracer, loss.daughter ? concat(", to ", *loss.daughter) : "",
+           "; expected different ones of the ", tracers, ", counted from 0");
+  }
+}
+
+/// A fault that one rank finds must stop all.
+template <class Exec, class Real>
+void check_on_all(Cuts<Exec, Real>* cuts, const auto& check) {
+  cuts == nullptr ? check() : cuts->together(check);
+}
+
+/// The sweeps of one step.
+template <class Exec, class Real>
+struct StepSweeps {
+  Tasks<Exec> tasks;
+  Sweeps sweeps;
+  Advection advection;
+  const State<Exec, Real>& state;
+  const Flow<Exec, Real>& flow;
+  int steps;
+  bool is_adjoint;
+  Cuts<Exec, Real>* cuts;
+  Workspace<Exec>& workspace;
+
+  /// With `is_joined`, the first half makes its last sweep twice, and the second half leaves it out.
+  void run_first_half(bool is_joined) const {
+    for (const Sweep& sweep : sweeps) run(sweep, is_joined && &sweep + 1 == sweeps.end() ? 2 : 1);
+  }
+  void run_second_half(bool is_joined) const {
+    for (const Sweep* sweep = sweeps.end() - (is_joined ? 1 : 0); sweep != sweeps.begin();) run(*--sweep, 1);
+  }
+
+  void run(const Sweep& sweep, int times) const {
+    const auto share = static_cast<Real>((is_adjoint ? -0.5 : 0.5) / steps);
+    const auto carry = [this](const Move<Real>& move) {
+      const auto by = is_adjoint || state.moments.size() > 0 ? run_moment_sweep<Exec, Real> : run_sweep<Exec, Real>;
+      by(tasks, move, advection, state, flow, workspace);
+    };
+    if (cuts == nullptr || sweep.is_vertical()) {
+      carry({sweep, share, times});
+      return;
+    }
+    for (int time = 0; time < times; ++time)
+      cuts->sweep(tasks, &sweep - sweeps.begin(), state, flow, share, is_adjoint || steps < cuts->steps_without_cycles,
+                  workspace, carry);
+  }
+};
+
 }  // namespace
 
 template <class Exec, class Real>
 Plan<Exec, Real>::Plan(const Exec& exec, const Globe& globe, std::size_t levels, const Options& options)
-    : globe_(globe), levels_(levels), options_(options) {
+    : Plan(exec, globe, levels, options, nullptr) {}
+
+template <class Exec, class Real>
+Plan<Exec, Real>::Plan(const Exec& exec, const Globe& globe, std::size_t levels, const Options& options,
+                       std::shared_ptr<Cuts<Exec, Real>> cuts)
+    : globe_(globe), levels_(levels), options_(options), cuts_(std::move(cuts)) {
   naming("geokos::transport", [&] { globe.check(); });
   if (levels == 0 || levels > 10'000) fail("geokos::transport: there are ", levels, " levels; expected 1 to 10000");
   shape_on(exec, options.launch);
-  inflow_faces_ = {exec, globe.inflow_faces()};
+  cells_ = cuts_ ? cuts_->cells : ItemRange{0, globe.cells()};
+  inflow_faces_ = {exec, cuts_ ? cuts_->inflow_faces : globe.inflow_faces()};
 }
 
 template <class Exec, class Real>
 std::size_t Plan<Exec, Real>::workspace_bytes(const Exec& exec, std::size_t tracers) const {
+  const Tasks tasks(exec, options_.launch);
   std::size_t most = std::max(footprint<StepCount>(1),
-                              column_bytes<Exec, Real>(exec, options_.launch, {globe_.cells(), levels_, tracers}));
-  for (const Sweep& sweep : Sweeps(globe_, static_cast<int>(levels_))) {
-    const Tasks tasks(exec, options_.launch);
+                              column_bytes<Exec, Real>(exec, options_.launch, {cells_.count, levels_, tracers}));
+  for (const Sweep& sweep : Sweeps(globe_, static_cast<int>(levels_), cells_.count)) {
     most = std::max({most, sweep_bytes<Exec, Real>(tasks, sweep),
                      is_linear(options_.advection) ? moment_sweep_bytes<Exec, Real>(tasks, sweep) : 0});
   }
-  return most + footprint<Real>(tracers);
+  return most + footprint<Real>(tracers) + footprint<double>(background_samples * tracers) +
+         (cuts_ ? cuts_->workspace_bytes(tasks, tracers) : 0);
 }
 
 template <class Exec, class Real>
@@ -63,9 +125,10 @@ int Plan<Exec, Real>::count_steps(const Exec& exec, const Field<const Real**, Ex
                                   const Flow<Exec, Real>& flow, Workspace<Exec>& workspace) const {
   using Given = Array3d<const Real>;
   const DefaultFloatingPoint environment;
-  const std::size_t cells = globe_.cells();
-  check_air(air_mass, flow, cells, levels_);
+  const std::size_t cells = cells_.count;
+  check_on_all(cuts_.get(), [&] { check_air(air_mass, flow, cells, levels_); });
   const bool has_poles = globe_.kind == Globe::Kind::latlon;
+  const Tasks tasks(exec, options_.launch);
   typename Workspace<Exec>::Frame frame(workspace);
   CountSteps<Real> kernel{Given::of(air_mass),
                           Given::of(flow.x_transfer),
@@ -73,32 +136,40 @@ int Plan<Exec, Real>::count_steps(const Exec& exec, const Field<const Real**, Ex
                           Given::of(flow.z_transfer),
                           inflow_faces_.data(),
                           cells,
-                          has_poles ? cells - globe_.nx : cells,
+                          has_poles && cells_.end() == globe_.cells() ? cells - globe_.nx : cells,
                           static_cast<int>(levels_),
                           has_poles ? 4.0 / most_cycles : 1,
-                          frame.template take<StepCount*>("the count of steps", 1).data()};
+                          frame.template take<StepCount*>("the count of steps", 1).data(),
+                          cuts_ ? cuts_->foreign_inflows(tasks, flow, frame) : nullptr,
+                          cuts_ != nullptr};
   StepCount step_count;
   const auto survey = [&] {
     enqueue_copy(exec, kernel.step_count, &step_count, sizeof step_count);
-    Tasks(exec, options_.launch)
-        .template packs<RegisterPack<double>, CountSteps<Real>::run_length>("geokos::transport::count_steps", cells,
-                                                                            levels_, kernel);
+    tasks.template packs<RegisterPack<double>, CountSteps<Real>::run_length>("geokos::transport::count_steps", cells,
+                                                                             levels_, kernel);
     enqueue_copy(exec, &step_count, kernel.step_count, sizeof step_count);
     compat::fence(exec, "geokos::transport::count_steps");
   };
-  survey();
-  if (step_count.bad_cell == INT_MAX) return step_count.steps;
-  kernel.seeks_level = true;
-  survey();
-  fail("geokos::transport: cell ", step_count.bad_cell, ", level ", step_count.bad_level,
-       " (from 0) has no air before or after the window, or a transfer that is not ", "finite or needs over ",
-       most_steps, " steps; expected transfers in kg that balance the change of the air mass");
+  check_on_all(cuts_.get(), [&] {
+    survey();
+    if (step_count.bad_cell == INT_MAX) return;
+    kernel.seeks_level = true;
+    survey();
+    fail("geokos::transport: cell ", cells_.first + step_count.bad_cell, ", level ", step_count.bad_level,
+         " (from 0) has no air before or after the window, or a transfer that is not ", "finite or needs over ",
+         most_steps, " steps; expected transfers in kg that balance the change of the air mass");
+  });
+  if (!cuts_) return step_count.steps;
+  std::array counts{step_count.steps, step_count.steps_without_cycles};
+  cuts_->take_largest(counts);
+  cuts_->steps_without_cycles = counts[1];
+  return counts[0];
 }
 
 template <class Exec, class Real>
 void Plan<Exec, Real>::check_step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow,
                                   int steps, const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const {
-  const std::size_t cells = globe_.cells(), tracers = state.mixing_ratio.extent(2);
+  const std::size_t cells = cells_.count, tracers = state.mixing_ratio.extent(2);
   check_air<Exec, Real>(state.air_mass, flow, cells, levels_);
   if (tracers > 0 || state.mixing_ratio.data() != nullptr)
     check_shape("mixing_ratio", state.mixing_ratio, {cells, levels_, tracers});
@@ -113,10 +184,8 @@ void Plan<Exec, Real>::check_step(const Exec& exec, const State<Exec, Real>& sta
   check_shape("decay_rate", physics.decay_rate, {tracers}, Presence::optional);
   check_shape("decayed", physics.decayed, {cells, tracers}, Presence::optional);
   if (steps < 1) fail("geokos::transport: steps is ", steps, "; expected what count_steps gives, or more");
-  const bool takes_time = physics.exchange.size() + physics.emissions.size() + physics.decay_rate.size() +
-                                  physics.emission_sensitivity.size() >
-                              0 ||
-                          physics.then;
+  check_losses(physics.losses, cells, levels_, tracers);
+  const bool takes_time = has_column_physics(physics, levels_) || physics.then || !physics.losses.empty();
   if (takes_time && !(physics.duration > 0 && physics.duration < HUGE_VAL))
     fail("geokos::transport: duration is ", physics.duration, "; expected the window's length in seconds");
   workspace.require("a step of transport", workspace_bytes(exec, tracers));
@@ -126,31 +195,38 @@ template <class Exec, class Real>
 void Plan<Exec, Real>::step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
                             const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const {
   const DefaultFloatingPoint environment;
-  check_step(exec, state, flow, steps, physics, workspace);
-  if (physics.emission_sensitivity.size() > 0)
-    fail("geokos::transport: emission_sensitivity is given; expected it only for a step back");
+  check_on_all(cuts_.get(), [&] {
+    check_step(exec, state, flow, steps, physics, workspace);
+    if (physics.emission_sensitivity.size() > 0)
+      fail("geokos::transport: emission_sensitivity is given; expected it only for a step back");
+  });
   const Tasks tasks(exec, options_.launch);
-  const Sweeps sweeps(globe_, static_cast<int>(levels_));
+  const StepSweeps<Exec, Real> sweeps{tasks,
+                                      Sweeps(globe_, static_cast<int>(levels_), cells_.count),
+                                      options_.advection,
+                                      state,
+                                      flow,
+                                      steps,
+                                      false,
+                                      cuts_.get(),
+                                      workspace};
   const bool joins_halves = !physics.then && !has_column_physics(physics, levels_);
-  const auto run = [&](const Sweep& sweep) {
-    const int times = joins_halves && &sweep + 1 == sweeps.end() ? 2 : 1;
-    const auto carry = state.moments.size() > 0 ? run_moment_sweep<Exec, Real> : run_sweep<Exec, Real>;
-    carry(tasks, sweep, options_.advection, state, flow, static_cast<Real>(0.5 / steps), times, workspace);
-  };
   const double seconds = physics.duration / steps;
-  const auto sweep_back = [&](const Real* /*background*/) {
-    std::for_each(std::reverse_iterator(sweeps.end() - (joins_halves ? 1 : 0)), std::reverse_iterator(sweeps.begin()),
-                  run);
+  const auto departing = [&](const auto& stages) {
+    as_departures(tasks, state, physics, seconds, globe_.cells(), cuts_.get(), workspace, stages);
   };
-  as_departures(tasks, state, physics, seconds, workspace, [&](const Real* background) {
-    std::for_each(sweeps.begin(), sweeps.end(), run);
+  run_losses(tasks, state, physics, seconds / 2, false, false);
+  departing([&](const Real* background) {
+    sweeps.run_first_half(joins_halves);
     run_columns(exec, options_, state, physics, background, seconds, workspace);
     run_moment_columns(exec, options_, state, physics, seconds, workspace);
-    if (!physics.then) sweep_back(background);
+    if (!physics.then) sweeps.run_second_half(joins_halves);
   });
-  if (!physics.then) return;
-  physics.then(seconds);  // it sees whole mixing ratios
-  as_departures(tasks, state, physics, seconds, workspace, sweep_back);
+  if (physics.then) {
+    physics.then(seconds);  // it sees whole mixing ratios
+    departing([&](const Real* /*background*/) { sweeps.run_second_half(false); });
+  }
+  run_losses(tasks, state, physics, seconds / 2, true, false);
 }
 
 // A step reads the same backward, but for `then`. Diffusion and decay are their own adjoints.
@@ -158,24 +234,31 @@ template <class Exec, class Real>
 void Plan<Exec, Real>::step_back(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow,
                                  int steps, const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const {
   const DefaultFloatingPoint environment;
-  if (!is_linear(options_.advection))
-    fail("geokos::transport: '", advection_names.at(static_cast<std::size_t>(options_.advection)),
-         "' has a limiter, and so no adjoint; expected 'upwind', 'first_moments' or 'second_moments'");
-  check_step(exec, state, flow, steps, physics, workspace);
-  if (state.remainder.size() > 0) fail("geokos::transport: remainder is given; expected none for a step back");
+  if (!is_linear(options_.advection)) naming("geokos::transport", [&] { require_linear(options_.advection); });
+  check_on_all(cuts_.get(), [&] {
+    check_step(exec, state, flow, steps, physics, workspace);
+    if (state.remainder.size() > 0) fail("geokos::transport: remainder is given; expected none for a step back");
+  });
   const Physics<Exec, Real> unforced{
       physics.duration, physics.exchange, {}, physics.decay_rate, {}, {}, physics.emission_sensitivity};
   const Tasks tasks(exec, options_.launch);
-  const Sweeps sweeps(globe_, static_cast<int>(levels_));
-  const auto run = [&](const Sweep& sweep) {
-    run_moment_sweep(tasks, sweep, options_.advection, state, flow, static_cast<Real>(-0.5 / steps), 1, workspace);
-  };
+  const StepSweeps<Exec, Real> sweeps{tasks,
+                                      Sweeps(globe_, static_cast<int>(levels_), cells_.count),
+                                      options_.advection,
+                                      state,
+                                      flow,
+                                      steps,
+                                      true,
+                                      cuts_.get(),
+                                      workspace};
   const double seconds = physics.duration / steps;
-  std::for_each(sweeps.begin(), sweeps.end(), run);
+  run_losses(tasks, state, physics, seconds / 2, false, true);
+  sweeps.run_first_half(false);
   if (physics.then) physics.then(seconds);
   run_columns<Exec, Real>(exec, options_, state, unforced, nullptr, seconds, workspace);
   run_moment_columns(exec, options_, state, unforced, seconds, workspace);
-  std::for_each(std::reverse_iterator(sweeps.end()), std::reverse_iterator(sweeps.begin()), run);
+  sweeps.run_second_half(false);
+  run_losses(tasks, state, physics, seconds / 2, true, true);
 }
 
 #define GEOKOS_INSTANTIATE_PLAN(Exec) \

@@ -16,7 +16,7 @@ namespace {
 
 using std::numbers::pi;
 
-enum class Kind : std::uint8_t { uniform, bell, bells, hills, cylinders, q1, q2, q3, q4, layer };
+enum class Kind : std::uint8_t { uniform, bell, bells, hills, cylinders, correlated, q1, q2, q3, q4, layer };
 
 /// Where a point is from the nearer of the two centres, on the equator at 150 and 210 degrees east.
 struct OffsetFromCentre {
@@ -47,7 +47,7 @@ double flat_ratio(Kind kind, const Vector& point) {
 double dcmip_ratio(Kind kind, const OffsetFromCentre& at, double height) {
   const double d = std::min(1.0, 4 * at.distance * at.distance + (height - 5000) * (height - 5000) / 1e6);
   const double q1 = d < 1 ? (1 + std::cos(pi * d)) / 2 : 0;
-  const double q2 = 0.9 - 0.8 * q1 * q1;
+  const double q2 = correlated_with(q1);
   const double q3 = d <= 0.5 && !(height > 5000 && std::abs(at.latitude) < 1.0 / 8) ? 1 : 0.1;
   return kind == Kind::q1 ? q1 : kind == Kind::q2 ? q2 : kind == Kind::q3 ? q3 : 1 - 0.3 * (q1 + q2 + q3);
 }
@@ -82,10 +82,14 @@ std::vector<std::string> shapes_of(CaseKind kind) {
 }
 
 std::vector<double> initial_ratios(std::string_view shape, const Globe& globe, const Levels& levels) {
+  return initial_ratios(shape, globe, levels, {0, globe.cells()});
+}
+
+std::vector<double> initial_ratios(std::string_view shape, const Globe& globe, const Levels& levels, ItemRange own) {
   const auto* const named = std::ranges::find(shape_names, shape);
   if (named == shape_names.end()) fail("there is no shape '", shape, "'");
   const auto kind = static_cast<Kind>(named - shape_names.begin());
-  const std::size_t cells = globe.cells();
+  const std::size_t cells = own.count;
   std::vector<double> ratios(cells * levels.count(), 1);
   for (std::size_t k = 0; kind == Kind::layer && k < levels.count(); ++k)
     std::fill_n(&ratios[k * cells], cells, layer_ratio(levels, k));
@@ -101,11 +105,11 @@ std::vector<double> initial_ratios(std::string_view shape, const Globe& globe, c
     double total = 0;
     for (const auto& [x, x_weight] : gauss_points) {
       for (const auto& [y, y_weight] : gauss_points) {
-        const Vector point = globe.point_in(cell, x, y);
+        const Vector point = globe.point_in(own.first + cell, x, y);
         const double weight = x_weight * y_weight * stretch(globe, point);
         total += weight;
         if (kind < Kind::q1) {
-          sums[0] += weight * flat_ratio(kind, point);
+          sums[0] += weight * flat_ratio(kind == Kind::correlated ? Kind::bells : kind, point);
           continue;
         }
         const OffsetFromCentre at(point);
@@ -115,6 +119,7 @@ std::vector<double> initial_ratios(std::string_view shape, const Globe& globe, c
     for (std::size_t k = 0; k < levels.count(); ++k)
       ratios[k * cells + cell] = sums[std::min(k, sums.size() - 1)] / total;
   }
+  if (kind == Kind::correlated) std::ranges::transform(ratios, ratios.begin(), correlated_with);
   return ratios;
 }
 

@@ -10,12 +10,13 @@ namespace geokos::transport {
 namespace {
 
 /// A formula or name comes before any that begins it.
-constexpr std::array<Species, 7> known_species{{{"co2", "carbon_dioxide", 44.01, 1},
+constexpr std::array<Species, 8> known_species{{{"co2", "carbon_dioxide", 44.01, 1},
                                                 {"ch4", "methane", 16.043, 1},
                                                 {"co", "carbon_monoxide", 28.01, 1},
                                                 {"n2o", "nitrous_oxide", 44.013, 0, 2},
                                                 {"sf6", "sulfur_hexafluoride", 146.06},
                                                 {"rn", "radon", 222},
+                                                {"pb", "lead", 210},
                                                 {"carbon", "carbon", carbon_molar_mass, 1}}};
 
 bool is_letter(char c) { return std::isalpha(static_cast<unsigned char>(c)) != 0; }

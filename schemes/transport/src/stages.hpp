@@ -36,21 +36,56 @@ View tracers_of(const View& field, std::size_t first, std::size_t count) {
                                                           field.stride(1), field.extent(1), count);
 }
 
+/// How many cells on either side a cell's new value depends on, in a scheme without moments.
+inline constexpr int halo = 3;
+
+/// What lies beyond both ends of lines that ranks have cut. A sweep of such lines makes one cycle.
+template <class Real>
+struct Ghosts {
+  Array3d<Real> values{};     ///< (line, level, row); null for whole lines
+  int depth = 0;              ///< the cells at each end
+  Table<const int> cycles{};  ///< (line, level) of the whole lines; null if each has one
+  int cycle = 0;
+  bool is_last_cycle = true;  ///< after which the air moves
+
+  [[nodiscard]] GEOKOS_INLINE bool are_there() const { return values.data != nullptr; }
+  [[nodiscard]] GEOKOS_INLINE int cycles_of(int line, int level) const {
+    return cycles.data == nullptr ? 1 : cycles(line, level);
+  }
+
+  /// Side 0 lies before a line, and side 1 after it. Distances count from 0, at the cut.
+  GEOKOS_INLINE static int mass_row(int side) { return side; }
+  /// Transfers are positive along the line.
+  GEOKOS_INLINE static int transfer_row(int side, int distance) { return 2 + 2 * side + distance; }
+  /// The planes are the tracers' means, and then their moments as in a line that runs forward along x.
+  [[nodiscard]] GEOKOS_INLINE int tracer_row(int plane, int side, int distance) const {
+    return 6 + (2 * plane + side) * depth + distance;
+  }
+};
+
 template <class Exec, class Real>
 std::size_t sweep_bytes(const Tasks<Exec>& tasks, const Sweep& sweep);
 
-/// Moves `share` of the flow along the sweep's lines, and the air with it. Doing so several `times` in one call
-/// keeps the lines in the caches.
-template <class Exec, class Real>
-void run_sweep(const Tasks<Exec>& tasks, const Sweep& sweep, Advection scheme, const State<Exec, Real>& state,
-               const Flow<Exec, Real>& flow, Real share, int times, Workspace<Exec>& workspace);
+/// A share of the flow, to be moved along some lines.
+template <class Real>
+struct Move {
+  Sweep sweep;
+  Real share;     ///< of the transfers; negative in an adjoint
+  int times = 1;  ///< that it is made, one after the other, which keeps the lines in the caches
+  Ghosts<Real> ghosts{};
+};
 
-/// The same two for a linear scheme. A negative share makes the adjoint sweep.
+/// Moves the tracers, and the air with them.
+template <class Exec, class Real>
+void run_sweep(const Tasks<Exec>& tasks, const Move<Real>& move, Advection scheme, const State<Exec, Real>& state,
+               const Flow<Exec, Real>& flow, Workspace<Exec>& workspace);
+
+/// The same two for a linear scheme. It has an adjoint.
 template <class Exec, class Real>
 std::size_t moment_sweep_bytes(const Tasks<Exec>& tasks, const Sweep& sweep);
 template <class Exec, class Real>
-void run_moment_sweep(const Tasks<Exec>& tasks, const Sweep& sweep, Advection scheme, const State<Exec, Real>& state,
-                      const Flow<Exec, Real>& flow, Real share, int times, Workspace<Exec>& workspace);
+void run_moment_sweep(const Tasks<Exec>& tasks, const Move<Real>& move, Advection scheme,
+                      const State<Exec, Real>& state, const Flow<Exec, Real>& flow, Workspace<Exec>& workspace);
 
 template <class Exec, class Real>
 std::size_t column_bytes(const Exec& exec, const Launch& launch, const Grid& whole);
@@ -76,5 +111,10 @@ void run_columns(const Exec& exec, const Options& options, const State<Exec, Rea
 template <class Exec, class Real>
 void run_moment_columns(const Exec& exec, const Options& options, const State<Exec, Real>& state,
                         const Physics<Exec, Real>& physics, double seconds, Workspace<Exec>& workspace);
+
+/// The physics' losses during this many seconds: in their order before a step, and in the opposite one after it.
+template <class Exec, class Real>
+void run_losses(const Tasks<Exec>& tasks, const State<Exec, Real>& state, const Physics<Exec, Real>& physics,
+                double seconds, bool is_after, bool is_adjoint);
 
 }  // namespace geokos::transport

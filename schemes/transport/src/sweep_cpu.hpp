@@ -30,7 +30,7 @@ template <Advection Scheme, class Real>
 class CpuSweep : CpuLines<Real> {
   using Lines = CpuLines<Real>;
   using Lines::job_, Lines::sweep_, Lines::cells_, Lines::lines_of, Lines::for_each_segment, Lines::load, Lines::store,
-      Lines::load_air;
+      Lines::load_air, Lines::load_mass;
 
  public:
   using Lines::tasks_in;
@@ -47,12 +47,12 @@ class CpuSweep : CpuLines<Real> {
         buffer_(scratch + halo),
         air_(buffer_ + room_),
         mass_(air_ + room_),
-        crossings_(reinterpret_cast<Crossing<T>*>(mass_ + room_)) {}
+        crossings_(reinterpret_cast<Crossing<T>*>(mass_ + room_) + 1) {}
 
   void run(std::size_t task) const {
     const LineRange own = lines_of(task), next = lines_of(std::min(task + 1, tasks_in(job_) - 1));
     const T cycles = move_air(own);
-    for (int index = 0; index < static_cast<int>(largest(cycles)) && job_.tracers > 0; ++index) {
+    for (int index = job_.ghosts.cycle; index < this->end_of_cycles(cycles) && job_.tracers > 0; ++index) {
       find_crossings(Cycle<T>(index, cycles), next);
       for (int tracer = 0; tracer + 1 < job_.tracers; ++tracer) carry(own, tracer, own, tracer + 1);
       carry(own, job_.tracers - 1, next, 0);
@@ -64,17 +64,15 @@ class CpuSweep : CpuLines<Real> {
   [[nodiscard, gnu::noinline]] T move_air(const LineRange& lines) const {
     T *const air = air_, *const mass = mass_, *const new_mass = buffer_;
     load_air(lines, air);
-    load(job_.mass, lines, mass);
+    load_mass(lines, mass);
     MaskOf<T> fits(true);
     for (int i = 0, cells = cells_; i < cells; ++i) {
       fits = fits && Turnover(air[i - 1], air[i], mass[i]).fits_one_cycle();
       new_mass[i] = mass[i] + (air[i - 1] - air[i]);
     }
-    store(job_.mass, lines, new_mass);
-    if (all(fits)) return 1;
-    T largest_ratio = 0;
-    for (int i = 0; i < cells_; ++i) largest_ratio = max(Turnover(air[i - 1], air[i], mass[i]).ratio(), largest_ratio);
-    return cycles_for(largest_ratio);
+    if (job_.ghosts.is_last_cycle) store(job_.mass, lines, new_mass);
+    if (job_.ghosts.are_there()) return this->cycles_of_whole(lines);
+    return all(fits) ? 1 : this->count_cycles(air, mass);
   }
 
   /// It fetches the air of the `coming` lines meanwhile.
@@ -89,6 +87,8 @@ class CpuSweep : CpuLines<Real> {
         fetch_mass(), fetch_air();
       }
     });
+    crossings[-1] = job_.ghosts.are_there() ? crossing<T>({air[-2], air[-1], air[0], mass[-1], mass[0]}, cycle)
+                                            : crossings[cells_ - 1];
   }
 
   /// One cycle of one tracer. It fetches a tracer of the `coming` lines meanwhile.
@@ -96,11 +96,11 @@ class CpuSweep : CpuLines<Real> {
     T* const ratios = buffer_;
     const Crossing<T>* const faces = crossings_;
     load(job_.ratios.of_tracer(tracer), lines, ratios);
+    this->fill_halo(lines, ratios, halo, [&](int i) { return job_.row_of_tracer(i, tracer); });
     Reconstruction<Scheme, T> reconstruction;
     Shape<T> before{0, 0, 0}, shape{0, 0, 0};
     for (int i = -halo; i < halo; ++i) before = std::exchange(shape, reconstruction.push(ratios[i]));
-    const Crossing<T>& last = faces[cells_ - 1];
-    T brought = brought_by(last.air, carried<Scheme>(before, shape, last), shape.mean);
+    T brought = brought_by(faces[-1].air, carried<Scheme>(before, shape, faces[-1]), shape.mean);
 
     // A processor overlaps the iterations of short loops, but not those of one long one.
     constexpr int block = 48;

@@ -18,13 +18,13 @@ struct TeamSweep {
   struct Position {
     Real *mass, *ratio;
     const Real* air;  ///< that crosses the face after it; null if that is closed
-    int line_stride, axis;
+    int line_stride, mass_stride, air_stride, axis;
     T share;  ///< of that air, with the sign that it has along the line
 
-    [[nodiscard]] GEOKOS_INLINE Real* mass_in(int line) const { return mass + line * line_stride; }
+    [[nodiscard]] GEOKOS_INLINE Real* mass_in(int line) const { return mass + line * mass_stride; }
     [[nodiscard]] GEOKOS_INLINE Real* ratio_in(int line) const { return ratio + line * line_stride; }
     [[nodiscard]] GEOKOS_INLINE T air_in(int line) const {
-      return air == nullptr ? T(0) : T::load(air + line * line_stride) * share;
+      return air == nullptr ? T(0) : T::load(air + line * air_stride) * share;
     }
   };
 
@@ -33,8 +33,8 @@ struct TeamSweep {
     Position positions[most_faces + halo + 1];   ///< from two before the tile
     T window[width][most_faces + 2 * halo - 1];  ///< old mixing ratios of the tile, and its halo
     T brought[width][most_faces + 1];
-    /// The old values that later tiles need, since the update is in place: around this tile's end, and the lines'
-    /// first.
+    /// The old values that later tiles need, since the update is in place: around this tile's end, and after the
+    /// lines' end.
     T behind[tracers_at_once][2 * halo][width + 1], start[tracers_at_once][halo][width + 1];
     T cycles[width];
 
@@ -61,14 +61,14 @@ struct TeamSweep {
  private:
   template <class Team>
   GEOKOS_INLINE void sweep(const Team& team, Shared& shared, const LineRange& lines) const {
-    const int most = count_cycles(team, shared, lines);
-    for (int cycle = 0; cycle < most; ++cycle) {
+    const int end = job.ghosts.are_there() ? take_cycles(team, shared, lines) : count_cycles(team, shared, lines);
+    for (int cycle = job.ghosts.cycle; cycle < end; ++cycle) {
       for (int tracer = 0; tracer < job.tracers; tracer += tracers_at_once) {
         for (int first = 0; first < job.sweep.length(); first += tile_length)
           carry_tile(team, shared, lines, cycle, tracer, first);
       }
     }
-    for (int first = 0; first < job.sweep.length(); first += tile_length) {
+    for (int first = 0; job.ghosts.is_last_cycle && first < job.sweep.length(); first += tile_length) {
       locate(team, shared, lines, first);
       team.each_slot(slots(), [&](int slot) { move_air(shared, lines, slot_of(shared, slot, first)); });
       team.barrier();
@@ -99,12 +99,20 @@ struct TeamSweep {
     };
     const Place place = sweep.place(lines.first, sweep.wrapped(i));
     const auto [owner, sign] = sweep.face_after(lines.first, sweep.wrapped(i));
-    return {at(job.mass, place),
-            at(job.ratios, sweep.place(lines.first, sweep.source_of(i))),
-            sign == 0 ? nullptr : at(job.transfer(owner.axis), owner),
-            static_cast<int>(place.line_stride),
-            place.axis,
-            T::broadcast(sign > 0 ? job.share : -job.share)};
+    const auto stride = static_cast<int>(place.line_stride);
+    Position found{at(job.mass, place),
+                   at(job.ratios, sweep.place(lines.first, sweep.source_of(i))),
+                   sign == 0 ? nullptr : at(job.transfer(owner.axis), owner),
+                   stride,
+                   stride,
+                   stride,
+                   place.axis,
+                   T::broadcast(sign > 0 ? job.share : -job.share)};
+    const auto ghosts = [&](int row) { return job.ghosts.values.at(lines.first, lines.level, row); };
+    if (job.is_ghost_cell(i)) found.mass = ghosts(job.row_of_mass(i)), found.mass_stride = 1;
+    if (job.is_ghost_face(i))
+      found.air = ghosts(job.row_of_face(i)), found.air_stride = 1, found.share = T::broadcast(job.share);
+    return found;
   }
 
   /// Fills `shared.positions` for the tile that begins at the cell `first`.
@@ -121,6 +129,15 @@ struct TeamSweep {
     const Position* const at = shared.around(slot.face);
     Real* const mass = at[0].mass_in(slot.line);
     (T::load(mass) + (at[-1].air_in(slot.line) - at[0].air_in(slot.line))).store(mass);
+  }
+
+  /// Fills `shared.cycles` for lines that are cut, and returns the cycle after the one that they are to make.
+  template <class Team>
+  GEOKOS_INLINE int take_cycles(const Team& team, Shared& shared, const LineRange& lines) const {
+    team.each(lines.count,
+              [&](int line) { shared.cycles[line] = job.ghosts.cycles_of(lines.first + line, lines.level); });
+    team.barrier();
+    return job.ghosts.cycle + 1;
   }
 
   /// Fills `shared.cycles`, and returns the largest.
@@ -187,10 +204,15 @@ struct TeamSweep {
           rest / (halo * width) * halo + (along_x && rest >= halo * width ? rest % halo : rest / width % halo);
       const int line = along_x && rest >= halo * width ? rest / halo % width : rest % width;
       if (line >= lines.count) return;
-      const T ratio =
-          T::load(position_of(lines, i - halo).ratio_in(line) + (first_tracer + tracer) * job.ratios.tracer_stride);
-      shared.behind[tracer][i][line] = ratio;
-      if (i >= halo) shared.start[tracer][i - halo][line] = ratio;
+      const auto ratio_at = [&](int position) {
+        const int plane = first_tracer + tracer;
+        return job.is_ghost_cell(position)
+                   ? job.ghost({lines.first + line, lines.level}, job.row_of_tracer(position, plane))
+                   : T::load(position_of(lines, position).ratio_in(line) + plane * job.ratios.tracer_stride);
+      };
+      const T ratio = shared.behind[tracer][i][line] = ratio_at(i - halo);
+      if (i >= halo)
+        shared.start[tracer][i - halo][line] = job.ghosts.are_there() ? ratio_at(job.sweep.length() + i - halo) : ratio;
     });
   }
 

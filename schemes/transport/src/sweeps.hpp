@@ -68,7 +68,7 @@ struct Sweep {
 /// The first half of a step's palindrome. With one level there is no vertical sweep.
 class Sweeps {
  public:
-  Sweeps(const Globe& globe, int levels) {
+  Sweeps(const Globe& globe, int levels, std::size_t columns = 0) {
     const std::ptrdiff_t nx = globe.nx, ny = globe.ny;
     if (globe.kind == Globe::Kind::latlon) {
       add({{{0, 1, nx, 0}}, 1, globe.nx, globe.ny});
@@ -80,7 +80,7 @@ class Sweeps {
     const auto along_y = [&](int panel) { return Segment{panel % 6 * nx * nx + nx - 1, nx, -1, 1}; };
     for (int first = 0; first + 1 < globe.panels(); first += 2)
       add({{along_x(first), along_x(first + 1), along_y(first + 3), along_y(first + 4)}, 4, globe.nx, globe.nx});
-    if (levels > 1) add({{{0, 0, 1, 2, true}}, 1, levels, static_cast<int>(globe.cells())});
+    if (levels > 1) add({{{0, 0, 1, 2, true}}, 1, levels, static_cast<int>(columns)});
   }
 
   [[nodiscard]] const Sweep* begin() const { return all_.data(); }

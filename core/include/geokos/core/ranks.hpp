@@ -50,6 +50,8 @@ class Ranks {
   /// Over the ranks that share this one's memory.
   void sum_on_node(std::span<int> values) const;
   [[nodiscard]] std::vector<std::size_t> all_gather(std::size_t value) const;
+  /// All ranks' values, one rank after another. Their counts may differ.
+  [[nodiscard]] std::vector<double> concatenate(std::span<const double> values) const;
 
   /// The piece of a buffer that goes to, or comes from, each rank.
   struct Pieces {

@@ -3,10 +3,10 @@
 
 #include <sched.h>
 
-#include <chrono>
 #include <string>
 
 #include "geokos/core/ranks.hpp"
+#include "geokos/core/stopwatch.hpp"
 #include "geokos/io/memory.hpp"
 
 namespace geokos::driver {
@@ -41,17 +41,6 @@ class GuardAgainstExit {
 /// After this, a mapped file that shrinks or fails under the program ends it with a message and the exit code 4.
 void explain_bus_errors();
 
-/// Adds the time of its life to a total.
-class Stopwatch {
- public:
-  explicit Stopwatch(double& total) : total_(total) {}
-  ~Stopwatch() { total_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-  Stopwatch(const Stopwatch&) = delete;
-  Stopwatch& operator=(const Stopwatch&) = delete;
-
- private:
-  double& total_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
+using geokos::Stopwatch;
 
 }  // namespace geokos::driver

@@ -6,6 +6,8 @@
 // Host threads may share a plan, each with its own instance and workspace. `Real` is double or float.
 
 #include <functional>
+#include <memory>
+#include <optional>
 
 #include "geokos/core/buffer.hpp"
 #include "geokos/core/workspace.hpp"
@@ -34,6 +36,17 @@ struct Flow {
   Field<const Real**, Exec> x_transfer{}, y_transfer{}, z_transfer{};
 };
 
+/// A loss of one tracer, of the first order. Half of it comes before each step, and half after.
+template <class Exec, class Real = double>
+struct Loss {
+  std::size_t tracer = 0;
+  double rate = 0;                        ///< [s-1] everywhere
+  Field<const Real**, Exec> rates{};      ///< [s-1] optional, and added to that
+  std::optional<std::size_t> daughter{};  ///< the tracer that gains what is lost
+  double yield = 1;                       ///< [kg kg-1] of the daughter
+  Field<Real*, Exec> lost{};              ///< [kg] optional: what each column loses is added to it
+};
+
 /// What happens in the middle of each step. Any array may be left empty.
 template <class Exec, class Real = double>
 struct Physics {
@@ -47,7 +60,11 @@ struct Physics {
   std::function<void(double)> then{};
   /// For `step_back`: (cell, tracer). The sensitivity to emissions, per kg s-1, is added to it.
   Field<Real**, Exec> emission_sensitivity{};
+  std::span<const Loss<Exec, Real>> losses{};
 };
+
+template <class Exec, class Real>
+class Cuts;
 
 /// Advances tracers on one globe with a fixed number of levels.
 template <class Exec, class Real = double>
@@ -83,6 +100,12 @@ class Plan {
     return steps;
   }
 
+ protected:
+  /// Null `cuts` leave the globe whole.
+  Plan(const Exec& exec, const Globe& globe, std::size_t levels, const Options& options,
+       std::shared_ptr<Cuts<Exec, Real>> cuts);
+  [[nodiscard]] const Cuts<Exec, Real>* cuts() const { return cuts_.get(); }
+
  private:
   void check_step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
                   const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const;
@@ -90,6 +113,8 @@ class Plan {
   Globe globe_;
   std::size_t levels_;
   Options options_;
+  std::shared_ptr<Cuts<Exec, Real>> cuts_;
+  ItemRange cells_;
   Buffer<std::array<Globe::Face, 2>, Exec> inflow_faces_;
 };
 

@@ -1,6 +1,7 @@
 // What follows from the air's masses, on the host. Arrays are (level, cell), from the top, unless they are per cell.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "geokos/transport/cases.hpp"
@@ -21,6 +22,10 @@ struct Air {
   /// [kg s-1] Density x diffusivity x area / distance at each layer's bottom, for the `diffusivity` [m2 s-1] there.
   /// An array of one value holds it everywhere.
   [[nodiscard]] std::vector<double> exchange_rates(Values mass, Values diffusivity, Values temperature) const;
+
+  /// Adds to the `rates` [s-1] of the lowest layer its loss to the ground at each cell's `velocity` [m s-1]. Without a
+  /// `temperature`, the air is at 288 K.
+  void add_deposition(Values velocity, Values mass, Values temperature, std::span<double> rates) const;
 
   /// Values at other `places` as values of these layers, passing over missing ones. Places are interfaces if
   /// `are_layers`, and then the mean by mass is kept. Otherwise they are points.
@@ -60,18 +65,21 @@ void integrate_over_height(const Levels& levels, Values surface_pressure, Values
 /// but uniform, or if the thicknesses do not add up to it. `origin` names the thicknesses in messages.
 Levels fit_hybrid_levels(Values surface_pressure, Values thickness, const std::string& origin);
 
+/// Adds up a number of each cell. Ranks that split the cells give one that takes in the others'.
+using Total = std::function<double(Values)>;
+
 /// The sums of one tracer over each column and over the globe.
 struct TracerTotals {
   std::vector<double> column_means;  ///< [kg kg-1] of each cell
   double mass, absolute_mass;        ///< [kg] the second counts negative ratios as positive
 };
-TracerTotals tracer_totals(std::size_t cells, Values mass, Values ratios);
+TracerTotals tracer_totals(std::size_t cells, Values mass, Values ratios, const Total& total = total_of);
 
 /// The norms of Williamson and others (1992), weighted by mass.
 struct ErrorNorms {
   double l1, l2;   ///< relative to the exact field's
   double largest;  ///< absolute
 };
-ErrorNorms error_norms(Values mass, Values ratios, Values exact);
+ErrorNorms error_norms(Values mass, Values ratios, Values exact, std::size_t cells = 1, const Total& total = total_of);
 
 }  // namespace geokos::transport

@@ -38,6 +38,9 @@ constexpr double period_of(std::string_view name) { return name == "dcmip12" ? c
 /// Whether the flow differs among the levels.
 constexpr bool is_three_dimensional(CaseKind kind) { return kind == CaseKind::dcmip11 || kind == CaseKind::dcmip12; }
 
+/// The levels of a case.
+Levels case_levels(CaseKind kind, std::size_t count);
+
 class DivergentFlow;
 
 /// One standard test flow on a globe, with its initial tracers.
@@ -45,6 +48,8 @@ class Case {
  public:
   /// `tilt` [degrees] is of the cosine bell's axis. The flat flows are the same in each level.
   Case(CaseKind kind, const Globe& globe, std::size_t levels, double tilt = 45);
+  /// Its arrays hold some `cells` alone.
+  Case(CaseKind kind, const Globe& globe, std::size_t levels, double tilt, ItemRange cells);
   Case(Case&&) noexcept;
   ~Case();
 
@@ -65,17 +70,25 @@ class Case {
   Globe globe_;
   double tilt_;
   Levels levels_;
-  std::vector<std::array<Vector, 2>> faces_;  ///< the x faces and then the y faces; transfers are to the right of each
+  ItemRange cells_;
+  /// The cells' x faces, their y faces, and those of other cells that lead into them. Transfers are to the right of
+  /// each.
+  std::vector<std::array<Vector, 2>> faces_;
+  std::vector<std::array<int, 2>> inflows_;  ///< of each cell, among the faces; -1 at the south pole
   std::unique_ptr<DivergentFlow> divergent_;
 };
 
-inline constexpr std::array<std::string_view, 10> shape_names{"uniform", "bell", "bells", "hills", "cylinders",
-                                                              "q1",      "q2",   "q3",    "q4",    "layer"};
+inline constexpr std::array<std::string_view, 11> shape_names{
+    "uniform", "bell", "bells", "hills", "cylinders", "correlated", "q1", "q2", "q3", "q4", "layer"};
 
 /// The names of a case's own tracers.
 std::vector<std::string> shapes_of(CaseKind kind);
 
 /// Means over the cells, as (level, cell).
 std::vector<double> initial_ratios(std::string_view shape, const Globe& globe, const Levels& levels);
+std::vector<double> initial_ratios(std::string_view shape, const Globe& globe, const Levels& levels, ItemRange own);
+
+/// The shape `correlated` is this function of the shape `bells`.
+constexpr double correlated_with(double bells) { return 0.9 - 0.8 * bells * bells; }
 
 }  // namespace geokos::transport

@@ -13,8 +13,9 @@ template <class Exec, class Real = double>
 class ConvectiveMixing {
  public:
   /// `areas` [m2] are the cells'. Levels run from the top. The plumes do not depend on `gravity`.
+  /// Without moments it needs a fifth less memory.
   ConvectiveMixing(const Exec& exec, const Launch& launch, Values areas, std::size_t levels, std::size_t tracers,
-                   double gravity);
+                   double gravity, bool has_moments = true);
 
   [[nodiscard]] std::size_t workspace_bytes() const;
   /// Copies a window's plumes to the back end, and waits.

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "geokos/core/batch_plan.hpp"
+
 namespace geokos::transport {
 
 /// On the unit sphere: x is towards longitude 0, and z towards the north pole.
@@ -50,8 +52,15 @@ struct Globe {
   /// `x` and `y` are from 0 to 1 across the cell.
   [[nodiscard]] Vector point_in(std::size_t cell, double x, double y) const;
   [[nodiscard]] std::size_t cell_at(const Vector& point) const;
+  /// In degrees. On latitudes and longitudes, an edge belongs to the cell east or north of it.
+  [[nodiscard]] std::size_t cell_at(double longitude, double latitude) const;
   /// [m2]
   [[nodiscard]] std::vector<double> areas() const;
+
+  /// How many ranks can split the cells. Each needs three rows of a panel.
+  [[nodiscard]] int most_ranks() const { return std::max(panels() * (ny / 3), 1); }
+  /// One rank's cells, which are whole rows. Throws if the ranks are too many.
+  [[nodiscard]] ItemRange share(int rank, int ranks) const;
 
   /// The face by which air enters a cell from lower x or y: its owner, and which of the owner's two it is.
   struct Face {

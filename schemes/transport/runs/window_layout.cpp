@@ -1,18 +1,18 @@
-#include "window_layout.hpp"
+#include "geokos/transport/window_layout.hpp"
 
 #include <algorithm>
 
 #include "geokos/core/constants.hpp"
 
-namespace geokos::driver {
+namespace geokos::transport {
 
-transport::Globe globe_of(const io::WindowHeader& header) {
-  using Kind = transport::Globe::Kind;
+Globe globe_of(const io::WindowHeader& header) {
+  using Kind = Globe::Kind;
   return {header.panels == 1 ? Kind::latlon : Kind::cubed_sphere, header.nx, header.ny, header.west, header.radius};
 }
 
-io::WindowHeader window_header(const transport::Globe& globe, const transport::Levels& levels, bool is_single) {
-  io::WindowHeader header{std::string(transport::Globe::kind_names.at(static_cast<std::size_t>(globe.kind))),
+io::WindowHeader window_header(const Globe& globe, const Levels& levels, bool is_single) {
+  io::WindowHeader header{std::string(Globe::kind_names.at(static_cast<std::size_t>(globe.kind))),
                           globe.panels(),
                           globe.nx,
                           globe.ny,
@@ -31,4 +31,4 @@ void add_section(io::WindowHeader& header, std::string_view name, bool is_single
   header.sections.push_back({std::string(name), std::string(info.units), rows_of(info, header), is_single});
 }
 
-}  // namespace geokos::driver
+}  // namespace geokos::transport

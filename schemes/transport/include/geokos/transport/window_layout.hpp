@@ -5,9 +5,9 @@
 
 #include "geokos/core/field_info.hpp"
 #include "geokos/io/window_file.hpp"
-#include "geokos/transport/air.hpp"
+#include "geokos/transport/share.hpp"
 
-namespace geokos::driver {
+namespace geokos::transport {
 
 constexpr FieldInfo section_row(std::string_view name, std::string_view units, std::string_view meaning,
                                 Presence presence = Presence::optional, std::string_view axes = "window level cell") {
@@ -30,17 +30,20 @@ inline constexpr std::array window_sections{
 inline constexpr auto required_sections =
     static_cast<std::size_t>(std::ranges::count_if(window_sections, &FieldInfo::is_required));
 
-transport::Globe globe_of(const io::WindowHeader& header);
-inline transport::Levels levels_of(const io::WindowHeader& header) { return {header.hybrid_a, header.hybrid_b}; }
-inline transport::Air air_of(const io::WindowHeader& header) {
+Globe globe_of(const io::WindowHeader& header);
+inline Levels levels_of(const io::WindowHeader& header) { return {header.hybrid_a, header.hybrid_b}; }
+inline Air air_of(const io::WindowHeader& header) {
   return {globe_of(header).areas(), levels_of(header), header.gravity};
+}
+inline Air air_of(const io::WindowHeader& header, const Share& share) {
+  return {share.own(globe_of(header).areas()), levels_of(header), header.gravity};
 }
 inline std::size_t rows_of(const FieldInfo& section, const io::WindowHeader& header) {
   return section.axes() == "window cell" ? 1 : header.levels();
 }
 
 /// A header with the sections that every file has.
-io::WindowHeader window_header(const transport::Globe& globe, const transport::Levels& levels, bool is_single);
+io::WindowHeader window_header(const Globe& globe, const Levels& levels, bool is_single);
 void add_section(io::WindowHeader& header, std::string_view name, bool is_single);
 
-}  // namespace geokos::driver
+}  // namespace geokos::transport

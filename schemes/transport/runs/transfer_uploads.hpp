@@ -2,16 +2,16 @@
 // Brings a window's transfers to a GPU, through pinned memory and on a stream of their own. There is room for two
 // windows, so that one can arrive while the kernels use the other.
 
-#include "engine.hpp"
+#include "geokos/transport/held_state.hpp"
 #include "geokos/transport.hpp"
 
-namespace geokos::driver {
+namespace geokos::transport {
 
 template <class Exec, class Real>
 class TransferUploads {
  public:
   /// It returns once the copy is enqueued.
-  void start(const WindowInputs& inputs) {
+  void start(const WindowFlow& inputs) {
     stream_.wait();
     const std::size_t count = inputs.x_transfer.size + inputs.y_transfer.size + inputs.z_transfer.size;
     if (pinned_.size() == 0) {
@@ -31,7 +31,7 @@ class TransferUploads {
   }
 
   /// Waits for the window, which it uploads first unless that has been started. The window before must be done with.
-  transport::Flow<Exec, Real> take(const WindowInputs& inputs, std::size_t cells) {
+  Flow<Exec, Real> take(const WindowFlow& inputs, std::size_t cells) {
     if (arriving_ != inputs.window) start(inputs);
     stream_.wait();
     arriving_.reset();
@@ -52,4 +52,4 @@ class TransferUploads {
   std::optional<std::size_t> arriving_;
 };
 
-}  // namespace geokos::driver
+}  // namespace geokos::transport
