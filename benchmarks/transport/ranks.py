@@ -22,6 +22,7 @@ ON_FEW_CORES = {
 SECONDS_FOR_A_CELL = {1: 0.023e-9, 16: 16 * 0.0075e-9}
 BYTES_PER_SECOND, MESSAGE_SECONDS, REDUCTION_SECONDS, LAUNCH_SECONDS = 25e9, 2e-6, 20e-6, 5e-6
 EDGE, LEVELS = 360, 72
+MEASURED_EDGE = 129  # the least on which 256 ranks have three rows each
 
 
 def geokos(verb: str, ranks: int, *keys: str, flags: tuple[str, ...] = ("--backend=serial", "--json")) -> str:
@@ -46,8 +47,8 @@ def speed() -> None:
 
 
 def traffic_of_a_step(ranks: int) -> list[int]:
-    """Messages, bytes and reductions of the busiest rank, for one tracer on one level of C180."""
-    case = ("input.case=cosine_bell", f"transport.resolution={EDGE // 2}", "tracers.a.initial=1")
+    """Messages, bytes and reductions of the busiest rank, for one tracer on one level of a smaller cube."""
+    case = ("input.case=cosine_bell", f"transport.resolution={MEASURED_EDGE}", "tracers.a.initial=1")
     summary = geokos(
         "run", ranks, *case, "transport.window_hours=0.1", f"transport.days={0.1 / 24}", flags=("--backend=serial",)
     )
@@ -72,7 +73,7 @@ def model() -> None:
     print("GPUs  messages  MB, one tracer  reductions  ms, one tracer  efficiency  ms, 16 tracers  efficiency")
     for ranks in (4, 16, 64, 256):
         messages, counted_bytes, reductions = traffic_of_a_step(ranks)
-        sent = 2 * LEVELS * counted_bytes
+        sent = EDGE / MEASURED_EDGE * LEVELS * counted_bytes
         line = f"{ranks:4} {messages:9} {sent / 1e6:15.1f} {reductions:11}"
         for tracers, seconds in SECONDS_FOR_A_CELL.items():
             waits = messages * MESSAGE_SECONDS + reductions * REDUCTION_SECONDS + 20 * LAUNCH_SECONDS

@@ -62,36 +62,37 @@ Reals WindowFile::section(std::size_t window, std::string_view name) const {
   return {memory_ + place_of(window) + found->offset, found->rows * header_.cells(), found->is_single};
 }
 
-void WindowFile::fetch(std::size_t window) const {
+void WindowFile::require_size() const {
   std::error_code gone;  // then the mapping still holds the old contents
   if (const std::size_t size = std::filesystem::file_size(path_, gone); !gone && size < file_bytes_)
     fail(origin_, ": it has been cut to ", size, " bytes since it was opened; expected ", file_bytes_);
-  std::byte* const start = memory_ + place_of(window);
-  const std::size_t bytes = window_bytes_ + section_bytes(header_, header_.sections.front());
+}
+
+int WindowFile::advise(std::size_t place, std::size_t bytes, int advice) const {
+  const std::size_t before = place % static_cast<std::size_t>(getpagesize());
+  return madvise(memory_ + place - before, before + bytes, advice);
+}
+
+void WindowFile::populate(std::size_t window, std::size_t place, std::size_t bytes) const {
   constexpr int populate_read = 22;  // MADV_POPULATE_READ, which reports what would be a bus error; from Linux 5.14
-  if (madvise(start, bytes, populate_read) != 0) {
-    if (errno == EFAULT || errno == EIO) fail_machine(origin_, ": window ", window, " cannot be read");
-    madvise(start, bytes, MADV_WILLNEED);
-  }
+  if (advise(place, bytes, populate_read) == 0) return;
+  if (errno == EFAULT || errno == EIO) fail_machine(origin_, ": window ", window, " cannot be read");
+  advise(place, bytes, MADV_WILLNEED);
+}
+
+void WindowFile::fetch(std::size_t window) const {
+  require_size();
+  populate(window, place_of(window), window_bytes_ + section_bytes(header_, header_.sections.front()));
   verify(window);
   if (window + 1 == header_.windows) verify(header_.windows);
 }
 
-void WindowFile::read_bytes(std::size_t place, std::span<std::byte> bytes) const {
-  std::ifstream file(path_, std::ios::binary);
-  if (!file.seekg(static_cast<std::streamoff>(place)).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)))
-    fail_machine(origin_, ": reading failed; has it been cut or removed since it was opened?");
-}
-
-Reals WindowFile::read(std::size_t window, std::string_view name, ItemRange cells,
-                       std::vector<std::byte>& buffer) const {
+void WindowFile::read_ahead(std::size_t window, std::string_view name, ItemRange cells) const {
+  require_size();
   const Reals whole = section(window, name);
-  const std::size_t rows = whole.size / header_.cells(), size = whole.is_single ? sizeof(float) : sizeof(double);
-  buffer.resize(rows * cells.count * size);
-  for (std::size_t row = 0; row < rows; ++row)
-    read_bytes(static_cast<const std::byte*>(whole.data) - memory_ + (row * header_.cells() + cells.first) * size,
-               std::span(buffer).subspan(row * cells.count * size, cells.count * size));
-  return {buffer.data(), rows * cells.count, whole.is_single};
+  const std::size_t size = whole.is_single ? sizeof(float) : sizeof(double);
+  for (std::size_t first = cells.first; first < whole.size; first += header_.cells())
+    advise(static_cast<const std::byte*>(whole.data) - memory_ + first * size, cells.count * size, MADV_WILLNEED);
 }
 
 void WindowFile::verify(std::size_t window) const {
@@ -100,17 +101,21 @@ void WindowFile::verify(std::size_t window) const {
   });
 }
 
-void WindowFile::verify_by_reading(std::size_t window) const {
-  std::vector<std::byte> buffer(std::size_t{1} << 18U);
+void WindowFile::verify_in_pieces(std::size_t window) const {
+  constexpr std::size_t longest = std::size_t{1} << 22U;
+  require_size();
   require_checksum(window, [&](const WindowSection& section) {
     const std::size_t bytes = section_bytes(header_, section);
     const auto piece = [&](std::size_t n) {
-      const std::span part = std::span(buffer).first(std::min(buffer.size(), bytes - n * buffer.size()));
-      read_bytes(place_of(window) + section.offset + n * buffer.size(), part);
-      return part;
+      release(window);
+      const std::size_t place = place_of(window) + section.offset + n * longest,
+                        count = std::min(longest, bytes - n * longest);
+      populate(window, place, count);
+      return std::span(memory_ + place, count);
     };
-    return checksum_of_pieces((bytes + buffer.size() - 1) / buffer.size(), piece, section.offset);
+    return checksum_of_pieces((bytes + longest - 1) / longest, piece, section.offset);
   });
+  release(window);
 }
 
 void WindowFile::require_checksum(std::size_t window,

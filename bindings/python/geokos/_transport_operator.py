@@ -90,7 +90,7 @@ class Operator(LinearOperator):
         self.flux_shape, self._field_shape = (len(self.period_start), *cells), (levels, *cells)
         if not self.in_run.all():
             warn(f"{np.sum(~self.in_run)} of the {self.in_run.size} observations lie outside the run", UserWarning)
-        super().__init__(np.dtype(np.float64), (self.in_run.size, math.prod(self.flux_shape)))
+        super().__init__(np.dtype(np.float64), (self.in_run.size, math.prod(self.flux_shape)))  # type: ignore[call-arg]
 
     def sample(self, flux: ArrayLike = 0.0, initial: ArrayLike | None = None) -> Array:
         """The samples of one run, from an `initial` field (level, cells...) in kg/kg. Those outside it are NaN."""

@@ -17,8 +17,7 @@ MemoryNeed need_of(const Windows& windows, const Carriage& carriage, double plan
   const auto values = static_cast<double>(windows.share().cells.count * windows.header().levels());
   const double held =
       values * (carriage.single_precision ? 4 : 8) * (planes_of_tracers + (on_gpu ? 8 : 5) + (convects ? 10 : 0));
-  const double fetched = windows.share().is_whole() ? 0 : 2 * static_cast<double>(windows.header().sections.size());
-  return {values * 8 * ((convects ? 10 : 5) + fetched + (on_gpu ? 3 : 0)) + (on_gpu ? 0 : held), on_gpu ? held : 0};
+  return {values * 8 * ((convects ? 10 : 5) + (on_gpu ? 3 : 0)) + (on_gpu ? 0 : held), on_gpu ? held : 0};
 }
 
 double planes_of_a_tracer(const Carriage& carriage) {
@@ -125,11 +124,12 @@ void Carrier::load_physics(WindowPhysics physics, Values first_air) {
       exchange_ = columns_.exchange_rates(first_air, {&*carriage_.diffusivity, 1}, {&typical_temperature, 1});
     }
     if (carriage_.diffuses)
-      physics.exchange = exchange_.empty() ? windows_.section(window_, "exchange") : io::Reals::of(exchange_);
+      physics.exchange =
+          exchange_.empty() ? windows_.section(window_, "exchange") : CellRows::of(exchange_, columns_.areas.size());
     if (cargo_.loss_rates)
       loss_rates_ =
           cargo_.loss_rates(window_, windows_.air_mass(window_), windows_.section(window_, "temperature").as_doubles());
-    physics.loss_rates = io::Reals::of(loss_rates_);
+    physics.loss_rates = CellRows::of(loss_rates_, columns_.areas.size());
   });
   const Stopwatch watch(is_gpu(carriage_.backend) ? times_.transfer : times_.read);
   ranks_.together([&] { state_->load(physics); });
@@ -138,7 +138,7 @@ void Carrier::load_physics(WindowPhysics physics, Values first_air) {
 void Carrier::load(std::size_t window, Values emissions) {
   fetch(window, window + 1);
   if (carriage_.diffusivity) state_->get_air(air_);
-  load_physics({.emissions = io::Reals::of(emissions)}, air_);
+  load_physics({.emissions = CellRows::of(emissions, columns_.areas.size())}, air_);
   const Stopwatch watch(is_gpu(carriage_.backend) ? times_.transfer : times_.read);
   ranks_.together([&] { state_->load(flow_of(window)); });
 }

@@ -171,7 +171,7 @@ class HeldStateOn final : public HeldState {
     }
     physics_.losses = losses_;
     if (std::ranges::none_of(rates, [](double rate) { return rate > 0; })) return;
-    physics_.decay_rate = Field<const Real*, Exec>(copy(io::Reals::of(rates), decay_rates_), tracers_);
+    physics_.decay_rate = Field<const Real*, Exec>(copy(CellRows::of(rates, tracers_), decay_rates_), tracers_);
     physics_.decayed = Field<Real**, Exec>(decayed_.data(), cells_, tracers_);
   }
 
@@ -229,21 +229,21 @@ class HeldStateOn final : public HeldState {
     for (std::size_t k = 0; k < levels_; ++k) std::copy_n(from + k * leading_, cells_, &values[k * cells_]);
   }
 
-  static bool is_of_our_type(const io::Reals& values) { return values.is_single == std::is_same_v<Real, float>; }
-
-  const Real* copy(const io::Reals& values, Buffer<Real, Exec>& buffer) {
-    if (buffer.size() != values.size) buffer = Buffer<Real, Exec>(values.size);
-    staged_.resize(is_of_our_type(values) ? 0 : values.size);
-    for (std::size_t i = 0; i < staged_.size(); ++i) staged_[i] = static_cast<Real>(values[i]);
-    buffer.upload(exec_, {staged_.empty() ? static_cast<const Real*>(values.data) : staged_.data(), values.size});
+  const Real* copy(const CellRows& values, Buffer<Real, Exec>& buffer) {
+    if (buffer.size() != values.size()) buffer = Buffer<Real, Exec>(values.size());
+    staged_.resize(runs_on_host<Exec> ? 0 : values.size());
+    values.copy_to(runs_on_host<Exec> ? buffer.data() : staged_.data());
+    buffer.upload(exec_, staged_);
     return buffer.data();
   }
 
-  Field<const Real**, Exec> placed(const io::Reals& values, std::size_t n) {
-    if (values.size == 0) return {};
-    const bool is_usable = runs_on_host<Exec> && is_of_our_type(values);
-    return Field<const Real**, Exec>(is_usable ? static_cast<const Real*>(values.data) : copy(values, copies_.at(n)),
-                                     cells_, values.size / cells_);
+  Field<const Real**, Exec> placed(const CellRows& values, std::size_t n) {
+    const std::size_t rows = values.size() / cells_;
+    if (rows == 0) return {};
+    if (!runs_on_host<Exec> || values.whole.is_single != std::is_same_v<Real, float>)
+      return Field<const Real**, Exec>(copy(values, copies_.at(n)), cells_, rows);
+    return padded_field<const Real**, Exec>(static_cast<const Real*>(values.whole.data) + values.cells.first, cells_,
+                                            values.row_length, rows);
   }
 
   Stream<Exec> stream_;  ///< of its own, because the default stream would wait for the uploads

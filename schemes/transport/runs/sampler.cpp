@@ -44,16 +44,16 @@ class Sampler::Column {
  public:
   Column(const Sampler& sampler, std::size_t window, std::size_t cell, Values mass)
       : is_case_(!sampler.windows_.header().case_name.empty()), gravity_(sampler.columns_.gravity) {
-    const io::Reals humidity = sampler.windows_.section(window, "specific_humidity"),
-                    temperature = sampler.windows_.section(window, "temperature");
+    const CellRows humidity = sampler.windows_.section(window, "specific_humidity"),
+                   temperature = sampler.windows_.section(window, "temperature");
     interfaces_.push_back(sampler.columns_.levels.a[0]);
-    for (std::size_t k = 0, i = cell; k < mass.size(); ++k, i += sampler.columns_.areas.size()) {
-      const double vapour = humidity.size > 0 ? humidity[i] : 0,
+    for (std::size_t k = 0; k < mass.size(); ++k) {
+      const double vapour = humidity.size() > 0 ? humidity(k, cell) : 0,
                    share = sampler.windows_.header().is_dry ? 1 - vapour : 1;
       interfaces_.push_back(interfaces_.back() + mass[k] * gravity_ / sampler.columns_.areas[cell] / share);
       constexpr Constants air;
-      if (temperature.size > 0)
-        scale_heights_.push_back(temperature[i] / gravity_ *
+      if (temperature.size() > 0)
+        scale_heights_.push_back(temperature(k, cell) / gravity_ *
                                  (air.dry_air_gas_constant * (1 - vapour) + air.vapour_gas_constant * vapour));
     }
   }

@@ -2,8 +2,8 @@
 // Brings a window's transfers to a GPU, through pinned memory and on a stream of their own. There is room for two
 // windows, so that one can arrive while the kernels use the other.
 
-#include "geokos/transport/held_state.hpp"
 #include "geokos/transport.hpp"
+#include "geokos/transport/held_state.hpp"
 
 namespace geokos::transport {
 
@@ -13,19 +13,13 @@ class TransferUploads {
   /// It returns once the copy is enqueued.
   void start(const WindowFlow& inputs) {
     stream_.wait();
-    const std::size_t count = inputs.x_transfer.size + inputs.y_transfer.size + inputs.z_transfer.size;
+    const std::size_t count = inputs.x_transfer.size() + inputs.y_transfer.size() + inputs.z_transfer.size();
     if (pinned_.size() == 0) {
       pinned_ = {"geokos::transport::staging", count * sizeof(Real)};
       for (Buffer<Real, Exec>& buffer : buffers_) buffer = Buffer<Real, Exec>(count);
     }
     Real* to = reinterpret_cast<Real*>(pinned_.data());
-    for (const io::Reals& values : {inputs.x_transfer, inputs.y_transfer, inputs.z_transfer}) {
-      const auto convert = [&](const auto* from) {
-        to = std::transform(from, from + values.size, to, [](auto value) { return static_cast<Real>(value); });
-      };
-      values.is_single ? convert(static_cast<const float*>(values.data))
-                       : convert(static_cast<const double*>(values.data));
-    }
+    for (const CellRows& values : {inputs.x_transfer, inputs.y_transfer, inputs.z_transfer}) to = values.copy_to(to);
     enqueue_copy(stream_.exec(), buffers_.at(spare_).data(), pinned_.data(), pinned_.size());
     arriving_ = inputs.window;
   }
@@ -36,10 +30,10 @@ class TransferUploads {
     stream_.wait();
     arriving_.reset();
     const Real* next = buffers_.at(std::exchange(spare_, 1 - spare_)).data();
-    const auto field = [&](const io::Reals& values) {
-      return values.size == 0
+    const auto field = [&](const CellRows& values) {
+      return values.size() == 0
                  ? Field<const Real**, Exec>()
-                 : Field<const Real**, Exec>(std::exchange(next, next + values.size), cells, values.size / cells);
+                 : Field<const Real**, Exec>(std::exchange(next, next + values.size()), cells, values.size() / cells);
     };
     return {field(inputs.x_transfer), field(inputs.y_transfer), field(inputs.z_transfer)};
   }

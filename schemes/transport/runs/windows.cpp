@@ -145,54 +145,60 @@ void Windows::verify_in_turn(std::size_t window) {
   verified_.resize(header_.windows / ranks + 1);
   if (own >= header_.windows || verified_[window / ranks]) return;
   const auto [file, number] = locate(own);
-  file.verify_by_reading(number);
-  if (number + 1 == file.header().windows) file.verify_by_reading(number + 1);
+  file.verify_in_pieces(number);
+  if (number + 1 == file.header().windows) file.verify_in_pieces(number + 1);
   verified_[window / ranks] = true;
 }
 
 void Windows::fetch(std::size_t window) {
-  Fetched& fetched = fetched_.at(window % 2);
   if (is_case()) {
     const double start = static_cast<double>(skipped_ + window) * header_.duration;
-    Transfers& transfers = fetched.generated;
-    flow().find_transfers(start, start + header_.duration, transfers);
-    fetched.sections = {{"x_transfer", io::Reals::of(transfers.x)},
-                        {"y_transfer", io::Reals::of(transfers.y)},
-                        {"z_transfer", io::Reals::of(transfers.z)}};
+    flow().find_transfers(start, start + header_.duration, generated_.at(window % 2));
     return;
   }
   const auto [file, number] = locate(window);
-  share_->is_whole() ? file.fetch(number) : verify_in_turn(window);
-  for (const FieldInfo& row : std::span(window_sections).subspan(1)) {
-    const std::string name(row.name);
-    fetched.sections[name] =
-        share_->is_whole() ? file.section(number, name) : file.read(number, name, share_->cells, fetched.buffers[name]);
+  if (share_->is_whole()) {
+    file.fetch(number);
+    return;
   }
+  verify_in_turn(window);
+  for (const FieldInfo& row : std::span(window_sections).subspan(1)) file.read_ahead(number, row.name, share_->cells);
+  file.read_ahead(number + 1, "air_mass", share_->cells);
 }
 
 void Windows::release(std::size_t window) const {
   if (!is_case()) locate(window).first.release(locate(window).second);
 }
 
-io::Reals Windows::section(std::size_t window, std::string_view name) const {
-  const auto& sections = fetched_.at(window % 2).sections;
-  const auto found = sections.find(name);
-  return found == sections.end() ? io::Reals{} : found->second;
+CellRows Windows::section(std::size_t window, std::string_view name) const {
+  if (!is_case()) return {locate(window).first.section(locate(window).second, name), header_.cells(), share_->cells};
+  const Transfers& transfers = generated_.at(window % 2);
+  if (!name.ends_with("_transfer")) return {};
+  return CellRows::of(name[0] == 'x' ? transfers.x : name[0] == 'y' ? transfers.y : transfers.z, share_->cells.count);
 }
 
-io::Reals Windows::stored_air(std::size_t window) {
-  const std::size_t beyond = window == header_.windows ? 1 : 0;
+CellRows Windows::stored_air(std::size_t window) const {
+  const std::size_t beyond = window > 0 ? 1 : 0;
   const auto [file, number] = locate(window - beyond);
-  return share_->is_whole() ? file.section(number + beyond, "air_mass")
-                            : file.read(number + beyond, "air_mass", share_->cells, air_buffer_);
+  return {file.section(number + beyond, "air_mass"), header_.cells(), share_->cells};
 }
 
 std::vector<double> Windows::air_mass(std::size_t window) {
-  return is_case() ? flow().air_mass() : stored_air(window).as_doubles();
+  return is_case() ? flow().air_mass() : section(window, "air_mass").as_doubles();
 }
 
-double Windows::mismatch_at(std::size_t window, Values mass) {
-  return is_case() ? 0 : largest_mismatch(io::Reals::of(mass), stored_air(window));
+double Windows::mismatch_at(std::size_t window, Values mass) const {
+  if (is_case()) return 0;
+  const CellRows stored = stored_air(window);
+  const std::size_t cells = stored.cells.count, size = stored.whole.is_single ? sizeof(float) : sizeof(double);
+  double largest = 0;
+  for (std::size_t k = 0; k < header_.levels(); ++k) {
+    const io::Reals row{
+        static_cast<const std::byte*>(stored.whole.data) + (k * stored.row_length + stored.cells.first) * size, cells,
+        stored.whole.is_single};
+    largest = std::max(largest, largest_mismatch(io::Reals::of(mass.subspan(k * cells, cells)), row));
+  }
+  return largest;
 }
 
 }  // namespace geokos::transport

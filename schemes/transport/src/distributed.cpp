@@ -21,7 +21,7 @@ struct CutSweep {
   std::optional<Post> post;
   Buffer<LineEnd, Exec> ends;
 
-  CutSweep(const Exec& exec, const Ranks& ranks, const Owners& owners, const Sweep& sweep, ItemRange cells)
+  CutSweep(const Exec& exec, const Ranks& ranks, const Owners& owners, const Sweep& sweep, ItemRange cells, int levels)
       : whole(sweep), parts(parts_of(sweep, cells)) {
     if (whole.segment_count == 1) return;
     std::vector<LineEnd> all;
@@ -31,8 +31,8 @@ struct CutSweep {
         const int side = n / part.sweep.lines, line = n % part.sweep.lines, along = side * (part.sweep.length() - 1);
         const Segment& segment = part.sweep.segments[part.sweep.segment_of(along)];
         all.push_back({segment, static_cast<int>(part.sweep.place(line, along).cell),
-                       static_cast<int>(side == 0 ? segment.step : -segment.step), side, static_cast<int>(lines) + line,
-                       0, 0});
+                       static_cast<int>(side == 0 ? segment.step : -segment.step), side,
+                       static_cast<int>(lines) + line});
         const auto cell_at = [&](int position) {
           return static_cast<std::size_t>(whole.place(part.first_line + line, whole.wrapped(position)).cell);
         };
@@ -44,9 +44,10 @@ struct CutSweep {
       lines += part.sweep.lines;
     }
     post.emplace(ranks, sent, received);
-    for (std::size_t n = 0; n < all.size(); ++n)
-      std::tie(all[n].sent, all[n].received) =
-          std::pair(post->place_of_sent(sent[n]), post->place_of_received(received[n]));
+    for (std::size_t n = 0; n < all.size(); ++n) {
+      all[n].sent = post->levelled(post->place_of_sent(sent[n]), levels);
+      all[n].received = post->levelled(post->place_of_received(received[n]), levels);
+    }
     ends = {exec, all};
   }
 };
@@ -62,7 +63,8 @@ class CutsOverRanks final : public Cuts<Exec, Real> {
       naming("geokos::transport", [&] { globe.check(); });
       this->cells = globe.share(ranks.rank(), ranks.size());
       const Owners owners(globe, ranks.size());
-      for (const Sweep& sweep : Sweeps(globe, 1)) sweeps_.emplace_back(exec, ranks_, owners, sweep, this->cells);
+      for (const Sweep& sweep : Sweeps(globe, 1))
+        sweeps_.emplace_back(exec, ranks_, owners, sweep, this->cells, static_cast<int>(levels));
       link_faces(exec, globe, owners);
     });
   }
@@ -113,7 +115,7 @@ class CutsOverRanks final : public Cuts<Exec, Real> {
     }
     const MomentJob<Real> job = moment_job(Move<Real>{cut.whole, share}, advection_, state, flow);
     const int planes = job.tracers * static_cast<int>(1 + moment_count(advection_));
-    EndRecords<Real> records{cut.ends.data(), nullptr, job.levels, planes, job.order > 0 ? 1 : halo};
+    EndRecords<Real> records{cut.ends.data(), nullptr, planes, job.order > 0 ? 1 : halo};
     Frame frame(workspace);
     records.records = frame.template take<Real*>("the ends", cut.post->records() * levels_ * records.width()).data();
     Ghosts<Real> ghosts{
@@ -122,7 +124,7 @@ class CutsOverRanks final : public Cuts<Exec, Real> {
     const Table<int> counts{frame.template take<int*>("the cycles", cut.whole.lines * levels_).data(),
                             static_cast<std::size_t>(cut.whole.lines)};
     for (int cycles = 1; ghosts.cycle < cycles; ++ghosts.cycle) {
-      tasks.each("geokos::transport::pack_ends", cut.ends.size(), levels_, PackEnds<Real>{records, job});
+      pack(tasks, cut.ends.size(), {records, job});
       cut.post->deliver(tasks.exec(), records.records, levels_ * records.width() * sizeof(Real), this->traffic);
       tasks.each("geokos::transport::unpack_ends", cut.ends.size(), levels_, UnpackEnds<Real>{records, ghosts});
       if (ghosts.cycle == 0 && may_need_cycles) {
@@ -161,6 +163,15 @@ class CutsOverRanks final : public Cuts<Exec, Real> {
         face = from == ranks_.rank() ? Globe::Face{face.cell - first, face.axis}
                                      : Globe::Face{post.place_of_received({from, key(face)}), 2};
       }
+    }
+  }
+
+  void pack(const Tasks<Exec>& tasks, std::size_t ends, const PackEnds<Real>& kernel) const {
+    constexpr const char* label = "geokos::transport::pack_ends";
+    if (tasks.shape() == LaunchShape::gpu) {
+      tasks.each(label, ends, levels_, kernel);
+    } else if constexpr (runs_on_host<Exec>) {
+      tasks.on_host(label, levels_, [&](std::size_t level) { kernel.pack_level(ends, level); });
     }
   }
 

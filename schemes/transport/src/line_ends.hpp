@@ -4,6 +4,7 @@
 
 #include "cpu_lines.hpp"
 #include "moments.hpp"
+#include "post.hpp"
 
 namespace geokos::transport {
 
@@ -11,7 +12,7 @@ struct LineEnd {
   Segment segment;  ///< in which it lies
   int cell, inward;
   int side, ghost_line;
-  int sent, received;  ///< the places of its own record, and of the one from the end that it meets
+  LevelledPlace sent{}, received{};  ///< the places of its own record, and of the one from the end that it meets
 };
 
 template <class Real>
@@ -19,11 +20,11 @@ struct EndRecords {
   static constexpr int air_values = 3;
   const LineEnd* ends;
   Real* records;
-  int levels, planes, depth;
+  int planes, depth;
 
   [[nodiscard]] GEOKOS_INLINE int width() const { return air_values + planes * depth; }
-  [[nodiscard]] GEOKOS_INLINE Real* at(std::size_t place, std::size_t level) const {
-    return records + (place * levels + level) * width();
+  [[nodiscard]] GEOKOS_INLINE Real* at(const LevelledPlace& place, std::size_t level) const {
+    return records + (place.first + level * place.level_stride) * width();
   }
 };
 
@@ -31,8 +32,23 @@ template <class Real>
 struct PackEnds : EndRecords<Real> {
   MomentJob<Real> job;
 
+  /// The `cpu` shape. The ends of rows lie in different cache lines, which are fetched some ends ahead.
+  void pack_level(std::size_t count, std::size_t level) const {
+    constexpr std::size_t ahead = 12;
+    for (std::size_t number = 0; number < count; ++number) {
+      const LineEnd& next = this->ends[std::min(number + ahead, count - 1)];
+      const auto fetch = [&](const auto& array, int planes) {
+        for (int plane = 0; plane < planes; ++plane)
+          simd::prefetch(reinterpret_cast<std::uintptr_t>(array.at(next.cell + next.inward, level, plane)));
+      };
+      fetch(job.mass, 1), fetch(job.transfer(next.segment.axis), 1), fetch(job.ratios, job.tracers);
+      fetch(job.moments, this->planes - job.tracers);
+      (*this)(number, level);
+    }
+  }
+
   GEOKOS_INLINE void operator()(std::size_t number, std::size_t level) const {
-    const LineEnd end = this->ends[number];
+    const LineEnd& end = this->ends[number];
     Real* const record = this->at(end.sent, level);
     const Real* const transfers = job.transfer(end.segment.axis).at(end.cell, level);
     const Real sign = end.segment.step < 0 ? -1 : 1;
@@ -40,14 +56,24 @@ struct PackEnds : EndRecords<Real> {
     record[0] = *job.mass.at(end.cell, level);
     record[1] = owns_outer_face ? sign * transfers[0] : 0;
     record[2] = sign * transfers[owns_outer_face ? end.inward : 0];
+    Real* const planes = record + this->air_values;
+    job.order == 0 ? pack_means(end, level, planes) : pack_moments(end, level, planes);
+  }
+
+  GEOKOS_INLINE void pack_means(const LineEnd& end, std::size_t level, Real* to) const {
+    for (int tracer = 0; tracer < job.tracers; ++tracer) {
+      const Real* const from = job.ratios.at(end.cell, level, tracer);
+      GEOKOS_UNROLL for (int n = 0; n < halo; ++n) to[tracer * halo + n] = from[n * end.inward];
+    }
+  }
+
+  GEOKOS_INLINE void pack_moments(const LineEnd& end, std::size_t level, Real* to) const {
     for (MomentGroup group{job.order, 0}; group.index < MomentGroup::count(job.order); ++group.index) {
       for (int power = 0; power <= group.degree(); ++power) {
         const Real factor = group.is_negated(power, end.segment) ? -1 : 1;
-        for (int tracer = 0; tracer < job.tracers; ++tracer) {
-          const Real* const from = job.plane(group.moment(power, end.segment), tracer).at(end.cell, level);
-          Real* const to = record + this->air_values + group.ghost_plane(power, tracer, job.tracers) * this->depth;
-          for (int n = 0; n < this->depth; ++n) to[n] = factor * from[n * end.inward];
-        }
+        for (int tracer = 0; tracer < job.tracers; ++tracer)
+          to[group.ghost_plane(power, tracer, job.tracers)] =
+              factor * *job.plane(group.moment(power, end.segment), tracer).at(end.cell, level);
       }
     }
   }

@@ -18,6 +18,11 @@ struct Address {
   auto operator<=>(const Address&) const = default;
 };
 
+/// Where a record lies that has a part for each level. Within a message, the parts of one level lie together.
+struct LevelledPlace {
+  int first, level_stride;
+};
+
 /// One buffer holds the records for other ranks, those that stay on this one, and those that arrive.
 class Post {
  public:
@@ -33,6 +38,14 @@ class Post {
   [[nodiscard]] int place_of_received(const Address& from) const {
     return from.rank == ranks_.rank() ? place_of_sent(from)
                                       : static_cast<int>(sent_.size()) + place_in(received_, from);
+  }
+
+  [[nodiscard]] LevelledPlace levelled(int place, int levels) const {
+    const int before = place < std::ssize(sent_) ? 0 : static_cast<int>(sent_.size());
+    const std::vector<Address>& list = before == 0 ? sent_ : received_;
+    const int rank = list[place - before].rank;
+    const int first = before + place_in(list, {rank, 0}), end = before + place_in(list, {rank, SIZE_MAX});
+    return {first * levels + place - first, end - first};
   }
 
   /// Collective. It waits for the kernels that fill the buffer.

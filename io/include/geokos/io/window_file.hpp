@@ -77,16 +77,15 @@ class WindowFile {
   /// Empty if the file has no such section. `air_mass` may be asked of the window after the last.
   [[nodiscard]] Reals section(std::size_t window, std::string_view name) const;
 
-  /// Some cells of each row. They are read into `buffer`, and no other part of the file comes into memory.
-  [[nodiscard]] Reals read(std::size_t window, std::string_view name, ItemRange cells,
-                           std::vector<std::byte>& buffer) const;
-
+  /// Asks the system to read some cells of each row. They are mapped only when they are used, since the system maps
+  /// whole blocks of the file. Throws if the file has shrunk.
+  void read_ahead(std::size_t window, std::string_view name, ItemRange cells) const;
   /// Brings a window and the next air mass into memory. Throws if the file has shrunk, cannot be read or is damaged.
   void fetch(std::size_t window) const;
   /// Throws unless a window has its checksum, if the file stores one. After the last window comes its air alone.
   void verify(std::size_t window) const;
-  /// The same, without bringing the window into memory.
-  void verify_by_reading(std::size_t window) const;
+  /// The same, with only a small piece of it in memory at a time.
+  void verify_in_pieces(std::size_t window) const;
   /// How many of the file's first bytes stand for all of it: the header's, if that has every checksum.
   [[nodiscard]] std::size_t identifying_bytes() const {
     return checksums_.size() > header_.windows ? header_bytes_ : file_bytes_;
@@ -97,7 +96,9 @@ class WindowFile {
  private:
   [[nodiscard]] std::size_t place_of(std::size_t window) const { return header_bytes_ + window * window_bytes_; }
   void require_checksum(std::size_t window, const std::function<std::uint64_t(const WindowSection&)>& of_section) const;
-  void read_bytes(std::size_t place, std::span<std::byte> bytes) const;
+  void require_size() const;
+  int advise(std::size_t place, std::size_t bytes, int advice) const;
+  void populate(std::size_t window, std::size_t place, std::size_t bytes) const;
 
   std::string origin_;
   std::filesystem::path path_;

@@ -7,20 +7,14 @@
 
 #include "geokos/transport/drafts.hpp"
 #include "geokos/transport/options.hpp"
-#include "geokos/transport/window_layout.hpp"
+#include "geokos/transport/windows.hpp"
 
 namespace geokos::transport {
 
-/// A window's transfers.
-struct WindowFlow {
-  io::Reals x_transfer, y_transfer, z_transfer;
-  std::size_t window = 0;
-};
-
 /// A window's physics. Any of it may be empty.
 struct WindowPhysics {
-  io::Reals exchange{}, emissions{};
-  io::Reals loss_rates{};  ///< [s-1] (field, level, cell)
+  CellRows exchange{}, emissions{};
+  CellRows loss_rates{};  ///< [s-1] (field, level, cell)
   const Drafts* drafts = nullptr;
   bool is_adjoint = false;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <map>
 #include <unordered_map>
 
 #include "geokos/transport/held_state.hpp"

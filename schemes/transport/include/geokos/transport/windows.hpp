@@ -3,7 +3,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <optional>
 
 #include "geokos/transport/window_layout.hpp"
@@ -17,6 +16,44 @@ struct CaseSetup {
   std::size_t levels = 1;
   double tilt = 45;        ///< [degrees]
   double duration = 3600;  ///< [s] of a window
+};
+
+/// Some cells of each row of an array that may have others too.
+struct CellRows {
+  io::Reals whole{};
+  std::size_t row_length = 1;
+  ItemRange cells{};
+
+  /// All of an array that has these cells alone.
+  static CellRows of(Values values, std::size_t count) { return {io::Reals::of(values), count, {0, count}}; }
+
+  [[nodiscard]] std::size_t size() const { return whole.size / row_length * cells.count; }
+  /// Returns the end of what it has written.
+  template <class Real>
+  Real* copy_to(Real* to) const {
+    const auto convert = [&](const auto* from) {
+      for (std::size_t first = cells.first; first < whole.size; first += row_length)
+        to = std::transform(from + first, from + first + cells.count, to,
+                            [](auto value) { return static_cast<Real>(value); });
+    };
+    whole.is_single ? convert(static_cast<const float*>(whole.data)) : convert(static_cast<const double*>(whole.data));
+    return to;
+  }
+  [[nodiscard]] std::vector<double> as_doubles() const {
+    std::vector<double> values(size());
+    copy_to(values.data());
+    return values;
+  }
+  /// At a row and one of the cells, counted from the first of those.
+  [[nodiscard]] double operator()(std::size_t row, std::size_t cell) const {
+    return whole[row * row_length + cells.first + cell];
+  }
+};
+
+/// A window's transfers.
+struct WindowFlow {
+  CellRows x_transfer, y_transfer, z_transfer;
+  std::size_t window = 0;
 };
 
 /// Windows are counted from the run's start. Arrays hold the cells of the share alone.
@@ -52,24 +89,17 @@ class Windows {
   void fetch(std::size_t window);
   void release(std::size_t window) const;
   /// Of a window that has been fetched; empty if there is no such section.
-  [[nodiscard]] io::Reals section(std::size_t window, std::string_view name) const;
-  /// At a window's start, or at the end of the last. A case's is that at its time 0.
+  [[nodiscard]] CellRows section(std::size_t window, std::string_view name) const;
+  /// At a window's start. A case's is that at its time 0.
   [[nodiscard]] std::vector<double> air_mass(std::size_t window);
-  /// The largest of |mass - the stored air| / the stored air at that time; 0 for a case, which stores none.
-  [[nodiscard]] double mismatch_at(std::size_t window, Values mass);
+  /// The largest of |mass - the stored air| / the stored air after so many windows; 0 for a case, which stores none.
+  [[nodiscard]] double mismatch_at(std::size_t window, Values mass) const;
 
  private:
-  /// A window's arrays, unless they are used where the file is mapped.
-  struct Fetched {
-    Transfers generated;
-    std::map<std::string, std::vector<std::byte>, std::less<>> buffers;
-    std::map<std::string, io::Reals, std::less<>> sections;
-  };
-
   void open(const std::filesystem::path& path);
   const Case& flow();
   void verify_in_turn(std::size_t window);
-  [[nodiscard]] io::Reals stored_air(std::size_t window);
+  [[nodiscard]] CellRows stored_air(std::size_t window) const;
   [[nodiscard]] std::pair<const io::WindowFile&, std::size_t> locate(std::size_t window) const;
 
   std::string origin_;
@@ -79,8 +109,7 @@ class Windows {
   std::deque<io::WindowFile> files_;
   std::optional<CaseSetup> setup_;
   std::optional<Case> case_;
-  std::array<Fetched, 2> fetched_;
-  std::vector<std::byte> air_buffer_;
+  std::array<Transfers, 2> generated_;
   std::vector<bool> verified_;  ///< of each run of as many windows as there are ranks
 };
 
