@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(geokos VERSION 0.1.0 DESCRIPTION "The hot loops of Earth science, written once in Kokkos" LANGUAGES C CXX)
+project(geokos VERSION 0.2.0 DESCRIPTION "The hot loops of Earth science, written once in Kokkos" LANGUAGES C CXX)
 
 option(GEOKOS_BUILD_COMMAND "Build io/ and the geokos command" ${PROJECT_IS_TOP_LEVEL})
 option(GEOKOS_BUILD_TESTS "Build the tests; they need the command" ${GEOKOS_BUILD_COMMAND})

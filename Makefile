@@ -104,7 +104,7 @@ package:
 	@$(call configure,package)
 	@$(call build,package)
 	@cpack --config build/package/CPackConfig.cmake -B build/packages
-	@"$(CACHE)/python/bin/pip" wheel --no-deps --wheel-dir build/packages --config-settings cmake.define.GEOKOS_CPU=x86-64-v3 .
+	@"$(CACHE)/packaging/bin/python" packaging/make_wheel.py build/packages "$(CACHE)/kokkos-3.4.01-source/kokkos/LICENSE"
 
 clean:
 	rm -rf build

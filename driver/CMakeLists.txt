@@ -11,7 +11,7 @@ geokos_add_unit(geokos_driver general IN src
   COLD batches.cpp bench_command.cpp check_command.cpp common_keys.cpp compare_command.cpp describe_command.cpp
        failures.cpp gpu_build.cpp junit_report.cpp machine.cpp meanings.cpp one_item.cpp plot_command.cpp program.cpp
        run_command.cpp settings.cpp terminal.cpp text_reports.cpp toml_advice.cpp
-  UNOPTIMISED config.cpp json_reports.cpp options.cpp)
+  UNOPTIMISED config.cpp config_values.cpp json_reports.cpp options.cpp)
 geokos_add_unit(geokos_driver columns IN src
   HOT column_results.cpp column_scheme.cpp columns.cpp ground_split.cpp
   COLD column_job.cpp)

@@ -74,7 +74,7 @@ clang)
   ;;
 package)
   debian_packages python3-dev dpkg-dev file
-  python_packages python requirements-dev.txt
+  python_packages packaging packaging/requirements.txt
   ;;
 cuda)
   command -v nvcc >/dev/null || die "nvcc is not on the PATH; install NVIDIA's CUDA toolkit, 12 or later (no GPU is needed to build)"

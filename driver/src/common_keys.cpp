@@ -41,6 +41,12 @@ void read_input_keys(Config& config, std::string_view name, bool may_be_constant
     keys.constants.emplace(name, *value * (is_angle ? units::degree : 1));
 }
 
+char read_decimal_mark(Config& config) {
+  const auto mark = config.choice({"input.decimal_mark", "of a table", "", "found"}, {"point", "comma"});
+  if (!mark) return 0;
+  return mark == "point" ? '.' : ',';
+}
+
 void require_one_input(const Config& config, bool has_file, bool has_case, const std::string& case_name) {
   if (!has_file && !has_case)
     config.reject("input", concat(R"(names nothing to run on; expected file = "..." or case = ")", case_name, '"'));

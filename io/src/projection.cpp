@@ -14,8 +14,8 @@ class Proj {
  public:
   Proj() {
     if (!library_) fail_machine("a projection needs the library PROJ, which is missing; install proj-bin or proj");
-    context_ = own(call<void*>("proj_context_create"), "proj_context_destroy");
-    call<int>("proj_log_level", context_.get(), 0);
+    context_ = own(library_.call<void*>("proj_context_create"), "proj_context_destroy");
+    library_.call<int>("proj_log_level", context_.get(), 0);
   }
 
   /// `source` is WGS84 or a projection.
@@ -37,8 +37,8 @@ class Proj {
     const double metres_before = metres_in_unit(from), unit = metres_before > 0 ? metres_before : 1;
     for (std::size_t n = 0; n < points.size(); ++n) {
       auto& [east, north, height] = points[n];
-      const auto found =
-          call<Coordinates>("proj_trans", east_first.get(), 1, Coordinates{east / unit, north / unit, 0, HUGE_VAL});
+      const auto found = library_.call<Coordinates>("proj_trans", east_first.get(), 1,
+                                                    Coordinates{east / unit, north / unit, 0, HUGE_VAL});
       if (!std::isfinite(found[0] + found[1]))
         fail("point ", n, ", at ", east, " east and ", north, " north, is outside the projection ", quote(system));
       east = metres * found[0], north = metres * found[1];
@@ -49,16 +49,12 @@ class Proj {
   using Owned = std::shared_ptr<void>;
   using Coordinates = std::array<double, 4>;
 
-  template <class Result, class... Arguments>
-  Result call(const char* name, Arguments... arguments) const {
-    return library_.function<Result(Arguments...)>(name)(arguments...);
-  }
   [[nodiscard]] Owned own(void* object, const char* deleter = "proj_destroy") const {
     return {object, library_.function<void(void*)>(deleter)};
   }
   template <class... Arguments>
   [[nodiscard]] Owned make(const char* name, Arguments... arguments) const {
-    return own(call<void*>(name, context_.get(), arguments...));
+    return own(library_.call<void*>(name, context_.get(), arguments...));
   }
 
   [[nodiscard]] Owned create(const std::string& system) const {
@@ -69,14 +65,15 @@ class Proj {
   /// 0 unless the system is a projection, perhaps with heights or with the way to its datum.
   [[nodiscard]] double metres_in_unit(Owned system) const {
     constexpr int projected = 15, compound = 16, bound = 19;
-    const auto type = [&] { return call<int>("proj_get_type", system.get()); };
+    const auto type = [&] { return library_.call<int>("proj_get_type", system.get()); };
     while (system && (type() == compound || type() == bound))
       system =
           type() == bound ? make("proj_get_source_crs", system.get()) : make("proj_crs_get_sub_crs", system.get(), 0);
     double factor = 0;
     if (system && type() == projected)
-      call<int>("proj_cs_get_axis_info", context_.get(), make("proj_crs_get_coordinate_system", system.get()).get(), 0,
-                nullptr, nullptr, nullptr, &factor, nullptr, nullptr, nullptr);
+      library_.call<int>("proj_cs_get_axis_info", context_.get(),
+                         make("proj_crs_get_coordinate_system", system.get()).get(), 0, nullptr, nullptr, nullptr,
+                         &factor, nullptr, nullptr, nullptr);
     return factor;
   }
 

@@ -23,29 +23,29 @@ class Gdal {
     if (!library_)
       fail_machine(
           "GeoTIFF, Surfer and Esri grids need the library GDAL 3, which is missing; install gdal-bin or gdal");
-    call<void>("GDALAllRegister");
+    library_.call<void>("GDALAllRegister");
   }
 
   [[nodiscard]] Raster read(const std::filesystem::path& path) const {
-    call<void>("CPLPushErrorHandler", library_.function<void()>("CPLQuietErrorHandler"));
-    const std::shared_ptr<void> quiet(nullptr, [&](void* /*none*/) { call<void>("CPLPopErrorHandler"); });
-    call<void>("CPLErrorReset");
+    library_.call<void>("CPLPushErrorHandler", library_.function<void()>("CPLQuietErrorHandler"));
+    const std::shared_ptr<void> quiet(nullptr, [&](void* /*none*/) { library_.call<void>("CPLPopErrorHandler"); });
+    library_.call<void>("CPLErrorReset");
     constexpr unsigned as_raster_with_errors = 0x42;
     const std::array<const char*, 6> drivers{"GTiff", "GSAG", "GSBG", "GS7BG", "AAIGrid", nullptr};
     const std::array<const char*, 2> options{"@DATATYPE=Float64", nullptr};  // else an Esri grid is rounded
     const std::unique_ptr<void, void (*)(void*)> file(
-        call<void*>("GDALOpenEx", std::filesystem::absolute(path).c_str(), as_raster_with_errors, drivers.data(),
-                    options.data(), nullptr),
+        library_.call<void*>("GDALOpenEx", std::filesystem::absolute(path).c_str(), as_raster_with_errors,
+                             drivers.data(), options.data(), nullptr),
         library_.function<void(void*)>("GDALClose"));
     require(file != nullptr);
-    if (const int bands = call<int>("GDALGetRasterCount", file.get()); bands != 1)
+    if (const int bands = library_.call<int>("GDALGetRasterCount", file.get()); bands != 1)
       fail("it has ", bands, " bands; expected one. Choose it with: gdal_translate -b 1 IN OUT.tif");
     std::array<double, 6> transform{};
-    if (call<int>("GDALGetGeoTransform", file.get(), transform.data()) != 0)
+    if (library_.call<int>("GDALGetGeoTransform", file.get(), transform.data()) != 0)
       fail("it does not say where it lies; expected a grid with coordinates");
 
-    Raster raster{static_cast<std::size_t>(call<int>("GDALGetRasterXSize", file.get())),
-                  static_cast<std::size_t>(call<int>("GDALGetRasterYSize", file.get()))};
+    Raster raster{static_cast<std::size_t>(library_.call<int>("GDALGetRasterXSize", file.get())),
+                  static_cast<std::size_t>(library_.call<int>("GDALGetRasterYSize", file.get()))};
     const double scale = read_system(file.get(), raster);
     for (int axis = 0; axis < 2; ++axis) {
       raster.column_step.at(axis) = scale * transform.at(3 * axis + 1);
@@ -53,39 +53,36 @@ class Gdal {
       raster.first.at(axis) =
           scale * transform.at(3 * axis) + (raster.column_step.at(axis) + raster.row_step.at(axis)) / 2;
     }
-    read_values(call<void*>("GDALGetRasterBand", file.get(), 1), raster);
+    read_values(library_.call<void*>("GDALGetRasterBand", file.get(), 1), raster);
     if (raster.row_step[1] < 0) turn_rows(raster);
     return raster;
   }
 
  private:
-  template <class Result, class... Arguments>
-  Result call(const char* name, Arguments... arguments) const {
-    return library_.function<Result(Arguments...)>(name)(arguments...);
-  }
   void require(bool succeeded) const {
-    if (!succeeded) fail("GDAL cannot read it: ", call<const char*>("CPLGetLastErrorMsg"));
+    if (!succeeded) fail("GDAL cannot read it: ", library_.call<const char*>("CPLGetLastErrorMsg"));
   }
 
   /// Returns the factor that brings the coordinates to metres or degrees.
   double read_system(void* file, Raster& raster) const {
-    void* const system = call<void*>("GDALGetSpatialRef", file);
+    void* const system = library_.call<void*>("GDALGetSpatialRef", file);
     if (system == nullptr) return 1;
-    const bool is_geographic = call<int>("OSRIsGeographic", system) != 0;
+    const bool is_geographic = library_.call<int>("OSRIsGeographic", system) != 0;
     raster.map_units = is_geographic ? MapUnits::degrees : MapUnits::metres;
-    if (const char* datum = call<const char*>("OSRGetAttrValue", system, "DATUM", 0)) {
-      raster.system = call<const char*>("GDALGetProjectionRef", file);
+    if (const char* datum = library_.call<const char*>("OSRGetAttrValue", system, "DATUM", 0)) {
+      raster.system = library_.call<const char*>("GDALGetProjectionRef", file);
       if (!mentions(datum, "WGS_1984") && !mentions(datum, "World Geodetic System 1984")) raster.other_datum = datum;
     }
     return is_geographic
-               ? std::round(call<double>("OSRGetAngularUnits", system, nullptr) * 180e9 / std::numbers::pi) / 1e9
-               : call<double>("OSRGetLinearUnits", system, nullptr);
+               ? std::round(library_.call<double>("OSRGetAngularUnits", system, nullptr) * 180e9 / std::numbers::pi) /
+                     1e9
+               : library_.call<double>("OSRGetLinearUnits", system, nullptr);
   }
 
   void read_values(void* band, Raster& raster) const {
     const auto read = [&](void* from, void* to, int type) {
       const auto columns = static_cast<int>(raster.columns), rows = static_cast<int>(raster.rows);
-      require(call<int>("GDALRasterIO", from, 0, 0, 0, columns, rows, to, columns, rows, type, 0, 0) == 0);
+      require(library_.call<int>("GDALRasterIO", from, 0, 0, 0, columns, rows, to, columns, rows, type, 0, 0) == 0);
     };
     constexpr int as_byte = 1, as_double = 7;
     constexpr double surfers_blank = 1.7014e38;
@@ -93,13 +90,13 @@ class Gdal {
     raster.values.resize(raster.columns * raster.rows);
     std::vector<std::uint8_t> is_valid(raster.values.size());
     read(band, raster.values.data(), as_double);
-    read(call<void*>("GDALGetMaskBand", band), is_valid.data(), as_byte);
-    const auto scale = call<double>("GDALGetRasterScale", band, nullptr),
-               offset = call<double>("GDALGetRasterOffset", band, nullptr);
+    read(library_.call<void*>("GDALGetMaskBand", band), is_valid.data(), as_byte);
+    const auto scale = library_.call<double>("GDALGetRasterScale", band, nullptr),
+               offset = library_.call<double>("GDALGetRasterOffset", band, nullptr);
     for (std::size_t n = 0; n < is_valid.size(); ++n)
       raster.values[n] =
           is_valid[n] == 0 || raster.values[n] >= surfers_blank ? NAN : raster.values[n] * scale + offset;
-    raster.units = call<const char*>("GDALGetRasterUnitType", band);
+    raster.units = library_.call<const char*>("GDALGetRasterUnitType", band);
   }
 
   static void turn_rows(Raster& raster) {

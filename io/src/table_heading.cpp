@@ -103,6 +103,8 @@ void TextTable::take_bare_columns(const std::vector<std::string>& unnamed) {
   for (const std::string& name : unnamed) headings_.push_back({name, ""});
   const auto [titles, data, first] = find_bare_rows();
   const auto refuse = [&](std::size_t number, std::string_view line, const std::vector<Heading>& names) {
+    if (unnamed.empty() && hints_.advice)
+      fail(origin_, ":", number, ": found ", quote(trim(line)), "; ", hints_.advice(names));
     fail(origin_, ":", number, ": found ", quote(trim(line)), "; expected a row of names that has ",
          join(unnamed, ", "), ", or just those ", unnamed.size(), " numbers. ",
          hints_.advice && !names.empty() ? hints_.advice(names) : "[input.variables] gives the file's own names");
@@ -110,7 +112,7 @@ void TextTable::take_bare_columns(const std::vector<std::string>& unnamed) {
   const auto* const separator = std::ranges::find_if(separators, [&](char c) {
     separator_ = c;
     const Cells cells = cells_of(first);
-    return cells.size() == unnamed.size() && std::ranges::all_of(cells, is_number_cell);
+    return !unnamed.empty() && cells.size() == unnamed.size() && std::ranges::all_of(cells, is_number_cell);
   });
   for (auto title = titles.rbegin(); title != titles.rend(); ++title) {
     if (separator == separators.end()) {

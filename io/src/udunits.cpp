@@ -26,8 +26,8 @@ class Udunits {
   Udunits() {
     if (!library_)
       fail_machine("converting units needs the library UDUNITS-2, which is missing; install libudunits2-0 or udunits2");
-    call<void*>("ut_set_error_message_handler", library_.function<void()>("ut_ignore"));
-    system_ = call<void*>("ut_read_xml", static_cast<const char*>(nullptr));
+    library_.call<void*>("ut_set_error_message_handler", library_.function<void()>("ut_ignore"));
+    system_ = library_.call<void*>("ut_read_xml", static_cast<const char*>(nullptr));
     if (system_ == nullptr)
       fail_machine("UDUNITS-2 cannot read its database; set UDUNITS2_XML_PATH to the file udunits2.xml");
   }
@@ -36,8 +36,8 @@ class Udunits {
     const Owned source = parse(from), target = parse(to), one = parse("1");
     if (!source || !target) return std::nullopt;
     // The library also converts a unit to its reciprocal, and a radian to 1. Their quotient tells those apart.
-    const Owned quotient = own(call<void*>("ut_divide", source.get(), target.get()));
-    if (!quotient || call<int>("ut_is_dimensionless", quotient.get()) == 0 || has_radians(quotient))
+    const Owned quotient = own(library_.call<void*>("ut_divide", source.get(), target.get()));
+    if (!quotient || library_.call<int>("ut_is_dimensionless", quotient.get()) == 0 || has_radians(quotient))
       return std::nullopt;
     const std::optional<double> scale = value_in(1, quotient, one), offset = value_in(0, source, target);
     if (!scale || !offset || !std::isnormal(*scale) || !std::isfinite(*offset)) return std::nullopt;
@@ -49,28 +49,23 @@ class Udunits {
   static constexpr int utf8 = 2;                 // UT_UTF8
   static constexpr unsigned in_base_units = 8U;  // UT_ASCII | UT_DEFINITION
 
-  template <class Result, class... Arguments>
-  Result call(const char* name, Arguments... arguments) const {
-    return library_.function<Result(Arguments...)>(name)(arguments...);
-  }
-
   [[nodiscard]] Owned own(void* object, const char* deleter = "ut_free") const {
     return {object, library_.function<void(void*)>(deleter)};
   }
 
   [[nodiscard]] Owned parse(const std::string& text) const {
-    return own(call<void*>("ut_parse", system_, text.c_str(), utf8));
+    return own(library_.call<void*>("ut_parse", system_, text.c_str(), utf8));
   }
 
   [[nodiscard]] bool has_radians(const Owned& unit) const {
     std::array<char, 256> text{};
-    call<int>("ut_format", unit.get(), text.data(), text.size() - 1, in_base_units);
+    library_.call<int>("ut_format", unit.get(), text.data(), text.size() - 1, in_base_units);
     return std::string_view(text.data()).find("rad") != std::string_view::npos;
   }
 
   [[nodiscard]] std::optional<double> value_in(double value, const Owned& from, const Owned& to) const {
-    const Owned converter = own(call<void*>("ut_get_converter", from.get(), to.get()), "cv_free");
-    return converter ? std::optional(call<double>("cv_convert_double", converter.get(), value)) : std::nullopt;
+    const Owned converter = own(library_.call<void*>("ut_get_converter", from.get(), to.get()), "cv_free");
+    return converter ? std::optional(library_.call<double>("cv_convert_double", converter.get(), value)) : std::nullopt;
   }
 
   SharedLibrary library_{"libudunits2.so.0", "libudunits2.0.dylib"};

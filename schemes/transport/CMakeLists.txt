@@ -35,6 +35,6 @@ endif()
 
 geokos_add_built_in(transport KERNELS geokos::transport_convection MODEL geokos::transport_runs EXAMPLES pack/winds
   HOT emissions.cpp field_levels.cpp footprints.cpp meteorology.cpp packer.cpp results.cpp run.cpp tracers.cpp
-  COLD bench.cpp checkpoints.cpp driver.cpp earlier_result.cpp flux_inversion.cpp keys.cpp observation_files.cpp
-       observations.cpp open_windows.cpp pack_command.cpp restart.cpp result_layout.cpp run_identity.cpp state_file.cpp
-       tracer_files.cpp)
+  COLD bench.cpp checkpoints.cpp choices.cpp driver.cpp earlier_result.cpp flux_inversion.cpp keys.cpp
+       observation_files.cpp observations.cpp open_windows.cpp pack_command.cpp restart.cpp result_layout.cpp
+       run_identity.cpp state_file.cpp tracer_files.cpp)

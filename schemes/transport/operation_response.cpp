@@ -185,13 +185,14 @@ void describe_response(Call<Exec>& call) {
     longitudes.push_back(transport::longitude_of(globe.point_in(cell, 0.5, 0.5)) / units::degree);
     latitudes.push_back(transport::latitude_of(globe.point_in(cell, 0.5, 0.5)) / units::degree);
   }
-  std::vector<int> are_in_run;
-  for (std::size_t n = 0; n < held.observations; ++n) are_in_run.push_back(held.plan.sampler.is_in_run(n) ? 1 : 0);
+  std::vector<int> are_in_run(held.observations);
+  for (std::size_t n = 0; n < held.observations; ++n) are_in_run[n] = held.plan.sampler.is_in_run(n) ? 1 : 0;
   const auto give = [&]<class Value>(std::string_view name, const std::vector<Value>& values) {
     scatter(call.host_output(name, type_code<Value>, {values.size()}), values.data());
   };
   give("extents", std::vector{run.nx, run.ny, run.panels, static_cast<int>(held.levels)});
   give("has_standard_calendar", std::vector{run.calendar == "standard" ? 1 : 0});
+  give("diffuses", std::vector{held.response.carriage().diffuses ? 1 : 0});
   give("in_run", are_in_run);
   give("period_start", starts);
   give("area", globe.areas());

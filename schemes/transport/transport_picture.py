@@ -139,6 +139,9 @@ def _column_mean(file: ResultFile, time: int, tracer: int, name: str) -> Array:
 def _around_the_globe(file: ResultFile, values: Array) -> tuple[Array, Array, Array]:
     """The cube's centres, with those near the map's edges again beyond the other edge."""
     longitude, latitude, flat = file["longitude"].ravel(), file["latitude"].ravel(), values.ravel()
+    at_poles = [flat[np.abs(latitude - end) < 1e-6].mean() for end in (latitude.min(), latitude.max())]
+    longitude, latitude = np.r_[longitude, [1, 180, 359] * 2], np.r_[latitude, np.repeat([-90, 90], 3)]
+    flat = np.r_[flat, np.repeat(at_poles, 3)]
     is_near = np.abs(longitude - 180) > 135
     beyond = longitude[is_near] - 360 * np.sign(longitude[is_near] - 180)
     return np.r_[longitude, beyond], np.r_[latitude, latitude[is_near]], np.r_[flat, flat[is_near]]

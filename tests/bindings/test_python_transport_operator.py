@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from helpers import ROOT, start
 from inversions import bands, covariance, totals_of
 from windows import pack, run_transport, table
@@ -42,7 +43,7 @@ def test_an_inversion_of_a_sounding_and_a_point(winds):
     places = {"time": [3e4, 4e4, 9e4], "latitude": 20, "longitude": [0, 40, 0]}
     places |= {"pressure_levels": [[3e4, 9e4], [np.nan] * 2, [np.nan] * 2], "level_weights": [[0.4, 0.6]] * 3}
     with pytest.warns(UserWarning, match="1 of the 3 observations lie outside"):
-        operator = geokos.transport.Operator([winds], places, advection="upwind")
+        operator = geokos.transport.Operator([winds], places, advection="upwind", diffusion=False)
     assert operator.sensitivities([1, 0, 0]).initial_sensitivity.sum() == pytest.approx(1)
     matrix, residual = operator.rmatmat(np.eye(3)).T[:2], np.array([2e-6, -1e-6])
     east, north = np.radians([operator.longitude.ravel(), operator.latitude.ravel()])
@@ -91,7 +92,21 @@ def test_refusals(winds):
         with pytest.raises(geokos.InputError, match=message):
             geokos.transport.Operator(winds, places, **settings)
     with pytest.raises(geokos.InputError, match=r"flux has the shape \(5,\)"):
-        geokos.transport.Operator(winds, places).sample(np.ones(5))
+        geokos.transport.Operator(winds, places, diffusivity=1).sample(np.ones(5))
+    with pytest.warns(UserWarning, match="no diffusion"), pytest.raises(geokos.InputError, match="max_iterations"):
+        geokos.transport.Operator(winds, places).invert(1, 1, 1, max_iterations=0)
+
+
+def test_columns_have_the_names_units_and_zones_of_a_table(winds):
+    plain = {"time": [7200], "latitude": 10, "longitude": 20, "pressure": 50_000}
+    frame = pd.DataFrame(
+        {"time": pd.to_datetime(["1970-01-01 11:00+09:00"]), "Lat": 10, "lon": 20, "pressure (hPa)": 500}
+    )
+    labelled = xr.Dataset(
+        {"lat": 10, "lon": 20, "pressure": ((), 500, {"units": "hPa"})}, {"time": [np.datetime64(2, "h")]}
+    )
+    found = [geokos.transport.Operator(winds, each, diffusivity=900).sample(1)[0] for each in (plain, frame, labelled)]
+    assert found[0] == found[1] == found[2] > 0
 
 
 def test_a_grids_losses_feed_a_daughter_and_have_an_adjoint():

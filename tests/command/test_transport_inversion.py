@@ -73,6 +73,10 @@ def test_refusals_and_a_search_that_stops_short():
         "inversion stopped after 2"
         in geokos("run", *settings(*keys, "transport.inversion.max_iterations=2", scheme="transport")).stderr
     )
+    short = run_transport(*keys, "transport.inversion.max_iterations=2", "output.checkpoint=saved")[1]
+    assert "inversion_pass_2.nc" in os.listdir("saved")
+    longer = run_transport(*keys, "transport.inversion.max_iterations=50", "output.checkpoint=saved")[1]
+    assert longer["residual"] < 1e-9 < short["residual"] and not Path("saved").exists()
     assert "no observation in the run has a value" in refusal(*keys, table(time=[1], latitude=0, longitude=0))
     bare = table(time=[1], latitude=0, longitude=0, value=400)
     assert "observation 0 has no uncertainty" in refusal(*keys, bare, "transport.inversion.model_error=0")

@@ -135,9 +135,12 @@ def test_columns_take_their_kernels(name, gas, units, date):
 
     lite = given.rename(lat="latitude", lon="longitude", pressure_weights="pressure_weight", lev="levels")
     lite = lite.assign({f"x{gas}_quality_flag": ("time", np.ones(len(real), "i1"))}).swap_dims(time="sounding_id")
+    lite["pressure_weight"][0, 3] = at_start[0] = np.nan
     lite.to_netcdf("lite.nc")
     found, summary = run_transport(*keys, "input.observations=lite.nc")
-    assert np.array_equal(found["sampled"][0], at_start) and summary["observations_flagged"] == len(real)
+    assert np.array_equal(found["sampled"][0], at_start, equal_nan=True) and summary["observations_flagged"] == len(
+        real
+    )
 
 
 def test_tracers_have_their_own_units():
@@ -161,6 +164,8 @@ def test_tracers_have_their_own_units():
     [
         ("1970-01-01,95,0", (), "places.csv:2: its latitude is 95"),
         ("1970,5,0", (), "places.csv:2: its time is '1970'"),
+        ("1970-01-01,5,abc", (), "places.csv:2"),
+        ("1970-01-01,5,0", ("transport.inversion={regions = 'a.nc', max_iterations = 0}",), "max_iterations"),
         ("1970-01-01,5,", (), "its longitude is missing"),
         (
             "1970-01-01,5,0",
@@ -175,6 +180,35 @@ def test_tracers_have_their_own_units():
 def test_refusals(rows, keys, message):
     Path("places.csv").write_text(f"time,latitude,longitude\n{rows}\n")
     assert message in refusal(*CASE, "input.observations=places.csv", *keys)
+
+
+def test_columns_that_would_be_misread():
+    for heading, message in [
+        ("date,lat,lon,x", "a heading with the columns time"),
+        ("time (JST),lat,lon,x", "expected UTC"),
+        ("time,lat,lon,height (m asl)", "above the ground"),
+    ]:
+        Path("places.csv").write_text(f"{heading}\n1970-01-01,5,0,850\n")
+        assert message in refusal(*CASE, "input.observations=places.csv")
+    Path("places.csv").write_text(
+        "time,lat,lon,pressure,value,height_m\n1970-01-01,5,0,850,-999.99,1\n1970-01-01,5,0,850,400,1\n"
+    )
+    said = geokos("run", *settings(*CASE, "input.observations=places.csv", "tracers.a.initial=0", scheme="transport"))
+    assert all(each in said.stderr for each in ("are they in hPa", "'height_m' is not used", "tracers.a.units missing"))
+    assert "1 values are flagged as unfit, or are fill values" in said.stdout
+
+
+def test_obspacks_flags_altitudes_and_gas():
+    numbers = {"latitude": 0, "longitude": 160, "value": 1e-6, "altitude": 5000, "intake_height": [5000, np.nan, 0]}
+    given = xr.Dataset({name: ("obs", np.broadcast_to(values, 3)) for name, values in numbers.items()})
+    given["time"] = ("obs", [3] * 3, {"units": "hours since 1970-01-01"})
+    given["qcflag"] = ("obs", np.array([b"...", b"N..", b".X."]))
+    given.assign_attrs(dataset_parameter="ch4").to_netcdf("flasks.nc")
+    found = run_transport(*CASE, "input.observations=flasks.nc", "tracers.ch4.initial=q1")[0]
+    assert np.isnan(found["observed"]).tolist() == [False, True, False]
+    assert found["sampled"][0, 0] == found["sampled"][0, 1] > found["sampled"][0, 2]
+    given.assign_attrs(dataset_parameter="c2h6").to_netcdf("flasks.nc")
+    assert "it is of c2h6" in refusal(*CASE, "input.observations=flasks.nc", "tracers.ch4.initial=0")
 
 
 def test_means_follow_the_trapezoidal_rule():

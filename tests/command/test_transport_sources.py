@@ -34,7 +34,7 @@ def geos_chem_files(day):
             {
                 "U": (1.0 * (level < 10), "m s-1"),
                 "V": (0.0 * level, "m s-1"),
-                "DTRAIN": (0.01 * (level == 5), "kg m-2 s-1"),
+                "DTRAIN": (0.01 * (level == 5), "kg m-2 s-2"),
             },
         ),
         "A3mstE": (

@@ -13,7 +13,8 @@ list(TRANSFORM io REPLACE .+ ${root}/io/src/\\0.cpp)
 list(TRANSFORM rtm REPLACE .+ ${root}/schemes/rtm/src/\\0.cpp)
 
 add_executable(fuzz parsers.cpp ${root}/core/src/error.cpp ${root}/atmosphere/src/humidity.cpp
-  ${root}/driver/src/config.cpp ${root}/driver/src/toml_advice.cpp ${root}/schemes/transport/driver/run_identity.cpp
+  ${root}/driver/src/config.cpp ${root}/driver/src/config_values.cpp
+  ${root}/driver/src/toml_advice.cpp ${root}/schemes/transport/driver/run_identity.cpp
   ${root}/schemes/transport/src/species.cpp ${io} ${rtm})
 foreach(part atmosphere core driver io schemes/rtm schemes/transport)
   target_include_directories(fuzz PRIVATE ${root}/${part}/include)

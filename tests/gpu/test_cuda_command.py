@@ -63,7 +63,8 @@ def test_training_writes_the_cpus_coefficients():
 
 @pytest.mark.parametrize("scheme, items", {"zm": 9, "tdma": 3, "gravity": 30, "rtm": 1, "transport": 1}.items())
 def test_each_benchmark_runs(scheme, items):
-    report = geokos_json("bench", scheme, "--backend", "cuda", "--items", items, "--repeat", 1)
+    only = ["--only", "atms"] if scheme == "rtm" and IS_SIMULATED else []  # all instruments would take minutes
+    report = geokos_json("bench", scheme, "--backend", "cuda", "--items", items, "--repeat", 1, *only)
     assert report["simulated"] == IS_SIMULATED
     assert {row["items_per_second"] is None for row in report["results"]} == {IS_SIMULATED}
 

@@ -4,6 +4,8 @@ Every call takes `backend` ("auto", "serial", "openmp", "cuda", "hip" or "sycl")
 """
 
 import importlib
+import os
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -12,9 +14,7 @@ from ._errors import Error, InputError, ItemsFailedWarning, MachineError
 try:
     from . import _core
 except ImportError as error:
-    raise ImportError(
-        f"geokos cannot load its library ({error}); on Debian 12, install libgomp1, libfftw3-double3 and libopenmpi3"
-    ) from error
+    raise ImportError(f"geokos cannot load its library ({error}); install geokos again") from error
 
 from . import rtm, tdma, transport, zm
 from ._calls import Results, backends, set_device
@@ -22,6 +22,9 @@ from ._modules import load
 
 if TYPE_CHECKING:
     from . import gravity
+
+if (_units := Path(__file__).parent / "share/udunits/udunits2.xml").exists():  # in the wheel that carries UDUNITS
+    os.environ.setdefault("UDUNITS2_XML_PATH", str(_units))
 
 __version__ = _core.version()
 __all__ = [

@@ -2,6 +2,8 @@
 
 import math
 import os
+import re
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
@@ -11,12 +13,16 @@ from scipy.sparse.linalg import LinearOperator
 
 from ._arrays import on_host
 from ._calls import Backend, Results, warn
+from ._cf import attribute
 from ._errors import InputError
 from ._plans import Plan
+from ._units import convert
 
 Array = NDArray[np.float64]
-_LAYOUT = ("extents", "has_standard_calendar", "in_run", "period_start", "area", "longitude", "latitude")
+_LAYOUT = ("extents", "has_standard_calendar", "diffuses", "in_run", "period_start", "area", "longitude", "latitude")
 _POSTERIOR = ("flux_change", "region_change", "region_uncertainty", "prior_region_uncertainty")
+_UNITS = {"latitude": "degrees", "longitude": "degrees", "hours": "h", "pressure": "Pa", "height": "m"}
+_OTHER_NAMES = {"lat": "latitude", "lon": "longitude", "intake_height": "height"}
 _FIGURES = ("offset", "chi_squared", "last_residual", "passes")
 
 
@@ -88,6 +94,8 @@ class Operator(LinearOperator):
         self.area, self.longitude, self.latitude = (layout[name].reshape(cells) for name in _LAYOUT[-3:])
         self.period_start, self.in_run = layout.period_start, layout.in_run == 1
         self.flux_shape, self._field_shape = (len(self.period_start), *cells), (levels, *cells)
+        if levels > 1 and not layout.diffuses[0] and "diffusion" not in settings:
+            warn("no diffusion mixes the fluxes upward; give a diffusivity, or diffusion=False", UserWarning)
         if not self.in_run.all():
             warn(f"{np.sum(~self.in_run)} of the {self.in_run.size} observations lie outside the run", UserWarning)
         super().__init__(np.dtype(np.float64), (self.in_run.size, math.prod(self.flux_shape)))  # type: ignore[call-arg]
@@ -183,23 +191,40 @@ def _cells_first(name: str, values: ArrayLike | None, other_axes: int) -> Any:
     return array.reshape(*array.shape[:other_axes], -1).T
 
 
+def _columns(observations: Mapping[str, Any]) -> dict[str, tuple[Any, str]]:
+    """By our names, with their units. A heading may be such as "Pressure (hPa)"."""
+    found = {}
+    for key in getattr(observations, "variables", observations):
+        name, _, units = re.sub(r"[])]", "", str(key)).replace("[", "(").partition("(")
+        name = name.strip().lower()
+        found[_OTHER_NAMES.get(name, name)] = observations[key], units.strip() or attribute(observations[key], "units")
+    for name in ("time", "latitude", "longitude"):
+        if name not in found:
+            raise InputError(f"the observations have no {name}; expected time, latitude and longitude")
+    return found
+
+
 def _places(observations: Mapping[str, Any]) -> tuple[dict[str, Array], bool]:
     """The library's arguments, and whether the times were dates."""
-    for name in ("time", "latitude", "longitude"):
-        if name not in observations:
-            raise InputError(f"the observations have no {name}; expected time, latitude and longitude")
-    time = np.asarray(observations["time"])
+    columns = _columns(observations)
+
+    def numbers(units: dict[str, str]) -> dict[str, Array]:
+        given = {name: columns[name] for name in units if name in columns}
+        return {
+            name: convert(name, np.asarray(values, np.float64), own, units[name])
+            for name, (values, own) in given.items()
+        }
+
+    time = np.asarray(columns["time"][0])
     has_dates = time.dtype.kind not in "fiu"
     try:
         if has_dates:
-            dates = np.char.rstrip(time.astype(str), "Z").astype("datetime64[us]")
-            time = (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-        names = [name for name in ("latitude", "longitude", "hours", "pressure", "height") if name in observations]
-        columns = np.broadcast_arrays(np.atleast_1d(time), *(np.asarray(observations[name]) for name in names))
-        places = {name: np.asarray(values, np.float64) for name, values in zip(["time", *names], columns)}
+            with warnings.catch_warnings(action="ignore"):  # that NumPy turns a time with a zone into UTC
+                time = (time.astype("datetime64[us]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        places = {"time": np.atleast_1d(time).astype(np.float64)} | numbers(_UNITS)
+        places = dict(zip(places, np.broadcast_arrays(*places.values())))
     except ValueError as error:
         raise InputError(f"the observations are not columns of dates and numbers: {error}") from None
     if "hours" in places:
         places["duration"] = 3600 * np.nan_to_num(places.pop("hours"))
-    profiles = [name for name in ("pressure_levels", "level_weights") if name in observations]
-    return places | {name: np.asarray(observations[name], np.float64) for name in profiles}, has_dates
+    return places | numbers({"pressure_levels": "Pa", "level_weights": "1"}), has_dates

@@ -195,8 +195,7 @@ void GravitySettings::read_stations(Config& config) {
                          {"mGal", "uGal", "gu", "m/s2", "Eotvos", "1/s2", "nT", "nT/m", "J/kg"});
   axes = config.choice({"input.axes", "of a table's gradients: east, north, and up or down"}, {"enu", "end", "ned"});
   missing_value = config.number({"input.missing_value", "the files' code for no value"}, -HUGE_VAL, HUGE_VAL);
-  if (const auto mark = config.choice({"input.decimal_mark", "of a table", "", "found"}, {"point", "comma"}))
-    table_hints.decimal_mark = mark == "point" ? '.' : ',';
+  table_hints.decimal_mark = read_decimal_mark(config);
   table_hints.comment_marks = config.text({"input.comment_marks", "characters that start a table's comments"}, true);
 
   Config::Names ours{"prisms",     "density",   "magnetization", "stations", "x_edges",   "y_edges",

@@ -10,7 +10,7 @@ namespace geokos::driver {
 namespace {
 
 namespace fs = std::filesystem;
-constexpr std::string_view prefix = "after_window_";
+constexpr std::string_view prefix = "after_window_", remembered_prefix = "inversion_";
 constexpr const char* way_out = "empty the folder to start again";
 
 std::string checksum_text(std::span<const double> values) { return concat(io::checksum(std::as_bytes(values))); }
@@ -53,10 +53,11 @@ void Checkpoints::open(const Ranks& ranks) {
     fail(warnings_.front().substr(0, warnings_.front().rfind(';')), ". No other checkpoint is sound; ", way_out);
 }
 
-std::string Checkpoints::why_foreign(const std::string& identity, bool has_other_shape) const {
+std::string Checkpoints::why_foreign(const std::string& identity, bool has_other_shape,
+                                     std::string_view free_keys) const {
   constexpr std::size_t most_named = 10;
   if (identity.empty()) fail("it has no identity, so the file is damaged");
-  std::vector<std::string> differences = identity_.differences_from(identity);
+  std::vector<std::string> differences = identity_.differences_from(identity, free_keys);
   if (differences.empty() && has_other_shape) differences.emplace_back("it has another grid or number of tracers");
   differences.resize(std::min(differences.size(), most_named));
   return differences.empty() ? ""
@@ -105,7 +106,10 @@ bool Checkpoints::is_sound(std::size_t windows, const Ranks& ranks) {
 std::vector<double> Checkpoints::recall(const fs::path& path, std::string& foreign) const {
   const auto file = io::open_without_axes(path);
   const io::Attributes& attributes = file->header().attributes;
-  foreign = naming(file->origin(), [&] { return why_foreign(attributes.text("identity").value_or(""), false); });
+  foreign = naming(file->origin(), [&] {
+    return why_foreign(attributes.text("identity").value_or(""), false,
+                       "transport.inversion.tolerance transport.inversion.max_iterations");
+  });
   std::vector<double> values = file->read_all(io::require_input(*file, "values", "values"));
   if (checksum_text(values) != attributes.text("checksum"))
     fail(file->origin(), ": it does not have its checksum, so the file is damaged");
@@ -114,7 +118,7 @@ std::vector<double> Checkpoints::recall(const fs::path& path, std::string& forei
 
 std::vector<double> Checkpoints::remembered(const std::string& name,
                                             const std::function<std::vector<double>()>& compute, const Ranks& ranks) {
-  const fs::path path = remembered_.emplace_back(folder_ / concat("inversion_", name, ".nc"));
+  const fs::path path = folder_ / concat(remembered_prefix, name, ".nc");
   std::vector<double> values;
   const auto inspect = [&] {
     std::string foreign;
@@ -174,11 +178,14 @@ void Checkpoints::save(transport::HeldState& state, const Budgets& budgets, cons
   });
 }
 
-void Checkpoints::remove_all() {
+void Checkpoints::remove_all(bool keeps_remembered) {
   if (belongs_to_longer_run()) return;
   std::error_code ignored;
   for (const auto& [windows, is_sound] : saved_) fs::remove(path_of(windows), ignored);
-  for (const fs::path& path : remembered_) fs::remove(path, ignored);
+  for (fs::directory_iterator entry(folder_, ignored); !keeps_remembered && entry != fs::directory_iterator();
+       entry.increment(ignored)) {
+    if (entry->path().filename().string().starts_with(remembered_prefix)) fs::remove(entry->path(), ignored);
+  }
   lock_.reset();
   fs::remove(folder_, ignored);
 }

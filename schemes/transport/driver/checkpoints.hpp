@@ -23,7 +23,7 @@ class Checkpoints {
   std::vector<double> remembered(const std::string& name, const std::function<std::vector<double>()>& compute,
                                  const Ranks& ranks);
   /// The folder too, if that leaves it empty. It does nothing if a longer run has got further.
-  void remove_all();
+  void remove_all(bool keeps_remembered);
 
   /// Of each damaged state that was passed over.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
@@ -33,7 +33,8 @@ class Checkpoints {
   [[nodiscard]] std::string list_folder() const;
   [[nodiscard]] bool belongs_to_longer_run() const { return !saved_.empty() && saved_.rbegin()->first >= run_.windows; }
   /// Empty if it is this run's.
-  [[nodiscard]] std::string why_foreign(const std::string& identity, bool has_other_shape) const;
+  [[nodiscard]] std::string why_foreign(const std::string& identity, bool has_other_shape,
+                                        std::string_view free_keys = "") const;
   /// Throws if it is damaged. If it is another run's, `foreign` says why.
   [[nodiscard]] std::vector<double> recall(const std::filesystem::path& path, std::string& foreign) const;
   /// Empty if it is this run's. Throws if it is damaged.
@@ -48,7 +49,6 @@ class Checkpoints {
   const std::vector<Tracer>& tracers_;
   std::optional<io::FolderLock> lock_;
   std::map<std::size_t, std::optional<bool>> saved_;  ///< after how many windows, and whether it is sound, if known
-  std::vector<std::filesystem::path> remembered_;
   std::vector<std::string> warnings_;
 };
 

@@ -137,7 +137,12 @@ FluxCorrection FluxInversion::solve(const RunPlan& plan, transport::Response& re
     const std::size_t now = std::clamp(static_cast<std::size_t>(whole * done), shown, whole);
     progress.advance(now - std::exchange(shown, now));
   };
-  posterior_ = invert(response, problem);
+  try {
+    posterior_ = invert(response, problem);
+  } catch (const Error& error) {
+    if (error.cause() != Error::Cause::interrupted || plan.checkpoints == nullptr) throw;
+    throw Error("interrupted; the same command resumes the inversion", Error::Cause::interrupted);
+  }
   totals_ = prior_totals_;
   std::ranges::transform(totals_, posterior_.region_change, totals_.begin(), std::plus<>());
   return {observed_, response.windows_in(0).count, posterior_.flux_change, posterior_.offset};
@@ -171,7 +176,7 @@ void FluxInversion::add_to(Report& report) const {
                     fmt::format("{:.2g}", posterior_.region_uncertainty[n])});
   report.summary += format_table(rows, "<>>>>");
   report.warnings.insert(report.warnings.end(), warnings_.begin(), warnings_.end());
-  if (posterior_.residual > settings_.tolerance)
+  if (has_stopped_short())
     report.warnings.push_back(fmt::format(
         "the inversion stopped after {} passes at a residual of {:.2g}, short of transport.inversion.tolerance; its "
         "uncertainties are then too large. Raise max_iterations",

@@ -17,6 +17,7 @@ class FluxInversion {
 
   /// Collective. The `plan` is that of the last run, which is to take the correction.
   FluxCorrection solve(const RunPlan& plan, transport::Response& response, Timings& timings);
+  [[nodiscard]] bool has_stopped_short() const { return posterior_.residual > settings_.tolerance; }
   /// Collective.
   void write(const TransportResults& results) const;
   void add_to(Report& report) const;

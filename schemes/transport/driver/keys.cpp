@@ -201,6 +201,7 @@ TransportSettings::TransportSettings(Config& config)
               .unrecorded(),
           {"tracers", "cells"})),
       observations(config.input_paths({"input.observations", "tables, or netCDF of ObsPack, OCO-2 Lite or OpenGHG"})),
+      decimal_mark(read_decimal_mark(config)),
       observed(config.text({"transport.observed", "the tracer that the observations measure", "", "the only one"})),
       flux_period(read_seconds(
           config, {"transport.flux_hours", "the periods of footprints and inversions", "hours", "the whole run"},

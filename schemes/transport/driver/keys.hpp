@@ -86,6 +86,7 @@ struct TransportSettings {
   std::filesystem::path restart_input, restart_output;
   std::optional<std::string> partition;
   std::vector<std::filesystem::path> observations;
+  char decimal_mark;
   std::optional<std::string> observed;
   std::optional<double> flux_period;  ///< [s]
   std::optional<InversionSettings> inversion;

@@ -151,8 +151,13 @@ io::Gridded& Meteorology::open(const std::string& name) {
          ", or input.variables.", name);
   const std::vector<io::Stored>& files = found_.at(name);
   const bool needs_height = name == "updraft_detrainment" && is_per_volume(*files[0].variable);
-  io::Gridded& field =
-      open_.try_emplace(name, files, io::to_units(needs_height ? "kg m-3 s-1" : wanted.units)).first->second;
+  const auto to_si = [&](io::Variable variable) {
+    // Some of GEOS-Chem's files misspell the units of their mass fluxes so.
+    if (is_for_geos_chem(files[0]) && variable.text("units") == "kg m-2 s-2")
+      variable.attributes["units"] = "kg m-2 s-1";
+    return io::to_units(needs_height ? "kg m-3 s-1" : wanted.units)(variable);
+  };
+  io::Gridded& field = open_.try_emplace(name, files, to_si).first->second;
   if (const io::Gridded& other = open_.begin()->second; !field.has_grid_of(other))
     fail(field.origin, " is on another grid than ", other.origin);
   return field;

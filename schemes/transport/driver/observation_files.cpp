@@ -1,6 +1,9 @@
 #include "observation_files.hpp"
 
+#include <ranges>
+
 #include "geokos/io/table.hpp"
+#include "geokos/io/verbatim.hpp"
 #include "tracer_files.hpp"
 
 namespace geokos::driver {
@@ -19,10 +22,29 @@ constexpr std::array<PlaceNumber, 5> place_numbers{
      {"pressure", "Pa", &transport::Observation::pressure, false},
      {"height intake_height", "m", &transport::Observation::height, false}}};
 
+constexpr std::string_view uncertainty_names = "uncertainty value_unc value_std_dev";
+
 io::Conversion conversion_of(const std::string& name, const std::string& units, std::string_view wanted) {
+  if (const std::string lower = io::to_lower(units);
+      io::mentions(lower, "asl") || io::mentions(lower, "msl") || io::mentions(lower, "sea"))
+    fail("its ", name, " is in ", io::quote(units), "; expected a height above the ground, or a pressure");
   const auto found = units.empty() ? io::Conversion{} : io::conversion(units, wanted);
   if (!found) fail("its ", name, " is in ", io::quote(units), "; expected ", io::convertible_units(wanted));
   return *found;
+}
+
+/// Archives write such numbers for no value, and do not always declare them.
+bool is_fill_value(double value) {
+  const double nines = std::floor(-value) + 1;
+  return nines == 1e3 || nines == 1e4 || nines == 1e5 || std::abs(value) > 1e29;
+}
+
+void leave_out(const std::function<bool(std::size_t)>& is_unfit, ObservationFile& file) {
+  for (std::size_t n = 0; n < file.values.values.size(); ++n) {
+    if (!is_unfit(n) || std::isnan(file.values.values[n])) continue;
+    file.values.values[n] = NAN;
+    ++file.flagged;
+  }
 }
 
 /// `find(names)` gives the numbers that have one of these names.
@@ -35,9 +57,27 @@ void set_places(ObservationFile& file, const std::function<ObservedNumbers(std::
     for (std::size_t n = 0; n < values.size(); ++n) file.places[n].*wanted.member = to_ours(values[n]);
   }
   for (transport::Observation& each : file.places) each.duration = std::isnan(each.duration) ? 0 : each.duration * hour;
+  const auto is_high = [](const transport::Observation& each) { return each.pressure <= 1100; };
+  const auto is_low = [](const transport::Observation& each) { return each.pressure > 1100; };
+  if (std::ranges::any_of(file.places, is_high) && std::ranges::none_of(file.places, is_low))
+    file.warnings.push_back(file.origin +
+                            ": all its pressures are under 1100 Pa, which is over 30 km up; are they in hPa?");
 }
 
-ObservationFile read_table(const std::filesystem::path& path, const std::string& calendar) {
+/// Of a column that looks meant for us, such as "pressure_hPa".
+void warn_of_near_names(const io::TextTable& table, ObservationFile& file) {
+  for (const io::Heading& heading : table.headings()) {
+    const std::string name = io::to_lower(heading.name);
+    const auto begins = [&](std::string_view start) { return name.starts_with(start); };
+    if (std::ranges::any_of(io::split("value unc pres height alt elev hour", " "), begins) &&
+        !io::lists(concat("value pressure height hours ", uncertainty_names), name))
+      file.warnings.push_back(
+          concat(table.place(), ": the column ", io::quote(heading.name),
+                 " is not used; those that are have names such as value, height or 'pressure (hPa)'"));
+  }
+}
+
+ObservationFile read_table(const std::filesystem::path& path, const std::string& calendar, char decimal_mark) {
   const auto columns_named = [](const std::vector<io::Heading>& headings, std::string_view names) {
     std::vector<std::size_t> columns;
     for (std::size_t n = 0; n < headings.size(); ++n) {
@@ -49,9 +89,11 @@ ObservationFile read_table(const std::filesystem::path& path, const std::string&
     return std::ranges::none_of(std::array<std::string_view, 3>{"time", place_numbers[0].names, place_numbers[1].names},
                                 [&](std::string_view names) { return columns_named(headings, names).empty(); });
   };
-  const io::TextTable table(
-      io::read_text(path, 2'000'000'000), path.string(), is_heading, {},
-      {.advice = [](const auto&) { return "expected the columns time, latitude and longitude"; }});
+  io::TableHints hints{decimal_mark};
+  hints.advice = [](const auto& /*names*/) {
+    return "expected a heading with the columns time, latitude and longitude";
+  };
+  const io::TextTable table(io::read_text(path, 2'000'000'000), path.string(), is_heading, {}, hints);
   const auto column_of = [&](std::string_view names) -> std::optional<std::size_t> {
     const std::vector<std::size_t> columns = columns_named(table.headings(), names);
     if (columns.size() > 1)
@@ -62,16 +104,24 @@ ObservationFile read_table(const std::filesystem::path& path, const std::string&
     const auto column = column_of(names);
     if (!column) return {};
     const io::Heading& heading = table.headings()[*column];
-    return {{heading.name, {}, {{"units", heading.units}}}, table.numbers(*column)};
+    // g++ 12 destroys an inner aggregate twice if a later member throws.
+    std::vector<double> numbers = table.numbers(*column);
+    return {{heading.name, {}, {{"units", heading.units}}}, std::move(numbers)};
   };
 
-  ObservationFile file{.origin = path.string(),
-                       .values = find("value"),
-                       .uncertainties = find("uncertainty"),
-                       .warnings = table.warnings()};
+  ObservationFile file{path.string()};
+  file.warnings = table.warnings();
+  file.values = find("value");
+  file.uncertainties = find(column_of("uncertainty") ? "uncertainty"
+                            : column_of("value_unc") ? "value_unc"
+                                                     : "value_std_dev");
+  const std::size_t times = column_of("time").value_or(0);
+  if (const std::string zone = table.headings().at(times).units;
+      !zone.empty() && !io::lists("utc gmt z", io::to_lower(zone)))
+    fail(table.place(), ": its time is in ", io::quote(zone), "; expected UTC, or a zone in each time, such as +09:00");
   if (file.uncertainties.variable.text("units").empty())
     file.uncertainties.variable.attributes["units"] = file.values.variable.text("units");
-  for (const std::string& text : table.texts(column_of("time").value_or(0))) {
+  for (const std::string& text : table.texts(times)) {
     const auto time = text.size() >= std::size("2020-1-1") - 1 && io::mentions(text, "-")
                           ? io::parse_time(text, calendar)
                           : std::nullopt;
@@ -83,16 +133,13 @@ ObservationFile read_table(const std::filesystem::path& path, const std::string&
   for (std::size_t row = 0; row < table.rows(); ++row) {
     naming(table.place(row), [&] { file.places[row].check(); });
   }
-  for (const std::string_view ignored : {"altitude", "elevation"}) {
-    if (column_of(ignored) && !column_of(place_numbers[4].names) && !column_of("pressure"))
-      file.warnings.push_back(concat(table.place(), ": its ", ignored, " is not used; a column named height would be"));
-  }
+  warn_of_near_names(table, file);
   return file;
 }
 
 class ObservationDataset {
  public:
-  explicit ObservationDataset(const std::filesystem::path& path) : source_(io::open_source(path)) {}
+  explicit ObservationDataset(const std::filesystem::path& path) : path_(path), source_(io::open_source(path)) {}
 
   ObservationFile read(const std::string& calendar) {
     ObservationFile file{source_->origin()};
@@ -120,8 +167,9 @@ class ObservationDataset {
       const io::Variable* variable = source_->header().find(name);
       if (variable == nullptr) continue;
       std::vector<double> values = source_->read_all(*variable);
-      if (rank == 1 && values.size() == 1) return {*variable, std::vector<double>(axis_.size, values[0])};
-      if (variable->dimensions.size() != rank || variable->dimensions[0].name != axis_.name)
+      if (rank == 1 && values.size() == 1) values.resize(axis_.size, values[0]);
+      const bool is_shared = rank == 1 && io::element_count(variable->shape()) == 1;
+      if (!is_shared && (variable->dimensions.size() != rank || variable->dimensions[0].name != axis_.name))
         fail(source_->origin(), ": its ", name, " has the axes ", io::format_dimensions(variable->dimensions),
              "; expected ", axis_.name, rank > 1 ? " and then the levels" : "");
       return {*variable, std::move(values)};
@@ -129,13 +177,21 @@ class ObservationDataset {
     return {};
   }
 
-  void leave_out_flagged(const std::string& flag, double good, ObservationFile& file) const {
-    const std::vector<double> flags = find(flag).values;
-    for (std::size_t n = 0; n < std::min(flags.size(), file.values.values.size()); ++n) {
-      if (flags[n] == good || std::isnan(flags[n])) continue;
-      file.values.values[n] = NAN;
-      ++file.flagged;
-    }
+  /// Whether a flag is there, and is not the `good` value.
+  [[nodiscard]] std::function<bool(std::size_t)> flagged_by(const std::string& name, double good) const {
+    return [good, flags = find(name).values](std::size_t n) {
+      return !flags.empty() && flags[n] != good && !std::isnan(flags[n]);
+    };
+  }
+
+  /// NOAA's flag of three characters rejects a sample unless the first is a point. Other laboratories have other codes.
+  void leave_out_rejected(ObservationFile& file) const {
+    if (std::ranges::count(source_->header().left_out, "qcflag") == 0) return;
+    const std::vector<std::string> characters = io::read_other_arrays(path_, source_->header())["qcflag"].values;
+    const std::size_t width = characters.size() / std::max<std::size_t>(axis_.size, 1);
+    const auto is_accepted = [&](std::size_t n) { return characters[n * width].starts_with('.'); };
+    if (width > 0 && std::ranges::any_of(std::views::iota(std::size_t{0}, axis_.size), is_accepted))
+      leave_out(std::not_fn(is_accepted), file);
   }
 
   void read_points(ObservationFile& file) const {
@@ -148,14 +204,16 @@ class ObservationDataset {
     set_places(file, [&](std::string_view names) {
       return has_height && names == "pressure" ? ObservedNumbers{} : find(names);
     });
-    if (!has_height && header.find("altitude") != nullptr && header.find("height") == nullptr &&
-        header.find("pressure") == nullptr)
-      fail(file.origin,
-           ": it has an altitude alone; expected an intake_height or a height above the ground, or a pressure");
+    const std::vector<double> altitudes = find("altitude").values, grounds = find("elevation").values;
+    for (std::size_t n = 0; n < altitudes.size(); ++n) {
+      if (transport::Observation& each = file.places[n]; std::isnan(each.height) && std::isnan(each.pressure))
+        each.height = altitudes[n] - (grounds.empty() || std::isnan(grounds[n]) ? 0 : grounds[n]);
+    }
     file.values = find("value");
-    file.uncertainties = find("uncertainty value_unc value_std_dev");
-    file.gas = transport::species_beginning(header.attributes.text("dataset_parameter").value_or(""));
-    leave_out_flagged("obs_flag", 1, file);
+    file.uncertainties = find(uncertainty_names);
+    file.gas = io::to_lower(header.attributes.text("dataset_parameter").value_or(""));
+    leave_out(flagged_by("obs_flag", 1), file);
+    leave_out_rejected(file);
   }
 
   void read_soundings(const std::string& kernel_name, ObservationFile& file) const {
@@ -163,8 +221,9 @@ class ObservationDataset {
     set_places(file, [&](std::string_view names) { return names.starts_with('l') ? find(names) : ObservedNumbers{}; });
     file.values = find("x" + gas);
     file.uncertainties = find(concat('x', gas, "_uncertainty"));
-    file.gas = transport::species_beginning(gas);
-    leave_out_flagged(concat('x', gas, "_quality_flag"), 0, file);
+    file.gas = io::to_lower(gas);
+    const auto is_flagged = flagged_by(concat('x', gas, "_quality_flag"), 0);
+    leave_out(is_flagged, file);
 
     const std::vector<double> kernels = find(kernel_name, 2).values;
     const auto profiles = [&](const std::string& names) {
@@ -178,24 +237,43 @@ class ObservationDataset {
                           priors = profiles(gas + "_profile_apriori");
     const io::Conversion to_pascals = source_->conversion_to("Pa", pressures.variable, "Pa");
     file.prior_parts = {priors.variable, std::vector<double>(axis_.size)};
-    for (std::size_t i = 0; i < kernels.size(); ++i) {
-      const std::size_t n = i / (kernels.size() / axis_.size);
-      file.places[n].pressures.push_back(to_pascals(pressures.values[i]));
-      file.places[n].weights.push_back(weights.values[i] * kernels[i]);
-      if (std::isnan(priors.values[i]))
-        fail(file.origin, ", observation ", n, ": its ", priors.variable.name, " is missing");
-      file.prior_parts.values[n] += weights.values[i] * (1 - kernels[i]) * priors.values[i];
+    for (std::size_t n = 0, levels = kernels.size() / std::max<std::size_t>(axis_.size, 1); n < axis_.size; ++n) {
+      transport::Observation& sounding = file.places[n];
+      double &prior_part = file.prior_parts.values[n], whole = 0, pressure = 0;
+      for (std::size_t i = n * levels; i < (n + 1) * levels; ++i) {
+        pressure += sounding.pressures.emplace_back(to_pascals(pressures.values[i]));
+        sounding.weights.push_back(weights.values[i] * kernels[i]);
+        prior_part += weights.values[i] * (1 - kernels[i]) * priors.values[i];
+        whole += weights.values[i];
+      }
+      if (std::isnan(prior_part + pressure) &&
+          (is_flagged(n) || file.values.values.empty() || std::isnan(file.values.values[n]))) {
+        std::tie(sounding.pressures, sounding.weights, prior_part) =
+            std::tuple(std::vector{1e5}, std::vector{0.0}, NAN);
+      } else if (std::isnan(prior_part + pressure)) {
+        fail(file.origin, ", observation ", n,
+             ": it has a value, but its kernel, prior, weights or pressures have a gap");
+      } else if (std::abs(whole - 1) > 0.05) {
+        fail(file.origin, ", observation ", n, ": its ", weights.variable.name, " add up to ", whole, "; expected 1");
+      }
     }
   }
 
+  std::filesystem::path path_;
   std::unique_ptr<io::Source> source_;
   io::Dimension axis_;
 };
 
 }  // namespace
 
-ObservationFile read_observations(const std::filesystem::path& path, const std::string& calendar) {
-  return io::is_dataset(path) ? ObservationDataset(path).read(calendar) : read_table(path, calendar);
+ObservationFile read_observations(const std::filesystem::path& path, const std::string& calendar, char decimal_mark) {
+  ObservationFile file =
+      io::is_dataset(path) ? ObservationDataset(path).read(calendar) : read_table(path, calendar, decimal_mark);
+  leave_out([&](std::size_t n) { return is_fill_value(file.values.values[n]); }, file);
+  for (double& uncertainty : file.uncertainties.values) {
+    if (is_fill_value(uncertainty)) uncertainty = NAN;
+  }
+  return file;
 }
 
 }  // namespace geokos::driver

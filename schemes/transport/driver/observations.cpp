@@ -1,5 +1,6 @@
 #include "observations.hpp"
 
+#include "geokos/transport/species.hpp"
 #include "observation_files.hpp"
 
 namespace geokos::driver {
@@ -24,7 +25,7 @@ void append(const ObservationFile& file, const ObservedNumbers& numbers, const T
   all.resize(first + file.places.size(), otherwise);
   if (numbers.values.empty()) return;
   io::Variable variable = numbers.variable;
-  if (file.gas != nullptr) variable.name = file.gas->formula;
+  if (!file.gas.empty()) variable.name = file.gas;
   const io::Conversion to_ratio = variable.text("units").empty()
                                       ? io::Conversion{tracer.unit}
                                       : naming(concat(file.origin, ": ", numbers.variable.name),
@@ -32,7 +33,14 @@ void append(const ObservationFile& file, const ObservedNumbers& numbers, const T
   std::ranges::transform(numbers.values, all.begin() + static_cast<std::ptrdiff_t>(first), to_ratio);
 }
 
-const transport::Species* named_gas(const Tracer& tracer) { return transport::species_beginning(tracer.settings.name); }
+/// Nothing if the file or the tracer's name does not tell the gas.
+std::optional<bool> is_of_gas(const Tracer& tracer, const ObservationFile& file) {
+  const transport::Species* own = transport::species_beginning(tracer.settings.name);
+  if (file.gas.empty()) return std::nullopt;
+  if (io::to_lower(tracer.settings.name) == file.gas || io::to_lower(tracer.settings.name).starts_with(file.gas + '_'))
+    return true;
+  return own == nullptr ? std::nullopt : std::optional(own->formula == file.gas || own->name == file.gas);
+}
 
 }  // namespace
 
@@ -40,22 +48,21 @@ Observations::Observations(const TransportSettings& settings, const std::vector<
                            const io::WindowHeader& run, const Config& config)
     : observed(choose_observed(settings, tracers, config)) {
   for (const std::filesystem::path& path : settings.observations) {
-    const ObservationFile file = read_observations(path, run.calendar);
+    const ObservationFile file = read_observations(path, run.calendar, settings.decimal_mark);
     const std::size_t first = places.size();
     places.insert(places.end(), file.places.begin(), file.places.end());
     flagged += file.flagged;
     warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
     for (std::size_t n = 0; n < tracers.size() && !file.prior_parts.values.empty(); ++n) {
-      if (observed ? n == *observed : file.gas != nullptr && named_gas(tracers[n]) == file.gas)
+      if (observed ? n == *observed : is_of_gas(tracers[n], file) == true)
         append(file, file.prior_parts, tracers[n], first, 0, prior_parts_[n]);
     }
     if (!observed && !file.values.values.empty())
       warnings.push_back(file.origin + ": its values are not used, since transport.observed names no tracer");
     if (!observed) continue;
     const Tracer& tracer = tracers[*observed];
-    if (file.gas != nullptr && named_gas(tracer) != nullptr && named_gas(tracer) != file.gas)
-      fail(file.origin, ": it is of ", file.gas->formula, "; expected observations of the tracer ",
-           tracer.settings.name);
+    if (is_of_gas(tracer, file) == false)
+      fail(file.origin, ": it is of ", file.gas, "; expected observations of the tracer ", tracer.settings.name);
     append(file, file.values, tracer, first, NAN, values);
     append(file, file.uncertainties, tracer, first, NAN, uncertainties);
     if (const auto bad = std::ranges::find_if(file.uncertainties.values, [](double each) { return each < 0; });
@@ -64,6 +71,9 @@ Observations::Observations(const TransportSettings& settings, const std::vector<
            "; expected 0 or more");
   }
   if (places.empty()) config.reject("input.observations", "holds no observation; expected one or more");
+  if (std::ranges::any_of(values, [](double value) { return value > 2; }))
+    warnings.push_back(concat("some observations are over 1 kg kg-1; is tracers.",
+                              tracers[observed.value_or(0)].settings.name, ".units missing?"));
   outside = std::ranges::count_if(places, [&](const auto& each) { return !transport::Sampler::is_within(each, run); });
   if (outside > 0)
     warnings.push_back(concat(format_count(outside), " of the ", format_count(places.size()),

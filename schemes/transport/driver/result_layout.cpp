@@ -94,8 +94,8 @@ void ResultLayout::add_observations(const io::WindowHeader& run, const std::vect
                                     const Contents& contents) {
   const Observations& given = *contents.observations;
   const auto numbers = [&](double transport::Observation::* member) {
-    std::vector<double> values;
-    for (const transport::Observation& each : given.places) values.push_back(each.*member);
+    std::vector<double> values(given.places.size());
+    std::ranges::transform(given.places, values.begin(), member);
     return values;
   };
   const auto add = [&](const char* name, const std::string& units, const char* meaning, std::vector<double> values,

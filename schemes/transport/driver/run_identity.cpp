@@ -43,7 +43,7 @@ struct ParsedIdentity {
   std::map<std::string, InputMark> inputs;  ///< by path
   std::set<std::string> stamps;
 
-  explicit ParsedIdentity(std::string_view text) {
+  ParsedIdentity(std::string_view text, std::string_view free_keys) {
     io::take_line(text);  // the version decides nothing
     std::string toml;
     for (const std::string_view line : io::split_lines(text)) {
@@ -62,7 +62,7 @@ struct ParsedIdentity {
     std::erase_if(settings, [&](const auto& entry) {
       const std::string& key = entry.first;
       if (key == "output.mean" || key == "output.every_hours") return !has_means;
-      return key.starts_with("output.") || (key == "transport.days" && !has_samples);
+      return io::lists(free_keys, key) || key.starts_with("output.") || (key == "transport.days" && !has_samples);
     });
   }
 
@@ -101,8 +101,8 @@ RunIdentity::RunIdentity(const Config& config, const std::vector<std::filesystem
   for (const std::filesystem::path& path : std::set(inputs.begin(), inputs.end())) text_ += InputMark::line_of(path);
 }
 
-std::vector<std::string> RunIdentity::differences_from(std::string_view stored_text) const {
-  const ParsedIdentity now(text_), stored(stored_text);
+std::vector<std::string> RunIdentity::differences_from(std::string_view stored_text, std::string_view free_keys) const {
+  const ParsedIdentity now(text_, free_keys), stored(stored_text, free_keys);
   std::vector<std::string> differences;
   for (const auto& [key, values] : now.settings) {
     if (stored.settings.contains(key)) {

@@ -14,8 +14,9 @@ class RunIdentity {
   [[nodiscard]] const std::string& text() const { return text_; }
 
   /// A phrase for each setting or input that differs from a stored text's. A key that the stored run did not know
-  /// differs only if the user has given it.
-  [[nodiscard]] std::vector<std::string> differences_from(std::string_view stored) const;
+  /// differs only if the user has given it. The `free_keys`, which are separated by blanks, may differ.
+  [[nodiscard]] std::vector<std::string> differences_from(std::string_view stored,
+                                                          std::string_view free_keys = "") const;
 
  private:
   std::string text_;

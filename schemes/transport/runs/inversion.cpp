@@ -47,6 +47,7 @@ class Inversion {
     const std::size_t count = used_.size();
     Posterior found;
     std::vector<double> sides;
+    sides.reserve(count * (1 + problem_.region_count));
     for (const std::size_t n : used_) sides.push_back(problem_.residuals[n] / problem_.uncertainties[n]);
     const std::vector<double> totals = problem_.remembered("totals", [&] { return sides_and_variances_of_totals(); });
     const Values variances = Values(totals).last(problem_.region_count);

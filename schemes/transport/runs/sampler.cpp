@@ -27,7 +27,7 @@ void Observation::check() const {
   require(duration == 0 || (duration >= 1e-3 && duration < 1e13), "mean's length", duration / units::hour,
           "0 hours, or a millisecond or more");
   require(!(pressure <= 0 || pressure > 120'000), "pressure", pressure, "over 0 and up to 120000 Pa");
-  require(!(height < -1000 || height > 2e5), "height", height, "metres above the ground");
+  require(!(height < -100 || height > 2e5), "height", height, "metres above the ground");
   if (!std::isnan(pressure) && !std::isnan(height)) fail("it has a pressure and a height; expected one of them");
   if (pressures.size() != weights.size())
     fail("it has ", pressures.size(), " pressures and ", weights.size(), " weights; expected one of each for a level");

@@ -68,7 +68,8 @@ struct PackEnds : EndRecords<Real> {
   }
 
   GEOKOS_INLINE void pack_moments(const LineEnd& end, std::size_t level, Real* to) const {
-    for (MomentGroup group{job.order, 0}; group.index < MomentGroup::count(job.order); ++group.index) {
+    for (int index = 0; index < MomentGroup::count(job.order); ++index) {
+      const MomentGroup group{job.order, index};
       for (int power = 0; power <= group.degree(); ++power) {
         const Real factor = group.is_negated(power, end.segment) ? -1 : 1;
         for (int tracer = 0; tracer < job.tracers; ++tracer)
@@ -122,7 +123,7 @@ struct RaiseCycles {
 
   GEOKOS_INLINE void operator()(std::size_t line, std::size_t level) const {
     const auto needed = static_cast<int>(job.count_cycles({static_cast<int>(line), static_cast<int>(level)})[0]);
-    if (needed > cycles(line, level)) cycles(line, level) = needed;
+    cycles(line, level) = std::max(cycles(line, level), needed);
   }
 };
 

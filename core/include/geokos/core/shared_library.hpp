@@ -30,6 +30,12 @@ class SharedLibrary {
     return reinterpret_cast<Function*>(address);
   }
 
+  /// The arguments must have the function's own types.
+  template <class Result, class... Arguments>
+  Result call(const char* symbol, Arguments... arguments) const {
+    return function<Result(Arguments...)>(symbol)(arguments...);
+  }
+
  private:
   void* handle_ = nullptr;
   std::string name_;

@@ -24,6 +24,9 @@ inline Key fields_key(const std::string& otherwise) { return {"output.fields", "
 /// measures of a quantity have their keys too.
 void read_input_keys(Config& config, std::string_view name, bool may_be_constant, io::InputKeys& keys);
 
+/// `input.decimal_mark`: '.' or ',', or 0 if the table is to show it.
+char read_decimal_mark(Config& config);
+
 /// Throws unless the input is either files or the built-in case.
 void require_one_input(const Config& config, bool has_file, bool has_case, const std::string& case_name);
 

@@ -1,5 +1,5 @@
 #pragma once
-// A file's arrays that are not plain numbers, such as text, booleans and complex numbers. They can only be compared.
+// A file's arrays that are not plain numbers, such as text, booleans and complex numbers.
 
 #include <filesystem>
 
