@@ -1,10 +1,19 @@
-"""Recovers a made-up flux from 30 stations. Give it a window file that starts in 1970 and lasts four days."""
+"""Recovers a made-up flux from 30 stations. It writes a window file of a test flow, for a moment."""
 
+import subprocess
 import sys
+import tempfile
 
 import numpy as np
 
 import geokos
+
+folder = tempfile.TemporaryDirectory()
+winds = f"{folder.name}/winds.gkw"
+case = (
+    f"input.case = 'deformational'\noutput.file = '{winds}'\ntransport = {{resolution = 6, days = 4, window_hours = 6}}"
+)
+subprocess.run([sys.executable, "-m", "geokos", "pack", "-"], input=case, text=True, check=True)
 
 station, hours = (each.ravel() for each in np.meshgrid(np.arange(30), np.arange(6, 97, 6)))
 stations = {
@@ -13,7 +22,7 @@ stations = {
     "longitude": 137.5 * station % 360,
 }
 
-operator = geokos.transport.Operator(sys.argv[1], stations, flux_hours=48)
+operator = geokos.transport.Operator(winds, stations, flux_hours=48)
 truth = np.broadcast_to(1e-8 * np.sin(np.radians(operator.latitude)) ** 2, operator.flux_shape)
 observed = operator @ truth.ravel()
 found = operator.invert(observed, uncertainty=1e-8, prior_uncertainty=1e-8, correlation_km=2000, correlation_days=10)

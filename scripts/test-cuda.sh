@@ -22,10 +22,10 @@ fi
 # The host's back ends have their turn in `make test`.
 GTEST_FILTER='*Cuda*' "${simulator[@]}" ctest --preset cuda --parallel "$(nproc)" --exclude-regex in_teams_of
 # The solver's large sweeps are left out, because its tests in C++ have held those kernels to the processor's bits.
-# So is ERA5's whole globe, which tests a reader.
+# So are ERA5's whole globe, which tests a reader, and two long inversions of fluxes.
 "${simulator[@]}" "$cache/python/bin/pytest" -q -rs -n auto tests/gpu tests/bindings/test_python_*.py \
   tests/bindings/test_outside_projects.py::test_c \
-  -k "not as_accurate_as_lapack and (not on_four_axes or real_solves[0) and not a_dataset_of_era5"
+  -k "not as_accurate_as_lapack and (not on_four_axes or real_solves[0) and not a_dataset_of_era5 and not twin_experiment and not invert_fluxes"
 
 if ((${#simulator[@]})); then
   tools/cudasim/unlaunched.py "$launched" geokos "$program" "$GEOKOS_CUDA_MODULE"

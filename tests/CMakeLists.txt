@@ -145,7 +145,7 @@ if(GEOKOS_WITH_MPI)
   geokos_add_mpi_tests(ranks_tests "1;2;3;4" $<TARGET_FILE:core_tests> --gtest_filter=Ranks.*)
   geokos_add_mpi_tests(tdma_tests "1;2;3;4" $<TARGET_FILE:tdma_tests> --gtest_filter=TdmaRanks* --gtest_brief=1)
   geokos_add_mpi_tests(transport_tests "2;4;7" $<TARGET_FILE:transport_tests> --gtest_filter=TransportRanks* --gtest_brief=1)
-  set_tests_properties(tdma_tests_on_3 transport_tests_on_4 PROPERTIES LABELS kernels)
+  set_tests_properties(tdma_tests_on_3 transport_tests_on_2 PROPERTIES LABELS kernels RESOURCE_LOCK cores)
 
   geokos_build_example(heat_adi.cpp geokos::tdma_distributed MPI::MPI_CXX)
   geokos_finish_program(heat_adi)

@@ -25,7 +25,7 @@ if(TARGET geokos::window_files)
   geokos_add_unit(geokos_transport_runs transport_runs IN runs
     HOT block_lanczos.cpp carrier.cpp inversion.cpp response.cpp sampler.cpp share.cpp window_layout.cpp windows.cpp)
   target_link_libraries(geokos_transport_runs PUBLIC geokos::ranks geokos::transport_model geokos::window_files
-    PRIVATE $<LINK_ONLY:geokos_transport_engine>)
+    PRIVATE geokos_transport_engine)
   target_link_libraries(geokos_transport_engine PRIVATE geokos_transport_runs)
   if(TARGET geokos_c_static)
     target_compile_definitions(geokos_c_static PRIVATE GEOKOS_WITH_WINDOW_FILES)

@@ -1,13 +1,11 @@
 """The operator from fluxes to samples, against the command and the dense formula."""
 
 import pickle
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from helpers import ROOT, start
 from inversions import bands, covariance, totals_of
 from windows import pack, run_transport, table
 
@@ -124,9 +122,3 @@ def test_a_grids_losses_feed_a_daughter_and_have_an_adjoint():
     assert ratios[:, 0, 0, 0] == pytest.approx([0.5, 0.4])
     grid.advance_back(air, ratios, steps=steps, **window)
     assert ratios[:, 0, 0, 0] == pytest.approx([0.5 * 0.5 + 0.4 * 0.4, 0.4])
-
-
-def test_the_example(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    pack("input.case=deformational", "transport={resolution = 3, days = 4, window_hours = 24}")
-    assert "the true total" in start(sys.executable, ROOT / "examples/invert_fluxes.py", "winds.gkw").stdout

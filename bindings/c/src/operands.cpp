@@ -69,8 +69,9 @@ Region Operands::stand_in(const Region& array, const Need& need) {
   Region copy =
       Region::dense(array.name, need.type, nullptr, stored, is_field ? Order::first_axis : array.nearest_order());
   copy.shape = array.shape;
-  copy.data = memory_.buffer(buffers_++, copy.span_bytes());
-  copy.on_device = !memory_.is_host();
+  copy.on_device = !memory_.is_host() && need.fit != Fit::host;
+  copy.data = copy.on_device || memory_.is_host() ? memory_.buffer(buffers_++, copy.span_bytes())
+                                                  : host_copies_.emplace_back(copy.span_bytes()).data();
   return copy;
 }
 

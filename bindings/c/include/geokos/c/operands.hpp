@@ -69,6 +69,7 @@ class Operands {
   KernelMemory& memory_;
   std::vector<Region>& seen_;  ///< the context's, so that a call need not allocate
   std::size_t buffers_ = 0;
+  std::vector<std::vector<std::byte>> host_copies_;  ///< of arrays that a GPU's operation uses on the host
   std::vector<std::pair<Region, Region>> to_copy_back_;
   std::vector<std::pair<Argument*, Region>> new_arrays_;
 };
