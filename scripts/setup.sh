@@ -48,7 +48,7 @@ case $task in
 build | pip) ;;
 bench | test)
   debian_packages gfortran libopenblas0-serial python3-dev
-  [[ $task == bench ]] || debian_packages cdo gdal-bin proj-bin
+  [[ $task == bench ]] || debian_packages cdo gdal-bin netcdf-bin proj-bin
   python_packages python requirements-dev.txt
   [[ $task == test ]] || python_packages peers requirements-bench.txt
   ;;

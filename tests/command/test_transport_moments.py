@@ -21,7 +21,7 @@ DCMIP_12 = ("input.case=dcmip12", "transport.grid=latlon", "transport.resolution
         ((*DCMIP_12, "transport.window_hours=0.25", "tracers.layer.initial=layer"), {"layer": (0.154, 0.045)}),
     ],
 )
-@pytest.mark.parametrize("order, advection", enumerate(["first_moments", "second_moments"]))
+@pytest.mark.parametrize("order, advection", [(0, "first_moments"), (1, "second_moments")])
 def test_errors_of_the_standard_cases(keys, errors, order, advection):
     summary = run_transport(*keys, f"transport.advection={advection}")[1]
     for tracer, expected in errors.items():

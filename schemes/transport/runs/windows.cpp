@@ -47,6 +47,12 @@ void check_continuity(const io::WindowFile& earlier, const io::WindowFile& later
          "; pack it with pack.continues set to that file");
 }
 
+/// Areas, coordinates and their bounds are made for the whole globe, before a run knows its own size.
+void require_room_for_grid(const io::WindowHeader& header) {
+  constexpr double bytes_of_a_cell = 16 * sizeof(double);
+  io::require_memory(bytes_of_a_cell * static_cast<double>(header.cells()), "the grid " + globe_of(header).name());
+}
+
 }  // namespace
 
 std::size_t whole_windows(double seconds, double duration) {
@@ -72,6 +78,7 @@ Windows::Windows(const std::vector<std::filesystem::path>& files) {
   header_ = files_[0].header();
   header_.windows = 0;
   for (const io::WindowFile& file : files_) header_.windows += file.header().windows;
+  require_room_for_grid(header_);
   share_.emplace(globe_of(header_));
 }
 
@@ -79,6 +86,7 @@ Windows::Windows(const CaseSetup& setup)
     : header_(window_header(setup.globe, case_levels(setup.kind, setup.levels), false)),
       share_(std::in_place, setup.globe),
       setup_(setup) {
+  require_room_for_grid(header_);
   header_.case_name = case_names.at(static_cast<std::size_t>(setup.kind));
   header_.duration = setup.duration;
   header_.windows = 2'000'000'000;
