@@ -32,6 +32,9 @@ geokos_add_unit(geokos_window_files window_files IN src
   UNOPTIMISED window_header.cpp)
 target_include_directories(geokos_window_files SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(geokos_window_files PUBLIC geokos::cf PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+if(GEOKOS_SANITIZE)  # xxHash's forced inlining does not compile at -Og
+  target_compile_definitions(geokos_window_files PRIVATE XXH_NO_INLINE_HINTS=1)
+endif()
 
 geokos_add_library(io)
 geokos_add_unit(geokos_io formats IN src
