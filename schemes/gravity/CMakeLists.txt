@@ -1,6 +1,7 @@
 geokos_add_library(gravity_model src/components.cpp src/inversion_settings.cpp src/model.cpp src/relief.cpp
   src/salt_dome.cpp)
 target_link_libraries(geokos_gravity_model PUBLIC geokos::base)
+geokos_reuse_parsed_headers(geokos_gravity_model standard)
 
 geokos_add_library(gravity src/choice.cpp src/compute.cpp src/convolution.cpp src/direct.cpp src/hierarchy.cpp
   src/lattice.cpp src/magnetics.cpp src/nodes.cpp src/operator.cpp src/relief_sum.cpp src/relief_tree.cpp

@@ -10,6 +10,7 @@ geokos_share_headers(geokos_transport)
 
 geokos_add_library(transport_distributed src/distributed.cpp)
 target_link_libraries(geokos_transport_distributed PUBLIC geokos::transport geokos::ranks)
+geokos_reuse_parsed_headers(geokos_transport_distributed kokkos)
 
 geokos_add_library(transport_convection src/convection.cpp src/drafts.cpp)
 target_link_libraries(geokos_transport_convection PUBLIC geokos::transport PRIVATE geokos::zm)
