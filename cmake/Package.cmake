@@ -30,6 +30,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libudunits2-0)  # loaded at run time, so the scan of shared libraries misses it
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdal-bin, proj-bin, python3-h5py, python3-matplotlib")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, gfortran, libfftw3-dev, libopenmpi-dev, openmpi-bin")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "cmake, g++, gfortran, libeccodes-dev, libfftw3-dev, libhdf5-openmpi-dev, libnetcdf-mpi-dev, libopenmpi-dev, make, openmpi-bin")
   include(CPack)
 endif()
