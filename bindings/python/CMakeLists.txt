@@ -7,6 +7,8 @@ find_package(Threads REQUIRED)
 nanobind_add_module(geokos_python NOMINSIZE NB_SUPPRESS_WARNINGS src/arguments.cpp src/atmosphere.cpp src/contexts.cpp
   src/module.cpp)
 target_link_libraries(geokos_python PRIVATE geokos::c geokos::cf Python::NumPy Threads::Threads)
+# Debian's NumPy 1 puts its headers among Python's, where they would hide those of this Python's NumPy.
+target_include_directories(geokos_python SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_compile_features(geokos_python PRIVATE cxx_std_20)
 target_compile_options(geokos_python PRIVATE -Wall -Wextra)
 

@@ -13,7 +13,7 @@ CONFIGS = ROOT / "configs"
 
 # Each key changes the results but not their shapes. All back ends follow it, so only the reference can notice.
 CHANGES = {
-    "gravity": ["gravity.tolerance=1e-5", "gravity.method=direct"],
+    "gravity": ["gravity.tolerance=1e-5"],
     "rtm": ["rtm.refraction=false", "rtm.surface_humidity=false", "architecture.precision=single"],
     "tdma": ["tdma.periodic=true", "architecture.precision=single"],
     "tdma_team": ["tdma.periodic=false", "tdma.method=thomas"],
