@@ -64,7 +64,7 @@ FluxInversion::FluxInversion(const InversionSettings& settings, const Observatio
 void FluxInversion::set_prior(const RunPlan& plan, const transport::Response& response,
                               transport::FluxProblem& problem) {
   const Share& share = plan.part.share;
-  const std::vector<double> areas = air_of(plan.windows.header(), share).areas;
+  const std::vector<double>& areas = response.areas();
   Tracer& tracer = plan.tracers[observed_];
   std::vector<double> fluxes;
   share.ranks.together([&] {

@@ -17,7 +17,7 @@ namespace {
 /// [m2 s] (period, cell): what each flux adds to a region's total.
 std::vector<double> weights_of_total(const Response& response, const FluxProblem& problem, std::size_t region) {
   const io::WindowHeader& run = response.windows().header();
-  const std::vector<double> areas = air_of(run, response.windows().share()).areas;
+  const std::vector<double>& areas = response.areas();
   std::vector<double> weights;
   for (std::size_t period = 0; period < response.periods(); ++period) {
     const double seconds = static_cast<double>(response.windows_in(period).count) * run.duration;

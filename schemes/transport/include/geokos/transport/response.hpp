@@ -25,6 +25,8 @@ class Response {
   }
   /// The fluxes of one side.
   [[nodiscard]] std::size_t unknowns() const { return periods() * areas_.size(); }
+  /// [m2] Of the share's cells.
+  [[nodiscard]] const std::vector<double>& areas() const { return areas_; }
   /// How many sides fit the memory at once.
   [[nodiscard]] std::size_t most_sides() const;
   [[nodiscard]] const CarrierTimes& times() const { return times_; }
