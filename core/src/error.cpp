@@ -5,6 +5,18 @@
 
 namespace geokos {
 
+std::string detail::join_parts(std::initializer_list<TextPart> parts) {
+  const DefaultFloatingPoint environment;  // printing a signalling NaN would trap
+  std::ostringstream text;
+  text.precision(9);
+  for (const TextPart& part : parts) part.print_to(text);
+  return text.str();
+}
+
+void detail::fail_with(Error::Cause cause, std::initializer_list<TextPart> parts) {
+  throw Error(join_parts(parts), cause);
+}
+
 std::string format_bytes(double bytes) {
   constexpr std::array units{"bytes", "kB", "MB", "GB", "TB", "PB"};
   std::size_t unit = 0;

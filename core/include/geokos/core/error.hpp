@@ -1,22 +1,48 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include "geokos/core/floating_point.hpp"
 
 namespace geokos {
 
+namespace detail {
+
+/// Borrows a part of a text and hides its type, so that the code for a stream is compiled once and not for each
+/// message.
+class TextPart {
+ public:
+  template <class Part>
+  explicit TextPart(const Part& part) : part_(&part), print_(&print<Part>) {}
+  void print_to(std::ostream& text) const { print_(text, part_); }
+
+ private:
+  template <class Part>
+  static void print(std::ostream& text, const void* part) {
+    text << *static_cast<const Part*>(part);
+  }
+
+  const void* part_;
+  void (*print_)(std::ostream&, const void*);
+};
+
+/// A literal or a manipulator becomes a pointer, which lives as long as the call that joins the text.
+template <class Part>
+using Decayed = const std::decay_t<const Part>&;
+
+std::string join_parts(std::initializer_list<TextPart> parts);
+
+}  // namespace detail
+
 /// Joins its arguments as a stream would print them.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  const DefaultFloatingPoint environment;  // printing a signalling NaN would trap
-  std::ostringstream text;
-  text.precision(9);
-  (text << ... << parts);
-  return text.str();
+  return detail::join_parts({detail::TextPart(static_cast<detail::Decayed<Parts>>(parts))...});
 }
 
 /// A size for people: "1.5 GB".
@@ -39,14 +65,18 @@ class Error : public std::runtime_error {
   Cause cause_;
 };
 
+namespace detail {
+[[noreturn]] void fail_with(Error::Cause cause, std::initializer_list<TextPart> parts);
+}  // namespace detail
+
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  throw Error(concat(parts...));
+  detail::fail_with(Error::Cause::input, {detail::TextPart(static_cast<detail::Decayed<Parts>>(parts))...});
 }
 
 template <class... Parts>
 [[noreturn]] void fail_machine(const Parts&... parts) {
-  throw Error(concat(parts...), Error::Cause::machine);
+  detail::fail_with(Error::Cause::machine, {detail::TextPart(static_cast<detail::Decayed<Parts>>(parts))...});
 }
 
 /// Runs `work`, and begins the message of any Error from it with `origin`.
