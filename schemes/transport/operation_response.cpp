@@ -85,7 +85,6 @@ std::vector<transport::Observation> read_places(Call<Exec>& call) {
 
 transport::Carriage read_carriage(Arguments& arguments, const ContextSettings& context,
                                   const transport::Windows& windows) {
-  using enum transport::Convection;
   const io::WindowHeader& run = windows.header();
   transport::Carriage carriage{context.backend};
   carriage.options.launch.max_threads = context.threads;
@@ -96,13 +95,12 @@ transport::Carriage read_carriage(Arguments& arguments, const ContextSettings& c
   carriage.diffusivity = arguments.number("diffusivity");
   if (!(carriage.diffusivity.value_or(0) >= 0))
     fail("diffusivity is ", carriage.diffusivity.value_or(0), "; expected 0 or more");
-  const bool can_diffuse = carriage.diffusivity || run.find("exchange") != nullptr;
+  const bool can_diffuse = transport::can_diffuse(carriage.diffusivity, run);
   carriage.diffuses = arguments.flag("diffusion").value_or(can_diffuse);
   if (carriage.diffuses && !can_diffuse) fail("diffusion is true, but ", windows.origin(), " has no diffusivity");
   const auto convection = arguments.choice("convection", transport::convection_names);
-  carriage.convection = convection                           ? static_cast<transport::Convection>(*convection)
-                        : missing_section(file, run).empty() ? file
-                                                             : none;
+  carriage.convection =
+      convection ? static_cast<transport::Convection>(*convection) : transport::default_convection(run);
   if (const std::string_view missing = missing_section(carriage.convection, run); !missing.empty())
     fail("convection needs ", missing, ", which ", windows.origin(), " lacks");
   carriage.zm_preset = arguments.text("zm_preset").value_or("cam6");

@@ -3,7 +3,7 @@
 namespace geokos::driver {
 
 bool choose_diffusion(const TransportSettings& settings, const Windows& windows, Config& config) {
-  const bool is_possible = settings.diffusivity || windows.header().find("exchange") != nullptr;
+  const bool is_possible = transport::can_diffuse(settings.diffusivity, windows.header());
   if (settings.diffusion == true && !is_possible)
     config.reject("transport.diffusion", concat("is true, but ", windows.origin(),
                                                 " has no diffusivity; pack one, or set transport.diffusivity"));
@@ -15,7 +15,7 @@ bool choose_diffusion(const TransportSettings& settings, const Windows& windows,
 
 transport::Convection choose_convection(const TransportSettings& settings, const Windows& windows, Config& config) {
   using enum transport::Convection;
-  const auto chosen = settings.convection.value_or(missing_section(file, windows.header()).empty() ? file : none);
+  const auto chosen = settings.convection.value_or(transport::default_convection(windows.header()));
   const std::string name(transport::convection_names.at(static_cast<std::size_t>(chosen)));
   if (const std::string_view missing = missing_section(chosen, windows.header()); !missing.empty())
     config.reject("transport.convection",

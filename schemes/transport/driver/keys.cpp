@@ -87,11 +87,7 @@ Key inversion_key(const std::string& name, const std::string& meaning, const std
 }  // namespace
 
 std::size_t whole_windows(const Config& config, const std::string& key, double seconds, double duration) {
-  try {
-    return transport::whole_windows(seconds, duration);
-  } catch (const Error& error) {
-    config.reject(key, error.what());
-  }
+  return config.blame(key, [&] { return transport::whole_windows(seconds, duration); });
 }
 
 FlowSettings::FlowSettings(Config& config, bool is_packing)
@@ -223,11 +219,9 @@ void TransportSettings::check(Config& config) const {
                   concat("is missing; expected files for ", inversion ? "the inversion" : "output.fields"));
   if (observations.empty()) config.warn_if_given("transport.observed", "there are no observations");
   if (!needs_adjoint()) config.warn_if_given("transport.flux_hours", "no footprint or inversion is asked for");
-  try {
-    if (needs_adjoint()) require_linear(advection);
-  } catch (const Error& error) {
-    config.reject("transport.advection", concat("cannot serve footprints or an inversion: ", error.what()));
-  }
+  if (needs_adjoint())
+    config.blame(
+        "transport.advection", [&] { require_linear(advection); }, "cannot serve footprints or an inversion: ");
   if (checkpoint_folder.empty() && config.has("output.checkpoint_hours"))
     config.reject("output.checkpoint_hours", "is given, but output.checkpoint names no folder");
 }

@@ -7,11 +7,7 @@ namespace {
 
 std::size_t windows_before(const RunStart& start, const Windows& windows, const Config& config) {
   const double time = start.time(windows.header());
-  try {
-    return windows.starting_at(time);
-  } catch (const Error& error) {
-    config.reject(start.key, error.what());
-  }
+  return config.blame(start.key, [&] { return windows.starting_at(time); });
 }
 
 }  // namespace

@@ -228,9 +228,7 @@ void ResultLayout::write(io::Sink& sink, const std::string& field, io::Shape ind
   const bool is_stacked = kind_ == Kind::stacked;
   const io::Variable& variable = header_.variables[variables_.at(field).at(is_stacked ? 0 : tracer.value_or(0))];
   if (tracer && is_stacked) index.push_back(*tracer);
-  io::Box box{index, variable.shape()};
-  std::fill_n(box.count.begin(), index.size(), 1);
-  box.start.resize(box.count.size());
+  io::Box box = io::box_at(variable, index);
   if (share.is_whole() || !variable.attributes.contains("cell_measures")) {
     sink.write(variable, box, values);
     return;

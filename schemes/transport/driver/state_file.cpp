@@ -18,9 +18,7 @@ double checksum_of(std::initializer_list<double> numbers, std::size_t pieces,
 
 /// What lies at an index of the first axes; with `cells`, those alone of the last axis.
 io::Box box_at(const io::Variable& variable, const io::Shape& index, std::optional<ItemRange> cells) {
-  io::Box box{index, variable.shape()};
-  std::fill_n(box.count.begin(), index.size(), 1);
-  box.start.resize(box.count.size());
+  io::Box box = io::box_at(variable, index);
   if (cells) std::tie(box.start.back(), box.count.back()) = std::pair(cells->first, cells->count);
   return box;
 }

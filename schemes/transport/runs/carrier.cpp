@@ -26,6 +26,14 @@ double planes_of_a_tracer(const Carriage& carriage) {
 
 }  // namespace
 
+Convection default_convection(const io::WindowHeader& run) {
+  return missing_section(Convection::file, run).empty() ? Convection::file : Convection::none;
+}
+
+bool can_diffuse(std::optional<double> diffusivity, const io::WindowHeader& run) {
+  return diffusivity || run.find("exchange") != nullptr;
+}
+
 std::string_view missing_section(Convection convection, const io::WindowHeader& run) {
   if (convection == Convection::file && run.find("updraft_mass_flux") == nullptr) return "updraft_mass_flux";
   for (const std::string_view name : {"temperature", "specific_humidity"}) {

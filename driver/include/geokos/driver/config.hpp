@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "geokos/core/error.hpp"
 #include "geokos/core/tables.hpp"
 
 namespace geokos::driver {
@@ -133,6 +134,15 @@ class Config {
   void reject_unknown_keys() const;
   /// Throws "file:line: key problem".
   [[noreturn]] void reject(const std::string& key, const std::string& problem) const;
+  /// Runs `work`, and rejects the key with the message of any Error from it.
+  template <class Work>
+  auto blame(const std::string& key, const Work& work, std::string_view lead = "") const {
+    try {
+      return work();
+    } catch (const Error& error) {
+      reject(key, concat(lead, error.what()));
+    }
+  }
 
   /// Notes the value that is in effect for a key, for resolved(). Reading a key does so too.
   template <class Value>

@@ -85,6 +85,14 @@ struct Box {
   Shape start, count;
 };
 
+/// All of a variable at one `index` of its first axes.
+inline Box box_at(const Variable& variable, const Shape& index) {
+  Box box{index, variable.shape()};
+  box.start.resize(box.count.size());
+  for (std::size_t axis = 0; axis < index.size(); ++axis) box.count[axis] = 1;
+  return box;
+}
+
 /// A dataset that can be read.
 class Source {
  public:

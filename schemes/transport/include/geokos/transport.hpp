@@ -109,6 +109,8 @@ class Plan {
  private:
   void check_step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
                   const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const;
+  auto sweeps_of(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
+                 bool is_adjoint, Workspace<Exec>& workspace) const;
 
   Globe globe_;
   std::size_t levels_;

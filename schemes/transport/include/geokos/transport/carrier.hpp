@@ -2,6 +2,7 @@
 #pragma once
 
 #include <future>
+#include <optional>
 
 #include "geokos/transport/held_state.hpp"
 #include "geokos/transport/windows.hpp"
@@ -14,6 +15,10 @@ inline constexpr std::array<std::string_view, 3> convection_names{"none", "file"
 
 /// The first section that this convection needs and the windows lack; empty if there is none.
 std::string_view missing_section(Convection convection, const io::WindowHeader& run);
+/// The file's, if it has the mass fluxes, and otherwise none.
+Convection default_convection(const io::WindowHeader& run);
+/// Whether the caller or the file gives a diffusivity. Tracers then diffuse by default.
+bool can_diffuse(std::optional<double> diffusivity, const io::WindowHeader& run);
 
 /// How tracers are carried.
 struct Carriage {
