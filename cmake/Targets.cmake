@@ -135,10 +135,17 @@ function(geokos_compile_as_one target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
-# For kernels, in the builds where Kokkos's headers take longest. Elsewhere, each file keeps its own inlining budget.
+# geokos_share_headers(TARGET [SMALL file...])
+# Joins a library of kernels in the builds where Kokkos's headers take longest. Elsewhere it joins only the SMALL files,
+# which launch nothing, and each other file keeps its own inlining budget.
 function(geokos_share_headers target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" SMALL)
   if(GEOKOS_FEW_UNITS OR GEOKOS_SANITIZE OR geokos_gpu)
     geokos_compile_as_one(${target})
+  elseif(given_SMALL)
+    geokos_compile_as_one(${target})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+    set_source_files_properties(${given_SMALL} PROPERTIES UNITY_GROUP small)
   endif()
   geokos_reuse_parsed_headers(${target} kokkos)
 endfunction()

@@ -17,6 +17,7 @@ geokos_compile_as_one(geokos_core)
 
 geokos_add_library(fft src/fft.cpp)
 target_link_libraries(geokos_fft PUBLIC geokos::core PRIVATE ${CMAKE_DL_LIBS})
+geokos_reuse_parsed_headers(geokos_fft kokkos)
 if(GEOKOS_WITH_FFTW)
   target_compile_definitions(geokos_fft PRIVATE GEOKOS_WITH_FFTW)
   target_include_directories(geokos_fft SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})

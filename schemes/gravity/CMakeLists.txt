@@ -7,7 +7,8 @@ geokos_add_library(gravity src/choice.cpp src/compute.cpp src/convolution.cpp sr
   src/lattice.cpp src/magnetics.cpp src/nodes.cpp src/operator.cpp src/relief_sum.cpp src/relief_tree.cpp
   src/self_check.cpp src/tree.cpp)
 target_link_libraries(geokos_gravity PUBLIC geokos::core geokos::gravity_model PRIVATE geokos::fft)
-geokos_share_headers(geokos_gravity)
+geokos_share_headers(geokos_gravity SMALL src/choice.cpp src/hierarchy.cpp src/lattice.cpp src/relief_tree.cpp
+  src/self_check.cpp)
 if(geokos_gpu STREQUAL hip)
   # Otherwise the polynomials' many constants are kept in registers across the loops, and the tree's near field spills.
   target_compile_options(geokos_gravity PRIVATE "SHELL:-Xarch_device -mllvm=-disable-machine-licm")
@@ -16,7 +17,7 @@ endif()
 geokos_add_library(gravity_inversion src/inversion.cpp src/matrix.cpp src/matrix_entries.cpp src/regulariser.cpp
   src/symmetric.cpp src/unknowns.cpp)
 target_link_libraries(geokos_gravity_inversion PUBLIC geokos::gravity)
-geokos_share_headers(geokos_gravity_inversion)
+geokos_share_headers(geokos_gravity_inversion SMALL src/symmetric.cpp src/unknowns.cpp)
 
 if(TARGET geokos_c_static)
   target_link_libraries(geokos_c_static PRIVATE geokos::geo_files)

@@ -15,6 +15,7 @@ geokos_reuse_parsed_headers(geokos_transport_distributed kokkos)
 geokos_add_library(transport_convection src/convection.cpp src/drafts.cpp)
 target_link_libraries(geokos_transport_convection PUBLIC geokos::transport PRIVATE geokos::zm)
 geokos_compile_as_one(geokos_transport_convection)
+geokos_reuse_parsed_headers(geokos_transport_convection kokkos)
 
 if(TARGET geokos::window_files)
   # In a build for a GPU, its compiler reads all that links Kokkos, so the runs' kernels are a library of their own.
@@ -22,6 +23,7 @@ if(TARGET geokos::window_files)
   target_link_libraries(geokos_transport_engine
     PRIVATE geokos::transport_convection geokos::transport_distributed geokos::window_files)
   geokos_compile_as_one(geokos_transport_engine)
+  geokos_reuse_parsed_headers(geokos_transport_engine kokkos)
   geokos_add_library(transport_runs)
   geokos_add_unit(geokos_transport_runs transport_runs IN runs
     HOT block_lanczos.cpp carrier.cpp inversion.cpp response.cpp sampler.cpp share.cpp window_layout.cpp windows.cpp)

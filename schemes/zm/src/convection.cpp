@@ -26,13 +26,14 @@ void convect(const Exec& exec, const Params& params, const ConvectionInputs<Exec
   const DefaultFloatingPoint environment;
   const Grid grid = grid_of(inputs.temperature);
   if (!check_call(label, params, grid, inputs, plume, outputs)) return;
-  const Convection<Exec, Real> job{Setup(params, grid.levels), settle_conditional_fields(label, params, inputs), plume,
-                                   settle_conditional_fields(label, params, outputs)};
+  const Convection<FieldSpace<Exec>, Real> job{
+      Setup(params, grid.levels), settle_conditional_fields(label, params, in_field_space(inputs)),
+      in_field_space(plume), settle_conditional_fields(label, params, in_field_space(outputs))};
   params.single_precision ? launch_convection<float>(exec, grid, job, workspace, launch)
                           : launch_convection<Real>(exec, grid, job, workspace, launch);
   if (params.has_mesoscale())
     for_each_column<Real>("geokos::zm::mesoscale", exec, launch, grid, params.level_order, workspace,
-                          Mesoscale<Exec, Real>(job));
+                          Mesoscale<FieldSpace<Exec>, Real>(job));
 }
 
 #define GEOKOS_INSTANTIATE(Exec)                                                                            \

@@ -122,8 +122,10 @@ class CpuConvection {
 };
 
 template <class Work, class Exec, class Real>
-void convect_on_cpu(const CpuShape<Work, Exec>& shape, const Convection<Exec, Real>& job, Workspace<Exec>& workspace) {
-  shape.run("geokos::zm::convect", workspace, [&](const auto& share, const auto& tile) {
+struct ConvectShare {
+  const Convection<Exec, Real>& job;
+
+  void operator()(const typename CpuShape<Work, Exec>::Share& share, const Tile<NativePack<Work>>& tile) const {
     const auto run_with = [&]<class W>(std::type_identity<W> /*clouds*/) {
       CpuConvection<Work, W, Exec, Real> thread(job, tile);
       share.for_each_run(job.c.level_order, [&](const auto& run) { thread.process(run); });
@@ -132,7 +134,7 @@ void convect_on_cpu(const CpuShape<Work, Exec>& shape, const Convection<Exec, Re
     // The few columns that convect in a host's small chunk would leave most of a wide pack empty.
     job.plume.status.size() <= 2 * NativePack<Work>::size ? run_with(std::type_identity<RegisterPack<Work>>())
                                                           : run_with(std::type_identity<NativePack<Work>>());
-  });
-}
+  }
+};
 
 }  // namespace geokos::zm

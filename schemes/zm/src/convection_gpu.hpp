@@ -31,7 +31,7 @@ inline constexpr std::integral_constant<Stage, stage> at{};
 template <Stage stage, class Work, class Exec, class Real>
 struct GpuConvection {
   using T = ScalarPack<Work>;
-  Convection<Exec, Real> job;
+  std::conditional_t<runs_on_host<Exec>, const Convection<Exec, Real>&, Convection<Exec, Real>> job;
   Chunk<Work, Exec> chunk;
   Handover<Work> states;
   bool is_fused;  ///< whether `trigger` does the work of `load` and `prepare` too
@@ -109,7 +109,7 @@ std::size_t gpu_convection_bytes(const GpuShape<Real, Exec>& shape) {
 }
 
 template <class Work, class Exec, class Real>
-void convect_on_gpu(const Exec& exec, const GpuShape<Work, Exec>& shape, const Convection<Exec, Real>& job,
+void convect_on_gpu(const Exec& exec, const GpuShape<Work, Exec>& shape, const Convection<FieldSpace<Exec>, Real>& job,
                     Workspace<Exec>& workspace) {
   constexpr const char* label = "geokos::zm::convect";
   typename Workspace<Exec>::Frame frame(workspace);
@@ -127,7 +127,7 @@ void convect_on_gpu(const Exec& exec, const GpuShape<Work, Exec>& shape, const C
     // Many columns fill a device by themselves, and then one kernel need not load again what it has just stored.
     const bool is_fused = 4 * static_cast<std::size_t>(n) >= device_sizes<Exec>().columns();
     const auto kernel = [&]<Stage stage>(std::integral_constant<Stage, stage>) {
-      return GpuConvection<stage, Work, Exec, Real>{job, chunk, states, is_fused};
+      return GpuConvection<stage, Work, FieldSpace<Exec>, Real>{job, chunk.in_field_space(), states, is_fused};
     };
     for_each_item_and_level("geokos::zm::clear", exec, n, 0, levels + 1, kernel(at<Stage::clear>));
     if (!is_fused) {

@@ -149,14 +149,15 @@ void evaporate(const Exec& exec, const Params& params, const EvaporationInputs<E
   const DefaultFloatingPoint environment;
   const Grid grid = grid_of(inputs.temperature);
   if (!check_call(label, params, grid, inputs, PartOf{plume, PlumePart::rain}, outputs)) return;
-  const auto settled = settle_conditional_fields(label, params, inputs);
+  const auto settled = settle_conditional_fields(label, params, in_field_space(inputs));
   const Setup setup(params, grid.levels);
   typename Workspace<Exec>::Frame frame(workspace);
-  using Table = VapourPressureTable<Exec, Real>;
+  using Table = VapourPressureTable<FieldSpace<Exec>, Real>;
   const Table table{setup.freezing, frame.template take<Real*>(label, table_size)};
   for_each_item("geokos::zm::vapour_pressure_table", exec, Table::packs, table);
-  for_each_column<Real>(label, exec, launch, grid, params.level_order, workspace,
-                        Evaporation<Exec, Real>{setup, settled, plume, outputs, table});
+  for_each_column<Real>(
+      label, exec, launch, grid, params.level_order, workspace,
+      Evaporation<FieldSpace<Exec>, Real>{setup, settled, in_field_space(plume), in_field_space(outputs), table});
 }
 
 #define GEOKOS_INSTANTIATE(Exec)                                                                          \

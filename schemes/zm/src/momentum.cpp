@@ -154,7 +154,8 @@ void transport_momentum(const Exec& exec, const Params& params, const MomentumIn
   const Grid grid = grid_of(inputs.eastward_wind);
   if (!check_call(label, params, grid, inputs, PartOf{plume, PlumePart::drafts}, outputs)) return;
   for_each_column<Real>(label, exec, launch, grid, params.level_order, workspace,
-                        Momentum<Exec, Real>{Setup(params, grid.levels), inputs, plume, outputs});
+                        Momentum<FieldSpace<Exec>, Real>{Setup(params, grid.levels), in_field_space(inputs),
+                                                         in_field_space(plume), in_field_space(outputs)});
 }
 
 #define GEOKOS_INSTANTIATE(Exec)                                                                                \

@@ -120,8 +120,11 @@ void transport_tracers(const Exec& exec, const Params& params, const TracerInput
     }
     if (inputs.specific_humidity.data() == nullptr) fail(label, ": specific_humidity is empty; tracer_is_dry needs it");
   }
-  for_each_column<Real>(label, exec, launch, grid, params.level_order, workspace,
-                        Tracers<Exec, Real>{Setup(params, grid.levels), inputs, plume, outputs});
+  auto in = in_field_space(inputs);
+  in.tracer_is_dry = inputs.tracer_is_dry;
+  for_each_column<Real>(
+      label, exec, launch, grid, params.level_order, workspace,
+      Tracers<FieldSpace<Exec>, Real>{Setup(params, grid.levels), in, in_field_space(plume), in_field_space(outputs)});
 }
 
 #define GEOKOS_INSTANTIATE(Exec)                                                                             \

@@ -57,7 +57,7 @@ struct ThroughTiles {
   /// threads get neighbouring addresses.
   template <class Team, class Move>
   GEOKOS_INLINE void cover(const Team& team, const Group& all, int first, const Move& move) const {
-    GEOKOS_UNROLL for (int n = 0; n < tile_rows; ++n) {
+    GEOKOS_UNROLL_ONLY_ON_GPU for (int n = 0; n < tile_rows; ++n) {
       const unsigned element = team.rank() + n * team.size();
       const int system = is_interleaved ? team.rank() : static_cast<int>(element / tile_rows);
       const int i = is_interleaved ? n : static_cast<int>(element % tile_rows);
@@ -105,10 +105,10 @@ struct ThroughTiles {
     const int me = team.rank(), rows = sweep.batch.rows;
     for (int first = (rows - 1) / tile_rows * tile_rows; first >= 0; first -= tile_rows) {
       Kept kept[tile_rows]{};  // all are loaded before the first is needed
-      GEOKOS_UNROLL for (int i = 0; i < tile_rows; ++i) {
+      GEOKOS_UNROLL_ONLY_ON_GPU for (int i = 0; i < tile_rows; ++i) {
         if (me < all.count && first + i < rows) kept[i] = kept_at(team, shared, first + i)[me];
       }
-      GEOKOS_UNROLL for (int i = tile_rows - 1; i >= 0; --i) {
+      GEOKOS_UNROLL_ONLY_ON_GPU for (int i = tile_rows - 1; i >= 0; --i) {
         if (me < all.count && first + i < rows) {
           for_each_part(sweep.backward(state, first + i, kept[i]),
                         [&](int part, const T& x) { x.store(&shared.tile[part][me][i]); });

@@ -16,6 +16,18 @@ template <class Data, class Exec>
 using Field =
     Kokkos::View<Data, Kokkos::LayoutLeft, Kokkos::Device<Exec, typename Exec::memory_space>, Kokkos::MemoryUnmanaged>;
 
+/// The back end that a kernel's fields should name. Serial and OpenMP have the same, so that they share its code.
+template <class Exec>
+using FieldSpace = std::conditional_t<runs_on_host<Exec>, Kokkos::DefaultHostExecutionSpace, Exec>;
+
+/// The same arrays. It copies only the members that are rows of the struct's table.
+template <template <class, class> class Fields, class Exec, class Real>
+Fields<FieldSpace<Exec>, Real> in_field_space(const Fields<Exec, Real>& fields) {
+  Fields<FieldSpace<Exec>, Real> twin;
+  fields.lend_fields(twin);
+  return twin;
+}
+
 template <class Value, int Rank, class Exec>
 struct FieldType {
   using type = Field<std::conditional_t<Rank == 1, Value*, std::conditional_t<Rank == 2, Value**, Value***>>, Exec>;

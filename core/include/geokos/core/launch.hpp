@@ -1,5 +1,5 @@
 #pragma once
-// The two launch shapes. Both use range and MDRange parallel_for alone, so a host's threads may call them at once.
+// The two launch shapes. On the host both use parallel_for over a range alone, so its threads may call them at once.
 // Kernels are functors rather than lambdas: nvcc's wrapper for a host-device lambda allocates when it is copied.
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include "geokos/core/columns.hpp"
 #include "geokos/core/device.hpp"
 #include "geokos/core/floating_point.hpp"
+#include "geokos/core/host_loop.hpp"
 #include "geokos/core/task_queue.hpp"
 #include "geokos/core/workspace.hpp"
 
@@ -51,30 +52,85 @@ namespace detail {
 template <class Policy, class Kernel>
 void launch(const char* label, const Policy& policy, const Kernel& kernel) {
   static_assert(sizeof(Kernel) < 3900, "with its policy, a kernel must fit in the 4 kB of a GPU's arguments");
-  static const std::string name = label;  // one per kernel type, so that only the first launch allocates
   using Kokkos::Experimental::WorkItemProperty;
   checked_launch<typename Policy::execution_space>(label, [&] {
-    Kokkos::parallel_for(name, Kokkos::Experimental::require(policy, WorkItemProperty::HintLightWeight), kernel);
+    Kokkos::parallel_for(lasting_name<Kernel>(label),
+                         Kokkos::Experimental::require(policy, WorkItemProperty::HintLightWeight), kernel);
   });
 }
+
+template <class Index, class Exec, class Kernel>
+void launch_range(const char* label, const Exec& exec, Index items, const Kernel& kernel) {
+  if constexpr (runs_on_host<Exec>) {
+    loop_on_host(label, exec, items, kernel);
+  } else {
+    launch(label, Kokkos::RangePolicy<Exec, TeamBound, Kokkos::IndexType<Index>>(exec, 0, items), kernel);
+  }
+}
+
+template <class Kernel>
+struct ItemsOfLevels {
+  const Kernel& kernel;
+  int items, first_level;
+  void operator()(int level) const {
+    for (int i = 0; i < items; ++i) kernel(i, first_level + level);
+  }
+};
+
+/// The runs of columns that fall to one thread.
+template <class T>
+class ColumnShare {
+ public:
+  explicit ColumnShare(TaskQueue& columns) : columns_(columns) {}
+
+  template <class Body>
+  void for_each_run(LevelOrder order, const Body& body) const {
+    columns_.take_blocks([&](std::size_t start, std::size_t end) {
+      for (std::size_t first = start; first < end; first += T::size) {
+        body(ColumnRun<T>{first, static_cast<int>(std::min<std::size_t>(T::size, end - first)), {order}});
+      }
+    });
+  }
+
+ private:
+  TaskQueue& columns_;
+};
+
+template <class T, class Worker>
+struct WorkerWithTile {
+  const Worker& worker;
+  TaskQueue& columns;
+  T* tiles;
+  int rows, profiles;
+
+  void operator()(int thread) const {
+    const DefaultFloatingPoint environment;
+    worker(ColumnShare<T>(columns), Tile<T>(tiles + std::ptrdiff_t{thread} * rows * profiles, 1, rows));
+  }
+};
 
 }  // namespace detail
 
 /// kernel(i) for each i below `items`.
 template <class Exec, class Kernel>
 void for_each_item(const char* label, const Exec& exec, int items, const Kernel& kernel) {
-  detail::launch(label, Kokkos::RangePolicy<Exec, TeamBound, Kokkos::IndexType<int>>(exec, 0, items), kernel);
+  detail::launch_range(label, exec, items, kernel);
 }
 
 /// kernel(i, level) for each i below `items` and each level from `first_level` to before `end_level`.
 template <class Exec, class Kernel>
 void for_each_item_and_level(const char* label, const Exec& exec, int items, int first_level, int end_level,
                              const Kernel& kernel) {
-  using Order = Kokkos::Rank<2, Kokkos::Iterate::Left, Kokkos::Iterate::Left>;
   if (first_level >= end_level) return;
-  const Kokkos::MDRangePolicy<Exec, TeamBound, Order, Kokkos::IndexType<int>> policy(exec, {0, first_level},
-                                                                                     {items, end_level}, {128, 1});
-  detail::launch(label, policy, kernel);
+  if constexpr (runs_on_host<Exec>) {
+    detail::loop_on_host(label, exec, end_level - first_level,
+                         detail::ItemsOfLevels<Kernel>{kernel, items, first_level});
+  } else {
+    using Order = Kokkos::Rank<2, Kokkos::Iterate::Left, Kokkos::Iterate::Left>;
+    const Kokkos::MDRangePolicy<Exec, TeamBound, Order, Kokkos::IndexType<int>> policy(exec, {0, first_level},
+                                                                                       {items, end_level}, {128, 1});
+    detail::launch(label, policy, kernel);
+  }
 }
 
 template <class Exec>
@@ -94,24 +150,7 @@ template <class Real, class Exec>
 class CpuShape {
  public:
   using T = NativePack<Real>;
-
-  /// The runs of columns that fall to one thread.
-  class Share {
-   public:
-    explicit Share(TaskQueue& columns) : columns_(columns) {}
-
-    template <class Body>
-    void for_each_run(LevelOrder order, const Body& body) const {
-      columns_.take_blocks([&](std::size_t start, std::size_t end) {
-        for (std::size_t first = start; first < end; first += T::size) {
-          body(ColumnRun<T>{first, static_cast<int>(std::min<std::size_t>(T::size, end - first)), {order}});
-        }
-      });
-    }
-
-   private:
-    TaskQueue& columns_;
-  };
+  using Share = detail::ColumnShare<T>;
 
   CpuShape(const Exec& exec, const Launch& launch, const Grid& grid, int profiles)
       : exec_(exec), columns_(grid.columns), rows_(tile_rows(static_cast<int>(grid.levels))), profiles_(profiles) {
@@ -131,10 +170,8 @@ class CpuShape {
     // Cloudy and clear regions differ in cost, so threads take small blocks; host launches return when they are done.
     const std::size_t packs_per_block = std::clamp<std::size_t>(columns_ / T::size / 16 / threads_, 1, 64);
     TaskQueue queue(columns_, packs_per_block * T::size);
-    for_each_item(label, exec_, threads_, [&](int thread) {
-      const DefaultFloatingPoint environment;
-      worker(Share(queue), Tile<T>(&tiles(0, thread), 1, rows_));
-    });
+    for_each_item(label, exec_, threads_,
+                  detail::WorkerWithTile<T, Worker>{worker, queue, tiles.data(), rows_, profiles_});
     queue.throw_if_stopped();
   }
 
@@ -158,6 +195,7 @@ struct Chunk {
   [[nodiscard]] KOKKOS_INLINE_FUNCTION Tile<T> tile(int i) const {
     return {&scratch(i, 0), scratch.extent_int(0), rows};
   }
+  [[nodiscard]] Chunk<Real, FieldSpace<Exec>> in_field_space() const { return {first, count, rows, order, scratch}; }
 };
 
 /// The `gpu` shape: a thread per column, in chunks that fill a device but keep the scratch bounded.
@@ -200,6 +238,16 @@ struct ThreadPerColumn {
   Kernel kernel;
   KOKKOS_INLINE_FUNCTION void operator()(int i) const { kernel(chunk.run(i), chunk.tile(i)); }
 };
+
+template <class Kernel>
+struct RunAfterRun {
+  const Kernel& kernel;
+  LevelOrder order;
+  template <class T>
+  void operator()(const ColumnShare<T>& share, const Tile<T>& tile) const {
+    share.for_each_run(order, [&](const ColumnRun<T>& run) { kernel(run, tile); });
+  }
+};
 }  // namespace detail
 
 /// The workspace that for_each_column needs.
@@ -216,13 +264,12 @@ void for_each_column(const char* label, const Exec& exec, const Launch& launch, 
                      Workspace<Exec>& workspace, const Kernel& kernel) {
   if (shape_on(exec, launch) == LaunchShape::gpu) {
     GpuShape<Real, Exec>(grid, Kernel::profiles).for_each_chunk(label, workspace, order, [&](const auto& chunk) {
-      for_each_item(label, exec, chunk.count, detail::ThreadPerColumn<Real, Exec, Kernel>{chunk, kernel});
+      for_each_item(label, exec, chunk.count,
+                    detail::ThreadPerColumn<Real, FieldSpace<Exec>, Kernel>{chunk.in_field_space(), kernel});
     });
   } else if constexpr (runs_on_host<Exec>) {
     const CpuShape<Real, Exec> shape(exec, launch, grid, Kernel::profiles);
-    shape.run(label, workspace, [&](const auto& share, const auto& tile) {
-      share.for_each_run(order, [&](const auto& run) { kernel(run, tile); });
-    });
+    shape.run(label, workspace, detail::RunAfterRun<Kernel>{kernel, order});
   }
 }
 

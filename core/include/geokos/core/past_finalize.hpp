@@ -45,7 +45,7 @@ template <class Space>
 class Allocation {
  public:
   Allocation() = default;
-  Allocation(const char* label, std::size_t bytes)
+  [[gnu::noinline]] Allocation(const char* label, std::size_t bytes)
       : view_(View(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing), bytes)) {
     if (std::is_same_v<Space, Kokkos::HostSpace>) detail::prefer_huge_pages(data(), bytes);
   }

@@ -64,6 +64,13 @@
 #define GEOKOS_UNROLL_ON_GPU GEOKOS_NO_UNROLL
 #endif
 
+/// For a loop of the `gpu` shape alone. The host only tests that shape, and would take long to compile the copies.
+#ifdef GEOKOS_DEVICE_PASS
+#define GEOKOS_UNROLL_ONLY_ON_GPU GEOKOS_UNROLL
+#else
+#define GEOKOS_UNROLL_ONLY_ON_GPU GEOKOS_NO_UNROLL
+#endif
+
 /// For a large body, which the host should compile once. A GPU inlines it, to keep its arrays in registers.
 #ifdef GEOKOS_DEVICE_PASS
 #define GEOKOS_OUTLINE GEOKOS_INLINE

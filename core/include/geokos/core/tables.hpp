@@ -173,6 +173,10 @@ constexpr KeyInfo key_row(std::string_view name, std::string_view units, std::st
   static void for_each(Self& self, const Visit& visit) {                                                         \
     std::size_t row = 0;                                                                                         \
     GEOKOS_EACH_ROW(GEOKOS_FIELD_VISIT, __VA_ARGS__)                                                             \
+  }                                                                                                              \
+  template <class Twin>                                                                                          \
+  void lend_fields(Twin& twin) const {                                                                           \
+    GEOKOS_EACH_ROW(GEOKOS_FIELD_LEND, __VA_ARGS__)                                                              \
   }
 
 #define GEOKOS_PLUS_ONE(...) +1
@@ -184,6 +188,7 @@ constexpr KeyInfo key_row(std::string_view name, std::string_view units, std::st
   "" meaning, ::geokos::FieldOptions { __VA_ARGS__ }
 #define GEOKOS_FIELD_ENTRY(...) GEOKOS_FIELD_INFO(__VA_ARGS__),
 #define GEOKOS_FIELD_VISIT(role, name, ...) visit(field_table[row++], self.name);
+#define GEOKOS_FIELD_LEND(role, name, ...) twin.name = this->name;
 #define GEOKOS_ROW(name) ::geokos::detail::row_named(field_table, #name)
 #define GEOKOS_FIELD_MEMBER(direction, name, ...)                                                                     \
   static_assert(!GEOKOS_ROW(name).long_name.empty(), "the field " #name " needs its units and then its meaning");     \

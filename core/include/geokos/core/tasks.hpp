@@ -55,6 +55,41 @@ struct InPacksOf {
   }
 };
 
+// The `cpu` shape's steps are no lambdas of Tasks, which would be compiled for each back end.
+template <class Kernel, std::size_t Step>
+struct ItemByItem {
+  const Kernel& kernel;
+  std::size_t items;
+  void operator()(std::size_t first, std::size_t row) const {
+    for (std::size_t item = first; item < std::min(first + Step, items); ++item) kernel(item, row);
+  }
+};
+
+template <class T, class Kernel>
+struct PackByPack {
+  const Kernel& kernel;
+  void operator()(std::size_t first, std::size_t row) const { kernel.template run<T>(first, row); }
+};
+
+template <class Body>
+struct PartsOfRows {
+  const Body& body;
+  std::size_t per_row, step;
+  void operator()(int /*worker*/, std::size_t task) const { body(task % per_row * step, task / per_row); }
+};
+
+template <class Body>
+struct TakeTasks {
+  const Body& body;
+  TaskQueue& queue;
+  void operator()(int worker) const {
+    const DefaultFloatingPoint environment;
+    queue.take_blocks([&](std::size_t first, std::size_t end) {
+      for (std::size_t task = first; task < end; ++task) body(worker, task);
+    });
+  }
+};
+
 }  // namespace detail
 
 /// Enqueues kernels on an instance. In the `cpu` shape, threads take tasks until none is left.
@@ -78,9 +113,7 @@ class Tasks {
   void each(const char* label, std::size_t items, std::size_t rows, const Kernel& kernel) const {
     if (shape_ == LaunchShape::gpu) return thread_per_entry(label, items, rows, kernel);
     constexpr std::size_t run = 2048;
-    on_threads(label, items, run, rows, [&](std::size_t first, std::size_t row) {
-      for (std::size_t item = first; item < std::min(first + run, items); ++item) kernel(item, row);
-    });
+    on_threads(label, items, run, rows, detail::ItemByItem<Kernel, run>{kernel, items});
   }
 
   /// body(row) for each row, on the host's threads. It may call a host library.
@@ -96,12 +129,8 @@ class Tasks {
   void on_workers(const char* label, std::size_t tasks, const Body& body) const {
     if constexpr (runs_on_host<Exec>) {
       TaskQueue queue(tasks, tasks / 64 / threads_ + 1);
-      for_each_item(label, exec_, static_cast<int>(std::min<std::size_t>(threads_, tasks)), [&](int worker) {
-        const DefaultFloatingPoint environment;
-        queue.take_blocks([&](std::size_t first, std::size_t end) {
-          for (std::size_t task = first; task < end; ++task) body(worker, task);
-        });
-      });
+      for_each_item(label, exec_, static_cast<int>(std::min<std::size_t>(threads_, tasks)),
+                    detail::TakeTasks<Body>{body, queue});
       queue.throw_if_stopped();
     }
   }
@@ -114,23 +143,20 @@ class Tasks {
     if (shape_ == LaunchShape::gpu)
       return thread_per_entry(label, items, rows, detail::InPacksOf<Scalar, Kernel>{kernel});
     if constexpr (runs_on_host<Exec>) {
-      on_threads(label, items, Step, rows,
-                 [&](std::size_t first, std::size_t row) { kernel.template run<Wide>(first, row); });
+      on_threads(label, items, Step, rows, detail::PackByPack<Wide, Kernel>{kernel});
     }
   }
 
  private:
   template <class Kernel>
   void thread_per_entry(const char* label, std::size_t items, std::size_t rows, const Kernel& kernel) const {
-    using Policy = Kokkos::RangePolicy<Exec, TeamBound, Kokkos::IndexType<std::size_t>>;
-    detail::launch(label, Policy(exec_, 0, items * rows), detail::ThreadPerEntry<Kernel>{kernel, items});
+    detail::launch_range(label, exec_, items * rows, detail::ThreadPerEntry<Kernel>{kernel, items});
   }
 
   template <class Body>
   void on_threads(const char* label, std::size_t items, std::size_t step, std::size_t rows, const Body& body) const {
     const std::size_t per_row = (items + step - 1) / step;
-    on_workers(label, per_row * rows,
-               [&](int /*worker*/, std::size_t task) { body(task % per_row * step, task / per_row); });
+    on_workers(label, per_row * rows, detail::PartsOfRows<Body>{body, per_row, step});
   }
 
   Exec exec_;

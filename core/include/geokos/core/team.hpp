@@ -76,6 +76,7 @@ int team_size(const Exec& exec, int wanted) {
 }
 
 namespace detail {
+
 template <class Shared, class Kernel>
 struct TeamKernel {
   Kernel kernel;
@@ -83,9 +84,51 @@ struct TeamKernel {
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(const Member& member) const {
     kernel(Team<Member>(member), *static_cast<Shared*>(member.team_scratch(0).get_shmem(sizeof(Shared))));
-    if constexpr (runs_on_host<typename Member::execution_space>) member.team_barrier();  // the next team reuses it
   }
 };
+
+/// A member of a team of Serial's or of OpenMP's. See host_loop.hpp.
+struct HostMember {
+  using execution_space = Kokkos::DefaultHostExecutionSpace;
+  int index, rank, size;
+  const void* member;
+  void (*barrier)(const void* member);
+
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION int league_rank() const { return index; }
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION int team_rank() const { return rank; }
+  [[nodiscard]] KOKKOS_INLINE_FUNCTION int team_size() const { return size; }
+  KOKKOS_INLINE_FUNCTION void team_barrier() const { barrier(member); }
+};
+
+template <class Shared, class Kernel>
+struct HostTeamKernel {
+  const Kernel& kernel;
+  void operator()(const HostMember& member, void* shared) const {
+    kernel(Team<HostMember>(member), *static_cast<Shared*>(shared));
+  }
+};
+
+struct HostTeams {
+  Borrowed<const HostMember&, void*> kernel;
+  std::size_t shared_bytes;
+
+  template <class Member>
+  void operator()(const Member& member) const {
+    const auto barrier = [](const void* own) { static_cast<const Member*>(own)->team_barrier(); };
+    kernel({member.league_rank(), member.team_rank(), member.team_size(), &member, barrier},
+           member.team_scratch(0).get_shmem(shared_bytes));
+    member.team_barrier();  // the next team reuses the memory
+  }
+};
+
+template <class Exec>
+[[gnu::noinline]] void launch_on_host(const std::string& name, const Exec& exec, int teams, int size,
+                                      const HostTeams& kernel) {
+  Kokkos::TeamPolicy<Exec> policy(exec, teams, size);
+  policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(kernel.shared_bytes)));
+  Kokkos::parallel_for(name, policy, kernel);
+}
+
 }  // namespace detail
 
 /// kernel(team, shared) on each thread of each team. A team's threads see the same uninitialised `Shared`.
@@ -93,10 +136,17 @@ struct TeamKernel {
 template <class Shared, int MostThreads = 0, int Resident = 1, class Exec, class Kernel>
 void for_each_team(const char* label, const Exec& exec, int teams, int size, const Kernel& kernel) {
   static_assert(sizeof(Shared) <= most_team_bytes && alignof(Shared) <= 8, "a host would grant more than a GPU does");
-  Kokkos::TeamPolicy<Exec, std::conditional_t<MostThreads == 0, TeamBound, Kokkos::LaunchBounds<MostThreads, Resident>>>
-      policy(exec, teams, size);
-  policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(sizeof(Shared))));
-  detail::launch(label, policy, detail::TeamKernel<Shared, Kernel>{kernel});
+  if constexpr (runs_on_host<Exec>) {
+    const detail::HostTeamKernel<Shared, Kernel> on_host{kernel};
+    detail::launch_on_host(detail::lasting_name<Kernel>(label), exec, teams, size,
+                           {decltype(detail::HostTeams::kernel)(&on_host), sizeof(Shared)});
+  } else {
+    Kokkos::TeamPolicy<Exec,
+                       std::conditional_t<MostThreads == 0, TeamBound, Kokkos::LaunchBounds<MostThreads, Resident>>>
+        policy(exec, teams, size);
+    policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(sizeof(Shared))));
+    detail::launch(label, policy, detail::TeamKernel<Shared, Kernel>{kernel});
+  }
 }
 
 }  // namespace geokos
