@@ -90,6 +90,7 @@ function(geokos_reuse_parsed_headers target kind)
     endif()
   endif()
   target_precompile_headers(${target} REUSE_FROM ${parsed})
+  target_compile_options(${target} PRIVATE --param=ggc-min-heapsize=600000)  # in kB; g++ would collect garbage at 128 MB
   # A file with other flags parses the headers itself, which is only slower.
   set_target_properties(${target} PROPERTIES PCH_WARN_INVALID OFF)
 endfunction()

@@ -8,6 +8,7 @@ source "$(dirname "$0")/common.sh"
 mkdir -p "$cache"
 log=$cache/setup.log
 task=${1:-}
+lists_are_fresh=false
 
 debian_packages() {
   if ! command -v dpkg-query >/dev/null; then
@@ -21,7 +22,8 @@ debian_packages() {
   ((${#missing[@]})) || return 0
   [[ $task != pip ]] || die "some packages are missing. First run: sudo apt-get install ${missing[*]}"
   say "installing ${missing[*]}"
-  logged "$log" as_root apt-get update
+  $lists_are_fresh || logged "$log" as_root apt-get update
+  lists_are_fresh=true
   logged "$log" as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
@@ -36,12 +38,17 @@ python_packages() {
   cp "$root/$2" "$environment/installed.txt"
 }
 
-libraries=(g++ cmake ninja-build libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev libfftw3-dev
-  libtomlplusplus-dev libcli11-dev libfmt-dev libudunits2-0 libxxhash-dev nlohmann-json3-dev)
+tools=(g++ cmake ninja-build)
+libraries=(libopenmpi-dev openmpi-bin libhdf5-openmpi-dev libnetcdf-mpi-dev libfftw3-dev libtomlplusplus-dev
+  libcli11-dev libfmt-dev libudunits2-0 libxxhash-dev nlohmann-json3-dev)
 if [[ $task == pip ]]; then
-  debian_packages "${libraries[@]}"
+  debian_packages "${tools[@]}" "${libraries[@]}"
 else
-  debian_packages "${libraries[@]}" libeccodes-dev patch xz-utils libgtest-dev libgmock-dev
+  debian_packages "${tools[@]}" patch xz-utils
+  # apt uses one core, so Kokkos is built meanwhile. With fresh lists the two do not compete for apt's lock.
+  if [[ $task == build ]] && $lists_are_fresh; then "$root/scripts/build-kokkos.sh" host & fi
+  debian_packages "${libraries[@]}" libeccodes-dev libgtest-dev libgmock-dev
+  wait # if that build failed, the last line tries again
 fi
 
 case $task in
