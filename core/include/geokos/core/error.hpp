@@ -18,7 +18,7 @@ namespace detail {
 class TextPart {
  public:
   template <class Part>
-  explicit TextPart(const Part& part) : part_(&part), print_(&print<Part>) {}
+  explicit TextPart(const Part& part) : part_(static_cast<const void*>(&part)), print_(&print<Part>) {}
   void print_to(std::ostream& text) const { print_(text, part_); }
 
  private:

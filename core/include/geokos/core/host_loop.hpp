@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <string>
 
-#include "geokos/core/compat.hpp"
+#include "geokos/core/checked_launch.hpp"
 
 namespace geokos::detail {
 
@@ -46,8 +46,10 @@ struct EvenShares {
 template <class Exec>
 [[gnu::noinline]] void share_out(const std::string& name, const Exec& exec, std::size_t items, const HostLoop& loop) {
   const auto shares = static_cast<int>(std::min<std::size_t>(items, exec.concurrency()));
-  Kokkos::parallel_for(name, Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>>(exec, 0, shares),
-                       EvenShares{loop, items, static_cast<std::size_t>(shares)});
+  checked_launch<Exec>(name.c_str(), [&] {
+    Kokkos::parallel_for(name, Kokkos::RangePolicy<Exec, Kokkos::IndexType<int>>(exec, 0, shares),
+                         EvenShares{loop, items, static_cast<std::size_t>(shares)});
+  });
 }
 
 template <class Index, class Kernel>

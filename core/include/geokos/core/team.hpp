@@ -126,7 +126,7 @@ template <class Exec>
                                       const HostTeams& kernel) {
   Kokkos::TeamPolicy<Exec> policy(exec, teams, size);
   policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(kernel.shared_bytes)));
-  Kokkos::parallel_for(name, policy, kernel);
+  checked_launch<Exec>(name.c_str(), [&] { Kokkos::parallel_for(name, policy, kernel); });
 }
 
 }  // namespace detail
