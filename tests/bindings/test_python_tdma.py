@@ -90,7 +90,13 @@ own = np.array_split(np.arange(20), world.size)[world.rank]
 with geokos.tdma.Distributed(world, (5, len(own)), periodic=True, backend="serial") as plan:
     with pytest.raises(geokos.InputError, match="rank 1"):
         plan.solve(-1, 3, -1, rhs[: 4 if world.rank == 1 else 5, own])
+    for fault in ({"out": "text"}, {"status": [0]}, {"shift": object()}):
+        with pytest.raises((geokos.InputError, TypeError)):
+            plan.solve(-1, 3, -1, rhs[:, own], **(fault if world.rank == 1 else {}))
     assert plan.solve(-1, 3, -1, rhs[:, own]) == pytest.approx(truth[:, own])
+for fault in ({"matrix": (1, 2)}, {"shift": object()}, {"backend": "abacus"}):
+    with pytest.raises((geokos.InputError, TypeError, ValueError)):
+        geokos.tdma.Distributed(world, (5, len(own)), **{"backend": "serial"} | (fault if world.rank == 1 else {}))
 for backend in ("auto", "openmp"):
     has_own_thread = backend == "openmp" or "GEOKOS_REQUIRE_GPU" in os.environ
     if has_own_thread and MPI.Query_thread() < MPI.THREAD_SERIALIZED:

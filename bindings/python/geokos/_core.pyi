@@ -41,6 +41,9 @@ def call(
 
 def create(backend: str, threads: int, kind: str, inputs: dict[str, Any], /) -> Plan: ...
 def why_unavailable(backend: str, threads: int, module: str = "", /) -> str: ...
+def library_calls() -> int:
+    """How many of this thread's calls have reached an operation or a plan of the C library."""
+
 def has_gpu(backend: str, /) -> bool: ...
 def gpu_memories() -> dict[str, tuple[int, int]]:
     """For each back end of a GPU, DLPack's numbers for its device memory and its managed memory."""

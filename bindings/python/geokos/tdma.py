@@ -17,7 +17,7 @@ system drops its last row and has a last unknown of 0. `residual` is shaped as `
 
 import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import TracebackType
 from typing import Any, Literal, Self
 
@@ -227,6 +227,19 @@ class Factors:
         return self._plan.call("tdma_solve", _numbers(rhs=rhs), ("solution",), outputs)["solution"]
 
 
+@contextlib.contextmanager
+def _failing_together(empty_call: Callable[[], object]) -> Iterator[None]:
+    """If this rank fails before it calls the library, the others wait there. An empty call makes them fail too."""
+    calls_before = _core.library_calls()
+    try:
+        yield
+    except Exception:
+        if _core.library_calls() == calls_before:
+            with contextlib.suppress(InputError):
+                empty_call()
+        raise
+
+
 class Distributed:
     """Systems whose rows are cut across the ranks of an mpi4py communicator, in the order of the ranks.
 
@@ -250,21 +263,22 @@ class Distributed:
     ) -> None:
         if not hasattr(communicator, "py2f"):
             raise InputError(f"communicator is of type {type(communicator).__name__}; expected one of mpi4py's")
-        self._backend, self._threads = _backend_for_mpi(backend, threads), threads
-        inputs = {
-            "communicator": communicator.py2f(),
-            "extents": shape,
-            "axis": axis,
-            "periodic": periodic,
-            "precision": precision,
-            "singular": singular,
-            "shift": shift,
-        }
-        if matrix is not None:
-            bands = dict(zip(("lower", "diagonal", "upper"), matrix, strict=True))
-            _warn_of_ambiguity(shape, **bands)
-            inputs |= bands
-        self._plan: _core.Plan | None = _core.create(self._backend, threads, "tdma_distributed", inputs)
+        handle = {"communicator": communicator.py2f()}
+        with _failing_together(lambda: _core.create("serial", 0, "tdma_distributed", handle)):
+            self._backend, self._threads = _backend_for_mpi(backend, threads), threads
+            inputs = handle | {
+                "extents": shape,
+                "axis": axis,
+                "periodic": periodic,
+                "precision": precision,
+                "singular": singular,
+                "shift": shift,
+            }
+            if matrix is not None:
+                bands = dict(zip(("lower", "diagonal", "upper"), matrix, strict=True))
+                _warn_of_ambiguity(shape, **bands)
+                inputs |= bands
+            self._plan: _core.Plan | None = _core.create(self._backend, threads, "tdma_distributed", inputs)
 
     def solve(
         self,
@@ -281,16 +295,12 @@ class Distributed:
         """This rank's rows of the solution."""
         if self._plan is None:
             raise InputError("the distributed plan is closed")
-        try:
+        where = (self._backend, self._threads, self._plan)
+        with _failing_together(lambda: call("tdma_solve", {}, (), *where)):
             _warn_of_ambiguity(getattr(rhs, "shape", None), lower=lower, diagonal=diagonal, upper=upper)
             inputs = _numbers(lower=lower, diagonal=diagonal, upper=upper, shift=shift, rhs=rhs)
-        except (InputError, UserWarning):
-            # The other ranks wait in the solve. One without arguments makes them fail too.
-            with contextlib.suppress(InputError):
-                call("tdma_solve", {}, (), self._backend, self._threads, self._plan)
-            raise
-        outputs = _given(solution=out, status=status, residual=residual)
-        return call("tdma_solve", inputs, ("solution",), self._backend, self._threads, self._plan, outputs)["solution"]
+            outputs = _given(solution=out, status=status, residual=residual)
+            return call("tdma_solve", inputs, ("solution",), *where, outputs)["solution"]
 
     def solve_factored(self, rhs: Any, *, out: Any = None, status: Any = None, residual: Any = None) -> Any:
         """The same with the `matrix` that it keeps. Only right-hand sides are sent."""

@@ -37,10 +37,12 @@ void raise_if_failed(const Outcome& outcome) {
 }
 
 int chosen_device = -1;  // by set_device
+thread_local std::size_t library_calls = 0;
 
 /// work(context), once the arrays are ready, on the GPU that holds them unless one has been chosen.
 Outcome with_arguments(std::string_view backend, int threads, const std::string& module, const Arguments& arguments,
                        const std::function<int(geokos_context*)>& work) {
+  std::size_t& calls = library_calls;  // the caller's, though another thread may do the work
   return with_context(
       backend, threads, chosen_device >= 0 ? chosen_device : arguments.device(), module, [&](geokos_context* context) {
         for (void* const stream : arguments.streams()) {
@@ -48,6 +50,7 @@ Outcome with_arguments(std::string_view backend, int threads, const std::string&
           if (const int code = geokos_call(context, "wait_for_stream", nullptr, &address, 1); code != GEOKOS_OK)
             return code;
         }
+        ++calls;
         return work(context);
       });
 }
@@ -134,6 +137,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
              nb::arg(), nb::arg());
   module.def("create", create);
   module.def("why_unavailable", why_unavailable, nb::arg(), nb::arg(), nb::arg() = "");
+  module.def("library_calls", [] { return library_calls; });
   module.def("has_gpu", has_gpu);
   module.def("gpu_memories", gpu_memories);
   module.def("set_device", [](int device) { chosen_device = device; });
