@@ -33,7 +33,10 @@ class TextPart {
 
 /// A literal or a manipulator becomes a pointer, which lives as long as the call that joins the text.
 template <class Part>
-using Decayed = const std::decay_t<const Part>&;
+std::conditional_t<std::is_array_v<Part> || std::is_function_v<Part>, std::decay_t<const Part&>, const Part&> decayed(
+    const Part& part) {
+  return part;  // NOLINT(bugprone-return-const-ref-from-parameter)
+}
 
 std::string join_parts(std::initializer_list<TextPart> parts);
 
@@ -42,7 +45,7 @@ std::string join_parts(std::initializer_list<TextPart> parts);
 /// Joins its arguments as a stream would print them.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  return detail::join_parts({detail::TextPart(static_cast<detail::Decayed<Parts>>(parts))...});
+  return detail::join_parts({detail::TextPart(detail::decayed(parts))...});
 }
 
 /// A size for people: "1.5 GB".
@@ -71,12 +74,12 @@ namespace detail {
 
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  detail::fail_with(Error::Cause::input, {detail::TextPart(static_cast<detail::Decayed<Parts>>(parts))...});
+  detail::fail_with(Error::Cause::input, {detail::TextPart(detail::decayed(parts))...});
 }
 
 template <class... Parts>
 [[noreturn]] void fail_machine(const Parts&... parts) {
-  detail::fail_with(Error::Cause::machine, {detail::TextPart(static_cast<detail::Decayed<Parts>>(parts))...});
+  detail::fail_with(Error::Cause::machine, {detail::TextPart(detail::decayed(parts))...});
 }
 
 /// Runs `work`, and begins the message of any Error from it with `origin`.
