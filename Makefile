@@ -75,8 +75,8 @@ api:
 	@scripts/setup.sh api
 	@scripts/api.sh
 
-bench: export GEOKOS_RATIOS = build/ratios.jsonl
-bench: export PYTHONPATH = benchmarks:build/release/python
+bench: export GEOKOS_RATIOS = $(CURDIR)/build/ratios.jsonl
+bench: export PYTHONPATH = $(CURDIR)/benchmarks:$(CURDIR)/build/release/python
 bench: all
 	@scripts/setup.sh bench
 	@$(call configure,release,$(bindings))
