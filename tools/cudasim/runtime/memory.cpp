@@ -72,7 +72,9 @@ void reserve_arena() {
 
 Allocation* allocate(std::size_t size, Kind kind) {
   if (size > settings().memory_bytes - (kind == Kind::pinned ? 0 : in_use)) return nullptr;
-  if (in_use - in_stacks + size > sysconf(_SC_PHYS_PAGES) * 4096ULL / (keeps_cells() ? 6 : 2)) {
+  // A survey runs no large kernel, so its large arrays are left untouched, and take none of the host's memory.
+  const bool is_survey = settings().timed == Timed::survey;
+  if (!is_survey && in_use - in_stacks + size > sysconf(_SC_PHYS_PAGES) * 4096ULL / (keeps_cells() ? 6 : 2)) {
     fault("simulator", "the job is too large for this host; make it smaller, or set CUDASIM_IGNORE=race,uninitialised");
   }
   const u64 span = (size / granule + 3) * granule;
@@ -87,7 +89,7 @@ Allocation* allocate(std::size_t size, Kind kind) {
     allocation->address += 256;  // all the alignment that CUDA promises
     allocation->bytes = zeros<u8>(size);
   }
-  std::memset(allocation->bytes, settings().poison, size);
+  if (!is_survey || size < (1U << 28)) std::memset(allocation->bytes, settings().poison, size);
   if (keeps_cells()) allocation->cells = zeros<Cell>(cell_count(*allocation));
   if (!settings().counters.empty()) allocation->last_use = zeros<u32>(use_count(*allocation));
   if (kind != Kind::pinned) peak = std::max(peak, in_use += size);
