@@ -46,7 +46,10 @@ if [[ $task == pip ]]; then
 else
   debian_packages "${tools[@]}" patch xz-utils
   # apt uses one core, so Kokkos is built meanwhile. With fresh lists the two do not compete for apt's lock.
-  if [[ $task == build ]] && $lists_are_fresh; then "$root/scripts/build-kokkos.sh" host & fi
+  if [[ $task == build ]] && $lists_are_fresh; then
+    trap wait EXIT # so that a second try cannot meet this build
+    "$root/scripts/build-kokkos.sh" host &
+  fi
   debian_packages "${libraries[@]}" libeccodes-dev libgtest-dev libgmock-dev
   wait # if that build failed, the last line tries again
 fi
