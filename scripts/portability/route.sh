@@ -66,6 +66,7 @@ sycl)
     micromamba create -y -q -p "$compiler" -c conda-forge dpcpp_impl_linux-64=2025.3.2 || exit 77
   fi
   export CXX=$compiler/bin/icpx LD_LIBRARY_PATH=$compiler/lib OCL_ICD_FILENAMES=$compiler/lib/intel-ocl-cpu/libintelocl.so
+  export CL_CONFIG_CPU_VECTORIZER_MODE=1 # off; for AVX-512, the CPU device's own vectoriser changes ZM's last bits
   CXXFLAGS="--gcc-install-dir=$(dirname "$(g++ -print-libgcc-file-name)") --sysroot=/ -w"
   export CXXFLAGS
   "$root/scripts/build-kokkos.sh" sycl
