@@ -38,7 +38,7 @@ install_package() {
   logged "$log" cmake --build "$work/$name" --parallel "$(nproc)" --target install
 }
 
-kokkos_options=(-DKokkos_ENABLE_SERIAL=ON -DKokkos_ENABLE_OPENMP=ON)
+kokkos_options=(-DKokkos_ENABLE_SERIAL=ON -DKokkos_ENABLE_OPENMP=ON -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
 case ${1:-} in
 host)
   flavour=host backend=OPENMP
@@ -75,8 +75,9 @@ fi
 fetch_sources
 say "building Kokkos and Kokkos Kernels ($flavour) into $prefix; this is done once"
 cp -r "$sources" "$work/source"
-changes=$root/scripts/kokkos-3.4-$1.patch
-[[ ! -e $changes ]] || logged "$log" patch -d "$work/source/kokkos" -p1 -i "$changes"
+for changes in "$root"/scripts/kokkos-3.4-{unity,"$1"}.patch; do
+  [[ ! -e $changes ]] || logged "$log" patch -d "$work/source/kokkos" -p1 -i "$changes"
+done
 install_package kokkos "${kokkos_options[@]}"
 install_package kokkos-kernels -DKokkosKernels_ADD_DEFAULT_ETI=OFF \
   -DKokkosKernels_ENABLE_TPL_CUSPARSE=OFF -DKokkosKernels_ENABLE_TPL_CUBLAS=OFF
