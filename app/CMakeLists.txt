@@ -1,8 +1,7 @@
 # The command's schemes. Each scheme's folder adds its driver to these two targets. In a build for a GPU, its compiler
 # reads all that links Kokkos, so the engines are a library of their own.
 geokos_add_part(engines)
-geokos_compile_as_one(geokos_engines)
-geokos_reuse_parsed_headers(geokos_engines kokkos)
+geokos_share_headers(geokos_engines)
 target_link_libraries(geokos_engines PRIVATE geokos::driver)
 geokos_add_part(schemes schemes.cpp)
 target_link_libraries(geokos_schemes PUBLIC geokos::driver PRIVATE geokos_contests geokos_engines geokos_identity)

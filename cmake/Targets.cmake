@@ -136,19 +136,16 @@ function(geokos_compile_as_one target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
-# geokos_share_headers(TARGET [SMALL file...])
-# Joins a library of kernels in the builds where Kokkos's headers take longest. Elsewhere it joins only the SMALL files,
-# which launch nothing, and each other file keeps its own inlining budget.
+# geokos_share_headers(TARGET [APART file...])
+# Compiles a library that includes Kokkos as one file. The files APART hold its hottest kernels, and each keeps its own
+# inlining budget, except in the builds where Kokkos's headers take longest.
 function(geokos_share_headers target)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" SMALL)
-  if(GEOKOS_FEW_UNITS OR GEOKOS_SANITIZE OR geokos_gpu)
-    geokos_compile_as_one(${target})
-  elseif(given_SMALL)
-    geokos_compile_as_one(${target})
-    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
-    set_source_files_properties(${given_SMALL} PROPERTIES UNITY_GROUP small)
-  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" APART)
+  geokos_compile_as_one(${target})
   geokos_reuse_parsed_headers(${target} kokkos)
+  if(NOT (GEOKOS_FEW_UNITS OR GEOKOS_SANITIZE OR geokos_gpu))
+    set_property(SOURCE ${given_APART} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
 endfunction()
 
 function(geokos_finish_program target)

@@ -1,13 +1,13 @@
 # What runs any operation. An outside project's module links it too.
 geokos_add_library(c_engine src/arguments.cpp src/engine.cpp src/general_operations.cpp src/operands.cpp src/region.cpp)
 target_link_libraries(geokos_c_engine PUBLIC geokos::core PRIVATE geokos::cf geokos_identity)
-geokos_compile_as_one(geokos_c_engine)
+geokos_share_headers(geokos_c_engine)
 
 # geokos::c_static shares the Kokkos of the program that it is linked into. Each scheme's folder adds its operations.
 geokos_add_library(c_static src/api.cpp src/modules.cpp ${PROJECT_SOURCE_DIR}/app/operations.cpp)
 target_link_libraries(geokos_c_static PRIVATE geokos::c_engine geokos_identity ${CMAKE_DL_LIBS})
 target_compile_definitions(geokos_c_static PRIVATE GEOKOS_VERSION="${PROJECT_VERSION}")
-geokos_compile_as_one(geokos_c_static)
+geokos_share_headers(geokos_c_static)
 
 if(NOT PROJECT_IS_TOP_LEVEL OR GEOKOS_PORTABLE OR GEOKOS_SANITIZE)
   add_library(geokos::c ALIAS geokos_c_static)

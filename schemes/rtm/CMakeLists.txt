@@ -18,7 +18,7 @@ target_link_libraries(geokos_rtm_model PUBLIC geokos::text)
 geokos_add_library(rtm src/arguments.cpp src/cpu_stages.cpp src/gemv.cpp src/launch.cpp src/line_by_line.cpp src/model.cpp
   src/plan.cpp src/retrieval.cpp src/crtm/launch.cpp src/training.cpp src/training_set.cpp)
 target_link_libraries(geokos_rtm PUBLIC geokos::core geokos::rtm_model)
-geokos_share_headers(geokos_rtm SMALL src/arguments.cpp src/model.cpp src/training_set.cpp)
+geokos_share_headers(geokos_rtm APART src/cpu_stages.cpp src/crtm/launch.cpp src/gemv.cpp src/launch.cpp)
 if(TARGET Kokkos::kokkoskernels)
   target_compile_definitions(geokos_rtm PRIVATE GEOKOS_WITH_KOKKOS_KERNELS)
   target_link_libraries(geokos_rtm PRIVATE Kokkos::kokkoskernels)

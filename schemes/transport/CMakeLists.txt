@@ -6,7 +6,7 @@ target_link_libraries(geokos_transport_model PUBLIC geokos::atmosphere)
 
 geokos_add_library(transport src/advection.cpp src/balance.cpp src/columns.cpp src/losses.cpp src/moment_sweep.cpp src/plan.cpp)
 target_link_libraries(geokos_transport PUBLIC geokos::core geokos::transport_model PRIVATE geokos::fft geokos::tdma)
-geokos_share_headers(geokos_transport)
+geokos_share_headers(geokos_transport APART src/advection.cpp src/moment_sweep.cpp)
 
 geokos_add_library(transport_distributed src/distributed.cpp)
 target_link_libraries(geokos_transport_distributed PUBLIC geokos::transport geokos::ranks)
@@ -14,16 +14,14 @@ geokos_reuse_parsed_headers(geokos_transport_distributed kokkos)
 
 geokos_add_library(transport_convection src/convection.cpp src/drafts.cpp)
 target_link_libraries(geokos_transport_convection PUBLIC geokos::transport PRIVATE geokos::zm)
-geokos_compile_as_one(geokos_transport_convection)
-geokos_reuse_parsed_headers(geokos_transport_convection kokkos)
+geokos_share_headers(geokos_transport_convection)
 
 if(TARGET geokos::window_files)
   # In a build for a GPU, its compiler reads all that links Kokkos, so the runs' kernels are a library of their own.
   geokos_add_part(transport_engine runs/correlation.cpp runs/held_state.cpp)
   target_link_libraries(geokos_transport_engine
     PRIVATE geokos::transport_convection geokos::transport_distributed geokos::window_files)
-  geokos_compile_as_one(geokos_transport_engine)
-  geokos_reuse_parsed_headers(geokos_transport_engine kokkos)
+  geokos_share_headers(geokos_transport_engine)
   geokos_add_library(transport_runs)
   geokos_add_unit(geokos_transport_runs transport_runs IN runs
     HOT block_lanczos.cpp carrier.cpp inversion.cpp response.cpp sampler.cpp share.cpp window_layout.cpp windows.cpp)
