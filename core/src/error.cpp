@@ -9,7 +9,7 @@ std::string detail::join_parts(std::initializer_list<TextPart> parts) {
   const DefaultFloatingPoint environment;  // printing a signalling NaN would trap
   std::ostringstream text;
   text.precision(9);
-  for (const TextPart& part : parts) part.print_to(text);
+  for (const TextPart& part : parts) part(text);
   return text.str();
 }
 

@@ -192,11 +192,11 @@ void Plan<Exec, Real>::check_step(const Exec& exec, const State<Exec, Real>& sta
 }
 
 template <class Exec, class Real>
-auto Plan<Exec, Real>::sweeps_of(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow,
+auto Plan<Exec, Real>::sweeps_of(const Tasks<Exec>& tasks, const State<Exec, Real>& state, const Flow<Exec, Real>& flow,
                                  int steps, bool is_adjoint, Workspace<Exec>& workspace) const {
   const Sweeps sweeps(globe_, static_cast<int>(levels_), cells_.count);
-  return StepSweeps<Exec, Real>{
-      Tasks(exec, options_.launch), sweeps, options_.advection, state, flow, steps, is_adjoint, cuts_.get(), workspace};
+  return StepSweeps<Exec, Real>{tasks, sweeps,     options_.advection, state,    flow,
+                                steps, is_adjoint, cuts_.get(),        workspace};
 }
 
 template <class Exec, class Real>
@@ -209,7 +209,7 @@ void Plan<Exec, Real>::step(const Exec& exec, const State<Exec, Real>& state, co
       fail("geokos::transport: emission_sensitivity is given; expected it only for a step back");
   });
   const Tasks tasks(exec, options_.launch);
-  const auto sweeps = sweeps_of(exec, state, flow, steps, /*is_adjoint=*/false, workspace);
+  const auto sweeps = sweeps_of(tasks, state, flow, steps, /*is_adjoint=*/false, workspace);
   const bool joins_halves = !physics.then && !has_column_physics(physics, levels_);
   const double seconds = physics.duration / steps;
   const auto departing = [&](const auto& stages) {
@@ -242,7 +242,7 @@ void Plan<Exec, Real>::step_back(const Exec& exec, const State<Exec, Real>& stat
   const Physics<Exec, Real> unforced{
       physics.duration, physics.exchange, {}, physics.decay_rate, {}, {}, physics.emission_sensitivity};
   const Tasks tasks(exec, options_.launch);
-  const auto sweeps = sweeps_of(exec, state, flow, steps, /*is_adjoint=*/true, workspace);
+  const auto sweeps = sweeps_of(tasks, state, flow, steps, /*is_adjoint=*/true, workspace);
   const double seconds = physics.duration / steps;
   run_losses(tasks, state, physics, seconds / 2, false, true);
   sweeps.run_first_half(false);

@@ -31,6 +31,7 @@ inline constexpr std::integral_constant<Stage, stage> at{};
 template <Stage stage, class Work, class Exec, class Real>
 struct GpuConvection {
   using T = ScalarPack<Work>;
+  /// A GPU needs a copy. On the host, copies of its many fields would only lengthen the build.
   std::conditional_t<runs_on_host<Exec>, const Convection<Exec, Real>&, Convection<Exec, Real>> job;
   Chunk<Work, Exec> chunk;
   Handover<Work> states;

@@ -51,6 +51,10 @@ void Arrangement::keep_distinct(const PlacedMatrix& matrix) {
   keep(batch_.systems, lane_axis_), keep(batch_.planes, plane_axis()), keep(slices_, slice_axis_);
 }
 
+LineStrides Arrangement::reorder(const Steps& steps) const {
+  return {steps.at(lane_axis_), steps.at(problem_.axis), steps.at(plane_axis())};
+}
+
 Placed Arrangement::numbering() const {
   const auto [first, second, sliced] = sliced_axes(problem_);
   Placed numbers;

@@ -23,9 +23,7 @@ class Arrangement {
   /// The steps that number the systems of a slice.
   [[nodiscard]] Placed numbering() const;
 
-  [[nodiscard]] LineStrides reorder(const Steps& steps) const {
-    return {steps.at(lane_axis_), steps.at(problem_.axis), steps.at(plane_axis())};
-  }
+  [[nodiscard]] LineStrides reorder(const Steps& steps) const;
 
   template <class Value>
   [[nodiscard]] Lines<Value> lines(const Placed& array, Index slice) const {
@@ -34,13 +32,13 @@ class Arrangement {
   }
 
   template <class Real>
-  [[nodiscard]] Coefficients<Real> coefficients(const PlacedMatrix& matrix, Index slice) const {
+  [[nodiscard, gnu::noinline]] Coefficients<Real> coefficients(const PlacedMatrix& matrix, Index slice) const {
     const auto read = [&](const Placed& array) { return lines<const Real>(array, slice); };
     return {read(matrix.lower), read(matrix.diagonal), read(matrix.upper), read(matrix.shift)};
   }
 
   template <class Real>
-  [[nodiscard]] Unknowns<Real> unknowns(const PlacedSides& sides, Index slice) const {
+  [[nodiscard, gnu::noinline]] Unknowns<Real> unknowns(const PlacedSides& sides, Index slice) const {
     return {batch_,
             lines<const Real>(sides.rhs, slice),
             lines<Real>(sides.solution, slice),

@@ -78,8 +78,8 @@ class BandLauncher {
     using Commonest = PlainBand<Parts == 2 ? 1 : 2>;
     const bool is_commonest = !shape_.periodic && shape_.block == 1 && shape_.reach == Commonest::reach;
     is_commonest ? eliminate(systems, Commonest(), scratch) : eliminate(systems, shape_, scratch);
-    on_workers("geokos::tdma::banded_pivoting", slow_workers_,
-               PivotBands<Real, Parts>{systems, shape_, scratch, slow_workers_, slow_bytes_, on_cpu_});
+    for_each_worker("geokos::tdma::banded_pivoting", exec_, static_cast<int>(slow_workers_),
+                    PivotBands<Real, Parts>{systems, shape_, scratch, slow_workers_, slow_bytes_, on_cpu_});
   }
 
  private:
@@ -88,23 +88,12 @@ class BandLauncher {
   void eliminate(const BandedSystems<Real, Parts>& systems, const Shape& shape, char* scratch) const {
     constexpr const char* label = "geokos::tdma::banded";
     if (!on_cpu_) {
-      on_workers(label, workers_,
-                 EliminateBands<ScalarPack<Real>, Parts, Shape>{systems, shape, scratch, workers_, fast_bytes_, false});
+      for_each_worker(
+          label, exec_, static_cast<int>(workers_),
+          EliminateBands<ScalarPack<Real>, Parts, Shape>{systems, shape, scratch, workers_, fast_bytes_, false});
     } else if constexpr (runs_on_host<Exec>) {
       const EliminateBands<LinePack<Real>, Parts, Shape> kernel{systems, shape, scratch, workers_, fast_bytes_, true};
-      on_workers(label, workers_, [&](int worker) { run_in_packs(kernel, worker); });
-    }
-  }
-
-  template <class Kernel>
-  void on_workers(const char* label, Index workers, const Kernel& kernel) const {
-    if constexpr (runs_on_host<Exec>) {
-      for_each_item(label, exec_, static_cast<int>(workers), [&](int worker) {
-        const DefaultFloatingPoint environment;
-        kernel(worker);
-      });
-    } else {
-      for_each_item(label, exec_, static_cast<int>(workers), kernel);
+      for_each_worker(label, exec_, static_cast<int>(workers_), [&](int worker) { run_in_packs(kernel, worker); });
     }
   }
 

@@ -88,4 +88,18 @@ void sweep_share(const Sweep& sweep, Share share, void* scratch) {
   share.run(sweep, scratch);
 }
 
+template <class Sweep>
+struct SweepShares {
+  const Sweep& sweep;
+  CpuBlocking<typename Sweep::Real> blocking;
+  bool planes_first;
+  Index threads;
+  char* scratch;
+
+  void operator()(int thread) const {
+    sweep_share(sweep, Share(sweep, blocking.width, planes_first, thread, threads),
+                scratch + thread * blocking.bytes_per_thread);
+  }
+};
+
 }  // namespace geokos::tdma

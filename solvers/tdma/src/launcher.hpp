@@ -8,6 +8,23 @@
 
 namespace geokos::tdma {
 
+/// The method `team` in the `cpu` shape: each thread solves whole systems alone.
+template <class Real>
+struct TeamsOfOne {
+  const Systems<Real>& systems;
+  Index threads;
+  char* scratch;
+  std::size_t bytes_each;
+
+  void operator()(int thread) const {
+    using Teams = TeamSolve<Real>;
+    typename Teams::Shared shared;
+    auto* const own = reinterpret_cast<typename Teams::Inner*>(scratch + thread * bytes_each);
+    for (Index system = thread; system < systems.batch.size(); system += threads)
+      Teams{systems, system, own}(TeamOfOne(), shared);
+  }
+};
+
 template <class Exec, class Real>
 class Launcher {
  public:
@@ -35,16 +52,13 @@ class Launcher {
       sweep_by_threads(label, sweep, scratch);
     } else if constexpr (runs_on_host<Exec>) {
       const CpuBlocking<Real> blocking(systems_, rows_, most_kept(periodic_, Sweep::parts));
-      on_host_threads(label, [&](int thread) {
-        sweep_share(sweep, Share(sweep, blocking.width, planes_first, thread, threads_),
-                    scratch + thread * blocking.bytes_per_thread);
-      });
+      for_each_worker(label, exec_, static_cast<int>(threads_),
+                      SweepShares<Sweep>{sweep, blocking, planes_first, threads_, scratch});
     }
   }
 
   void solve_by_teams(const Systems<Real>& systems, Workspace<Exec>& workspace) const {
     constexpr const char* label = "geokos::tdma::teams";
-    using Shared = typename Teams::Shared;
     Frame frame(workspace);
     char* const scratch = frame.template take<char*>(label, team_bytes()).data();
     const Index count = systems.batch.size();
@@ -59,12 +73,8 @@ class Launcher {
       return rows_ <= TeamSolveOnChip<Real>::most_rows ? launch(TeamSolveOnChip<Real>{teams}) : launch(teams);
     }
     if constexpr (runs_on_host<Exec>) {
-      on_host_threads(label, [&](int thread) {
-        Shared shared;
-        auto* const own = reinterpret_cast<typename Teams::Inner*>(scratch + thread * bytes_per_team());
-        for (Index system = thread; system < count; system += threads_)
-          Teams{systems, system, own}(TeamOfOne(), shared);
-      });
+      for_each_worker(label, exec_, static_cast<int>(threads_),
+                      TeamsOfOne<Real>{systems, threads_, scratch, bytes_per_team()});
     }
   }
 
@@ -79,11 +89,7 @@ class Launcher {
     Frame frame(workspace);
     const Kernel kernel{source, PivotingScratch{frame.template take<char*>(label, resolve_bytes()).data(), workers(),
                                                 on_cpu_ ? rows_ : 1, on_cpu_ ? 1 : workers()}};
-    if (!on_cpu_) {
-      for_each_item(label, exec_, static_cast<int>(workers()), kernel);
-    } else if constexpr (runs_on_host<Exec>) {
-      on_host_threads(label, kernel);
-    }
+    for_each_worker(label, exec_, static_cast<int>(workers()), kernel);
   }
 
  private:
@@ -114,14 +120,6 @@ class Launcher {
   }
   [[nodiscard]] Index teams_at_once() const { return on_cpu_ ? threads_ : at_once(bytes_per_team(), 1); }
   [[nodiscard]] std::size_t team_bytes() const { return teams_at_once() * bytes_per_team(); }
-
-  template <class Work>
-  void on_host_threads(const char* label, const Work& work) const {
-    for_each_item(label, exec_, static_cast<int>(threads_), [&](int thread) {
-      const DefaultFloatingPoint environment;
-      work(thread);
-    });
-  }
 
   template <class Sweep>
   void sweep_by_threads(const char* label, const Sweep& sweep, void* scratch) const {

@@ -63,7 +63,8 @@ class Placement {
   [[nodiscard]] PlacedSides sides(const Sides& sides) const;
 
   template <class Exec, class Real>
-  [[nodiscard]] PlacedMatrix matrix(const Matrix<Exec, Real>& given, bool may_lack_corners = true) const {
+  [[nodiscard, gnu::noinline]] PlacedMatrix matrix(const Matrix<Exec, Real>& given,
+                                                   bool may_lack_corners = true) const {
     const std::size_t corner = may_lack_corners && !problem_.periodic ? 1 : 0;
     const PlacedMatrix placed{band("lower", given.lower.layout(), corner), band("diagonal", given.diagonal.layout(), 0),
                               band("upper", given.upper.layout(), corner), shift(given.shift.layout())};

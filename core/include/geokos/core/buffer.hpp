@@ -42,7 +42,7 @@ class Uploads {
  public:
   template <class Value>
   const Value* add(const Exec& exec, std::span<const Value> values) {
-    return reinterpret_cast<const Value*>(buffers_.emplace_back(exec, std::as_bytes(values)).data());
+    return reinterpret_cast<const Value*>(add_bytes(exec, std::as_bytes(values)));
   }
   template <class Value>
   const Value* add(const Exec& exec, const std::vector<Value>& values) {
@@ -50,6 +50,10 @@ class Uploads {
   }
 
  private:
+  [[gnu::noinline]] const std::byte* add_bytes(const Exec& exec, std::span<const std::byte> bytes) {
+    return buffers_.emplace_back(exec, bytes).data();
+  }
+
   std::vector<Buffer<std::byte, Exec>> buffers_;
 };
 

@@ -7,36 +7,26 @@
 #include <string>
 #include <type_traits>
 
+#include "geokos/core/borrowed.hpp"
 #include "geokos/core/floating_point.hpp"
 
 namespace geokos {
 
 namespace detail {
 
-/// Borrows a part of a text and hides its type, so that the code for a stream is compiled once and not for each
-/// message.
-class TextPart {
- public:
-  template <class Part>
-  explicit TextPart(const Part& part) : part_(static_cast<const void*>(&part)), print_(&print<Part>) {}
-  void print_to(std::ostream& text) const { print_(text, part_); }
+/// With its type hidden, the code for a stream is compiled once and not for each message.
+using TextPart = Borrowed<std::ostream&>;
 
- private:
-  template <class Part>
-  static void print(std::ostream& text, const void* part) {
-    text << *static_cast<const Part*>(part);
-  }
-
-  const void* part_;
-  void (*print_)(std::ostream&, const void*);
+template <class Held>
+struct Printer {
+  Held part;
+  void operator()(std::ostream& text) const { text << part; }
 };
 
-/// A literal or a manipulator becomes a pointer, which lives as long as the call that joins the text.
+/// A literal or a manipulator is held as a pointer, so that literals of all lengths share a printer.
 template <class Part>
-std::conditional_t<std::is_array_v<Part> || std::is_function_v<Part>, std::decay_t<const Part&>, const Part&> decayed(
-    const Part& part) {
-  return part;  // NOLINT(bugprone-return-const-ref-from-parameter)
-}
+using PrinterOf = Printer<
+    std::conditional_t<std::is_array_v<Part> || std::is_function_v<Part>, std::decay_t<const Part&>, const Part&>>;
 
 std::string join_parts(std::initializer_list<TextPart> parts);
 
@@ -45,7 +35,7 @@ std::string join_parts(std::initializer_list<TextPart> parts);
 /// Joins its arguments as a stream would print them.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  return detail::join_parts({detail::TextPart(detail::decayed(parts))...});
+  return detail::join_parts({detail::TextPart(detail::PrinterOf<Parts>{parts})...});
 }
 
 /// A size for people: "1.5 GB".
@@ -74,12 +64,12 @@ namespace detail {
 
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  detail::fail_with(Error::Cause::input, {detail::TextPart(detail::decayed(parts))...});
+  detail::fail_with(Error::Cause::input, {detail::TextPart(detail::PrinterOf<Parts>{parts})...});
 }
 
 template <class... Parts>
 [[noreturn]] void fail_machine(const Parts&... parts) {
-  detail::fail_with(Error::Cause::machine, {detail::TextPart(detail::decayed(parts))...});
+  detail::fail_with(Error::Cause::machine, {detail::TextPart(detail::PrinterOf<Parts>{parts})...});
 }
 
 /// Runs `work`, and begins the message of any Error from it with `origin`.

@@ -6,27 +6,11 @@
 #include <algorithm>
 #include <string>
 
+#include "geokos/core/borrowed.hpp"
 #include "geokos/core/checked_launch.hpp"
+#include "geokos/core/floating_point.hpp"
 
 namespace geokos::detail {
-
-/// Borrows a functor and hides its type.
-template <class... Arguments>
-class Borrowed {
- public:
-  template <class Functor>
-  explicit Borrowed(const Functor* functor) : functor_(functor), call_(&call<Functor>) {}
-  void operator()(Arguments... arguments) const { call_(functor_, arguments...); }
-
- private:
-  template <class Functor>
-  static void call(const void* functor, Arguments... arguments) {
-    (*static_cast<const Functor*>(functor))(arguments...);
-  }
-
-  const void* functor_;
-  void (*call_)(const void*, Arguments...);
-};
 
 /// One for each type of kernel, so that only the first launch allocates.
 template <class Kernel>
@@ -60,11 +44,29 @@ struct LoopOverItems {
   }
 };
 
+template <class Kernel>
+struct ItemsOfLevels {
+  const Kernel& kernel;
+  int items, first_level;
+  void operator()(int level) const {
+    for (int i = 0; i < items; ++i) kernel(i, first_level + level);
+  }
+};
+
+template <class Worker>
+struct InDefaultEnvironment {
+  const Worker& worker;
+  void operator()(int thread) const {
+    const DefaultFloatingPoint environment;
+    worker(thread);
+  }
+};
+
 /// kernel(i) for each i below `items`. It returns when all are done.
 template <class Index, class Exec, class Kernel>
 void loop_on_host(const char* label, const Exec& exec, Index items, const Kernel& kernel) {
   const LoopOverItems<Index, Kernel> loop{kernel};
-  share_out(lasting_name<Kernel>(label), exec, std::max<Index>(items, 0), HostLoop(&loop));
+  share_out(lasting_name<Kernel>(label), exec, std::max<Index>(items, 0), HostLoop(loop));
 }
 
 }  // namespace geokos::detail

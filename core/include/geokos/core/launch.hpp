@@ -45,15 +45,6 @@ void launch_range(const char* label, const Exec& exec, Index items, const Kernel
   }
 }
 
-template <class Kernel>
-struct ItemsOfLevels {
-  const Kernel& kernel;
-  int items, first_level;
-  void operator()(int level) const {
-    for (int i = 0; i < items; ++i) kernel(i, first_level + level);
-  }
-};
-
 /// The runs of columns that fall to one thread.
 template <class T>
 class ColumnShare {
@@ -81,7 +72,6 @@ struct WorkerWithTile {
   int rows, profiles;
 
   void operator()(int thread) const {
-    const DefaultFloatingPoint environment;
     worker(ColumnShare<T>(columns), Tile<T>(tiles + std::ptrdiff_t{thread} * rows * profiles, 1, rows));
   }
 };
@@ -92,6 +82,16 @@ struct WorkerWithTile {
 template <class Exec, class Kernel>
 void for_each_item(const char* label, const Exec& exec, int items, const Kernel& kernel) {
   detail::launch_range(label, exec, items, kernel);
+}
+
+/// worker(i) for each i below `workers`. On the host, each has the default floating-point environment.
+template <class Exec, class Worker>
+void for_each_worker(const char* label, const Exec& exec, int workers, const Worker& worker) {
+  if constexpr (runs_on_host<Exec>) {
+    for_each_item(label, exec, workers, detail::InDefaultEnvironment<Worker>{worker});
+  } else {
+    for_each_item(label, exec, workers, worker);
+  }
 }
 
 /// kernel(i, level) for each i below `items` and each level from `first_level` to before `end_level`.
@@ -147,8 +147,8 @@ class CpuShape {
     // Cloudy and clear regions differ in cost, so threads take small blocks; host launches return when they are done.
     const std::size_t packs_per_block = std::clamp<std::size_t>(columns_ / T::size / 16 / threads_, 1, 64);
     TaskQueue queue(columns_, packs_per_block * T::size);
-    for_each_item(label, exec_, threads_,
-                  detail::WorkerWithTile<T, Worker>{worker, queue, tiles.data(), rows_, profiles_});
+    for_each_worker(label, exec_, threads_,
+                    detail::WorkerWithTile<T, Worker>{worker, queue, tiles.data(), rows_, profiles_});
     queue.throw_if_stopped();
   }
 

@@ -83,7 +83,6 @@ struct TakeTasks {
   const Body& body;
   TaskQueue& queue;
   void operator()(int worker) const {
-    const DefaultFloatingPoint environment;
     queue.take_blocks([&](std::size_t first, std::size_t end) {
       for (std::size_t task = first; task < end; ++task) body(worker, task);
     });
@@ -129,8 +128,8 @@ class Tasks {
   void on_workers(const char* label, std::size_t tasks, const Body& body) const {
     if constexpr (runs_on_host<Exec>) {
       TaskQueue queue(tasks, tasks / 64 / threads_ + 1);
-      for_each_item(label, exec_, static_cast<int>(std::min<std::size_t>(threads_, tasks)),
-                    detail::TakeTasks<Body>{body, queue});
+      for_each_worker(label, exec_, static_cast<int>(std::min<std::size_t>(threads_, tasks)),
+                      detail::TakeTasks<Body>{body, queue});
       queue.throw_if_stopped();
     }
   }

@@ -139,7 +139,7 @@ void for_each_team(const char* label, const Exec& exec, int teams, int size, con
   if constexpr (runs_on_host<Exec>) {
     const detail::HostTeamKernel<Shared, Kernel> on_host{kernel};
     detail::launch_on_host(detail::lasting_name<Kernel>(label), exec, teams, size,
-                           {decltype(detail::HostTeams::kernel)(&on_host), sizeof(Shared)});
+                           {decltype(detail::HostTeams::kernel)(on_host), sizeof(Shared)});
   } else {
     Kokkos::TeamPolicy<Exec,
                        std::conditional_t<MostThreads == 0, TeamBound, Kokkos::LaunchBounds<MostThreads, Resident>>>

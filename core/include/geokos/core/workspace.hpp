@@ -86,7 +86,7 @@ class Workspace {
   };
 
  private:
-  void* carve(const char* what, std::size_t bytes, std::size_t reserved) {
+  [[gnu::noinline]] void* carve(const char* what, std::size_t bytes, std::size_t reserved) {
     require(what, reserved);
     void* start = memory_ + used_;
     std::size_t room = reserved;

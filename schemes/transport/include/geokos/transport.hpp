@@ -14,6 +14,11 @@
 #include "geokos/transport/globe.hpp"
 #include "geokos/transport/options.hpp"
 
+namespace geokos {
+template <class Exec>
+class Tasks;
+}
+
 namespace geokos::transport {
 
 /// The air and the tracers, which each step updates in place.
@@ -109,7 +114,7 @@ class Plan {
  private:
   void check_step(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
                   const Physics<Exec, Real>& physics, Workspace<Exec>& workspace) const;
-  auto sweeps_of(const Exec& exec, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
+  auto sweeps_of(const Tasks<Exec>& tasks, const State<Exec, Real>& state, const Flow<Exec, Real>& flow, int steps,
                  bool is_adjoint, Workspace<Exec>& workspace) const;
 
   Globe globe_;
