@@ -6,15 +6,12 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 geokos_add_library(driver)
-geokos_add_unit(geokos_driver general IN src
-  HOT comparison.cpp digest.cpp
-  COLD batches.cpp bench_command.cpp check_command.cpp common_keys.cpp compare_command.cpp describe_command.cpp
-       failures.cpp gpu_build.cpp junit_report.cpp machine.cpp meanings.cpp one_item.cpp plot_command.cpp program.cpp
-       run_command.cpp settings.cpp terminal.cpp text_reports.cpp toml_advice.cpp
+geokos_add_unit(geokos_driver driver IN src
+  HOT column_results.cpp column_scheme.cpp columns.cpp comparison.cpp digest.cpp ground_split.cpp
+  COLD batches.cpp bench_command.cpp check_command.cpp column_job.cpp common_keys.cpp compare_command.cpp
+       describe_command.cpp failures.cpp gpu_build.cpp junit_report.cpp machine.cpp meanings.cpp one_item.cpp
+       plot_command.cpp program.cpp run_command.cpp settings.cpp terminal.cpp text_reports.cpp toml_advice.cpp
   UNOPTIMISED config.cpp config_values.cpp json_reports.cpp options.cpp)
-geokos_add_unit(geokos_driver columns IN src
-  HOT column_results.cpp column_scheme.cpp columns.cpp ground_split.cpp
-  COLD column_job.cpp)
 target_include_directories(geokos_driver SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 # An outside project needs none of these headers, and of their libraries only fmt's.
 if(GEOKOS_PORTABLE)

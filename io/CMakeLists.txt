@@ -4,12 +4,9 @@ geokos_add_unit(geokos_text text IN src HOT files.cpp memory.cpp text.cpp COLD f
 target_link_libraries(geokos_text PUBLIC geokos::base PRIVATE ${CMAKE_DL_LIBS})
 # Named arrays by the CF conventions, and the atmosphere that they hold. It reads no format, so the bindings use it too.
 geokos_add_library(cf)
-geokos_add_unit(geokos_cf datasets IN src
-  HOT dataset.cpp gridded.cpp items.cpp strided.cpp views.cpp
-  COLD calendar.cpp cf.cpp coordinates.cpp gridded_times.cpp)
-geokos_add_unit(geokos_cf columns IN src
-  HOT atmosphere.cpp derivations.cpp
-  COLD column_files.cpp column_variables.cpp hybrid.cpp)
+geokos_add_unit(geokos_cf cf IN src
+  HOT atmosphere.cpp dataset.cpp derivations.cpp gridded.cpp items.cpp strided.cpp views.cpp
+  COLD calendar.cpp cf.cpp column_files.cpp column_variables.cpp coordinates.cpp gridded_times.cpp hybrid.cpp)
 target_link_libraries(geokos_cf PUBLIC geokos::atmosphere geokos::text)
 # A geophysicist's meshes and grids, and map projections. GDAL, PROJ and zlib are loaded when a file needs them.
 geokos_add_library(geo_files)
@@ -39,9 +36,7 @@ endif()
 geokos_add_library(io)
 geokos_add_unit(geokos_io formats IN src
   HOT cells.cpp encoding.cpp table.cpp table_numbers.cpp
-  COLD sources.cpp table_heading.cpp)
-geokos_add_unit(geokos_io soundings IN src
-  COLD arm_sonde.cpp ascent.cpp igra.cpp sounding_table.cpp soundings.cpp wyoming.cpp)
+  COLD arm_sonde.cpp ascent.cpp igra.cpp sounding_table.cpp soundings.cpp sources.cpp table_heading.cpp wyoming.cpp)
 target_link_libraries(geokos_io PUBLIC geokos::cf geokos::geo_files geokos::ranks geokos::window_files)
 
 if(GEOKOS_WITH_NETCDF)
