@@ -109,6 +109,7 @@ struct HostTeamKernel {
 };
 
 struct HostTeams {
+  static constexpr int level = 1;  ///< of scratch; on the host, Kokkos 5 grants only 32 kB on level 0
   Borrowed<const HostMember&, void*> kernel;
   std::size_t shared_bytes;
 
@@ -116,7 +117,7 @@ struct HostTeams {
   void operator()(const Member& member) const {
     const auto barrier = [](const void* own) { static_cast<const Member*>(own)->team_barrier(); };
     kernel({member.league_rank(), member.team_rank(), member.team_size(), &member, barrier},
-           member.team_scratch(0).get_shmem(shared_bytes));
+           member.team_scratch(level).get_shmem(shared_bytes));
     member.team_barrier();  // the next team reuses the memory
   }
 };
@@ -125,7 +126,7 @@ template <class Exec>
 [[gnu::noinline]] void launch_on_host(const std::string& name, const Exec& exec, int teams, int size,
                                       const HostTeams& kernel) {
   Kokkos::TeamPolicy<Exec> policy(exec, teams, size);
-  policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(kernel.shared_bytes)));
+  policy.set_scratch_size(HostTeams::level, Kokkos::PerTeam(static_cast<int>(kernel.shared_bytes)));
   checked_launch<Exec>(name.c_str(), [&] { Kokkos::parallel_for(name, policy, kernel); });
 }
 
