@@ -16,11 +16,16 @@
 
 namespace geokos {
 
-/// A trait of every policy. Without it HIP plans for teams of 1,024, which leaves a thread a quarter of its registers.
 #ifdef KOKKOS_ENABLE_HIP
+/// A trait of every policy. Without it HIP plans for teams of 1,024, which leaves a thread a quarter of its registers.
 using TeamBound = Kokkos::LaunchBounds<256, 1>;
+/// HIP would read `Resident` as waves on each SIMD unit, and spill registers to make room for them.
+template <int MostThreads, int /*Resident*/>
+using ResidentTeams = Kokkos::LaunchBounds<MostThreads, 1>;
 #else
 using TeamBound = Kokkos::LaunchBounds<>;
+template <int MostThreads, int Resident>
+using ResidentTeams = Kokkos::LaunchBounds<MostThreads, Resident>;
 #endif
 
 namespace detail {

@@ -133,7 +133,7 @@ template <class Exec>
 }  // namespace detail
 
 /// kernel(team, shared) on each thread of each team. A team's threads see the same uninitialised `Shared`.
-/// With `MostThreads`, a GPU's compiler leaves registers for `Resident` teams of that size on each multiprocessor.
+/// With `MostThreads`, CUDA's compiler leaves registers for `Resident` teams of that size on each multiprocessor.
 template <class Shared, int MostThreads = 0, int Resident = 1, class Exec, class Kernel>
 void for_each_team(const char* label, const Exec& exec, int teams, int size, const Kernel& kernel) {
   static_assert(sizeof(Shared) <= most_team_bytes && alignof(Shared) <= 8, "a host would grant more than a GPU does");
@@ -142,8 +142,7 @@ void for_each_team(const char* label, const Exec& exec, int teams, int size, con
     detail::launch_on_host(detail::lasting_name<Kernel>(label), exec, teams, size,
                            {decltype(detail::HostTeams::kernel)(on_host), sizeof(Shared)});
   } else {
-    Kokkos::TeamPolicy<Exec,
-                       std::conditional_t<MostThreads == 0, TeamBound, Kokkos::LaunchBounds<MostThreads, Resident>>>
+    Kokkos::TeamPolicy<Exec, std::conditional_t<MostThreads == 0, TeamBound, ResidentTeams<MostThreads, Resident>>>
         policy(exec, teams, size);
     policy.set_scratch_size(0, Kokkos::PerTeam(static_cast<int>(sizeof(Shared))));
     detail::launch(label, policy, detail::TeamKernel<Shared, Kernel>{kernel});
