@@ -78,27 +78,23 @@ class Share {
 
 /// Plain solves are first tried with the screen, which is faster than the guards.
 template <class Sweep>
-void sweep_share(const Sweep& sweep, Share share, void* scratch) {
-  using Real = typename Sweep::Real;
-  if constexpr (std::is_same_v<Sweep, Solve<Real, Thomas>>) {
-    if (!sweep.batch.reduced && sweep.shift.data == nullptr &&
-        sweep.batch.rows <= ScreenedThomas<ScalarPack<Real>>::most_rows)
-      share.run(Solve<Real, ScreenedThomas>(sweep), scratch);
-  }
-  share.run(sweep, scratch);
-}
-
-template <class Sweep>
 struct SweepShares {
+  using Real = typename Sweep::Real;
   const Sweep& sweep;
-  CpuBlocking<typename Sweep::Real> blocking;
+  CpuBlocking<Real> blocking;
   bool planes_first;
   Index threads;
   char* scratch;
 
   void operator()(int thread) const {
-    sweep_share(sweep, Share(sweep, blocking.width, planes_first, thread, threads),
-                scratch + thread * blocking.bytes_per_thread);
+    Share share(sweep, blocking.width, planes_first, thread, threads);
+    char* const own = scratch + thread * blocking.bytes_per_thread;
+    if constexpr (std::is_same_v<Sweep, Solve<Real, Thomas>>) {
+      if (!sweep.batch.reduced && sweep.shift.data == nullptr &&
+          sweep.batch.rows <= ScreenedThomas<ScalarPack<Real>>::most_rows)
+        share.run(Solve<Real, ScreenedThomas>(sweep), own);
+    }
+    share.run(sweep, own);
   }
 };
 
