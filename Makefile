@@ -15,7 +15,7 @@ bindings = -DGEOKOS_BUILD_FORTRAN=ON -DGEOKOS_BUILD_PYTHON=ON -DPython_EXECUTABL
 configure = cmake --preset $(1) --log-level=WARNING $(CMAKE_FLAGS) $(2) >/dev/null
 build = cmake --build --preset $(1) --parallel $(JOBS) $(if $(2),--target $(2))
 
-.PHONY: all demo test sanitize fuzz cuda hip sycl test-cuda gpu-bundle portability lint api bench bench-cuda package clean
+.PHONY: all demo test sanitize-build sanitize fuzz cuda hip sycl test-cuda gpu-bundle portability lint api bench bench-cuda package clean
 .NOTPARALLEL:
 
 all:
@@ -32,10 +32,12 @@ test:
 	@$(call build,release)
 	@ctest --preset release --parallel $(JOBS)
 
-sanitize:
+sanitize-build:
 	@scripts/setup.sh build
 	@$(call configure,sanitize)
 	@$(call build,sanitize,kernel_tests)
+
+sanitize: sanitize-build
 	@ctest --preset sanitize --parallel $(JOBS)
 
 fuzz:

@@ -24,7 +24,9 @@ RESULTS = ["temperature_tendency", "eastward_wind_tendency", "northward_wind_ten
 
 
 def configure(source, folder, prefix):
-    return start("cmake", "-S", source, "-B", folder, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    """The tutorial's build is the optimised one."""
+    options = (f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_CXX_FLAGS_DEBUG=-O0")
+    return start("cmake", "-S", source, "-B", folder, "-GNinja", *options)
 
 
 @pytest.fixture(scope="module")

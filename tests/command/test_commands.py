@@ -18,11 +18,21 @@ from helpers import (
     load,
     run_zm,
     save,
+    sets,
     settings,
 )
 
 SMALL = ("input.case=global", "input.latitudes=8", "input.longitudes=9")
 NO_CUDA = {"GEOKOS_CUDA_COMMAND": "/nonexistent"}
+# A check also runs the `gpu` shape, which is slow on a processor.
+LESS_TO_CHECK = {
+    "gravity": ["input.coarsening=4"],
+    "gravity_inversion": ["gravity.inversion.focusing=0"],
+    "rtm": ["input.profiles=1000"],
+    "tdma": ["input.systems=5000"],
+    "transport": ["transport.resolution=16"],
+    "zm": ["input.latitudes=16"],
+}
 
 
 @pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.name)
@@ -34,7 +44,7 @@ def test_every_shipped_configuration_runs_and_checks(config):
     sign_of_work = {"zm": "convecting_columns", "tdma": "solved", "gravity": "prisms", "rtm": "computed_profiles"}
     sign_of_work["transport"] = "steps"
     assert report["summary"][sign_of_work[report["scheme"]]] > 0
-    assert geokos_json("check", config)["passed"]
+    assert geokos_json("check", config, *sets(*LESS_TO_CHECK.get(config.stem, [])))["passed"]
 
 
 def test_init_prints_a_configuration_whose_comments_hold_the_defaults():
