@@ -123,6 +123,11 @@ class KeptFactors final : public TdmaPlan<Exec> {
   tdma::Factors<Exec, Real> factors_;
 };
 
+/// A caller that has failed on its own rank must still make the collective call.
+void raise_callers_fault(Arguments& arguments) {
+  if (const auto fault = arguments.text("fault")) fail(*fault);
+}
+
 /// The ranks agree on any fault in their arguments before they communicate, so that none waits for ever.
 template <class Exec, class Real>
 class CutSystems final : public TdmaPlan<Exec> {
@@ -146,6 +151,7 @@ class CutSystems final : public TdmaPlan<Exec> {
     std::optional<Unknowns<Exec, Real>> x;
     tdma::Sides sides;
     own_.ranks().together([&] {
+      raise_callers_fault(call.arguments);
       check_precision(call);
       if (!frame_) matrix = take_matrix<Real>(call);
       sides = x.emplace(call, part_.system_extents(), plan_.workspace_bytes(), has_complex_sides(call.arguments))
@@ -195,6 +201,7 @@ void cut_systems(Call<Exec>& call) {
   tdma::Problem part;
   bool is_single = false, has_matrix = false;
   ranks.together([&] {
+    raise_callers_fault(call.arguments);
     part = read_problem(call.arguments, read_extents(call.arguments), call.index_base);
     is_single = wants_single_precision(call.arguments);
     has_matrix = call.arguments.find("diagonal") != nullptr || call.arguments.find("shift") != nullptr;

@@ -87,15 +87,16 @@ world = MPI.COMM_WORLD
 truth = np.random.default_rng(0).normal(size=(5, 20))
 rhs = 3 * truth - np.roll(truth, 1, 1) - np.roll(truth, -1, 1)
 own = np.array_split(np.arange(20), world.size)[world.rank]
+told = None if world.rank == 1 else "rank 1: (Input|Type|Value)Error"
 with geokos.tdma.Distributed(world, (5, len(own)), periodic=True, backend="serial") as plan:
     with pytest.raises(geokos.InputError, match="rank 1"):
         plan.solve(-1, 3, -1, rhs[: 4 if world.rank == 1 else 5, own])
     for fault in ({"out": "text"}, {"status": [0]}, {"shift": object()}):
-        with pytest.raises((geokos.InputError, TypeError)):
+        with pytest.raises((geokos.InputError, TypeError), match=told):
             plan.solve(-1, 3, -1, rhs[:, own], **(fault if world.rank == 1 else {}))
     assert plan.solve(-1, 3, -1, rhs[:, own]) == pytest.approx(truth[:, own])
 for fault in ({"matrix": (1, 2)}, {"shift": object()}, {"backend": "abacus"}):
-    with pytest.raises((geokos.InputError, TypeError, ValueError)):
+    with pytest.raises((geokos.InputError, TypeError, ValueError), match=told):
         geokos.tdma.Distributed(world, (5, len(own)), **{"backend": "serial"} | (fault if world.rank == 1 else {}))
 for backend in ("auto", "openmp"):
     has_own_thread = backend == "openmp" or "GEOKOS_REQUIRE_GPU" in os.environ

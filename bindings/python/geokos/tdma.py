@@ -228,15 +228,15 @@ class Factors:
 
 
 @contextlib.contextmanager
-def _failing_together(empty_call: Callable[[], object]) -> Iterator[None]:
-    """If this rank fails before it calls the library, the others wait there. An empty call makes them fail too."""
+def _failing_together(report: Callable[[dict[str, Any]], object]) -> Iterator[None]:
+    """If this rank fails before it calls the library, the others wait there. A call with the fault ends their wait."""
     calls_before = _core.library_calls()
     try:
         yield
-    except Exception:
+    except Exception as error:
         if _core.library_calls() == calls_before:
             with contextlib.suppress(InputError):
-                empty_call()
+                report({"fault": ascii(error)})
         raise
 
 
@@ -264,7 +264,7 @@ class Distributed:
         if not hasattr(communicator, "py2f"):
             raise InputError(f"communicator is of type {type(communicator).__name__}; expected one of mpi4py's")
         handle = {"communicator": communicator.py2f()}
-        with _failing_together(lambda: _core.create("serial", 0, "tdma_distributed", handle)):
+        with _failing_together(lambda fault: _core.create("serial", 0, "tdma_distributed", handle | fault)):
             self._backend, self._threads = _backend_for_mpi(backend, threads), threads
             inputs = handle | {
                 "extents": shape,
@@ -296,7 +296,7 @@ class Distributed:
         if self._plan is None:
             raise InputError("the distributed plan is closed")
         where = (self._backend, self._threads, self._plan)
-        with _failing_together(lambda: call("tdma_solve", {}, (), *where)):
+        with _failing_together(lambda fault: call("tdma_solve", fault, (), *where)):
             _warn_of_ambiguity(getattr(rhs, "shape", None), lower=lower, diagonal=diagonal, upper=upper)
             inputs = _numbers(lower=lower, diagonal=diagonal, upper=upper, shift=shift, rhs=rhs)
             outputs = _given(solution=out, status=status, residual=residual)
