@@ -2,7 +2,12 @@ find_package(GTest REQUIRED)
 find_package(Threads REQUIRED)
 
 # The kernels come optimised from their libraries; the tests around them need only compile quickly.
-string(REPLACE -O3 -Og CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(test_level -Og)
+if(geokos_gpu STREQUAL cuda)
+  set(test_level -O0)  # nvcc takes only numbers, and optimises the device's code at any of them
+endif()
+# Any level is replaced, so that CI's unoptimised CUDA build gives the tests the flags that a user's does.
+string(REGEX REPLACE "-O[0-3]" ${test_level} CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 function(geokos_add_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")

@@ -76,7 +76,7 @@ class FarPrism {
   }
 
  private:
-  T volume_;
+  T volume_ = 0;  // g++ 12 would warn that it may be read before it is set
   Vector<T> p_, q_same_, q_across_;
 };
 
