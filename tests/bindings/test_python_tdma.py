@@ -98,6 +98,11 @@ with geokos.tdma.Distributed(world, (5, len(own)), periodic=True, backend="seria
 for fault in ({"matrix": (1, 2)}, {"shift": object()}, {"backend": "abacus"}):
     with pytest.raises((geokos.InputError, TypeError, ValueError), match=told):
         geokos.tdma.Distributed(world, (5, len(own)), **{"backend": "serial"} | (fault if world.rank == 1 else {}))
+with pytest.raises(geokos.InputError, match=r"matrix is \\(1, 2\\); expected"):
+    geokos.tdma.Distributed(world, (5, len(own)), matrix=(1, 2), backend="serial")
+with geokos.tdma.Distributed(world, (5, len(own)), matrix=(-1, 3, -1), backend="serial") as plan:
+    with pytest.raises(geokos.InputError, match="expected solve_factored"):
+        plan.solve(-1, 3, -1, rhs[:, own])
 for backend in ("auto", "openmp"):
     has_own_thread = backend == "openmp" or "GEOKOS_REQUIRE_GPU" in os.environ
     if has_own_thread and MPI.Query_thread() < MPI.THREAD_SERIALIZED:

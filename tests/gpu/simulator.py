@@ -51,7 +51,7 @@ class LikeNumba(DeviceArray):
     @property
     def __cuda_array_interface__(self):
         described = {"shape": self.host.shape, "typestr": "<f8", "data": (self.address.value, False), "version": 3}
-        return described | {"stream": self.stream and self.stream.value}
+        return described | {"strides": self.host.strides, "stream": self.stream and self.stream.value}
 
 
 class LikeTorch(DeviceArray):

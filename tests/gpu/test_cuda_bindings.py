@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from helpers import ROOT, load
+from on_device import assert_convection_stays_on_the_gpu
 from simulator import LikeNumba, LikeTorch, new_stream, simulated_only
 
 import geokos
@@ -15,6 +16,7 @@ import geokos
 RTM = load(ROOT / "tests/data/rtm/lbl_mhs.in.h5")
 START = """
 import geokos
+from on_device import assert_convection_stays_on_the_gpu
 from simulator import *
 solve = lambda rhs, **options: geokos.tdma.solve(0, 2, 0, rhs, backend="cuda", **options).tolist()
 """
@@ -42,6 +44,14 @@ def test_an_array_that_is_still_being_written_is_waited_for(kind):
     assert kind is LikeNumba or rhs.consumer_stream == solution.consumer_stream == 1
     with pytest.raises(geokos.InputError, match="device|GPU"):
         geokos.tdma.solve(0, 2, 0, rhs, backend="serial")
+
+
+@pytest.mark.parametrize("kind", [LikeTorch, LikeNumba])
+def test_convection_stays_on_the_gpu(kind):
+    class WithShape(kind):
+        shape = property(lambda self: self.host.shape)
+
+    assert_convection_stays_on_the_gpu(WithShape, WithShape.download)
 
 
 def test_a_script_ends_in_silence():

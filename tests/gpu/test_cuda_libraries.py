@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import DATA, load
+from on_device import assert_convection_stays_on_the_gpu
 from simulator import IS_SIMULATED
 
 import geokos
@@ -14,6 +14,8 @@ RHS = np.random.default_rng(1).normal(size=(300, 70))
 def library(name):
     """Its ways to the GPU and back."""
     module = pytest.importorskip(name)
+    if not (module.cuda if name == "torch" else module).is_available():
+        pytest.skip(f"{name} cannot use the GPU")
     return {
         "cupy": (lambda host: module.asarray(host), lambda array: array.get()),
         "torch": (lambda host: module.as_tensor(host, device="cuda"), lambda array: array.cpu().numpy()),
@@ -38,25 +40,21 @@ def test_a_solve_stays_on_the_gpu(name, element, order):
 
 @pytest.mark.parametrize("name", ["cupy", "torch", "numba.cuda"])
 def test_convection_stays_on_the_gpu(name):
-    upload, download = library(name)
-    state = {key: values for key, values in load(DATA / "edge51.in.h5").items() if "tracer" not in key}
-    expected = geokos.zm.convect(state, time_step=1800, backend="serial")
-    out = {key: upload(np.zeros_like(expected[key])) for key in ("convective_heating", "cape")}
-    geokos.zm.convect({key: upload(values) for key, values in state.items()}, time_step=1800, out=out, backend="cuda")
-    for key, values in out.items():
-        assert download(values).tobytes() == expected[key].tobytes()
+    assert_convection_stays_on_the_gpu(*library(name))
 
 
 def test_jax_gives_inputs(monkeypatch):
     monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     rhs = pytest.importorskip("jax.numpy").asarray(RHS, "float32")
-    assert rhs.device.platform == "gpu"
+    if rhs.device.platform != "gpu":
+        pytest.skip("jax cannot use the GPU")
     assert solve(rhs).tobytes() == solve(RHS.astype("float32"), "serial").tobytes()
 
 
 def test_a_busy_stream_of_torch_is_waited_for():
+    upload, _ = library("torch")
     torch = pytest.importorskip("torch")
-    given, rhs = (torch.as_tensor(values, device="cuda") for values in (RHS, 0 * RHS))
+    given, rhs = upload(RHS), upload(0 * RHS)
     solve(rhs)  # the first call is slow enough to hide a missing wait
     with torch.cuda.stream(torch.cuda.Stream()):
         torch.cuda._sleep(10**9)

@@ -16,6 +16,7 @@ system drops its last row and has a last unknown of 0. `residual` is shaped as `
 """
 
 import contextlib
+import reprlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from types import TracebackType
@@ -274,8 +275,11 @@ class Distributed:
                 "singular": singular,
                 "shift": shift,
             }
+            self._has_matrix = matrix is not None
             if matrix is not None:
-                bands = dict(zip(("lower", "diagonal", "upper"), matrix, strict=True))
+                if not hasattr(matrix, "__len__") or len(matrix) != 3:
+                    raise InputError(f"matrix is {reprlib.repr(matrix)}; expected (lower, diagonal, upper)")
+                bands = dict(zip(("lower", "diagonal", "upper"), matrix))
                 _warn_of_ambiguity(shape, **bands)
                 inputs |= bands
             self._plan: _core.Plan | None = _core.create(self._backend, threads, "tdma_distributed", inputs)
@@ -297,6 +301,8 @@ class Distributed:
             raise InputError("the distributed plan is closed")
         where = (self._backend, self._threads, self._plan)
         with _failing_together(lambda fault: call("tdma_solve", fault, (), *where)):
+            if self._has_matrix and any(given is not None for given in (lower, diagonal, upper, shift)):
+                raise InputError("the plan keeps a matrix, but was given coefficients; expected solve_factored(rhs)")
             _warn_of_ambiguity(getattr(rhs, "shape", None), lower=lower, diagonal=diagonal, upper=upper)
             inputs = _numbers(lower=lower, diagonal=diagonal, upper=upper, shift=shift, rhs=rhs)
             outputs = _given(solution=out, status=status, residual=residual)
