@@ -16,7 +16,6 @@ import geokos
 RTM = load(ROOT / "tests/data/rtm/lbl_mhs.in.h5")
 START = """
 import geokos
-from on_device import assert_convection_stays_on_the_gpu
 from simulator import *
 solve = lambda rhs, **options: geokos.tdma.solve(0, 2, 0, rhs, backend="cuda", **options).tolist()
 """
