@@ -31,6 +31,7 @@ class Arrangement {
     return {data == nullptr ? data : data + slice * array.steps.at(slice_axis_), reorder(array.steps)};
   }
 
+  // Copies of these two in each kind of solve would only lengthen the build.
   template <class Real>
   [[nodiscard, gnu::noinline]] Coefficients<Real> coefficients(const PlacedMatrix& matrix, Index slice) const {
     const auto read = [&](const Placed& array) { return lines<const Real>(array, slice); };

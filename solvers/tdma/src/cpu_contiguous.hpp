@@ -136,7 +136,8 @@ GEOKOS_HOST_OUTLINE void forward_in_squares(const Sweep& shared, State& result, 
 template <class Sweep, class State, class Kept>
 GEOKOS_HOST_INLINE void backward_in_squares(const Sweep& sweep, State& state, const Group& group, const Kept* kept) {
   using T = LinePack<typename Sweep::Real>;
-  constexpr int parts = Sweep::parts, side = T::Register::lanes / parts;
+  // A GPU's compiler reads this too, with registers of one lane.
+  constexpr int parts = Sweep::parts, side = std::max(T::Register::lanes / parts, 1);
   const auto solution = sweep.solution;
   const bool transposes = writes_densely(sweep, &LineStrides::row) && state.accepted == all_lanes<T>;
   int end = sweep.batch.rows;

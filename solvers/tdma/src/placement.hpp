@@ -62,6 +62,7 @@ class Placement {
   [[nodiscard]] Placed solution(const Layout& solution, const Layout& rhs) const;
   [[nodiscard]] PlacedSides sides(const Sides& sides) const;
 
+  // A copy in each kind of solve would only lengthen the build.
   template <class Exec, class Real>
   [[nodiscard, gnu::noinline]] PlacedMatrix matrix(const Matrix<Exec, Real>& given,
                                                    bool may_lack_corners = true) const {

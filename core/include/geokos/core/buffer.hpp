@@ -50,6 +50,7 @@ class Uploads {
   }
 
  private:
+  // It is compiled once for all types of values.
   [[gnu::noinline]] const std::byte* add_bytes(const Exec& exec, std::span<const std::byte> bytes) {
     return buffers_.emplace_back(exec, bytes).data();
   }

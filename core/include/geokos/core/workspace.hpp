@@ -86,6 +86,7 @@ class Workspace {
   };
 
  private:
+  // A copy in each of its many callers would only lengthen the build.
   [[gnu::noinline]] void* carve(const char* what, std::size_t bytes, std::size_t reserved) {
     require(what, reserved);
     void* start = memory_ + used_;
