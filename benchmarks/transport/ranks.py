@@ -18,8 +18,8 @@ ON_FEW_CORES = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
 }
-# The model's card and network. The kernels' times are modelled too, by `make bench-cuda`.
-SECONDS_FOR_A_CELL = {1: 0.023e-9, 16: 16 * 0.0075e-9}
+# The model's card and network. The kernels' times are an H100's, from docs/science/gpu-speed.md.
+SECONDS_FOR_A_CELL = {1: 0.0665e-9, 16: 16 * 0.0159e-9}
 BYTES_PER_SECOND, MESSAGE_SECONDS, REDUCTION_SECONDS, LAUNCH_SECONDS = 25e9, 2e-6, 20e-6, 5e-6
 EDGE, LEVELS = 360, 72
 MEASURED_EDGE = 129  # the least on which 256 ranks have three rows each
