@@ -246,8 +246,9 @@ struct TeamSweep {
     const auto [line, face, i] = own.slot;
     if (own.has_line && face < 2 * halo) shared.window[line][face] = shared.behind[tracer][face][line];
     if (!own.has_face || face == 0) return;
-    shared.window[line][face + 2 * halo - 1] =
-        own.wraps ? shared.start[tracer][i + halo - job.sweep.length()][line] : own.loaded;
+    // With ?: nvcc would choose between two addresses, and so keep all of `own` in memory.
+    if (own.wraps) own.loaded = shared.start[tracer][i + halo - job.sweep.length()][line];
+    shared.window[line][face + 2 * halo - 1] = own.loaded;
     if (has_next && !own.wraps) own.loaded = T::load(own.ahead += job.ratios.tracer_stride);
   }
 
